@@ -1,0 +1,1 @@
+"""Files and frames in; a validated cohort and its row accounting out."""

@@ -1,0 +1,1 @@
+"""What is fixed before outcomes are read: bins, subgroups, the lock and its history."""

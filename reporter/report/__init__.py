@@ -1,0 +1,1 @@
+"""From findings to documents. Nothing here sees a row of data."""

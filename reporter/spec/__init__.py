@@ -1,0 +1,1 @@
+"""The spec: its model and its strict YAML loader."""

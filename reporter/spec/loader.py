@@ -1,0 +1,99 @@
+"""From a YAML file to a Spec, or to a list of faults with their lines."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from reporter.errors import InputError, suggestion
+from reporter.spec.base import MAX_SPEC_BYTES, Section, SpecProblem
+from reporter.spec.model import KeyPath, Spec
+from reporter.spec.outcome import Binary, CompetingRisks, Numeric, Survival
+from reporter.spec.yaml_text import parse
+
+MOST_FAULTS = 20
+OUTCOME_KINDS: dict[str, type[Section]] = {
+    "competing_risks": CompetingRisks,
+    "survival": Survival,
+    "binary": Binary,
+    "numeric": Numeric,
+}
+
+
+def load_spec(path: str | PathLike[str]) -> Spec:
+    """Read and check a spec. Raises InputError, listing each fault with its line."""
+    path = Path(path).absolute()
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_SPEC_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give the path of a YAML spec.") from None
+    if len(content) > MAX_SPEC_BYTES:
+        raise InputError(f"{path.name}: a spec is at most 1 MB. Is this the data file?")
+    values, origin = parse(content, path)
+    if not isinstance(values, dict):
+        raise InputError(f"{path.name}: not a spec. `reporter init DATA --kind KIND` writes one.")
+    try:
+        spec = Spec.model_validate(values)
+    except ValidationError as error:
+        faults = [origin.describe(*_explain(fault)) for fault in _causes(error.errors())]
+        raise InputError("\n".join(faults[:MOST_FAULTS])) from None
+    spec._origin = origin
+    return spec
+
+
+def _causes(faults: list[ErrorDetails]) -> list[ErrorDetails]:
+    """Leave out "too short" for a list that is short only because its items were refused."""
+    parents = {fault["loc"][:-1] for fault in faults}
+    return [f for f in faults if not (f["type"] == "too_short" and f["loc"] in parents)]
+
+
+def _explain(fault: ErrorDetails) -> tuple[KeyPath, str]:
+    location, context, given = fault["loc"], fault.get("ctx", {}), fault["input"]
+    path = tuple(
+        part
+        for i, part in enumerate(location)
+        if part not in ("<plain>", "<mapping>", "[key]") and (location[0], i) != ("outcome", 1)
+    )
+    match fault["type"]:
+        case "extra_forbidden":
+            return path, f"unknown key. {suggestion(str(path[-1]), _keys_at(location[:-1]))}"
+        case "missing":
+            return path, "a value is missing here. Add it"
+        case "union_tag_invalid":
+            return (*path, "kind"), f"unknown kind. {suggestion(context['tag'], OUTCOME_KINDS)}"
+        case "union_tag_not_found":
+            return path, f"add 'kind', one of {', '.join(OUTCOME_KINDS)}"
+        case "value_error":
+            cause = context["error"]
+            return path + (cause.path if isinstance(cause, SpecProblem) else ()), str(cause)
+        case "too_long":
+            return path, f"at most {context['max_length']} are allowed"
+        case "too_short":
+            return path, f"give at least {context['min_length']}"
+        case "tuple_type":
+            return path, "give a list, as in [first, second]"
+        case "model_type" | "dict_type" | "model_attributes_type":
+            return path, "give keys and values, as in {key: value}"
+        case "string_pattern_mismatch":
+            return path, 'give a colour such as "#1f4e79"'
+    message = fault["msg"].removeprefix("Input ").split(", unable to")[0]
+    return path, message + (f", not '{given[:40]}'" if isinstance(given, str) else "")
+
+
+def _keys_at(location: KeyPath) -> list[str]:
+    section: type[Section] = Spec
+    for part in location:
+        if part in OUTCOME_KINDS:
+            section = OUTCOME_KINDS[str(part)]
+        elif part in section.model_fields:
+            section = _section_in(section.model_fields[str(part)].annotation) or section
+    return list(section.model_fields)
+
+
+def _section_in(annotation: Any) -> type[Section] | None:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        return annotation
+    return next(filter(None, map(_section_in, get_args(annotation))), None)

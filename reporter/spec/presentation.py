@@ -1,0 +1,29 @@
+"""How the report looks and what it withholds. None of this is locked: it changes no number."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, StringConstraints
+
+from reporter.spec.base import Count, Name, Prose, Section
+from reporter.spec.source import FilePath
+
+Profile = Literal["general", "clinical", "credit", "actuarial"]
+
+
+class Privacy(Section):
+    min_cell: Count | None = None
+
+
+class Look(Section):
+    paper: Literal["a4", "letter"] = "a4"
+    fda: bool = False
+    organisation: Name | None = None
+    logo: FilePath | None = None
+    colour: Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$")] = "#1f4e79"
+    confidentiality: Name | None = None
+    prose: Annotated[dict[Name, Prose], Field(max_length=30)] = {}
+    sign_off: Annotated[tuple[Name, ...], Field(max_length=10)] = (
+        "Prepared by",
+        "Reviewed by",
+        "Approved by",
+    )

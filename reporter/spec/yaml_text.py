@@ -1,0 +1,88 @@
+"""YAML read as plain text, lists and mappings, with the line of every key.
+
+Scalars stay text so that the model types them: YAML itself would turn the code `no` into false
+and `010` into 8.
+"""
+
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import yaml
+
+from reporter.errors import InputError
+from reporter.spec.model import KeyPath, Origin
+
+MAX_DEPTH = 20
+_FILE_KEYS = {("data", "file"), ("data", "outcomes"), ("report", "logo")}
+
+
+class _Loader(yaml.BaseLoader):
+    depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        if isinstance(event, yaml.AliasEvent):
+            raise _fault("aliases (*name) are not allowed. Write the value out", event.start_mark)
+        if self.depth > MAX_DEPTH:
+            raise _fault(f"nested more than {MAX_DEPTH} deep", event.start_mark)
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
+def _fault(problem: str, mark: Any) -> yaml.MarkedYAMLError:
+    return yaml.MarkedYAMLError(problem=problem, problem_mark=mark)
+
+
+def parse(content: bytes, path: Path) -> tuple[Any, Origin]:
+    """The document's values, and where each stands."""
+    lines: dict[KeyPath, int] = {}
+    file_nodes: list[yaml.Node] = []
+
+    def convert(node: yaml.Node, at: KeyPath) -> Any:
+        if isinstance(node, yaml.ScalarNode):
+            if at in _FILE_KEYS:
+                file_nodes.append(node)
+            return node.value
+        if isinstance(node, yaml.SequenceNode):
+            lines.update({(*at, i): v.start_mark.line + 1 for i, v in enumerate(node.value)})
+            return [convert(item, (*at, i)) for i, item in enumerate(node.value)]
+        mapping = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode):
+                raise _fault("a key must be plain text. Put it in quotes", key.start_mark)
+            name = key.value.strip()
+            if first := lines.get((*at, name)):
+                problem = f"'{name}' is given twice (first on line {first}). Keep one"
+                raise _fault(problem, key.start_mark)
+            lines[*at, name] = key.start_mark.line + 1
+            if value.value in ("", "~", "null") and not value.style:
+                if name == "colour":
+                    raise _fault('put the colour in quotes, as in "#1f4e79"', key.start_mark)
+                continue
+            mapping[name] = convert(value, (*at, name))
+        return mapping
+
+    try:
+        # PyYAML tells UTF-8 from UTF-16; the text is decoded again so that marks index into it.
+        text = content.decode(_Loader(content).encoding).removeprefix("\ufeff")
+        root = yaml.compose(text, _Loader)
+        values = convert(root, ()) if root else None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        advice = f" ({error.context}). Check the indentation and quotes" if error.context else ""
+        raise InputError(f"{path.name}, line {line}: {error.problem}{advice}.") from None
+    except (yaml.YAMLError, UnicodeDecodeError):
+        raise InputError(f"{path.name}: not UTF-8 text. Save the spec as UTF-8.") from None
+    return values, Origin(path, _without_folders(text, file_nodes), lines)
+
+
+def _without_folders(text: str, nodes: list[yaml.Node]) -> str:
+    """The spec travels with the report, and must not disclose where its files were kept."""
+    for node in reversed(nodes):
+        name = PureWindowsPath(node.value).name
+        if name != node.value:
+            quoted = "'" + name.replace("'", "''") + "'"
+            text = text[: node.start_mark.index] + quoted + text[node.end_mark.index :]
+    return text

@@ -1,0 +1,1 @@
+"""Estimators on NumPy arrays. Nothing here knows of specs, files or reports."""

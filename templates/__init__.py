@@ -1,0 +1,1 @@
+"""Jinja pages, macros and style sheets."""
