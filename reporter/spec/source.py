@@ -24,12 +24,17 @@ class Data(Section):
     decimal: Literal["point", "comma"] | None = None
     dates: Literal["day_first", "month_first"] | None = None
     risks: Literal["probability", "percent"] = "probability"
+    value_labels: Literal["codes", "labels"] = "codes"
     control_totals: ControlTotals | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if self.outcomes and not self.id:
             raise SpecProblem("add 'id', the column on which the two files join", "outcomes")
+        try:
+            b"\0\0\0\0".decode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise SpecProblem("unknown encoding. Try utf-8 or cp1252", "encoding") from None
         return self
 
 
@@ -47,4 +52,6 @@ class Eligibility(Section):
     def _check(self) -> Self:
         if all(rule is None for rule in (self.one_of, self.none_of, self.at_least, self.at_most)):
             raise SpecProblem("add a condition: one_of, none_of, at_least or at_most")
+        if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
+            raise SpecProblem("'at_least' is above 'at_most', so no row could stay", "at_least")
         return self

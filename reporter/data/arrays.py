@@ -1,0 +1,71 @@
+"""Between Arrow, NumPy and Python values.
+
+`pa.array`, `pa.scalar` and `to_numpy` import pandas, which takes longer than reading a small
+file. These functions work on the buffers instead.
+"""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import DTypeLike, NDArray
+
+Column: TypeAlias = Any  # a pyarrow Array or ChunkedArray; pyarrow ships no types
+Floats: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
+Rows: TypeAlias = NDArray[np.intp]
+
+
+def chunks_of(column: Column) -> list[Column]:
+    return list(column.chunks) if isinstance(column, pa.ChunkedArray) else [column]
+
+
+def to_numpy(column: Column, dtype: DTypeLike, null: float = 0) -> NDArray[Any]:
+    """A writable copy, with `null` where the column has no value."""
+    values = np.empty(len(column), dtype)
+    start = 0
+    for chunk in filter(len, chunks_of(column)):
+        part = values[start : start + len(chunk)]
+        cast = chunk.cast(pa.from_numpy_dtype(values.dtype), safe=False)
+        part[:] = np.frombuffer(cast.buffers()[1], dtype, len(cast), cast.offset * values.itemsize)
+        if chunk.null_count:
+            part[to_mask(chunk.is_null())] = null
+        start += len(chunk)
+    return values
+
+
+def to_mask(flags: Column) -> Mask:
+    """Null counts as false."""
+    return to_numpy(flags, np.uint8).view(np.bool_)
+
+
+def from_numpy(values: NDArray[Any]) -> Column:
+    if values.dtype == np.bool_:
+        return from_numpy(values.view(np.uint8)).cast(pa.bool_())
+    buffer = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
+
+
+def from_texts(texts: Sequence[str]) -> Column:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.large_string(), len(texts), buffers).cast(pa.string())
+
+
+def take(column: Column, rows: Rows) -> Column:
+    return column.take(from_numpy(rows))
+
+
+def select(column: Column, wanted: Mask) -> Column:
+    return column if wanted.all() else column.filter(from_numpy(wanted))
+
+
+def matches(texts: Column, pattern: str) -> Mask:
+    return to_mask(pc.match_substring_regex(texts, pattern))
+
+
+def contains(texts: Column, part: str) -> Mask:
+    return to_mask(pc.match_substring(texts, part))

@@ -1,0 +1,108 @@
+"""Cells of any stored type, seen as the text that a CSV file would hold."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from reporter.data.arrays import Column, Mask, chunks_of, from_numpy, from_texts, to_mask, to_numpy
+
+# Spreadsheet columns mix numbers with text. A stored number owes nothing to the decimal mark.
+MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
+
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_NO_VALUE = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", r"\n"}
+
+
+def tidy(text: str) -> str:
+    """Without padding, repeated spaces or detached accents."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def means_missing(text: str) -> bool:
+    """For numbers, dates and outcome codes. As an id or a level, `NA` is a value like any other."""
+    return tidy(text).lower() in _NO_VALUE
+
+
+def is_text(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return is_text(kind.value_type)
+    return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), MIXED)
+
+
+def is_readable(kind: pa.DataType) -> bool:
+    if pa.types.is_dictionary(kind):
+        return is_readable(kind.value_type)
+    families = ("integer", "floating", "decimal", "boolean", "date", "timestamp", "null")
+    return is_text(kind) or any(getattr(pa.types, f"is_{name}")(kind) for name in families)
+
+
+def decoded(column: Column) -> Column:
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
+def as_text(column: Column) -> Column:
+    column = decoded(column)
+    if column.type == MIXED:
+        return pc.struct_field(column, "text")
+    if pa.types.is_floating(column.type):
+        column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring_regex(column.cast(pa.string()), r" 00:00:00(\.0+)?$", "")
+    if pa.types.is_decimal(column.type):
+        return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+$|(\.\d*?)0+$", r"\1")
+    return column.cast(pa.string())
+
+
+def is_blank(column: Column) -> Mask:
+    column = decoded(column)
+    if not is_text(column.type):
+        return to_mask(pc.is_null(column, nan_is_null=True))
+    texts = as_text(column)
+    return to_mask(pc.utf8_is_space(texts)) | ~to_mask(pc.binary_length(texts).cast(pa.bool_()))
+
+
+def distinct(column: Column) -> tuple[list[str], NDArray[np.int32]]:
+    """The texts that occur, and each row's index among them. An empty cell is ''."""
+    if column.type == MIXED or not (is_text(column.type) or pa.types.is_integer(column.type)):
+        column = as_text(column)
+    if not len(column):
+        return [], np.empty(0, np.int32)
+    chunks = pa.chunked_array(chunks_of(pc.dictionary_encode(column))).unify_dictionaries().chunks
+    values = chunks[0].dictionary
+    indices = pa.chunked_array([chunk.indices for chunk in chunks])
+    codes = to_numpy(indices, np.int32, null=len(values))
+    texts = [text or "" for text in as_text(values).to_pylist()] + [""]
+    used = np.zeros(len(texts), np.bool_)
+    used[codes] = True
+    if not used[: used.sum()].all():
+        codes = (used.cumsum(dtype=np.int32) - 1)[codes]
+    return [text for text, occurs in zip(texts, used, strict=True) if occurs], codes
+
+
+def cell_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, datetime):
+        return str(cell).removesuffix(" 00:00:00")
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return "" if cell is None else str(cell)
+
+
+def from_cells(cells: Sequence[Any]) -> Column:
+    """A column from Python values of any types."""
+    kinds = set(map(type, cells))
+    if kinds <= {float, type(None)}:
+        return from_numpy(np.array(cells, np.float64))
+    texts = from_texts([cell_text(cell) for cell in cells])
+    if not any(issubclass(kind, float) for kind in kinds):
+        return texts
+    numbers = np.array([cell if isinstance(cell, float) else np.nan for cell in cells])
+    return pa.StructArray.from_arrays([texts, from_numpy(numbers)], fields=list(MIXED))

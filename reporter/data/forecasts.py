@@ -1,0 +1,69 @@
+"""The models' columns: read, put on their scale and checked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reporter.data.arrays import Floats
+from reporter.data.numbers import LARGEST, NumberReader, Numbers, quotient
+from reporter.data.table import Table
+from reporter.spec.model import SUM_SLACK, Spec
+
+
+def read_forecast(table: Table, spec: Spec, reader: NumberReader, name: str) -> Numbers:
+    numbers = reader.read(table, name)
+    if not spec.is_probability:
+        return numbers
+    values = numbers.values
+    if spec.data.risks == "percent":
+        values = np.where(numbers.percent, values, quotient(values, 100))
+        table.note("Risks were given as percentages, and divided by 100.")
+        if not (values > 0.01).any():
+            table.note(f"Read as percentages, no risk in '{name}' is above 1%.")
+    elif numbers.percent.any():
+        table.refuse_rows(
+            ~numbers.percent & (values > 0),
+            f"'{name}' has percent signs, but lacks one",
+            "Add the sign, or set 'data.risks: percent' if these are percentages too",
+            name,
+        )
+    outside = (values < 0) | (values > 1)
+    remedy = "Give risks, not scores or log-odds"
+    if spec.data.risks != "percent" and (values > 1).any() and not (values > 100).any():
+        remedy = "If these are percentages, set 'data.risks: percent'; otherwise correct them"
+    table.refuse_rows(outside, f"the risk '{name}' is outside [0, 1]", remedy, name)
+    values[outside] = np.nan
+    return replace(numbers, values=values)
+
+
+def read_exposure(table: Table, reader: NumberReader, name: str) -> Numbers:
+    numbers = reader.read(table, name)
+    unexposed = numbers.values < 1 / LARGEST
+    remedy = "Correct it, or leave such rows out with an eligibility rule"
+    table.refuse_rows(unexposed, f"the exposure '{name}' is not positive", remedy, name)
+    numbers.values[unexposed] = np.nan
+    return numbers
+
+
+def check_sums(table: Table, spec: Spec, columns: dict[str, Floats]) -> None:
+    for model in spec.models:
+        names = [name for (owner, _), name in spec.prediction_columns.items() if owner == model]
+        if len(names) > 1:
+            total = sum((columns[name] for name in sorted(names)), np.zeros(table.size))
+            table.refuse_rows(
+                total > 1 + SUM_SLACK + 1e-12,
+                f"the risks of model '{model}' ({', '.join(names)}) sum to more than 1",
+                "Give each event's cumulative incidence, allowing for the competing events",
+                *names,
+            )
+
+
+def check_edges(table: Table, spec: Spec, values: dict[str, Floats]) -> None:
+    for (_, event), name in spec.prediction_columns.items():
+        if edges := spec.bins.edges_for(event):
+            table.refuse_rows(
+                (values[name] < edges[0]) | (values[name] > edges[-1]),
+                f"the prediction '{name}' is outside the bins ({edges[0]:g} to {edges[-1]:g})",
+                "Widen 'bins.edges'",
+                name,
+            )

@@ -1,0 +1,62 @@
+"""Tables that a library holds: pandas and polars frames, and Arrow files."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from reporter.data.arrays import Column
+from reporter.data.cells import from_cells
+from reporter.data.sheet import Sheet
+
+
+class Frame(Sheet):
+    def __init__(
+        self, name: str, header: Sequence[Any], size: int, fetch: Callable[[int], Column]
+    ) -> None:
+        super().__init__(name, [str(title) for title in header])
+        self._size = size
+        self._fetch = cache(fetch)
+
+    def load(self, positions: Sequence[int]) -> int:
+        return self._size
+
+    def column(self, position: int) -> Column:
+        column = self._fetch(position)
+        if pa.types.is_dictionary(column.type) and column.type.value_type == pa.string_view():
+            return column.cast(pa.dictionary(column.type.index_type, pa.string()))
+        return column.cast(pa.string()) if column.type == pa.string_view() else column
+
+
+def from_series(series: Any) -> Column:
+    """A pandas column. One of Python objects may mix types, as a spreadsheet's does."""
+    try:
+        if series.dtype != object:
+            return pa.array(series, from_pandas=True)
+    except (pa.ArrowException, TypeError):
+        pass
+    return from_cells(series.astype(object).where(series.notna(), None).tolist())
+
+
+def pandas_sheet(frame: Any, name: str) -> Frame:
+    levels = [level for level in frame.index.names if level is not None and level not in frame]
+    frame = frame.reset_index(levels) if levels else frame
+    return Frame(name, frame.columns, len(frame), lambda at: from_series(frame.iloc[:, at]))
+
+
+def polars_sheet(frame: Any, name: str) -> Frame:
+    return Frame(name, frame.columns, len(frame), lambda at: frame.to_series(at).to_arrow())
+
+
+def arrow_sheet(path: Path) -> Frame:
+    def read(positions: list[int]) -> Any:
+        with pa.OSFile(str(path)) as file:
+            options = pa.ipc.IpcReadOptions(included_fields=positions)
+            return opener(file, options=options).read_all()
+
+    opener = pa.ipc.open_stream if path.suffix.lower() == ".arrows" else pa.ipc.open_file
+    with pa.OSFile(str(path)) as file:
+        header = opener(file).schema.names
+    return Frame(path.name, header, read([0]).num_rows, lambda at: read([at]).column(0))

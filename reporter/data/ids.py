@@ -1,0 +1,107 @@
+"""Ids in one form, whether they were stored as integers, floats or text."""
+
+from contextlib import suppress
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.data.arrays import (
+    Column,
+    Rows,
+    chunks_of,
+    from_numpy,
+    from_texts,
+    matches,
+    select,
+    take,
+    to_mask,
+    to_numpy,
+)
+from reporter.data.cells import MIXED, as_text, decoded, is_blank, tidy
+from reporter.data.table import Table
+
+# A whole number as a float is printed: 12.0, or R's 1e+05.
+_AS_FLOAT = r"^-?\d+[.,]00?$|^-?\d(\.\d+)?[eE]\+\d\d$"
+_UNTIDY = r"[^!-~ ]|^ | $|  "
+
+
+def read_ids(table: Table, name: str) -> Column:
+    """Integers if every id is one, else text. Letter case and leading zeros matter."""
+    column = decoded(table.column(name))
+    if column.type == MIXED or pa.types.is_floating(column.type):
+        _check_precision(table, name, column)
+    ids = simplest(column)
+    if ids.type == pa.int64():
+        return ids
+    texts = pa.concat_arrays([from_texts([]), *chunks_of(ids)])
+    odd = matches(texts, f"{_AS_FLOAT}|{_UNTIDY}") | to_mask(texts.is_null())
+    if odd.any():
+        texts = pc.replace_with_mask(texts, from_numpy(odd), _respelt(select(texts, odd)))
+    return simplest(texts)
+
+
+def simplest(ids: Column) -> Column:
+    """The ids as integers, if nothing is lost by that."""
+    if not ids.null_count:
+        with suppress(pa.ArrowInvalid):
+            if pa.types.is_integer(ids.type) or ids.type == pa.float64():
+                return ids.cast(pa.int64())
+            texts = as_text(ids)
+            integers = texts.cast(pa.int64())
+            if not integers.null_count and integers.cast(pa.string()).equals(texts):
+                return integers
+    return as_text(ids)
+
+
+def _respelt(ids: Column) -> Column:
+    texts = [tidy(text or "") for text in ids.to_pylist()]
+    floats = matches(from_texts(texts), _AS_FLOAT)
+    return from_texts(
+        [_whole(t) if is_float else t for t, is_float in zip(texts, floats, strict=True)]
+    )
+
+
+def _whole(text: str) -> str:
+    if "e" in text.lower():
+        return format(Decimal(text), "f")
+    return text.replace(",", ".").partition(".")[0]
+
+
+def _check_precision(table: Table, name: str, column: Column) -> None:
+    numbers = pc.struct_field(column, "number") if column.type == MIXED else column
+    largest = 2.0 ** (24 if numbers.type == pa.float32() else 53)
+    table.refuse_rows(
+        np.abs(to_numpy(numbers, np.float64)) >= largest,
+        f"the id '{name}' is a floating-point number too large to keep all its digits",
+        "Export the ids as text",
+    )
+
+
+def sorting(ids: Column) -> Rows | None:
+    """The order of the ids, or None if they are in order already."""
+    if ids.type != pa.int64():
+        return to_numpy(pc.sort_indices(ids), np.intp)
+    values = to_numpy(ids, np.int64)
+    return None if (values[1:] > values[:-1]).all() else np.argsort(values)
+
+
+def check_ids(table: Table, name: str, ids: Column, order: Rows | None) -> None:
+    blank = is_blank(ids)
+    remedy = "Give each row an id, and remove rows that are not cases"
+    table.refuse_rows(blank, f"the id '{name}' is missing", remedy)
+    if order is None or table.size < 2:
+        return
+    ordered = take(ids, order)
+    same = np.flatnonzero(to_mask(pc.equal(ordered[1:], ordered[:-1])))
+    repeated = np.zeros(table.size, np.bool_)
+    repeated[order[same]] = repeated[order[same + 1]] = True
+    table.refuse_rows(repeated & ~blank, f"the id '{name}' is repeated", "Keep one row for each id")
+
+
+def find(ids: Column, among: Column) -> Rows:
+    """The row of `among` that has each id, or -1."""
+    if ids.type != among.type:
+        ids, among = as_text(ids), as_text(among)
+    return to_numpy(pc.index_in(ids, value_set=among), np.intp, null=-1)

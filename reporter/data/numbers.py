@@ -1,0 +1,213 @@
+"""Numbers however they are written, rounded correctly and never guessed."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.data.arrays import Column, Floats, Mask, contains, matches, select, to_numpy
+from reporter.data.cells import MIXED, as_text, decoded, distinct, means_missing, tidy
+from reporter.data.table import Table
+
+MARKS = {"point": ".", "comma": ","}
+LARGEST = 1e100  # beyond it, sums of squares overflow
+_SAMPLE = 50
+_POWERS = np.array([float(10**power) for power in range(23)])
+
+
+def _grammar(mark: str, other: str) -> re.Pattern[str]:
+    grouped = "|".join(rf"[1-9]\d{{0,2}}(?:[{sign}]\d{{3}})+" for sign in (other, " ", "'’"))
+    digits = rf"(?:\d+|{grouped})(?:[{mark}]\d*)?|[{mark}]\d+"
+    return re.compile(
+        rf"(?P<sign>[-+]?)(?P<before>[$€£¥]?) ?(?P<digits>{digits})"
+        r"(?P<power>[eE][-+]?\d{1,4})? ?(?P<after>[%$€£¥]?)",
+        re.ASCII,
+    )
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """`values` is NaN where a cell is `missing` and where it was refused."""
+
+    values: Floats
+    missing: Mask
+    percent: Mask  # written with the sign, and already divided by 100
+
+
+@dataclass(frozen=True)
+class _Written:
+    value: float = np.nan
+    symbol: str = ""
+    grouped: bool = False
+
+
+def _normal(text: str) -> str:
+    if text.isascii():
+        return text.strip(" \t\r\n\0")
+    # NFKC would also turn the power in 10² into a digit.
+    wide = "".join(unicodedata.normalize("NFKC", c) if c > "\uff00" else c for c in text)
+    return tidy(wide).replace("−", "-")
+
+
+def _parse(text: str, mark: str) -> _Written | None:
+    if not (found := _GRAMMARS[mark].fullmatch(_normal(text))):
+        return _Written() if means_missing(text) else None
+    digits = re.sub(rf"[^\d{mark}]", "", found["digits"])
+    power = int((found["power"] or "e0")[1:]) - 2 * (found["after"] == "%")
+    value = float(f"{found['sign']}{digits.replace(',', '.')}e{power}")
+    return _Written(value, found["before"] + found["after"], digits != found["digits"])
+
+
+def _marks_fitting(text: str) -> list[str]:
+    normal = _normal(text)
+    return [mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(normal)]
+
+
+def _with_marks(texts: Column) -> Mask:
+    return contains(texts, ".") | contains(texts, ",")
+
+
+def _evident_mark(texts: Column) -> str | None:
+    """The decimal mark of the first cells that can be read in only one way."""
+
+    def commonest(cells: Sequence[str | None]) -> str | None:
+        marks = [fit[0] for cell in cells if len(fit := _marks_fitting(cell or "")) == 1]
+        return max(MARKS.values(), key=marks.count) if marks else None
+
+    return commonest(texts.slice(0, _SAMPLE).to_pylist()) or commonest(
+        pc.unique(select(texts, _with_marks(texts))).to_pylist()
+    )
+
+
+def _split(column: Column) -> tuple[Floats | None, Column | None]:
+    """The cells stored as numbers, and those written as text."""
+    column = decoded(column)
+    if pa.types.is_integer(column.type) or column.type == pa.float64():
+        return to_numpy(column, np.float64, np.nan), None
+    if pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
+        # Through their shortest text, so that 0.7 in 32 bits is 0.7.
+        return to_numpy(as_text(column), np.float64, np.nan), None
+    if column.type != MIXED:
+        return None, as_text(column)
+    numbers = pc.struct_field(column, "number")
+    texts = pc.if_else(pc.is_nan(numbers), as_text(column), pa.nulls(1, pa.string())[0])
+    return to_numpy(numbers, np.float64), texts
+
+
+def _cast(texts: Column, mark: str) -> Floats:
+    pointed = texts if mark == "." else pc.replace_substring(texts, ",", ".")
+    return to_numpy(pointed, np.float64, np.nan)
+
+
+@dataclass(frozen=True)
+class NumberReader:
+    """A column that does not show its decimal mark takes that of the `witnesses` columns."""
+
+    decimal: str | None
+    witnesses: Sequence[str]
+
+    def read(self, table: Table, name: str) -> Numbers:
+        stored, texts = _split(table.column(name))
+        if texts is None:
+            assert stored is not None
+            numbers = _plain(stored)
+        else:
+            numbers = self._read_texts(table, name, texts)
+            if stored is not None:
+                np.copyto(numbers.values, stored, where=~np.isnan(stored))
+                numbers.missing[~np.isnan(stored)] = False
+        huge = (numbers.values > LARGEST) | (numbers.values < -LARGEST)
+        table.refuse_rows(huge, f"'{name}' is infinite or too large", "Correct the value", name)
+        numbers.values[huge] = np.nan
+        np.add(numbers.values, 0.0, out=numbers.values)  # so that -0 and 0 have one digest
+        return numbers
+
+    def _read_texts(self, table: Table, name: str, texts: Column) -> Numbers:
+        mark = (
+            MARKS.get(self.decimal or "") or _evident_mark(texts) or self._infer(table, name, texts)
+        )
+        if mark == "," and contains(texts, ",").any():
+            table.note(f"'{name}' was read with a decimal comma.")
+        if mark == "." or not contains(texts, ".").any():
+            with suppress(pa.ArrowInvalid):
+                return _plain(_cast(texts, mark))
+        texts = pc.utf8_trim_whitespace(texts)
+        plain = matches(texts, rf"^-?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?$")
+        numbers = _plain(np.zeros(table.size))
+        numbers.values[plain] = _cast(select(texts, plain), mark)
+        rest = _read_dressed(table.where(~plain), name, select(texts, ~plain), mark)
+        numbers.values[~plain] = rest.values
+        numbers.missing[~plain], numbers.percent[~plain] = rest.missing, rest.percent
+        return numbers
+
+    def _infer(self, table: Table, name: str, texts: Column) -> str:
+        """The mark for a column in which no cell shows it."""
+        doubtful = matches(texts, r"\d[.,]\d{3}(\D|$)")
+        if not doubtful.any():
+            return "."
+        others = (_split(table.column(n))[1] for n in self.witnesses if n in table.positions)
+        marks = {mark for cells in others if cells is not None and (mark := _evident_mark(cells))}
+        if len(marks) == 1:
+            return marks.pop()
+        if not (marks or table.sheet.points_may_group):
+            doubtful &= contains(texts, ",")
+        table.refuse_rows(
+            doubtful,
+            f"'{name}' has a mark that could separate either decimals or thousands",
+            "Set 'data.decimal' to 'point' (1,200.5) or 'comma' (1.200,5)",
+            name,
+        )
+        return "."
+
+
+def _plain(values: Floats) -> Numbers:
+    return Numbers(values, np.isnan(values), np.zeros(len(values), np.bool_))
+
+
+def _read_dressed(table: Table, name: str, texts: Column, mark: str) -> Numbers:
+    """Cells with more to them than digits: thousands separators, symbols, words."""
+    cells, codes = distinct(texts)
+    parsed = [_parse(cell, mark) for cell in cells]
+    read = [number or _Written() for number in parsed]
+    unreadable = np.array([number is None for number in parsed], np.bool_)[codes]
+    table.refuse_rows(
+        unreadable,
+        f"'{name}' is not a number",
+        f"Write it like 1234{mark}5 ('data.decimal' sets the mark), or leave the cell empty",
+        name,
+    )
+    symbols = sorted({number.symbol for number in read} - {""})
+    if len(symbols) > 1:
+        table.refuse(f"'{name}' mixes {' and '.join(symbols)}. Give every value in one unit")
+    elif symbols:
+        meaning = "read as hundredths" if symbols == ["%"] else "read without it"
+        table.note(f"Values of '{name}' with the sign {symbols[0]} were {meaning}.")
+    if any(number.grouped for number in read):
+        table.note(f"Thousands separators in '{name}' were removed.")
+    values = np.array([number.value for number in read], np.float64)[codes]
+    percent = np.array([number.symbol == "%" for number in read], np.bool_)[codes]
+    return Numbers(values, np.isnan(values) & ~unreadable, percent)
+
+
+def quotient(top: Floats, bottom: Floats | float) -> Floats:
+    """Rounded to 15 digits, so that 0.21 ÷ 0.7 lands on the bin edge 0.3 and not just below it."""
+    with np.errstate(all="ignore"):
+        values = top / bottom
+        power = 14 - np.floor(np.log10(np.abs(values)))
+        exact = (power >= 0) & (power <= 22)  # the powers of ten that a float holds exactly
+        scale = _POWERS[np.where(exact, power, 0).astype(np.intp)]
+        return np.where(exact, np.rint(values * scale) / scale, values)
+
+
+def last_place(number: float) -> float:
+    """The value of the last decimal place that is written: 0.01 for 12.25, and 1 for 1200."""
+    return 10.0 ** min(0, int(Decimal(repr(number)).normalize().as_tuple().exponent))

@@ -1,0 +1,95 @@
+"""Parquet: one file, or a folder of parts. A column is read when asked for, and not kept."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from reporter.data.arrays import Column, Rows, from_texts
+from reporter.data.cells import as_text, is_text
+from reporter.data.sheet import Sheet, words_in
+from reporter.errors import InputError
+
+
+class _Part:
+    def __init__(self, path: Path, folders: Sequence[str]) -> None:
+        self.path = path
+        self.metadata = pq.read_metadata(path)
+        self.schema = self.metadata.schema.to_arrow_schema()
+        # A partitioned table keeps a column in its folders' names, as in region=north.
+        pairs = (unquote(folder).split("=", 1) for folder in folders if "=" in folder)
+        self.constants = {key: value for key, value in pairs if key not in self.schema.names}
+        self.names = [*self.schema.names, *self.constants]
+
+    def read(self, name: str, groups: Sequence[int] | None = None) -> Column:
+        groups = range(self.metadata.num_row_groups) if groups is None else groups
+        if name in self.constants:
+            value = self.constants[name].replace("__HIVE_DEFAULT_PARTITION__", "")
+            size = sum(self.metadata.row_group(group).num_rows for group in groups)
+            return pa.chunked_array([pa.repeat(from_texts([value])[0], size)])
+        texts = [name] if is_text(self.schema.field(name).type) else None
+        with pq.ParquetFile(self.path, metadata=self.metadata, read_dictionary=texts) as file:
+            return file.read_row_groups(groups, [name]).column(name)
+
+    def words(self, row: int, names: Sequence[str]) -> list[str]:
+        group = 0
+        while row >= (size := self.metadata.row_group(group).num_rows):
+            row, group = row - size, group + 1
+        texts = [n for n in names if n in self.constants or is_text(self.schema.field(n).type)]
+        return words_in([self.read(name, [group]).slice(row, 1) for name in texts])
+
+
+def _parts_in(folder: Path) -> list[_Part]:
+    if (folder / "_delta_log").exists():
+        raise InputError(
+            f"{folder.name}: a Delta table keeps rows that were deleted or replaced. "
+            "Export its current version as Parquet."
+        )
+    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
+    paths = [path for path in paths if not any(part[0] in "._" for part in path.parts)]
+    if not paths:
+        raise InputError(f"{folder.name}: this folder holds no Parquet file. Name the data file.")
+    return [_Part(folder / path, path.parts[:-1]) for path in paths]
+
+
+class Parquet(Sheet):
+    def __init__(self, path: Path) -> None:
+        parts = _parts_in(path) if path.is_dir() else [_Part(path, ())]
+        self._parts = [part for part in parts if part.metadata.num_rows] or parts[:1]
+        self._names = self._parts[0].names
+        super().__init__(path.name, self._names)
+        for part in self._parts:
+            if sorted(part.names) != sorted(self._names):
+                raise InputError(
+                    f"{path.name}: {part.path.name} has other columns than "
+                    f"{self._parts[0].path.name}. Keep the parts of one table in the folder."
+                )
+
+    def load(self, positions: Sequence[int]) -> int:
+        return sum(part.metadata.num_rows for part in self._parts)
+
+    def column(self, position: int) -> Column:
+        name = self._names[position]
+        pieces = [part.read(name) for part in self._parts]
+        if len({piece.type for piece in pieces}) > 1:
+            pieces = [as_text(piece) for piece in pieces]
+        return pa.chunked_array([c for piece in pieces for c in piece.chunks], pieces[0].type)
+
+    def words(self, row: int, positions: Sequence[int]) -> list[str]:
+        part, row = self._locate(row)
+        names = [self._names[position] for position in positions]
+        return part.words(row, [name for name in names if self._names.count(name) == 1])
+
+    def places(self, rows: Rows) -> list[str]:
+        if len(self._parts) == 1:
+            return super().places(rows)
+        located = map(self._locate, rows.tolist())
+        return [f"{'/'.join(part.path.parts[-2:])}, row {row + 1}" for part, row in located]
+
+    def _locate(self, row: int) -> tuple[_Part, int]:
+        parts = iter(self._parts)
+        while row >= (part := next(parts)).metadata.num_rows:
+            row -= part.metadata.num_rows
+        return part, row

@@ -1,0 +1,196 @@
+"""The side of the data that is known before any outcome. Nothing here reads an outcome column."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reporter.data import canonical
+from reporter.data.arrays import Column, Floats, Mask, Rows, select, take
+from reporter.data.cohort import MISSING_LEVEL, Accounting, Factor, Predictions
+from reporter.data.exclusions import NO_EXPOSURE, NO_PREDICTION, Exclusions
+from reporter.data.factors import is_among, read_factor
+from reporter.data.findings import Findings
+from reporter.data.forecasts import check_edges, check_sums, read_exposure, read_forecast
+from reporter.data.ids import check_ids, read_ids, simplest, sorting
+from reporter.data.numbers import NumberReader, quotient
+from reporter.data.table import Table
+from reporter.data.totals import (
+    check_exposure_total,
+    check_row_total,
+    check_unlabelled_totals,
+    without_totals_row,
+)
+from reporter.errors import InputError
+from reporter.spec.base import MAX_BINS, MAX_LEVELS, fold
+from reporter.spec.model import Spec
+
+
+def exposure_column(spec: Spec) -> str | None:
+    return getattr(spec.outcome, "exposure", None)
+
+
+def divisor_column(spec: Spec) -> str | None:
+    """The exposure, where the predictions are totals and so mean nothing without it."""
+    return exposure_column(spec) if getattr(spec.outcome, "predictions", None) == "total" else None
+
+
+def numeric_columns(spec: Spec) -> list[str]:
+    ranged = [r.column for r in spec.eligibility if (r.at_least, r.at_most) != (None, None)]
+    names = [*spec.prediction_columns.values(), divisor_column(spec), *spec.cut_columns, *ranged]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+def blind_columns(spec: Spec) -> list[str]:
+    rules = [rule.column for rule in spec.eligibility]
+    names = [spec.data.id, *numeric_columns(spec), *spec.label_columns, *rules]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+class Cases:
+    """The rows that have predictions, checked but still in the order of the file."""
+
+    def __init__(self, spec: Spec, table: Table) -> None:
+        self.spec = spec
+        self.reader = NumberReader(spec.data.decimal, numeric_columns(spec))
+        self.exclusions = Exclusions(spec)
+        self._models = list(dict.fromkeys(spec.prediction_columns.values()))
+        self.received = without_totals_row(table, spec, self.reader, self._models)
+        check_row_total(self.received, spec)
+        self.table = self.exclusions.eligible(self.received, self.reader)
+        self.exclusions.check_rows_left(self.table, self.table.size)
+        self.ids: Column | None = None
+        self._id_order: Rows | None = None
+        self._forecasts: dict[str, Floats] = {}
+        self.divisor: Floats | None = None
+        self._read_ids()
+        self._read_forecasts()
+        self._labels = {name: self._read_labels(name) for name in spec.label_columns}
+        self._numbers = {n: self.reader.read(self.table, n).values for n in spec.cut_columns}
+        self._exposure = self._projected_exposure()
+        self._notes = table.findings.stated()
+
+    def _read_ids(self) -> None:
+        if name := self.spec.data.id:
+            self.ids = read_ids(self.table, name)
+            self._id_order = sorting(self.ids)
+            check_ids(self.table, name, self.ids, self._id_order)
+
+    def _read_forecasts(self) -> None:
+        spec, table = self.spec, self.table
+        missing = {}
+        for name in self._models:
+            numbers = read_forecast(table, spec, self.reader, name)
+            self._forecasts[name], missing[name] = numbers.values, numbers.missing
+        check_sums(table, spec, self._forecasts)
+        check_unlabelled_totals(table, list(self._forecasts.values()))
+        if grades := spec.bins.grades:
+            missing[grades] = missing.get(grades, False) | self._check_grades(grades)
+        self._keep(self.exclusions.complete(table, NO_PREDICTION, missing))
+        if name := divisor_column(spec):
+            check_exposure_total(self.received, spec, self.reader, name)
+            exposure = read_exposure(self.table, self.reader, name)
+            self.divisor = exposure.values
+            self._keep(self.exclusions.complete(self.table, NO_EXPOSURE, {name: exposure.missing}))
+            self.table.note("Predicted totals were divided by the exposure.")
+        check_edges(self.table, spec, self._values())
+
+    def _check_grades(self, name: str) -> Mask:
+        """Returns the rows that have no grade."""
+        if order := self.spec.bins.order:
+            unlisted = ~is_among(self.table, name, [*order, MISSING_LEVEL])
+            cause = f"the grade '{name}' is not one of 'bins.order'"
+            self.table.refuse_rows(unlisted, cause, "Add it there, or correct it", name)
+        return is_among(self.table, name, [MISSING_LEVEL])
+
+    def _keep(self, kept: Mask) -> None:
+        if kept.all():
+            return
+        self.exclusions.check_rows_left(self.table, int(kept.sum()))
+        self.table = self.table.where(kept)
+        for name, values in self._forecasts.items():
+            self._forecasts[name] = values[kept]
+        if self.divisor is not None:
+            self.divisor = self.divisor[kept]
+        if self.ids is not None:
+            self.ids = simplest(select(self.ids, kept))
+            self._id_order = sorting(self.ids)
+
+    def _values(self) -> dict[str, Floats]:
+        if self.divisor is None:
+            return self._forecasts
+        return {name: quotient(totals, self.divisor) for name, totals in self._forecasts.items()}
+
+    def _read_labels(self, name: str) -> Factor:
+        most = MAX_BINS if name == self.spec.bins.grades else MAX_LEVELS
+        return read_factor(self.table, name, most)
+
+    def _projected_exposure(self) -> Floats | None:
+        """Exposure accrues with follow-up, so before the outcomes it may be absent or unfit."""
+        name = exposure_column(self.spec)
+        if self.divisor is not None or name is None or name not in self.table.positions:
+            return self.divisor
+        with suppress(InputError):
+            quiet = replace(self.table, findings=Findings())
+            exposure = read_exposure(quiet, self.reader, name).values
+            if not (quiet.findings.problems or np.isnan(exposure).any()):
+                return exposure
+        return None
+
+    def _numeric_content(self) -> list[tuple[str, Floats]]:
+        content = [*self._forecasts.items(), *self._numbers.items()]
+        if self.divisor is not None:
+            content.append((divisor_column(self.spec) or "", self.divisor))
+        return content
+
+    def order(self, tie_breakers: Sequence[NDArray[Any]] = ()) -> Rows | None:
+        """The canonical order; None if the rows stand in it already."""
+        if self.ids is not None:
+            return self._id_order
+        named: list[tuple[str, NDArray[Any]]] = [(n, f.codes) for n, f in self._labels.items()]
+        named += self._numeric_content()
+        columns = [column for _, column in sorted(named, key=lambda pair: fold(pair[0]))]
+        exposure = [] if self._exposure is None else [self._exposure]
+        key = canonical.mix(columns, self.table.size)
+        return canonical.content_order(key, [*exposure, *tie_breakers])
+
+    def finish(self, order: Rows | None) -> Predictions:
+        """Reorders the columns in place, one at a time, to spare memory. Call it once."""
+        if order is not None:
+            self._reorder(order)
+        values = self._values()
+        header = set(map(fold, self.table.sheet.header))
+        excluded = dict(self.exclusions.counts)
+        return Predictions(
+            values={key: values[name] for key, name in self.spec.prediction_columns.items()},
+            labels=self._labels,
+            numbers=self._numbers,
+            exposure=self._exposure,
+            digests=self._digests(),
+            outcomes_in_file=any(fold(name) in header for name in self.spec.outcome.columns),
+            accounting=Accounting(self.received.size, excluded, self.table.size, notes=self._notes),
+        )
+
+    def _reorder(self, order: Rows) -> None:
+        for columns in (self._forecasts, self._numbers):
+            for name, values in columns.items():
+                columns[name] = values[order]
+        for name, factor in self._labels.items():
+            self._labels[name] = replace(factor, codes=factor.codes[order])
+        self.ids = None if self.ids is None else take(self.ids, order)
+        self.divisor = None if self.divisor is None else self.divisor[order]
+        self._exposure = None if self._exposure is None else self._exposure[order]
+
+    def _digests(self) -> dict[str, str]:
+        parts: dict[str, list[canonical.Part]] = defaultdict(list)
+        if self.spec.data.id:
+            parts[self.spec.data.id] += canonical.id_parts(self.ids)
+        for name, values in self._numeric_content():
+            parts[name].append(values)
+        for name, factor in self._labels.items():
+            parts[name] += canonical.factor_parts(factor)
+        return {name: canonical.digest(parts[name]) for name in sorted(parts)}

@@ -1,0 +1,84 @@
+"""The two ways into the data: without the outcomes, and with them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+
+from reporter.data.cohort import Cohort, Predictions
+from reporter.data.findings import Findings
+from reporter.data.join import Joined, join, same_file
+from reporter.data.numbers import NumberReader
+from reporter.data.opening import Source, Wanted, name_of, open_table, plain_errors
+from reporter.data.outcomes import Outcomes
+from reporter.data.predictions import Cases, blind_columns, exposure_column
+from reporter.data.totals import without_totals_row
+from reporter.spec.model import Spec
+
+__all__ = ["Source", "read_cohort", "read_predictions"]
+
+
+def read_predictions(spec: Spec, data: Source | None = None) -> Predictions:
+    """The eligible rows, without parsing an outcome column. Raises InputError."""
+    data = _data_source(spec, data)
+    with _reading(name_of(data, "data")):
+        return _predictions(spec, data)
+
+
+def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None = None) -> Cohort:
+    """The same predictions with their outcomes. Raises InputError, listing every problem."""
+    data = _data_source(spec, data)
+    if outcomes is None and spec.data.outcomes:
+        outcomes = spec.locate(spec.data.outcomes)
+    with _reading(name_of(data, "data")):
+        return _cohort(spec, data, outcomes)
+
+
+def _data_source(spec: Spec, data: Source | None) -> Source:
+    if data is not None:
+        return data
+    if not spec.data.file:
+        raise spec.error("add 'file', or give the data with --data", "data")
+    return spec.locate(spec.data.file)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    with plain_errors(name):
+        yield
+    # Arrow would keep the memory of the raw columns through the analysis.
+    pa.default_memory_pool().release_unused()
+
+
+def _predictions(spec: Spec, data: Source) -> Predictions:
+    findings = Findings()
+    wanted = Wanted(blind_columns(spec), optional=[*filter(None, [exposure_column(spec)])])
+    cases = Cases(spec, open_table(data, wanted, spec.data, "data", findings))
+    findings.raise_problems()
+    return cases.finish(cases.order())
+
+
+def _cohort(spec: Spec, data: Source, outcomes: Source | None) -> Cohort:
+    if outcomes is None:
+        wanted = Wanted(blind_columns(spec), required=[*spec.outcome.columns, *_in_either(spec)])
+    else:
+        wanted = Wanted(blind_columns(spec), optional=_in_either(spec))
+    cases = Cases(spec, open_table(data, wanted, spec.data, "data", Findings()))
+    joined = same_file(cases) if outcomes is None else _join(cases, outcomes)
+    return Outcomes(cases, joined).cohort()
+
+
+def _in_either(spec: Spec) -> list[str]:
+    """The columns that may stand with the predictions or with the outcomes."""
+    return [*filter(None, (exposure_column(spec), getattr(spec.outcome, "start", None)))]
+
+
+def _join(cases: Cases, outcomes: Source) -> Joined:
+    spec = cases.spec
+    if not spec.data.id:
+        raise spec.error("add 'id', the column on which the two files join", "data")
+    wanted = Wanted([spec.data.id, *spec.outcome.columns], optional=_in_either(spec))
+    with plain_errors(name_of(outcomes, "outcomes")):
+        table = open_table(outcomes, wanted, spec.data, "outcomes", cases.table.findings)
+        table = without_totals_row(table, spec, NumberReader(spec.data.decimal, ()), ())
+        return join(cases, table, spec.data.id)

@@ -1,0 +1,62 @@
+"""What every file format offers: a header, and columns on request."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from reporter.data.arrays import Column, Mask, Rows, take
+from reporter.data.cells import as_text, is_blank, is_text, tidy
+from reporter.spec.base import fold
+
+HEADER_WITHIN = 100
+MAX_ROWS = 100_000_000
+TITLE_NOTE = "Rows above the header were skipped."
+
+
+class Sheet(ABC):
+    """Rows count from 0, below the header."""
+
+    def __init__(self, name: str, header: Sequence[str]) -> None:
+        self.name = name
+        self.header = [tidy(title) for title in header]
+        self.notes: list[str] = []
+        self.points_may_group = False  # whether 1.200 may mean twelve hundred
+
+    @abstractmethod
+    def load(self, positions: Sequence[int]) -> int:
+        """Prepare to give these columns, and return the number of rows."""
+
+    @abstractmethod
+    def column(self, position: int) -> Column: ...
+
+    def places(self, rows: Rows) -> list[str]:
+        """Where a user finds these rows. Called only for messages."""
+        return [f"row {row + 1}" for row in rows]
+
+    def words(self, row: int, positions: Sequence[int]) -> list[str]:
+        """The text cells of a row near the end."""
+        return words_in([self.column(position).slice(row, 1) for position in positions])
+
+    def empty(self, rows: Rows) -> Mask:
+        """Which of these rows have nothing in any column."""
+        empty = np.ones(len(rows), np.bool_)
+        for position in range(len(self.header)):
+            if empty.any():
+                empty &= is_blank(take(self.column(position), rows))
+        return empty
+
+
+def words_in(cells: Sequence[Column]) -> list[str]:
+    return [as_text(cell)[0].as_py() or "" for cell in cells if is_text(cell.type)]
+
+
+def header_score(cells: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
+    """The header is the first row with the highest score: the one that holds the spec's names.
+
+    With no names to look for, it is the row with the most different words.
+    """
+    titles = {fold(tidy(cell)) for cell in cells} - {""}
+    if not names:
+        return sum(not title[0].isdigit() for title in titles), 0
+    return len(titles & set(map(fold, names))), min(len(titles), 2)

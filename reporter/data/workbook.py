@@ -1,0 +1,94 @@
+"""Excel and OpenDocument workbooks."""
+
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from python_calamine import (
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from reporter.data.arrays import Column, Rows
+from reporter.data.cells import cell_text, from_cells
+from reporter.data.sheet import HEADER_WITHIN, TITLE_NOTE, Sheet, header_score
+from reporter.data.unpack import check_unpacked_size
+from reporter.errors import InputError, suggestion
+from reporter.spec.base import fold
+
+MAX_WORKBOOK_BYTES = 1_000_000_000
+
+
+class Worksheet(Sheet):
+    def __init__(self, path: Path, sheet: CalamineSheet, names: Sequence[str]) -> None:
+        top = [[cell_text(cell) for cell in row] for row in _grid(sheet, HEADER_WITHIN)] or [[]]
+        header = max(top, key=lambda cells: header_score(cells, names))
+        super().__init__(f"{path.name}, sheet '{sheet.name}'", header)
+        self.title = sheet.name
+        self.score = header_score(header, names)[0]
+        self._sheet = sheet
+        self._above = top.index(header) + 1
+        self._rows: list[list[Any]] = []
+        self._columns: dict[int, Column] = {}
+        if self._above > 1:
+            self.notes.append(TITLE_NOTE)
+
+    def load(self, positions: Sequence[int]) -> int:
+        grid = _grid(self._sheet, None)
+        for (top, left), (bottom, _) in self._sheet.merged_cell_ranges or ():
+            if self._above <= top < bottom and left in positions:
+                self.notes.append("A cell merged over several rows was read in each of them.")
+                for row in grid[top + 1 : bottom + 1]:
+                    row[left] = grid[top][left]
+        self._rows = grid[self._above :]
+        return len(self._rows)
+
+    def column(self, position: int) -> Column:
+        if position not in self._columns:
+            cells = [row[position] for row in self._rows]
+            values = [cell.value if type(cell) is CellError else cell for cell in cells]
+            self._columns[position] = from_cells(values)
+        return self._columns[position]
+
+    def words(self, row: int, positions: Sequence[int]) -> list[str]:
+        return [cell for at in positions if isinstance(cell := self._rows[row][at], str)]
+
+    def places(self, rows: Rows) -> list[str]:
+        return super().places(rows + self._above)
+
+
+def _grid(sheet: CalamineSheet, rows: int | None) -> list[list[Any]]:
+    return sheet.to_python(False, rows, preserve_errors=True, empty_as_none=True)
+
+
+def open_worksheet(path: Path, names: Sequence[str], title: str | None, key: str) -> Worksheet:
+    """The sheet called `title`, or else the only visible one that has the columns."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+        check_unpacked_size(path, size, MAX_WORKBOOK_BYTES)
+    with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        titles = _titles(book, title)
+        if not titles:
+            advice = suggestion(title or "", book.sheet_names)
+            raise InputError(f"{path.name}: no sheet is called '{title}' ({key}). {advice}")
+        sheets = [Worksheet(path, book.get_sheet_by_name(name), names) for name in titles]
+    needed = len(set(map(fold, names))) or 2
+    fitting = [sheet.title for sheet in sheets if sheet.score >= needed]
+    if len(fitting) > 1:
+        raise InputError(
+            f"{path.name}: the table could be on any of the sheets {', '.join(fitting)}. "
+            f"Name one with {key}."
+        )
+    return max(sheets, key=lambda sheet: sheet.score)
+
+
+def _titles(book: CalamineWorkbook, title: str | None) -> list[str]:
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if title:
+        return [sheet.name for sheet in sheets if fold(sheet.name) == fold(title)]
+    return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
