@@ -111,7 +111,7 @@ class Delimited(Sheet):
         names = [str(position) for position in range(len(self.header))]
         return pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(self._body or b"\n")),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=4 * _WINDOW),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=_WINDOW),
             pyarrow.csv.ParseOptions(delimiter=self._separator),
             pyarrow.csv.ConvertOptions(
                 include_columns=[names[position] for position in positions],

@@ -49,7 +49,9 @@ def check_sums(table: Table, spec: Spec, columns: dict[str, Floats]) -> None:
     for model in spec.models:
         names = [name for (owner, _), name in spec.prediction_columns.items() if owner == model]
         if len(names) > 1:
-            total = sum((columns[name] for name in sorted(names)), np.zeros(table.size))
+            total = np.zeros(table.size)
+            for name in sorted(names):
+                total += columns[name]
             table.refuse_rows(
                 total > 1 + SUM_SLACK + 1e-12,
                 f"the risks of model '{model}' ({', '.join(names)}) sum to more than 1",

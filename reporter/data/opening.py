@@ -93,7 +93,9 @@ def _open_file(path: Path, names: Sequence[str], settings: Data, role: Role) -> 
         from reporter.data.workbook import open_worksheet
 
         key = "sheet" if role == "data" else "outcomes_sheet"
-        return open_worksheet(path, names, getattr(settings, key), f"'data.{key}'")
+        return open_worksheet(
+            path, names, getattr(settings, key), f"'data.{key}'" if names else "--sheet"
+        )
     if suffix in ARROW:
         return frames.arrow_sheet(path)
     if suffix in READERS:
@@ -101,6 +103,19 @@ def _open_file(path: Path, names: Sequence[str], settings: Data, role: Role) -> 
     from reporter.data.delimited import Delimited
 
     return Delimited(path, names, settings.encoding)
+
+
+def read_header(path: Path, sheet: str | None) -> tuple[list[str], str | None]:
+    """The column names, and the worksheet that has them if the file is a workbook."""
+    with plain_errors(path.name):
+        opened = open_sheet(path, (), Data.model_construct(sheet=sheet), "data")
+    _check_header(opened)
+    return opened.header, opened.title
+
+
+def _check_header(sheet: Sheet) -> None:
+    if not any(sheet.header):
+        raise InputError(f"{sheet.name}: it is empty. Export the table again, with its header.")
 
 
 def open_table(
@@ -122,8 +137,7 @@ def open_table(
 
 
 def _positions(sheet: Sheet, wanted: Wanted) -> dict[str, int]:
-    if not any(sheet.header):
-        raise InputError(f"{sheet.name}: it is empty. Export the table again, with its header.")
+    _check_header(sheet)
     folded = [fold(title) for title in sheet.header]
     titles = [printable(title) for title in sheet.header[:200] if title]
     required = dict.fromkeys([*wanted.identifying, *wanted.required])

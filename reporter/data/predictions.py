@@ -91,13 +91,17 @@ class Cases:
         if grades := spec.bins.grades:
             missing[grades] = missing.get(grades, False) | self._check_grades(grades)
         self._keep(self.exclusions.complete(table, NO_PREDICTION, missing))
-        if name := divisor_column(spec):
-            check_exposure_total(self.received, spec, self.reader, name)
-            exposure = read_exposure(self.table, self.reader, name)
-            self.divisor = exposure.values
-            self._keep(self.exclusions.complete(self.table, NO_EXPOSURE, {name: exposure.missing}))
-            self.table.note("Predicted totals were divided by the exposure.")
-        check_edges(self.table, spec, self._values())
+        if divisor := divisor_column(spec):
+            self._read_divisor(divisor)
+        if spec.bins.edges:
+            check_edges(self.table, spec, self._values())
+
+    def _read_divisor(self, name: str) -> None:
+        check_exposure_total(self.received, self.spec, self.reader, name)
+        exposure = read_exposure(self.table, self.reader, name)
+        self.divisor = exposure.values
+        self._keep(self.exclusions.complete(self.table, NO_EXPOSURE, {name: exposure.missing}))
+        self.table.note("Predicted totals were divided by the exposure.")
 
     def _check_grades(self, name: str) -> Mask:
         """Returns the rows that have no grade."""

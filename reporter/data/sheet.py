@@ -1,5 +1,6 @@
 """What every file format offers: a header, and columns on request."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
@@ -20,6 +21,7 @@ class Sheet(ABC):
     def __init__(self, name: str, header: Sequence[str]) -> None:
         self.name = name
         self.header = [tidy(title) for title in header]
+        self.title: str | None = None  # of a worksheet
         self.notes: list[str] = []
         self.points_may_group = False  # whether 1.200 may mean twelve hundred
 
@@ -54,9 +56,10 @@ def words_in(cells: Sequence[Column]) -> list[str]:
 def header_score(cells: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
     """The header is the first row with the highest score: the one that holds the spec's names.
 
-    With no names to look for, it is the row with the most different words.
+    With no names to look for, it is the row with the most words.
     """
     titles = {fold(tidy(cell)) for cell in cells} - {""}
     if not names:
-        return sum(not title[0].isdigit() for title in titles), 0
+        words = [title for title in titles if re.search(r"[^\W\d_e]|^e", title)]
+        return len(words), len(words) == len(titles)
     return len(titles & set(map(fold, names))), min(len(titles), 2)

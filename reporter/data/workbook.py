@@ -78,7 +78,7 @@ def open_worksheet(path: Path, names: Sequence[str], title: str | None, key: str
             raise InputError(f"{path.name}: no sheet is called '{title}' ({key}). {advice}")
         sheets = [Worksheet(path, book.get_sheet_by_name(name), names) for name in titles]
     needed = len(set(map(fold, names))) or 2
-    fitting = [sheet.title for sheet in sheets if sheet.score >= needed]
+    fitting = [name for name, sheet in zip(titles, sheets, strict=True) if sheet.score >= needed]
     if len(fitting) > 1:
         raise InputError(
             f"{path.name}: the table could be on any of the sheets {', '.join(fitting)}. "

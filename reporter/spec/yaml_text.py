@@ -13,13 +13,14 @@ from reporter.errors import InputError
 from reporter.spec.model import KeyPath, Origin
 
 MAX_DEPTH = 20
+PLACEHOLDER = "FILL_IN"
 _FILE_KEYS = {("data", "file"), ("data", "outcomes"), ("report", "logo")}
 
 
 class _Loader(yaml.BaseLoader):
     depth = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> Any:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         if isinstance(event, yaml.AliasEvent):
             raise _fault("aliases (*name) are not allowed. Write the value out", event.start_mark)
@@ -39,11 +40,14 @@ def parse(content: bytes, path: Path) -> tuple[Any, Origin]:
     """The document's values, and where each stands."""
     lines: dict[KeyPath, int] = {}
     file_nodes: list[yaml.Node] = []
+    unfilled: list[KeyPath] = []
 
     def convert(node: yaml.Node, at: KeyPath) -> Any:
         if isinstance(node, yaml.ScalarNode):
             if at in _FILE_KEYS:
                 file_nodes.append(node)
+            if node.value == PLACEHOLDER:
+                unfilled.append(at)
             return node.value
         if isinstance(node, yaml.SequenceNode):
             lines.update({(*at, i): v.start_mark.line + 1 for i, v in enumerate(node.value)})
@@ -75,7 +79,11 @@ def parse(content: bytes, path: Path) -> tuple[Any, Origin]:
         raise InputError(f"{path.name}, line {line}: {error.problem}{advice}.") from None
     except (yaml.YAMLError, UnicodeDecodeError):
         raise InputError(f"{path.name}: not UTF-8 text. Save the spec as UTF-8.") from None
-    return values, Origin(path, _without_folders(text, file_nodes), lines)
+    origin = Origin(path, _without_folders(text, file_nodes), lines)
+    if unfilled:
+        advice = f"replace {PLACEHOLDER} with a value"
+        raise InputError("\n".join(origin.describe(at, advice) for at in unfilled[:20]))
+    return values, origin
 
 
 def _without_folders(text: str, nodes: list[yaml.Node]) -> str:

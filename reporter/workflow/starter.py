@@ -1,0 +1,179 @@
+"""A commented first spec, from the names in a file's header alone."""
+
+import json
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from reporter.data.opening import read_header
+from reporter.errors import InputError, suggestion
+from reporter.spec.loader import OUTCOME_KINDS
+from reporter.spec.yaml_text import PLACEHOLDER
+
+# Patterns for a whole name, in lower case with underscores between its words.
+_ID = r"(\w+_)?id|usubjid|subjid"
+_PREDICTION = r"(\w+_)?(p|pd|pred|predicted|prediction|prob|probability|risk|forecast)(_\w+)?"
+_EXPECTED = _PREDICTION + r"|(\w+_)?(expected|rate)(_\w+)?"
+_TIME = r"(\w+_)?time|futime|days?|months|years|duration|follow_?up(_\w+)?"
+_STATUS = r"(\w+_)?status|event|outcome|cause"
+_FLAG = r"y|outcome|event|status|default(ed)?|target|label|observed|(\w+_)?flag"
+_AMOUNT = r"y|outcome|actual|observed|amount|cost|paid|claims|count|loss"
+_MOST_LISTED = 40
+
+
+class _Columns:
+    """Hands out a column only where its name leaves no choice, and each column once."""
+
+    def __init__(self, header: Sequence[str]) -> None:
+        self.unused = [name for name in header if name and header.count(name) == 1]
+
+    def matching(self, pattern: str) -> list[str]:
+        return [name for name in self.unused if re.fullmatch(pattern, _words(name))]
+
+    def guess(self, pattern: str) -> str | None:
+        names = self.matching(pattern)
+        if len(names) != 1:
+            return None
+        self.unused.remove(names[0])
+        return _scalar(names[0])
+
+    def required(self, pattern: str, meaning: str) -> str:
+        if name := self.guess(pattern):
+            return f"{name}  # {meaning}; guessed from its name"
+        choices = " or ".join(map(_scalar, self.matching(pattern)[:5]))
+        return _to_fill(meaning + (f": perhaps {choices}" if choices else ""))
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()
+
+
+def _scalar(text: str) -> str:
+    if re.fullmatch(r"[\w./][\w./-]*", text) and text != "null":
+        return text
+    return json.dumps(text, ensure_ascii=not text.isprintable())
+
+
+def _to_fill(meaning: str) -> str:
+    return f"{PLACEHOLDER}  # {meaning}"
+
+
+def starter_spec(data: Path, kind: str, spec_path: Path, sheet: str | None = None) -> str:
+    """What the header cannot tell is a placeholder, which the loader refuses."""
+    if kind not in OUTCOME_KINDS:
+        raise InputError(f"'{kind}' is not a kind of outcome. {suggestion(kind, OUTCOME_KINDS)}")
+    header, sheet = read_header(data, sheet)
+    columns = _Columns(header)
+    sections = [
+        _preamble(header),
+        _data(columns, _relative(data, spec_path), sheet),
+        ["outcome:", f"  kind: {kind}", *(f"  {line}" for line in _outcome(columns, kind))],
+        _models(columns, kind),
+        ["bins: {quantiles: 10}  # or {edges: [0, 0.1, 0.3, 1]}, or {grades: COLUMN}"],
+        _options(kind),
+    ]
+    return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
+
+
+def _relative(data: Path, spec_path: Path) -> str:
+    try:
+        return Path(os.path.relpath(data.resolve(), spec_path.parent.resolve())).as_posix()
+    except ValueError:  # on another Windows drive
+        return data.resolve().as_posix()
+
+
+def _preamble(header: Sequence[str]) -> list[str]:
+    names = [_scalar(name) for name in header if name]
+    return [
+        f"# Replace each {PLACEHOLDER} and check each guess. Then run `reporter lock`.",
+        f"# Columns: {', '.join(names[:_MOST_LISTED])}{', ...' * (len(names) > _MOST_LISTED)}",
+        f"title: {_to_fill('what the report is called')}",
+        "# about: {intended_use: TEXT, population: TEXT, period: TEXT}",
+    ]
+
+
+def _data(columns: _Columns, file: str, sheet: str | None) -> list[str]:
+    key = columns.guess(_ID)
+    return [
+        "data:",
+        f"  file: {_scalar(file)}  # relative to this spec",
+        *([f"  sheet: {_scalar(sheet)}"] if sheet else []),
+        f"  id: {key}  # one row for each; guessed from its name" if key else "  # id: COLUMN",
+        "  # outcomes: outcomes.csv  # outcomes held apart, joined on id",
+        "  # control_totals: {rows: 1000}  # what the sender says the file holds",
+    ]
+
+
+def _outcome(columns: _Columns, kind: str) -> list[str]:
+    if kind == "numeric":
+        return _numeric_outcome(columns)
+    event = f"event: {_to_fill('the code, or [codes], for the event')}"
+    if kind == "binary":
+        return [
+            "# name: default  # what the report calls the event",
+            f"column: {columns.required(_FLAG, 'the column that says what happened')}",
+            event,
+            f"no_event: {_to_fill('the code, or [codes], for no event')}",
+        ]
+    events = [
+        "events:  # rename these here and under models",
+        f"  first_event: {_to_fill('its code, or [codes]')}",
+        f"  competing_event: {_to_fill('its code, or [codes]')}",
+    ]
+    return [
+        f"time: {columns.required(_TIME, 'the column of follow-up times')}",
+        "# start: COLUMN  # two date columns, in place of time",
+        "# end: COLUMN",
+        f"status: {columns.required(_STATUS, 'the column that says how follow-up ended')}",
+        *(
+            ["# name: death  # what the report calls the event", event]
+            if kind == "survival"
+            else events
+        ),
+        f"censored: {_to_fill('the code, or [codes], for no event so far')}",
+        f"horizon: {_to_fill('the time by which the risks are predicted')}",
+        f"unit: {_to_fill('of time and horizon: days, weeks, months or years')}",
+    ]
+
+
+def _numeric_outcome(columns: _Columns) -> list[str]:
+    exposure = columns.guess("exposure")
+    scale = "rate (for each unit of exposure) or total (for the whole row)"
+    return [
+        "# name: cost  # what the report calls the outcome",
+        f"column: {columns.required(_AMOUNT, 'the column of observed amounts')}",
+        "# unit: USD",
+        f"exposure: {exposure}  # guessed from its name" if exposure else "# exposure: COLUMN",
+        f"predictions: {_to_fill(scale)}" if exposure else f"# predictions: rate  # {scale}",
+    ]
+
+
+def _models(columns: _Columns, kind: str) -> list[str]:
+    heading = "models:  # the first is the one under validation"
+    if kind != "competing_risks":
+        pattern = _EXPECTED if kind == "numeric" else _PREDICTION
+        return [heading, f"  current: {columns.required(pattern, 'the column of predictions')}"]
+    return [
+        heading,
+        "  current:",
+        f"    first_event: {_to_fill('the column of its predicted risks')}",
+        "    # competing_event: COLUMN",
+    ]
+
+
+def _options(kind: str) -> list[str]:
+    reference = "{first_event: 0.2}" if kind == "competing_risks" else "0.2"
+    return [
+        f"# reference: {reference}  # a constant forecast, frozen from the training cohort",
+        "# subgroups:",
+        "#   - {column: COLUMN, reason: Why it matters}",
+        "#   - {column: COLUMN, cuts: [30, 60]}",
+        "# eligibility:",
+        "#   - {column: COLUMN, at_least: 18}",
+        "# missing: exclude  # count and leave out rows that lack a prediction or an outcome",
+        *([] if kind == "numeric" else ["# thresholds: [0.1, 0.2]  # for net benefit"]),
+        "# criteria:",
+        "#   - {metric: oe_ratio, within: [0.8, 1.25]}",
+        "# privacy: {min_cell: 11}",
+    ]
