@@ -17,12 +17,18 @@ from reporter.data.arrays import Column, Mask, chunks_of, from_numpy, from_texts
 MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NO_VALUE = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", r"\n"}
 
 
 def tidy(text: str) -> str:
     """Without padding, repeated spaces or detached accents."""
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def narrow(text: str) -> str:
+    """Full-width letters and digits as ASCII. NFKC would also turn 10² into 102."""
+    return tidy(text).translate(_FULL_WIDTH)
 
 
 def means_missing(text: str) -> bool:
@@ -33,13 +39,13 @@ def means_missing(text: str) -> bool:
 def is_text(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
         return is_text(kind.value_type)
-    return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), MIXED)
+    return kind in (pa.string(), pa.large_string(), pa.string_view(), MIXED)
 
 
 def is_readable(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
         return is_readable(kind.value_type)
-    families = ("integer", "floating", "decimal", "boolean", "date", "timestamp", "null")
+    families = ("integer", "floating", "decimal", "boolean", "date", "timestamp", "binary", "null")
     return is_text(kind) or any(getattr(pa.types, f"is_{name}")(kind) for name in families)
 
 
@@ -70,7 +76,8 @@ def is_blank(column: Column) -> Mask:
 
 def distinct(column: Column) -> tuple[list[str], NDArray[np.int32]]:
     """The texts that occur, and each row's index among them. An empty cell is ''."""
-    if column.type == MIXED or not (is_text(column.type) or pa.types.is_integer(column.type)):
+    plain = pa.types.is_integer(column.type) or column.type == pa.float64()
+    if column.type == MIXED or not (plain or is_text(column.type)):
         column = as_text(column)
     if not len(column):
         return [], np.empty(0, np.int32)
@@ -78,7 +85,7 @@ def distinct(column: Column) -> tuple[list[str], NDArray[np.int32]]:
     values = chunks[0].dictionary
     indices = pa.chunked_array([chunk.indices for chunk in chunks])
     codes = to_numpy(indices, np.int32, null=len(values))
-    texts = [text or "" for text in as_text(values).to_pylist()] + [""]
+    texts = [*map(cell_text, values.to_pylist()), ""]
     used = np.zeros(len(texts), np.bool_)
     used[codes] = True
     if not used[: used.sum()].all():

@@ -123,14 +123,29 @@ class _Written:
             "Write it like 2026-03-31, or leave the cell empty",
             self.name,
         )
-        serial = self._rows(["serial" in fields for fields in self.fields])
-        if serial.any():
+        self._check_half_converted()
+        self._note_spellings(order)
+        return Dates(seconds, missing, self._rows(["serial" in fields for fields in self.fields]))
+
+    def _check_half_converted(self) -> None:
+        """A spreadsheet set to the other order swaps the dates it can, and skips the rest."""
+        texts = [max(int(f["left"]), int(f["right"])) for f in self.fields if "left" in f]
+        dates = [f if f.get("month", "").isdigit() else {} for f in self.fields]
+        if texts and min(texts) > 12 and all(int(f["day"]) <= 12 for f in dates if f):
+            self.table.refuse_rows(
+                self._rows([f and int(f["day"]) != int(f["month"]) for f in dates]),
+                f"'{self.name}' is partly text, and a spreadsheet may have swapped day and month",
+                "Export it again from its source, with dates like 2026-03-31",
+                self.name,
+            )
+
+    def _note_spellings(self, order: str | None) -> None:
+        if any("serial" in fields for fields in self.fields):
             self.table.note(f"'{self.name}' was read as serial day numbers.")
         if order and any("left" in fields for fields in self.fields):
             self.table.note(f"Dates in '{self.name}' were read {order.replace('_', ' ')}.")
         if any(len(fields.get("year", "")) == 2 for fields in self.fields):
             self.table.note(f"Two-digit years in '{self.name}' were read as 1969 to 2068.")
-        return Dates(seconds, missing, serial)
 
 
 def _fields(text: str) -> Fields:

@@ -11,7 +11,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
@@ -20,12 +21,13 @@ import pyarrow.csv
 
 from reporter.data.arrays import Column, Mask, Rows
 from reporter.data.findings import SHOWN, describe
-from reporter.data.sheet import HEADER_WITHIN, TITLE_NOTE, Sheet, header_score
+from reporter.data.sheet import HEADER_WITHIN, TITLE_NOTE, Sheet, find_header
 from reporter.data.unpack import read_utf8
 from reporter.errors import InputError
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars"}
 _WINDOW = 1 << 20
+_TAIL = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -36,32 +38,31 @@ class _Header:
     last_line: int
 
 
-def _header_candidates(lines: list[bytes]) -> Iterator[_Header]:
-    texts = [line.decode(errors="ignore") for line in lines]
-    for separator in SEPARATORS:
-        reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
-        with suppress(csv.Error):
-            for row, cells in enumerate(reader):
-                yield _Header(cells, separator, row, reader.line_num)
+def _header_candidates(lines: Sequence[str], separator: str) -> Iterator[_Header]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    with suppress(csv.Error):
+        for row, cells in enumerate(reader):
+            yield _Header(cells, separator, row, reader.line_num)
 
 
 def _find_header(lines: list[bytes], names: Sequence[str]) -> _Header:
-    return max(
-        _header_candidates(lines),
-        key=lambda header: (header_score(header.cells, names), -header.row),
-        default=_Header([], ",", 0, 0),
-    )
+    texts = [line.decode(errors="ignore") for line in lines]
+    each = (_header_candidates(texts, separator) for separator in SEPARATORS)
+    headers = sorted(chain(*each), key=lambda header: header.row) or [_Header([], ",", 0, 0)]
+    return headers[find_header([header.cells for header in headers], names)]
 
 
 class Delimited(Sheet):
     def __init__(self, path: Path, names: Sequence[str], encoding: str | None) -> None:
+        self._path, self._encoding = path, encoding
         self._content, encoding = read_utf8(path, encoding)
         lines = self._content[:_WINDOW].splitlines(keepends=True)[:HEADER_WITHIN]
         header = _find_header(lines, names)
         super().__init__(path.name, header.cells)
         self._separator, self._header_line = header.separator, header.last_line
         self._start = sum(map(len, lines[: header.last_line]))
-        self._body = memoryview(self._content)[self._start :]  # once loaded, a line is a row
+        self._regular: bytes | None = None  # the rows as rewritten, if they had to be
+        self._tail = b""
         self._columns: dict[int, Column] = {}
         self._size = 0
         self.points_may_group = header.separator != ","
@@ -72,16 +73,32 @@ class Delimited(Sheet):
         if header.row:
             self.notes.append(TITLE_NOTE)
 
+    @cached_property
+    def _content(self) -> bytes:
+        """Read again only if a message needs line numbers after `release`."""
+        return read_utf8(self._path, self._encoding)[0]
+
+    @property
+    def _body(self) -> memoryview:
+        """Once loaded, each line of it is one row."""
+        if self._regular is not None:
+            return memoryview(self._regular)
+        return memoryview(self._content)[self._start :]
+
+    def release(self) -> None:
+        del self._content
+
     def load(self, positions: Sequence[int]) -> int:
         try:
             table = self._parse(positions)
         except pa.ArrowInvalid:
             table = None
         if table is None or not self._quotes_are_plain(table.num_rows):
-            self._body = memoryview(self._rewritten())
+            self._regular = self._rewritten()
             table = self._parse(positions)
         self._columns = dict(zip(positions, table.columns, strict=True))
         self._size = int(table.num_rows)
+        self._tail = bytes(self._body[-_TAIL:])
         return self._size
 
     def column(self, position: int) -> Column:
@@ -101,7 +118,8 @@ class Delimited(Sheet):
         return np.array([_is_empty(cells) for cells in self._cells(rows)], np.bool_)
 
     def _cells(self, rows: Rows) -> list[list[str]]:
-        lines = list(filter(None, bytes(self._body[-_WINDOW:]).splitlines()[1:]))
+        # A tail of full length may begin within a line.
+        lines = list(filter(None, self._tail.splitlines()[len(self._tail) == _TAIL :]))
         if self._size - rows.min() > len(lines):
             lines = list(filter(None, bytes(self._body).splitlines()))
         texts = (lines[row - self._size].decode() for row in rows)

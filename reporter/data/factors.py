@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from reporter.data.arrays import Mask
-from reporter.data.cells import distinct, tidy
+from reporter.data.cells import distinct, narrow, tidy
 from reporter.data.cohort import MISSING_LEVEL, Factor
 from reporter.data.table import Table
 from reporter.spec.base import MAX_LEVELS, fold
@@ -17,7 +17,7 @@ _MOST_SPELLINGS = 20 * MAX_LEVELS
 
 
 def level_key(text: str) -> str:
-    return fold(tidy(text)) or MISSING_LEVEL
+    return fold(narrow(text)) or MISSING_LEVEL
 
 
 def is_among(table: Table, name: str, levels: Iterable[str]) -> Mask:

@@ -1,10 +1,12 @@
 """Tables that a library holds: pandas and polars frames, and Arrow files."""
 
 from collections.abc import Callable, Sequence
+from decimal import Decimal
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from reporter.data.arrays import Column
@@ -37,7 +39,16 @@ def from_series(series: Any) -> Column:
             return pa.array(series, from_pandas=True)
     except (pa.ArrowException, TypeError):
         pass
-    return from_cells(series.astype(object).where(series.notna(), None).tolist())
+    cells = series.astype(object).where(series.notna(), None).tolist()
+    if any(issubclass(kind, Decimal | np.floating) for kind in set(map(type, cells))):
+        cells = [_as_builtin(cell) for cell in cells]
+    return from_cells(cells)
+
+
+def _as_builtin(cell: Any) -> Any:
+    if isinstance(cell, Decimal) and cell.is_finite() and cell == int(cell):
+        return int(cell)
+    return float(str(cell)) if isinstance(cell, Decimal | np.floating) else cell
 
 
 def pandas_sheet(frame: Any, name: str) -> Frame:

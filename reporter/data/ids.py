@@ -38,6 +38,7 @@ def read_ids(table: Table, name: str) -> Column:
     texts = pa.concat_arrays([from_texts([]), *chunks_of(ids)])
     odd = matches(texts, f"{_AS_FLOAT}|{_UNTIDY}") | to_mask(texts.is_null())
     if odd.any():
+        table.note("Ids were read without stray spaces, and whole numbers without '.0'.")
         texts = pc.replace_with_mask(texts, from_numpy(odd), _respelt(select(texts, odd)))
     return simplest(texts)
 

@@ -1,7 +1,6 @@
 """Numbers however they are written, rounded correctly and never guessed."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.data.arrays import Column, Floats, Mask, contains, matches, select, to_numpy
-from reporter.data.cells import MIXED, as_text, decoded, distinct, means_missing, tidy
+from reporter.data.cells import MIXED, as_text, decoded, distinct, means_missing, narrow
 from reporter.data.table import Table
 
 MARKS = {"point": ".", "comma": ","}
@@ -51,11 +50,11 @@ class _Written:
 
 
 def _normal(text: str) -> str:
-    if text.isascii():
-        return text.strip(" \t\r\n\0")
-    # NFKC would also turn the power in 10² into a digit.
-    wide = "".join(unicodedata.normalize("NFKC", c) if c > "\uff00" else c for c in text)
-    return tidy(wide).replace("−", "-")
+    """With the minus sign in front, where accounts write (50) or 50-."""
+    text = text.strip(" \t\r\n\0") if text.isascii() else narrow(text).replace("−", "-")
+    if text.startswith("(") and text.endswith(")"):
+        return "-" + text[1:-1]
+    return "-" + text[:-1] if text.endswith("-") else text
 
 
 def _parse(text: str, mark: str) -> _Written | None:

@@ -131,6 +131,7 @@ def open_table(
     if any(sheet.header[positions[name]] != name for name in wanted.identifying):
         findings.notes.append("Column names were matched without regard to letter case.")
     table = _without_empty_rows(Table(sheet, positions, size, settings.id, findings))
+    sheet.release()
     if not table.size:
         raise InputError(f"{sheet.name}: there are no rows below the header. Export it again.")
     return table

@@ -123,11 +123,10 @@ class Outcomes:
             columns = {name: _spread(v[self._known], known) for name, v in columns.items()}
         order = cases.order([known, *self._by_meaning(columns)])
         predictions = cases.finish(order)
-        if order is not None:
-            known, order = known[order], order[known[order]]
-        if order is not None or not known.all():
-            for name, values in columns.items():
-                columns[name] = values[known if order is None else order]
+        known = known if order is None else known[order]
+        for name, values in columns.items():
+            ordered = values if order is None else values[order]
+            columns[name] = ordered if known.all() else ordered[known]
         events = sorted(self._spec.outcome.event_names) if self._is_competing else []
         return Cohort(
             predictions=predictions,

@@ -74,8 +74,21 @@ class Parquet(Sheet):
         name = self._names[position]
         pieces = [part.read(name) for part in self._parts]
         if len({piece.type for piece in pieces}) > 1:
-            pieces = [as_text(piece) for piece in pieces]
+            pieces = self._unified(name, pieces)
         return pa.chunked_array([c for piece in pieces for c in piece.chunks], pieces[0].type)
+
+    def _unified(self, name: str, pieces: Sequence[Column]) -> list[Column]:
+        """Parts that were written one by one may each have guessed another type."""
+        kinds = {piece.type for piece in pieces if piece.null_count < len(piece)}
+        texts = [as_text(piece) for piece in pieces]
+        if not any(map(pa.types.is_floating, kinds)):
+            return texts
+        if any(map(is_text, kinds)):
+            raise InputError(
+                f"{self.name}: '{name}' is text in some parts and numbers in others. "
+                "Write the parts with one schema."
+            )
+        return [piece.cast(pa.float64()) for piece in texts]
 
     def words(self, row: int, positions: Sequence[int]) -> list[str]:
         part, row = self._locate(row)

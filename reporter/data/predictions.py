@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from reporter.data import canonical
@@ -21,9 +22,10 @@ from reporter.data.numbers import NumberReader, quotient
 from reporter.data.table import Table
 from reporter.data.totals import (
     check_exposure_total,
+    check_labelled_ids,
     check_row_total,
     check_unlabelled_totals,
-    without_totals_row,
+    without_totals,
 )
 from reporter.errors import InputError
 from reporter.spec.base import MAX_BINS, MAX_LEVELS, fold
@@ -59,7 +61,7 @@ class Cases:
         self.reader = NumberReader(spec.data.decimal, numeric_columns(spec))
         self.exclusions = Exclusions(spec)
         self._models = list(dict.fromkeys(spec.prediction_columns.values()))
-        self.received = without_totals_row(table, spec, self.reader, self._models)
+        self.received = without_totals(table, spec, self.reader, self._models)
         check_row_total(self.received, spec)
         self.table = self.exclusions.eligible(self.received, self.reader)
         self.exclusions.check_rows_left(self.table, self.table.size)
@@ -79,6 +81,7 @@ class Cases:
             self.ids = read_ids(self.table, name)
             self._id_order = sorting(self.ids)
             check_ids(self.table, name, self.ids, self._id_order)
+            check_labelled_ids(self.table, name, self.ids)
 
     def _read_forecasts(self) -> None:
         spec, table = self.spec, self.table
@@ -164,6 +167,9 @@ class Cases:
 
     def finish(self, order: Rows | None) -> Predictions:
         """Reorders the columns in place, one at a time, to spare memory. Call it once."""
+        id_digest = self._id_digest(order)
+        self.ids = None
+        pa.default_memory_pool().release_unused()
         if order is not None:
             self._reorder(order)
         values = self._values()
@@ -174,7 +180,7 @@ class Cases:
             labels=self._labels,
             numbers=self._numbers,
             exposure=self._exposure,
-            digests=self._digests(),
+            digests=self._digests(id_digest),
             outcomes_in_file=any(fold(name) in header for name in self.spec.outcome.columns),
             accounting=Accounting(self.received.size, excluded, self.table.size, notes=self._notes),
         )
@@ -185,16 +191,22 @@ class Cases:
                 columns[name] = values[order]
         for name, factor in self._labels.items():
             self._labels[name] = replace(factor, codes=factor.codes[order])
-        self.ids = None if self.ids is None else take(self.ids, order)
         self.divisor = None if self.divisor is None else self.divisor[order]
         self._exposure = None if self._exposure is None else self._exposure[order]
 
-    def _digests(self) -> dict[str, str]:
+    def _id_digest(self, order: Rows | None) -> dict[str, str]:
+        if not self.spec.data.id:
+            return {}
+        ids = self.ids if order is None else take(self.ids, order)
+        return {self.spec.data.id: canonical.digest(canonical.id_parts(ids))}
+
+    def _digests(self, id_digest: dict[str, str]) -> dict[str, str]:
+        """A column that serves several purposes has one digest of them all."""
         parts: dict[str, list[canonical.Part]] = defaultdict(list)
-        if self.spec.data.id:
-            parts[self.spec.data.id] += canonical.id_parts(self.ids)
         for name, values in self._numeric_content():
             parts[name].append(values)
         for name, factor in self._labels.items():
             parts[name] += canonical.factor_parts(factor)
-        return {name: canonical.digest(parts[name]) for name in sorted(parts)}
+        for name in id_digest.keys() & parts.keys():
+            parts[name].append([id_digest[name]])
+        return id_digest | {name: canonical.digest(parts[name]) for name in sorted(parts)}

@@ -12,7 +12,7 @@ from reporter.data.numbers import NumberReader
 from reporter.data.opening import Source, Wanted, name_of, open_table, plain_errors
 from reporter.data.outcomes import Outcomes
 from reporter.data.predictions import Cases, blind_columns, exposure_column
-from reporter.data.totals import without_totals_row
+from reporter.data.totals import without_totals
 from reporter.spec.model import Spec
 
 __all__ = ["Source", "read_cohort", "read_predictions"]
@@ -80,5 +80,5 @@ def _join(cases: Cases, outcomes: Source) -> Joined:
     wanted = Wanted([spec.data.id, *spec.outcome.columns], optional=_in_either(spec))
     with plain_errors(name_of(outcomes, "outcomes")):
         table = open_table(outcomes, wanted, spec.data, "outcomes", cases.table.findings)
-        table = without_totals_row(table, spec, NumberReader(spec.data.decimal, ()), ())
+        table = without_totals(table, spec, NumberReader(spec.data.decimal, ()), ())
         return join(cases, table, spec.data.id)

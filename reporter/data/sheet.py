@@ -23,7 +23,7 @@ class Sheet(ABC):
         self.header = [tidy(title) for title in header]
         self.title: str | None = None  # of a worksheet
         self.notes: list[str] = []
-        self.points_may_group = False  # whether 1.200 may mean twelve hundred
+        self.points_may_group = True  # whether the text 1.200 may mean twelve hundred
 
     @abstractmethod
     def load(self, positions: Sequence[int]) -> int:
@@ -31,6 +31,9 @@ class Sheet(ABC):
 
     @abstractmethod
     def column(self, position: int) -> Column: ...
+
+    def release(self) -> None:  # noqa: B027
+        """Let go of what was needed only to find the empty rows."""
 
     def places(self, rows: Rows) -> list[str]:
         """Where a user finds these rows. Called only for messages."""
@@ -53,11 +56,19 @@ def words_in(cells: Sequence[Column]) -> list[str]:
     return [as_text(cell)[0].as_py() or "" for cell in cells if is_text(cell.type)]
 
 
-def header_score(cells: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
-    """The header is the first row with the highest score: the one that holds the spec's names.
+def find_header(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
+    """The first row with the highest score."""
+    perfect = (len(set(map(fold, names))), 2)
+    scores = []
+    for cells in rows:
+        scores.append(header_score(cells, names))
+        if scores[-1] == perfect:
+            break
+    return scores.index(max(scores))
 
-    With no names to look for, it is the row with the most words.
-    """
+
+def header_score(cells: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
+    """How many of the spec's names a row holds; or, with no names to look for, how many words."""
     titles = {fold(tidy(cell)) for cell in cells} - {""}
     if not names:
         words = [title for title in titles if re.search(r"[^\W\d_e]|^e", title)]

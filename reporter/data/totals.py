@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
-from reporter.data.arrays import Floats, Mask
+from reporter.data.arrays import Column, Floats, Mask, matches
 from reporter.data.cells import distinct, tidy
 from reporter.data.findings import Findings
 from reporter.data.numbers import NumberReader, last_place
@@ -15,42 +16,64 @@ from reporter.spec.base import fold
 from reporter.spec.model import Spec
 from reporter.spec.source import ControlTotals
 
-_LABEL = re.compile(
-    r"(grand |sub-? ?|overall )?(totals?|sum|mean|average|totaal|totale|summe|gesamt\w*|合計|合计)"
-    r"( général| general)?( ?\(.*\))? ?:?"
+_LABEL = (
+    r"(?i)^(.+ total|(grand |sub-? ?|overall )?"
+    r"(totals?|sum|mean|average|totaal|totale|summe|gesamt\w*|合計|合计))"
+    r"( général| general)?( ?\(.*\))? ?:?$"
 )
 # With fewer rows, one value may well be the sum of the others by chance.
 _FEWEST_FOR_SUM = 8
-_REMEDY = "Delete the row; or, if it is a case, move it between other rows"
+_MOST_ROWS = 3
+_REMEDY = "Delete totals and subtotals; if this is a case, move it between other rows"
 
 
 def _is_label(text: str) -> bool:
-    return bool(_LABEL.fullmatch(fold(tidy(text))))
+    return bool(re.match(_LABEL, tidy(text)))
 
 
-def without_totals_row(
-    table: Table, spec: Spec, reader: NumberReader, sums: Sequence[str]
-) -> Table:
-    """Drop a last row that is labelled as totals and that the `sums` columns show to be one."""
-    last = table.at(np.array([table.size - 1]))
-    assert last.rows is not None
+def without_totals(table: Table, spec: Spec, reader: NumberReader, sums: Sequence[str]) -> Table:
+    """Drop last rows that are labelled as totals, and that the id or the `sums` show to be so."""
     hidden = set(map(fold, spec.outcome.columns))
     visible = [at for at, title in enumerate(table.sheet.header) if fold(title) not in hidden]
+    for _ in range(_MOST_ROWS):
+        if table.size < 2 or not _ends_in_totals(table, visible, reader, sums):
+            break
+        table.note("A row of totals below the data was left out.")
+        table = table.at(np.arange(table.size - 1))
+    return table
+
+
+def _ends_in_totals(
+    table: Table, visible: Sequence[int], reader: NumberReader, sums: Sequence[str]
+) -> bool:
+    last = table.at(np.array([table.size - 1]))
+    assert last.rows is not None
     labels = set(filter(_is_label, table.sheet.words(int(last.rows[0]), visible)))
-    if not labels or table.size == 1:
-        return table
-    above = table.at(np.arange(table.size - 1))
+    if not labels:
+        return False
     key = tidy(last.texts(table.id)[0]) if table.id else None
-    if key is None or (key and not _is_label(key)):
-        if labels <= _words_above(above, visible):
-            return table
-        quiet = replace(table, findings=Findings())
-        if not (sums and all(_summarises(reader.read(quiet, name).values) for name in sums)):
-            if key is None:
-                last.refuse_rows(np.ones(1, np.bool_), "a label suggests totals", _REMEDY)
-            return table
-    table.note("A row of totals below the data was left out.")
-    return above
+    if key is not None and _is_label(key):
+        return True
+    quiet = replace(table, findings=Findings())
+    columns = [reader.read(quiet, name).values for name in sums]
+    if labels <= _words_above(table.at(np.arange(table.size - 1)), visible):
+        # Below subtotals, a grand total is half the sum of the rows above it.
+        doubtful = all(_is_sum(values, -1, times=2) for values in columns)
+    elif key == "" or any(map(_ends_in_sum, columns)):
+        return True
+    else:
+        doubtful = True
+    if doubtful and key is None:
+        last.refuse_rows(np.ones(1, np.bool_), "a label suggests totals", _REMEDY)
+    return False
+
+
+def check_labelled_ids(table: Table, name: str, ids: Column) -> None:
+    if ids.type == pa.string():
+        cause = f"the id '{name}' suggests totals"
+        table.refuse_rows(
+            matches(ids, _LABEL), cause, "Delete the row, or give the case another id"
+        )
 
 
 def _words_above(table: Table, visible: Sequence[int]) -> set[str]:
@@ -61,15 +84,14 @@ def _words_above(table: Table, visible: Sequence[int]) -> set[str]:
     return words.union(*(distinct(table.column(name))[0] for name in names))
 
 
-def _summarises(values: Floats) -> bool:
-    """Whether the last value is blank, or the sum or mean of the others as far as it is written."""
-    last, others = float(values[-1]), values[:-1][~np.isnan(values[:-1])]
-    if np.isnan(last):
-        return True
-    summaries = (others.sum(), others.mean()) if len(others) else ()
-    return any(
-        _ties(summary, last) and abs(summary - last) <= 0.01 * abs(last) for summary in summaries
+def _ends_in_sum(values: Floats) -> bool:
+    return bool(
+        len(values) > 2 and values[-1] and _close(float(np.nansum(values[:-1])), values[-1])
     )
+
+
+def _close(found: float, written: float) -> bool:
+    return _ties(found, float(written)) and abs(found - written) <= 0.01 * abs(written)
 
 
 def _ties(found: float, stated: float) -> bool:
@@ -78,20 +100,18 @@ def _ties(found: float, stated: float) -> bool:
 
 def check_unlabelled_totals(table: Table, columns: Sequence[Floats]) -> None:
     """Refuse a first or last row whose every prediction is the sum of all the others."""
-    if table.size < _FEWEST_FOR_SUM:
-        return
     suspect: Mask = np.zeros(table.size, np.bool_)
     for row in (0, -1):
         suspect[row] = all(_is_sum(values, row) for values in columns)
     table.refuse_rows(suspect, "the predictions are the totals of all other rows", _REMEDY)
 
 
-def _is_sum(values: Floats, row: int) -> bool:
+def _is_sum(values: Floats, row: int, times: int = 1) -> bool:
     value = float(values[row])
-    if not value > max(values[1], values[-2], 0):
+    if len(values) < _FEWEST_FOR_SUM or not value > max(values[1], values[-2], 0):
         return False
-    rest = float(np.nansum(values)) - value
-    return abs(rest - value) <= 1e-3 * value and _ties(rest, value) and (values > 0).sum() > 4
+    rest = (float(np.nansum(values)) - value) / times
+    return _close(rest, value) and (values > 0).sum() > 4
 
 
 def check_row_total(table: Table, spec: Spec) -> None:

@@ -15,7 +15,7 @@ from python_calamine import (
 
 from reporter.data.arrays import Column, Rows
 from reporter.data.cells import cell_text, from_cells
-from reporter.data.sheet import HEADER_WITHIN, TITLE_NOTE, Sheet, header_score
+from reporter.data.sheet import HEADER_WITHIN, TITLE_NOTE, Sheet, find_header, header_score
 from reporter.data.unpack import check_unpacked_size
 from reporter.errors import InputError, suggestion
 from reporter.spec.base import fold
@@ -26,12 +26,13 @@ MAX_WORKBOOK_BYTES = 1_000_000_000
 class Worksheet(Sheet):
     def __init__(self, path: Path, sheet: CalamineSheet, names: Sequence[str]) -> None:
         top = [[cell_text(cell) for cell in row] for row in _grid(sheet, HEADER_WITHIN)] or [[]]
-        header = max(top, key=lambda cells: header_score(cells, names))
+        self._above = find_header(top, names) + 1
+        header = top[self._above - 1]
         super().__init__(f"{path.name}, sheet '{sheet.name}'", header)
         self.title = sheet.name
         self.score = header_score(header, names)[0]
         self._sheet = sheet
-        self._above = top.index(header) + 1
+        self._merges = sheet.merged_cell_ranges if _tells_merges(path) else []
         self._rows: list[list[Any]] = []
         self._columns: dict[int, Column] = {}
         if self._above > 1:
@@ -39,7 +40,7 @@ class Worksheet(Sheet):
 
     def load(self, positions: Sequence[int]) -> int:
         grid = _grid(self._sheet, None)
-        for (top, left), (bottom, _) in self._sheet.merged_cell_ranges or ():
+        for (top, left), (bottom, _) in self._merges:
             if self._above <= top < bottom and left in positions:
                 self.notes.append("A cell merged over several rows was read in each of them.")
                 for row in grid[top + 1 : bottom + 1]:
@@ -61,6 +62,10 @@ class Worksheet(Sheet):
         return super().places(rows + self._above)
 
 
+def _tells_merges(path: Path) -> bool:
+    return path.suffix.lower() != ".ods"
+
+
 def _grid(sheet: CalamineSheet, rows: int | None) -> list[list[Any]]:
     return sheet.to_python(False, rows, preserve_errors=True, empty_as_none=True)
 
@@ -76,7 +81,8 @@ def open_worksheet(path: Path, names: Sequence[str], title: str | None, key: str
         if not titles:
             advice = suggestion(title or "", book.sheet_names)
             raise InputError(f"{path.name}: no sheet is called '{title}' ({key}). {advice}")
-        sheets = [Worksheet(path, book.get_sheet_by_name(name), names) for name in titles]
+        read = (book.get_sheet_by_name(t, load_merged_cells=_tells_merges(path)) for t in titles)
+        sheets = [Worksheet(path, sheet, names) for sheet in read]
     needed = len(set(map(fold, names))) or 2
     fitting = [name for name, sheet in zip(titles, sheets, strict=True) if sheet.score >= needed]
     if len(fitting) > 1:
