@@ -65,7 +65,9 @@ def arrow_sheet(path: Path) -> Frame:
     def read(positions: list[int]) -> Any:
         with pa.OSFile(str(path)) as file:
             options = pa.ipc.IpcReadOptions(included_fields=positions)
-            return opener(file, options=options).read_all()
+            table = opener(file, options=options).read_all()
+        table.validate(full=True)  # Arrow trusts a file's offsets, and crashes if they are damaged
+        return table
 
     opener = pa.ipc.open_stream if path.suffix.lower() == ".arrows" else pa.ipc.open_file
     with pa.OSFile(str(path)) as file:

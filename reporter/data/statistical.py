@@ -38,8 +38,11 @@ class Statistical(Sheet):
         super().__init__(path.name, self._names)
 
     def _read(self, **options: Any) -> Any:
-        encoding = self._settings.encoding
-        return self._reader(str(self._path), encoding=encoding, output_format="dict", **options)
+        options |= {"encoding": self._settings.encoding, "output_format": "dict"}
+        try:
+            return self._reader(str(self._path), **options)
+        except (OverflowError, TypeError, ValueError) as error:  # as for a date out of range
+            raise OSError(error) from None
 
     def load(self, positions: Sequence[int]) -> int:
         values, _ = self._read(usecols=[self._names[position] for position in positions])

@@ -85,13 +85,11 @@ def _words_above(table: Table, visible: Sequence[int]) -> set[str]:
 
 
 def _ends_in_sum(values: Floats) -> bool:
-    return bool(
-        len(values) > 2 and values[-1] and _close(float(np.nansum(values[:-1])), values[-1])
-    )
+    return len(values) > 2 and _close(float(np.nansum(values[:-1])), float(values[-1]))
 
 
 def _close(found: float, written: float) -> bool:
-    return _ties(found, float(written)) and abs(found - written) <= 0.01 * abs(written)
+    return abs(found - written) < 0.01 * abs(written) and _ties(found, written)
 
 
 def _ties(found: float, stated: float) -> bool:

@@ -133,6 +133,19 @@ def test_csv_and_parquet_do_not_import_pandas(study):
     )
 
 
+def test_opendocument(study):
+    def row(*cells):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{''.join(map(cell.format, cells))}</table:table-row>"
+
+    with zipfile.ZipFile(path := study.folder / "b.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        rows = row("p", "y") + row("0,4", "1")
+        archive.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
+    assert predicted(study.read(path)) == [0.4]
+
+
 def test_the_sheet_with_the_columns_is_found(study):
     path = workbook(study.folder / "b.xlsx", Notes=[["Read me"]], Data=[["p", "y"], [0.4, 1]])
     assert predicted(study.read(path)) == [0.4]

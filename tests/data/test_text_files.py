@@ -100,6 +100,7 @@ def test_total_may_be_an_ordinary_level(study):
     [
         "a,4,1\nb,5,2\nTotal,7,3\n",
         "a,4,1\nb,6,3\nAverage,5,2\n",
+        "a,4,1\nb,6,3\nTotal,,4\n",
         "a,2,1\n" * 8 + ",16,8\n",
         ",16,8\n" + "a,2,1\n" * 8,
         ("a,2,1\n" * 3 + "Total,6,3\n") * 2 + "Total,12,6\n",
