@@ -1,0 +1,71 @@
+"""The whole analysis of a plan: results, verdicts and caveats."""
+
+import platform
+from dataclasses import replace
+
+import numpy
+import scipy
+
+from reporter.analysis.caveats import raise_caveats
+from reporter.analysis.compute import Progress, compute
+from reporter.analysis.criteria import judge, requirement
+from reporter.analysis.findings import Findings, Flow, Projection, Subject
+from reporter.analysis.layout import lay_out
+from reporter.analysis.projection import assumption, cell_sizes, project
+from reporter.analysis.table import Table
+from reporter.data.cohort import Accounting, Cohort, Predictions
+from reporter.version import VERSION
+
+
+def assess(subject: Subject, cohort: Cohort, progress: Progress | None = None) -> Findings:
+    """Findings without caveats: some of those depend on a history that is not yet written."""
+    spec, plan = subject.spec, subject.plan
+    layout = lay_out(spec, plan, cohort)
+    table, series = compute(layout, progress)
+    return Findings(
+        **vars(subject),
+        flow=_flow(cohort.accounting),
+        table=table,
+        series=series,
+        criteria=judge(spec, plan, table),
+        original_criteria=(),
+        caveats=(),
+        provenance={
+            "data": {"columns": cohort.predictions.digests, "outcomes": cohort.digest},
+            "versions": {
+                "reporter": VERSION,
+                "python": platform.python_version(),
+                "numpy": numpy.__version__,
+                "scipy": scipy.__version__,
+            },
+        },
+    )
+
+
+def with_caveats(findings: Findings) -> Findings:
+    return replace(findings, caveats=raise_caveats(findings))
+
+
+def foresee(subject: Subject, predictions: Predictions) -> Projection:
+    sizes = cell_sizes(subject.spec, subject.plan, predictions)
+    return projection_of(subject, _flow(predictions.accounting), sizes)
+
+
+def projection_of(subject: Subject, flow: Flow, sizes: Table) -> Projection:
+    spec = subject.spec
+    return Projection(
+        spec,
+        subject.plan,
+        subject.lock,
+        subject.status,
+        flow=flow,
+        table=project(spec, sizes),
+        requirements=tuple(map(requirement, spec.criteria)),
+        assumption=assumption(spec),
+    )
+
+
+def _flow(rows: Accounting) -> Flow:
+    return Flow(
+        rows.received, dict(rows.excluded), rows.analysed, rows.unmatched_outcomes, rows.notes
+    )

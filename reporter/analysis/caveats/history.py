@@ -1,0 +1,45 @@
+"""Caveats from the lock's history."""
+
+from reporter.analysis.caveats.rules import Raised, rule
+from reporter.analysis.findings import Findings
+from reporter.analysis.wording import counted, listed
+
+
+@rule("Not prespecified", "plan")
+def not_prespecified(findings: Findings, _: str | None) -> Raised | None:
+    causes = {
+        "exploratory": "This is an exploratory build, not bound by a locked plan.",
+        "locked_after_outcomes": "The plan was locked after outcomes had been read.",
+    }
+    if findings.status not in causes:
+        return None
+    effect = "Its bins, subgroups and criteria may have been chosen with the results in view."
+    return Raised(f"{causes[findings.status]} {effect}", major=True)
+
+
+@rule("Amended after outcomes", "plan")
+def amended_after_outcomes(findings: Findings, _: str | None) -> Raised | None:
+    lock = findings.lock
+    if findings.status == "exploratory" or not lock.readings:
+        return None
+    since = lock.entries[lock.entries.index(lock.readings[0]) :]
+    if not (late := [entry for entry in since if entry.action == "amended"]):
+        return None
+    return Raised(
+        f"Outcomes were first read on {lock.readings[0].time[:10]}, and the plan has had "
+        f"{counted(len(late), 'amendment')} since. What was changed is not prespecified.",
+        major=True,
+    )
+
+
+@rule("Outcomes changed", "plan")
+def outcomes_changed(findings: Findings, _: str | None) -> Raised | None:
+    changes = [entry for entry in findings.lock.readings if entry.action == "outcomes_changed"]
+    if not changes:
+        return None
+    return Raised(
+        f"The outcome data changed after they were first read: {counted(len(changes), 'change')}, "
+        f"seen on {listed(sorted({entry.time[:10] for entry in changes}))}. "
+        "The history gives the hash of each version.",
+        major=True,
+    )

@@ -1,0 +1,89 @@
+"""Caveats about the predictions themselves."""
+
+from reporter.analysis.caveats.rules import Raised, groups, place, rule, subject
+from reporter.analysis.findings import Findings
+from reporter.analysis.table import Key
+from reporter.analysis.wording import counted, fixed, listed
+from reporter.stats.links import RISK_MARGIN
+
+
+@rule("Inverted ranking", "discrimination", by_subgroup=True)
+def inverted_ranking(findings: Findings, subgroup: str | None) -> Raised | None:
+    """In a level, only where the whole interval says so: chance alone inverts small ones."""
+    name, label, chance = (
+        ("auc", "AUC", 0.5) if findings.spec.is_probability else ("gini", "Gini", 0)
+    )
+    inverted = []
+    for forecast in findings.forecasts:
+        for key in groups(findings, subgroup, forecast):
+            row = findings.table.get(name, key)
+            judged = row.upper if subgroup else row.estimate
+            if row.estimate is not None and judged is not None and judged < chance - 1e-9:
+                inverted.append(
+                    f"{fixed(row.estimate, 2)} for {subject(findings, key)} in {place(key)}"
+                )
+    if not inverted:
+        return None
+    hint = " Check that the column holds the risk of the event, not the chance of avoiding it."
+    return Raised(
+        f"Higher predictions go with lower outcomes: the {label} is {listed(inverted)}."
+        f"{hint * (findings.spec.is_probability and not subgroup)} Nothing was flipped.",
+        major=not subgroup,
+    )
+
+
+@rule("Constant prediction", "discrimination")
+def constant_prediction(findings: Findings, _: str | None) -> Raised | None:
+    value = findings.table.value
+    constant = [key for key in findings.forecasts if value("distinct_predictions", key) == 1]
+    if not constant:
+        return None
+    return Raised(
+        f"Every case has the same prediction from {listed([subject(findings, k) for k in constant])}"
+        ". There is nothing to rank, and no slope or curve to fit.",
+        major=True,
+    )
+
+
+@rule("Predictions of 0 or 1", "calibration")
+def extreme_predictions(findings: Findings, _: str | None) -> Raised | None:
+    rows = [findings.table.find("extreme_predictions", key) for key in findings.forecasts]
+    extreme = [
+        f"{'some cases' if row.estimate is None else counted(row.estimate, 'case')} "
+        f"by {subject(findings, row.key)}"
+        for row in rows
+        if row and row.estimate != 0
+    ]
+    if not extreme:
+        return None
+    return Raised(
+        f"A risk of exactly 0 or 1 is given to {listed(extreme)}. They count as they are, except "
+        f"in the intercept, slope and curve, which take them as {RISK_MARGIN:.8f} from the limit "
+        "and can be swayed by them."
+    )
+
+
+@rule("Unstable ratio", "calibration", by_subgroup=True)
+def unstable_ratio(findings: Findings, subgroup: str | None) -> Raised | None:
+    table, share = findings.table, findings.spec.caveats.unstable_share
+
+    def is_unstable(key: Key, overall: float) -> bool:
+        predicted = table.get("predicted", key)
+        scale = max(abs(overall), abs(table.value("observed", key) or 0))
+        # Only predictions of both signs can have a mean below its standard error.
+        near_zero = max(share * scale, 0.99 * (predicted.se or 0))
+        return predicted.estimate is not None and predicted.estimate <= near_zero
+
+    unstable = [
+        f"{subject(findings, key)} in {place(key)}"
+        for forecast in findings.forecasts
+        for group in groups(findings, subgroup, forecast)
+        for key in ([group] if subgroup else [group, *findings.bins(group)])
+        if is_unstable(key, table.value("predicted", forecast) or 0)
+    ]
+    if not unstable:
+        return None
+    return Raised(
+        f"The predicted total is negative, zero or close to zero for {listed(unstable)}. "
+        "An O/E ratio means little there: read the residual."
+    )

@@ -1,0 +1,217 @@
+"""What metrics are computed on: a cell of rows, a model's forecast in it, a decision from that."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reporter.plan.model import ForecastPlan
+from reporter.spec.model import Spec
+from reporter.stats import losses
+from reporter.stats.curve import Curve
+from reporter.stats.estimate import Estimate, Flags, Floats, Integers, NotEstimable, mean
+from reporter.stats.intervals import Interval, wilson
+from reporter.stats.links import LINKS, Link
+from reporter.stats.ranking import Ranks
+from reporter.stats.sample import Sample
+
+# A regression on fewer events, or fewer non-events, than this gives intervals that mislead.
+LEAST_EVENTS_TO_FIT = 5
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    time: Floats
+    keys: Integers
+    status: Integers  # over the whole of follow-up; 0 is censored
+
+    def take(self, rows: Integers) -> "FollowUp":
+        return FollowUp(self.time.take(rows), self.keys.take(rows), self.status.take(rows))
+
+    def ended_by(self, horizon: float) -> Flags:
+        """The rows with an event of any kind by then."""
+        ended: Flags = (self.status > 0) & (self.time <= horizon)
+        return ended
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One event in a group or bin."""
+
+    spec: Spec
+    sample: Sample
+    follow_up: FollowUp | None = None  # groups of time-to-event outcomes only
+    parent: "Cell | None" = None
+
+    def part(self, rows: Integers, follow_up: bool = False) -> "Cell":
+        kept = self.follow_up.take(rows) if follow_up and self.follow_up else None
+        return Cell(self.spec, self.sample.take(rows), kept, self)
+
+    @property
+    def cohort(self) -> "Cell":
+        return self.parent.cohort if self.parent else self
+
+    @cached_property
+    def events(self) -> int:
+        return int(self.sample.response.sum())
+
+    @cached_property
+    def lost(self) -> int:
+        return 0 if self.sample.lost is None else int(np.count_nonzero(self.sample.lost))
+
+    @property
+    def non_events(self) -> int:
+        return len(self.sample) - self.events - self.lost
+
+    @cached_property
+    def lowest_response(self) -> float:
+        return float(self.sample.response.min())
+
+    @cached_property
+    def dispersion(self) -> float:
+        return dispersion(self.sample, self.sample.observed.value)
+
+    def require_both_classes(self, least: int = 1) -> None:
+        _ = self.sample.censoring  # an empty cell or short follow-up is the better reason
+        for count, name in ((self.events, "events"), (self.non_events, "cases without the event")):
+            if count < least:
+                raise NotEstimable(f"Fewer than {least} {name}" if count else f"No {name}")
+
+
+def dispersion(sample: Sample, fitted: Floats | float) -> float:
+    """The variance of the amount about `fitted` rates, for each unit of exposure."""
+    error = (sample.response - fitted) * (1 if sample.exposure is None else sample.exposure)
+    return float(error @ error) / sample.total_exposure
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """One model's predictions for the rows of a cell."""
+
+    cell: Cell
+    predictions: Floats
+    fixed: ForecastPlan | None = None  # None for the reference and treat_all
+    bins: Integers | None = None
+    parent: "Forecast | None" = None
+
+    def part(self, cell: Cell, rows: Integers, bins: bool = False) -> "Forecast":
+        kept = self.bins.take(rows) if bins and self.bins is not None else None
+        return Forecast(cell, self.predictions.take(rows), self.fixed, kept, self)
+
+    @property
+    def sample(self) -> Sample:
+        return self.cell.sample
+
+    @property
+    def cohort(self) -> "Forecast":
+        return self.parent.cohort if self.parent else self
+
+    @property
+    def predicted(self) -> Estimate:
+        return mean(self.predictions, self.sample.prior_weight)
+
+    @cached_property
+    def mean_prediction(self) -> float:
+        return self.predicted.value
+
+    @cached_property
+    def span(self) -> Interval:
+        _ = self.sample.prior_weight
+        return float(self.predictions.min()), float(self.predictions.max())
+
+    @property
+    def squared_error(self) -> Estimate:
+        return self.sample.mean(losses.squared(self.sample.response, self.predictions))
+
+    @cached_property
+    def residual_se(self) -> float:
+        return (self.sample.observed - self.predicted).se
+
+    @cached_property
+    def risk_interval(self) -> Interval:
+        """For the observed risk given these predictions, which explain some of its variance."""
+        observed, predicted = self.sample.observed, self.mean_prediction
+        size = self.sample.effective_size
+        if observed.se and 0 < predicted < 1:
+            # A lucky small sample must not look more precise than a right model would make it.
+            mean_square = float(self.predictions @ self.predictions) / len(self.sample)
+            if_right = (predicted - mean_square) / (predicted * (1 - predicted))
+            size /= max((self.residual_se / observed.se) ** 2, if_right, 0.1)
+        return wilson(observed.value, size)
+
+    @cached_property
+    def dispersion(self) -> float:
+        observed, predicted = self.sample.observed.value, self.mean_prediction
+        level = observed / predicted if self.span[0] > 0 else 1
+        return dispersion(self.sample, self.predictions * level)
+
+    @cached_property
+    def ranks(self) -> Ranks:
+        return Ranks.of(self.predictions)
+
+    @property
+    def link(self) -> Link:
+        assert self.fixed is not None
+        return LINKS[self.fixed.link]
+
+    @cached_property
+    def transformed(self) -> Floats:
+        return self.link.transform(self.predictions)
+
+    def require_spread(self) -> None:
+        if self.span[0] == self.span[1]:
+            raise NotEstimable("All predictions are the same")
+
+    @cached_property
+    def curve(self) -> Curve:
+        assert self.fixed is not None
+        self.require_spread()
+        link, knots, transformed = self.link, self.fixed.knots, self.transformed
+        if self.cell.spec.is_probability:
+            self.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
+        elif np.count_nonzero(self.sample.response) < max(LEAST_EVENTS_TO_FIT, 2 * len(knots)):
+            raise NotEstimable("Too few outcomes other than zero")
+        elif self.fixed.link == "log" and self.cell.lowest_response < 0:
+            link, transformed = LINKS["identity"], self.predictions
+            knots = tuple(np.exp(knots).tolist())
+        response, weight = self.sample.pseudo_values, self.sample.prior_weight
+        return Curve.fitted(link, knots, transformed, response, weight)
+
+    @cached_property
+    def curve_errors(self) -> list[tuple[float, Interval]]:
+        curve, ordered = self.curve, np.sort(self.predictions)
+        errors = curve.errors(ordered)
+        return list(zip(errors.tolist(), curve.error_intervals(ordered, errors), strict=True))
+
+
+@dataclass(frozen=True)
+class Decision:
+    """Acting on the rows whose prediction is at least the threshold."""
+
+    forecast: Forecast
+    threshold: float
+
+    @cached_property
+    def flags(self) -> Flags:
+        _ = self.forecast.sample.prior_weight
+        return self.forecast.predictions >= self.threshold
+
+    @cached_property
+    def flagged(self) -> Estimate:
+        return mean(self.flags.astype(np.float64))
+
+    @cached_property
+    def true_positive(self) -> Estimate:
+        return self.forecast.sample.share_with_event(self.flags)
+
+    @cached_property
+    def false_negative(self) -> Estimate:
+        return self.forecast.sample.share_with_event(~self.flags)
+
+    @property
+    def false_positive(self) -> Estimate:
+        return self.flagged - self.true_positive
+
+    @property
+    def true_negative(self) -> Estimate:
+        return (1 - self.flagged) - self.false_negative

@@ -1,0 +1,118 @@
+"""Scores: the mean of a loss."""
+
+from math import inf
+
+import numpy as np
+
+from reporter.analysis.cells import Forecast
+from reporter.analysis.registry import Value, metric, numeric, probability, skewed
+from reporter.spec.model import REFERENCE
+from reporter.spec.outcome import Numeric
+from reporter.stats import losses
+from reporter.stats.estimate import Estimate, Floats, NotEstimable
+
+_SCORE = {"of": "forecast", "paired": True, "baselines": (REFERENCE,)}
+_LOSS = _SCORE | {"ideal": "lower", "bounds": (0, inf)}
+
+
+@metric(
+    "Brier score",
+    "Σw(y − p)² ÷ Σw. Skew-corrected interval.",
+    applies=probability,
+    **_LOSS | {"bounds": (0, 1)},
+)
+def brier(forecast: Forecast) -> Value:
+    return skewed(forecast.squared_error)
+
+
+@metric(
+    "Scaled Brier score",
+    "1 − Brier ÷ o(1 − o), where o is the group's own observed risk: 0 for a model no better than "
+    "that one number. Skew-corrected interval.",
+    applies=probability,
+    ideal="higher",
+    bounds=(-inf, 1),
+    **_SCORE,
+)
+def scaled_brier(forecast: Forecast) -> Value:
+    forecast.cell.require_both_classes()
+    risk = forecast.sample.observed
+    null = Estimate(risk.value * (1 - risk.value), risk.influence * (1 - 2 * risk.value))
+    return skewed(1 - forecast.squared_error / null)
+
+
+@metric(
+    "Log loss",
+    "−Σw(y log p + (1 − y) log(1 − p)) ÷ Σw. Skew-corrected interval.",
+    applies=probability,
+    **_LOSS,
+)
+def log_loss(forecast: Forecast) -> Value:
+    sample = forecast.sample
+    chance = np.abs((1 - sample.response) - forecast.predictions)
+    if sample.lost is not None:
+        chance += sample.lost  # any finite loss will do where the weight is zero
+    if not chance.all():
+        raise NotEstimable("Infinite: an outcome happened that was given no chance")
+    return skewed(sample.mean(-np.log(chance)))
+
+
+@metric("Mean squared error", "Σw(y − p)² ÷ Σw. Skew-corrected interval.", applies=numeric, **_LOSS)
+def mse(forecast: Forecast) -> Value:
+    return skewed(forecast.squared_error)
+
+
+@metric(
+    "Mean absolute error",
+    "Σw|y − p| ÷ Σw. It rewards the median, not the mean. Skew-corrected interval.",
+    applies=numeric,
+    unit="outcome",
+    **_LOSS,
+)
+def mae(forecast: Forecast) -> Value:
+    return skewed(forecast.sample.mean(np.abs(forecast.sample.response - forecast.predictions)))
+
+
+def _deviance_inputs(forecast: Forecast, zero_allowed: bool = True) -> tuple[Floats, Floats]:
+    if forecast.span[0] <= 0:
+        raise NotEstimable("Needs positive predictions")
+    if forecast.cell.lowest_response < 0:
+        raise NotEstimable("Needs outcomes that are not negative")
+    if forecast.cell.lowest_response == 0 and not zero_allowed:
+        raise NotEstimable("Needs positive outcomes")
+    return forecast.sample.response, forecast.predictions
+
+
+@metric(
+    "Poisson deviance",
+    "2Σw(y log(y/p) − y + p) ÷ Σw. Skew-corrected interval.",
+    applies=numeric,
+    **_LOSS,
+)
+def poisson_deviance(forecast: Forecast) -> Value:
+    return skewed(forecast.sample.mean(losses.poisson(*_deviance_inputs(forecast))))
+
+
+@metric(
+    "Gamma deviance",
+    "2Σw(y/p − log(y/p) − 1) ÷ Σw. Skew-corrected interval.",
+    applies=numeric,
+    **_LOSS,
+)
+def gamma_deviance(forecast: Forecast) -> Value:
+    inputs = _deviance_inputs(forecast, zero_allowed=False)
+    return skewed(forecast.sample.mean(losses.gamma(*inputs)))
+
+
+@metric(
+    "Tweedie deviance",
+    "2Σw(y^b/(ab) − y p^a/a + p^b/b) ÷ Σw, where a = 1 − k and b = 2 − k for the power k in the "
+    "plan. Skew-corrected interval.",
+    applies=numeric,
+    **_LOSS,
+)
+def tweedie_deviance(forecast: Forecast) -> Value:
+    outcome = forecast.cell.spec.outcome
+    assert isinstance(outcome, Numeric)
+    deviance = losses.tweedie(*_deviance_inputs(forecast), outcome.tweedie_power)
+    return skewed(forecast.sample.mean(deviance))

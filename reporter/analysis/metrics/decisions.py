@@ -1,0 +1,75 @@
+"""What acting at a threshold would do."""
+
+from math import inf
+
+from reporter.analysis.cells import Decision
+from reporter.analysis.registry import Scope, Value, metric, skewed
+from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
+from reporter.stats import intervals
+from reporter.stats.estimate import Estimate, NotEstimable
+
+
+def _has_thresholds(spec: Spec) -> bool:
+    return bool(spec.thresholds)
+
+
+_DECISION = {"of": "decision", "applies": _has_thresholds, "paired": True}
+_RATE = _DECISION | {"unit": "share", "scope": Scope.COHORT, "ideal": "higher", "bounds": (0, 1)}
+_WILSON = "Wilson's interval, at the effective number of cases."
+
+
+@metric(
+    "Net benefit",
+    "TP − FP × t/(1 − t) at threshold t, where TP and FP are the shares of all cases that are "
+    "flagged (p ≥ t) with and without the event. The risk, and any censoring, is estimated among "
+    "those flagged. Skew-corrected interval.",
+    ideal="higher",
+    bounds=(-inf, 1),
+    baselines=(REFERENCE, TREAT_ALL),
+    **_DECISION,
+)
+def net_benefit(decision: Decision) -> Value:
+    odds = decision.threshold / (1 - decision.threshold)
+    value = skewed(decision.true_positive * (1 + odds) - decision.flagged * odds)
+    interval = value.interval and (max(value.interval[0], -odds), value.interval[1])
+    return value._replace(interval=interval)
+
+
+def _rate(decision: Decision, part: Estimate, rest: Estimate, if_empty: str) -> Value:
+    whole, sample = part + rest, decision.forecast.sample
+    if whole.value < 1e-12:
+        raise NotEstimable(if_empty)
+    rate = part / whole
+    value = min(max(rate.value, 0.0), 1.0)
+    if rate.se and 1e-12 < value < 1 - 1e-12:
+        size = value * (1 - value) / rate.se**2 * len(sample) / (len(sample) - 1)
+    else:
+        value, size = round(value), whole.value * (len(sample) - decision.forecast.cell.lost)
+    return Value(value, rate.se, intervals.wilson(value, size), rate)
+
+
+@metric("Flagged", f"The share of cases with p ≥ t. {_WILSON}", **_RATE | {"ideal": None})
+def flagged(decision: Decision) -> Value:
+    share = decision.flagged
+    return Value(share.value, share.se, intervals.wilson(share.value, len(decision.flags)), share)
+
+
+@metric("Sensitivity", f"TP ÷ (TP + FN), with FN estimated among the unflagged. {_WILSON}", **_RATE)
+def sensitivity(decision: Decision) -> Value:
+    return _rate(decision, decision.true_positive, decision.false_negative, "No events")
+
+
+@metric("Specificity", f"TN ÷ (TN + FP). {_WILSON}", **_RATE)
+def specificity(decision: Decision) -> Value:
+    if_empty = "No cases without the event"
+    return _rate(decision, decision.true_negative, decision.false_positive, if_empty)
+
+
+@metric("Positive predictive value", f"TP ÷ (TP + FP). {_WILSON}", **_RATE)
+def ppv(decision: Decision) -> Value:
+    return _rate(decision, decision.true_positive, decision.false_positive, "No case is flagged")
+
+
+@metric("Negative predictive value", f"TN ÷ (TN + FN). {_WILSON}", **_RATE)
+def npv(decision: Decision) -> Value:
+    return _rate(decision, decision.true_negative, decision.false_negative, "Every case is flagged")

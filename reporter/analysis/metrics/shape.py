@@ -1,0 +1,95 @@
+"""Whether predictions are right across their range: intercept, slope and the smooth curve."""
+
+from math import sqrt
+
+import numpy as np
+
+from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
+from reporter.analysis.registry import Scope, Value, metric, probability
+from reporter.stats import intervals
+from reporter.stats.estimate import NotEstimable
+from reporter.stats.regression import Fit, Regression
+
+# On the scale of log odds or log hazards, a standard error above this says nothing at all.
+_LARGEST_SE = 25
+_ERROR = {
+    "of": "forecast",
+    "applies": probability,
+    "unit": "outcome",
+    "scope": Scope.COHORT,
+    "ideal": 0,
+    "bounds": (0, 1),
+}
+
+
+def _coefficient(fit: Fit, index: int) -> Value:
+    value, se = float(fit.coefficients[index]), sqrt(max(fit.covariance[index, index], 0))
+    if not 0 < se < _LARGEST_SE or abs(value) > 4 * _LARGEST_SE:
+        raise NotEstimable("The data hardly constrain the fit")
+    return Value(value, se, intervals.normal(value, se))
+
+
+@metric(
+    "Calibration intercept",
+    "a in g(risk) = a + g(p). For a binary outcome g is the logit, fitted by maximum likelihood. "
+    "For time to event g is the complementary log-log, fitted by least squares to exact jackknife "
+    "pseudo-values, with a sandwich variance. Wald interval.",
+    of="forecast",
+    applies=probability,
+    ideal=0,
+)
+def calibration_intercept(forecast: Forecast) -> Value:
+    forecast.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
+    sample, link = forecast.sample, forecast.link
+    no_columns = np.empty((0, len(sample)))
+    regression = Regression(link, sample.pseudo_values, no_columns, offset=forecast.transformed)
+    start = np.diff(link.transform(np.array([forecast.mean_prediction, sample.observed.value])))
+    return _coefficient(regression.fit(start), 0)
+
+
+@metric(
+    "Calibration slope",
+    "b in g(risk) = a + b g(p), fitted as for the intercept. Below 1, predictions are too extreme. "
+    "For time to event this is a pseudo-value slope, not a Cox slope. Wald interval.",
+    of="forecast",
+    applies=probability,
+    ideal=1,
+)
+def calibration_slope(forecast: Forecast) -> Value:
+    forecast.require_spread()
+    forecast.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
+    regression = Regression(
+        forecast.link, forecast.sample.pseudo_values, forecast.transformed[None]
+    )
+    return _coefficient(regression.fit(np.array([0.0, 1.0])), 1)
+
+
+def _curve_error(forecast: Forecast, index: int) -> Value:
+    value, interval = forecast.curve_errors[index]
+    return Value(value, interval=interval)
+
+
+@metric(
+    "ICI",
+    "The mean over cases of |c(p) − p|, where the smooth curve c is the slope's regression on a "
+    "restricted cubic spline in g(p), with its knots fixed in the plan. The interval inverts a "
+    "test along the fitted departure from the diagonal, so that it can reach zero.",
+    **_ERROR,
+)
+def ici(forecast: Forecast) -> Value:
+    return _curve_error(forecast, 0)
+
+
+@metric("E50", "The median of |c(p) − p|. Interval as for the ICI.", **_ERROR)
+def e50(forecast: Forecast) -> Value:
+    return _curve_error(forecast, 1)
+
+
+@metric("E90", "The 90th percentile of |c(p) − p|. Interval as for the ICI.", **_ERROR)
+def e90(forecast: Forecast) -> Value:
+    return _curve_error(forecast, 2)
+
+
+@metric("Emax", "The largest |c(p) − p| in this cohort. Interval as for the ICI.", **_ERROR)
+def emax(forecast: Forecast) -> Value:
+    return _curve_error(forecast, 3)

@@ -1,0 +1,46 @@
+"""Numbers and lists as they stand in a sentence."""
+
+from collections.abc import Sequence
+from math import floor, log10
+
+from reporter.spec.model import Spec
+
+_MOST_LISTED = 4
+
+
+def decimals_for(value: float, digits: int = 3) -> int:
+    """The decimal places that show `digits` significant ones."""
+    return max(digits - 1 - floor(log10(abs(value))), 0) if value else 0
+
+
+def fixed(value: float, places: int, signed: bool = False) -> str:
+    """With thousands separators and a true minus sign; what rounds to zero has no sign."""
+    sign = "" if not round(value, places) else "−" if value < 0 else "+" * signed
+    return f"{sign}{abs(value):,.{places}f}"
+
+
+def number(value: float, digits: int = 3, signed: bool = False) -> str:
+    return fixed(value, min(decimals_for(value, digits), 10), signed)
+
+
+def percent(share: float) -> str:
+    return fixed(100 * share, min(max(decimals_for(100 * share, 2), 1), 8)) + "%"
+
+
+def residual(spec: Spec, value: float) -> str:
+    if spec.is_probability:
+        return f"{number(100 * value, 2, signed=True)} points"
+    return " ".join(filter(None, [number(value, 3, True), getattr(spec.outcome, "unit", None)]))
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Sequence[str], separator: str = ", ") -> str:
+    """'a, b and c', cut short where the list is long."""
+    shown = list(items[:_MOST_LISTED])
+    if len(items) > _MOST_LISTED:
+        shown.append(f"{len(items) - _MOST_LISTED:,} more")
+    last = " and " if separator == ", " else separator
+    return separator.join(shown[:-1]) + last * (len(shown) > 1) + shown[-1]

@@ -1,0 +1,249 @@
+"""The `reporter` command. Each command imports what it needs, so that help is quick."""
+
+import gc
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import reporter
+from reporter.errors import InputError, suggestion
+from reporter.workflow.terminal import build_summary, lock_summary, progress_bar, say, say_written
+
+CHECK_FAILED, BAD_INPUT = 1, 2
+_MOST_FAULTS = 50
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: reporter demo -o demo",
+)
+
+SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
+Report = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `build` wrote.")]
+Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")]
+File = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")
+]
+Data = Annotated[Path | None, typer.Option(metavar="FILE", help="In place of data.file.")]
+Outcomes = Annotated[Path | None, typer.Option(metavar="FILE", help="In place of data.outcomes.")]
+Unread = Annotated[Path | None, typer.Option("--outcomes", hidden=True)]
+Author = Annotated[str | None, typer.Option(metavar="NAME", help="By default, your login name.")]
+Timestamp = Annotated[str | None, typer.Option(metavar="URL", help="An RFC 3161 authority.")]
+Templates = Annotated[Path | None, typer.Option(metavar="DIR", help="Your template overrides.")]
+
+
+@app.callback(invoke_without_command=True)
+def commands(version: Annotated[bool, typer.Option("--version", help="Show it.")] = False) -> None:
+    """Prespecified validation reports for prediction models: init, plan, lock, then build."""
+    if version:
+        say(reporter.__version__)
+        raise typer.Exit
+
+
+@app.command(epilog="Example: reporter demo loans -o loans")
+def demo(
+    name: Annotated[
+        str, typer.Argument(help="recurrence, readmission, loans or claims.")
+    ] = "recurrence",
+    output: Folder = Path("demo"),
+) -> None:
+    """Copy an example, lock it and build its report."""
+    from reporter.workflow.demo import copy_demo
+
+    spec = copy_demo(name, output)
+    reporter.lock(spec, author="demo")
+    build(spec, output)
+
+
+@app.command(epilog="Example: reporter init cohort.csv --kind binary")
+def init(
+    data: Annotated[Path, typer.Argument(help="The file of predictions.")],
+    kind: Annotated[str, typer.Option(help="competing_risks, survival, binary or numeric.")],
+    output: File = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+) -> None:
+    """Write a starter spec from a file's header."""
+    from reporter.files import write_file
+    from reporter.spec.loader import OUTCOME_KINDS
+    from reporter.workflow.starter import starter_spec
+
+    path = output or Path("spec.yaml")
+    if kind not in OUTCOME_KINDS:
+        raise InputError(f"'{kind}' is not a kind of outcome. {suggestion(kind, OUTCOME_KINDS)}")
+    if path.exists():
+        raise InputError(f"{path} already exists. Choose another name with -o.")
+    write_file(path, starter_spec(data, kind, path, sheet).encode())
+    say(f"Wrote {path}. Edit it, then run `reporter plan {path}` and `reporter lock {path}`.")
+
+
+@app.command(epilog="Example: reporter plan spec.yaml -o plan")
+def plan(
+    spec: SpecFile,
+    output: Folder = Path("plan"),
+    data: Data = None,
+    templates: Templates = None,
+    _: Unread = None,
+) -> None:
+    """Render the analysis plan; reads no outcome."""
+    loaded = reporter.load_spec(spec)
+    with progress_bar() as show:
+        show("Preparing the plan", None)
+        written = reporter.render(reporter.preview(loaded, data), output, templates=templates)
+    say_written(written)
+
+
+@app.command(epilog='Example: reporter lock spec.yaml --author "Model Risk"')
+def lock(
+    spec: SpecFile,
+    data: Data = None,
+    author: Author = None,
+    timestamp: Timestamp = None,
+    _: Unread = None,
+) -> None:
+    """Freeze the plan beside the spec; reads no outcome."""
+    loaded = reporter.load_spec(spec)
+    with progress_bar() as show:
+        show("Reading predictions", None)
+        history = reporter.lock(loaded, data, author=author, timestamp=timestamp)
+    say(lock_summary(history))
+    say(f"Keep {spec.stem}.lock.json with the spec. Next: reporter build {spec} -o report")
+
+
+@app.command(epilog='Example: reporter amend spec.yaml --reason "The reviewer asked for age bands"')
+def amend(
+    spec: SpecFile,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the plan changed.")],
+    minor: Annotated[bool, typer.Option("--minor/--major", help="How much it matters.")] = False,
+    data: Data = None,
+    author: Author = None,
+    timestamp: Timestamp = None,
+    _: Unread = None,
+) -> None:
+    """Record a change to a locked plan."""
+    loaded = reporter.load_spec(spec)
+    history = reporter.amend(
+        loaded,
+        data,
+        reason=reason,
+        severity="minor" if minor else "major",
+        author=author,
+        timestamp=timestamp,
+    )
+    say(lock_summary(history))
+
+
+@app.command(epilog="Example: reporter build spec.yaml -o report --format pdf,xlsx --strict")
+def build(
+    spec: SpecFile,
+    output: Folder = Path("report"),
+    data: Data = None,
+    outcomes: Outcomes = None,
+    formats: Annotated[
+        str | None,
+        typer.Option(
+            "--format", metavar="LIST", help="Of pdf,html,csv,xlsx,json; all but xlsx by default."
+        ),
+    ] = None,
+    exploratory: Annotated[
+        bool, typer.Option("--exploratory", help="Build without a lock, and mark every page.")
+    ] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit 1 unless every criterion is met.")
+    ] = False,
+    templates: Templates = None,
+) -> None:
+    """Run the locked plan and write the report."""
+    loaded = reporter.load_spec(spec)
+    from reporter.workflow.publishing import DEFAULT_FORMATS, checked_formats
+
+    chosen = checked_formats(formats or DEFAULT_FORMATS)
+    with progress_bar() as show:
+        show("Reading", None)
+        results = reporter.analyse(
+            loaded,
+            data,
+            outcomes=outcomes,
+            exploratory=exploratory,
+            progress=lambda share: show("Computing", 0.1 + 0.6 * share),
+        )
+        show("Writing", None)
+        written = reporter.render(results, output, formats=chosen, templates=templates)
+    say(build_summary(results))
+    say_written(written)
+    if formats and "pdf" in chosen and not any(file.suffix == ".pdf" for file in written.files):
+        raise typer.Exit(BAD_INPUT)
+    if strict and not results.passed:
+        say("Not every criterion is shown to be met.", error=True)
+        raise typer.Exit(CHECK_FAILED)
+    if strict and not results.criteria:
+        say("Warning: the plan has no criteria, so --strict checked nothing.", error=True)
+
+
+@app.command(epilog="Example: reporter verify report --data cohort.csv")
+def verify(
+    folder: Report,
+    data: Annotated[Path | None, typer.Option(metavar="FILE", help="Recompute from this.")] = None,
+    outcomes: Outcomes = None,
+    certificate: Annotated[
+        Path | None, typer.Option(metavar="PEM", help="The timestamp authority's root.")
+    ] = None,
+) -> None:
+    """Check a report's files and, with data, its numbers."""
+    with progress_bar() as show:
+        show("Checking", None)
+        outcome = reporter.verify(folder, data, outcomes=outcomes, certificate=certificate)
+    for line in outcome.checked:
+        say(line)
+    if not outcome.passed:
+        more = len(outcome.faults) - _MOST_FAULTS
+        faults = outcome.faults[:_MOST_FAULTS] + [f"and {more:,} more"] * (more > 0)
+        say("\n  ".join(["Verification failed:", *faults]), error=True)
+        raise typer.Exit(CHECK_FAILED)
+
+
+@app.command(epilog="Example: reporter pack report -o submission.zip")
+def pack(folder: Report, output: File = None, templates: Templates = None) -> None:
+    """Write a submission archive."""
+    say_written(reporter.pack(folder, output, templates=templates))
+
+
+@app.command(epilog="Example: reporter email report --to committee@example.org")
+def email(
+    folder: Report,
+    output: File = None,
+    to: Annotated[list[str] | None, typer.Option(metavar="ADDRESS", help="Repeatable.")] = None,
+    sender: Annotated[str | None, typer.Option("--from", metavar="ADDRESS", help="You.")] = None,
+) -> None:
+    """Write an .eml draft with the PDF; sends nothing."""
+    say_written(reporter.email(folder, output, to=to or (), sender=sender))
+
+
+def main() -> None:
+    # A command is short and frees its arrays by reference count; collecting costs a third of a PDF.
+    gc.disable()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="reporter")
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(
+            f"{place}{error.strerror or error}. Check the path, its permissions and the free "
+            "space. Any earlier report is unchanged."
+        )
+    except MemoryError:
+        _fail("Out of memory. Use a larger machine, or fewer models or subgroups.")
+
+
+def _fail(message: str) -> None:
+    say(f"Error: {message}", error=True)
+    sys.exit(BAD_INPUT)

@@ -1,0 +1,56 @@
+"""Bins, from predictions alone. Each is closed on the left, and the last on both sides."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reporter.data.cohort import Predictions
+from reporter.plan.groups import in_order
+from reporter.plan.model import Plan
+from reporter.spec.base import MAX_BINS
+from reporter.spec.model import Spec
+from reporter.stats.estimate import Floats
+
+
+def quantile_edges(
+    values: Floats, count: int, span: tuple[float, float] | None
+) -> tuple[float, ...]:
+    """Edges at quantiles, less those that ties would leave with an empty bin below them."""
+    ordered = np.sort(values)
+    inner = np.quantile(ordered, np.arange(1, count) / count)
+    below, first = np.unique(np.searchsorted(ordered, inner), return_index=True)
+    low, high = span or (float(ordered[0]), float(ordered[-1]))
+    return (low, *inner[first][below > 0].tolist(), high)
+
+
+def bin_by_edges(values: Floats, edges: tuple[float, ...]) -> NDArray[np.int8]:
+    # For a hundred edges at most, comparing with each is faster than a binary search.
+    codes = np.zeros(len(values), np.int8)
+    for edge in edges[1:-1]:
+        codes += (values >= edge).view(np.int8)
+    return codes
+
+
+def grade_order(spec: Spec, predictions: Predictions) -> tuple[str, ...] | None:
+    """The spec's order, or else from the lowest mean prediction to the highest."""
+    if not spec.bins.grades or spec.bins.order:
+        return spec.bins.order
+    grades = predictions.labels[spec.bins.grades]
+    if len(grades.levels) > MAX_BINS:
+        raise spec.error(
+            f"the column has {len(grades.levels):,} grades and the limit is {MAX_BINS}. "
+            "Use 'quantiles' or 'edges'",
+            "bins",
+            "grades",
+        )
+    key = min(key for key in predictions.values if key[0] == spec.primary_model)
+    means = np.bincount(grades.codes, predictions.values[key]) / np.bincount(grades.codes)
+    return tuple(grades.levels[i] for i in np.argsort(means, kind="stable"))
+
+
+def bin_codes(
+    spec: Spec, plan: Plan, predictions: Predictions, model: str, event: str
+) -> NDArray[np.int8]:
+    if edges := plan.forecasts[model][event].edges:
+        return bin_by_edges(predictions.values[model, event], edges)
+    grades = predictions.labels[str(spec.bins.grades)]
+    return in_order(grades, plan.grades or ()).codes.astype(np.int8)

@@ -1,0 +1,74 @@
+"""Subgroup levels, from what was known when the predictions were made."""
+
+from itertools import pairwise, product
+from math import prod
+
+import numpy as np
+
+from reporter.data.cohort import MISSING_LEVEL, Factor, Predictions
+from reporter.errors import InputError
+from reporter.plan.model import Plan
+from reporter.spec.analysis import Subgroup
+from reporter.spec.base import MAX_LEVELS, fold
+from reporter.spec.model import Spec
+from reporter.stats.estimate import Flags, Integers
+
+
+def subgroup_factor(spec: Spec, subgroup: Subgroup, predictions: Predictions) -> Factor:
+    parts = [_single(part, predictions) for part in spec.parts_of(subgroup)]
+    return crossed(spec, parts, subgroup.label)
+
+
+def level_codes(spec: Spec, plan: Plan, predictions: Predictions) -> dict[str, Integers]:
+    """Each row's place among the plan's levels, by subgroup."""
+    return {
+        s.label: in_order(subgroup_factor(spec, s, predictions), plan.levels[s.label]).codes
+        for s in spec.subgroups
+    }
+
+
+def strata_factor(spec: Spec, predictions: Predictions) -> Factor | None:
+    parts = [_single(stratum, predictions) for stratum in spec.strata]
+    return crossed(spec, parts, "censoring strata") if parts else None
+
+
+def crossed(spec: Spec, parts: list[Factor], name: str) -> Factor:
+    """Every combination of levels; a row that lacks any part is `(missing)`."""
+    if len(parts) == 1:
+        return parts[0]
+    named = [[level for level in part.levels if level != MISSING_LEVEL] for part in parts]
+    if (count := prod(map(len, named))) > MAX_LEVELS:
+        raise spec.error(
+            f"'{name}' has {count:,} levels and the limit is {MAX_LEVELS:,}. Cross fewer columns",
+            "subgroups",
+        )
+    codes = np.zeros(len(parts[0].codes), np.int32)
+    missing = np.zeros(len(codes), bool)
+    for part, levels in zip(parts, named, strict=True):
+        codes = codes * len(levels) + part.codes
+        missing |= part.codes == len(levels)
+    return _with_missing([" × ".join(levels) for levels in product(*named)], codes, missing)
+
+
+def in_order(factor: Factor, levels: tuple[str, ...]) -> Factor:
+    """The same rows, coded by their place in `levels`."""
+    place = {fold(level): i for i, level in enumerate(levels)}
+    if unknown := [level for level in factor.levels if fold(level) not in place]:
+        raise InputError(f"The level '{unknown[0]}' is in the data but not in the plan.")
+    recode = np.array([place[fold(level)] for level in factor.levels], np.int16)
+    return Factor(levels, recode.take(factor.codes))
+
+
+def _single(subgroup: Subgroup, predictions: Predictions) -> Factor:
+    if not subgroup.cuts:
+        return predictions.labels[str(subgroup.column)]
+    values = predictions.numbers[str(subgroup.column)]
+    cuts = [f"{cut:.15g}" for cut in subgroup.cuts]
+    levels = [f"<{cuts[0]}", *(f"{low} to <{high}" for low, high in pairwise(cuts)), f"≥{cuts[-1]}"]
+    codes = np.searchsorted(subgroup.cuts, values, side="right")
+    return _with_missing(levels, codes, np.isnan(values))
+
+
+def _with_missing(levels: list[str], codes: Integers, missing: Flags) -> Factor:
+    codes = np.where(missing, len(levels), codes).astype(np.int16)
+    return Factor((*levels, MISSING_LEVEL) if missing.any() else tuple(levels), codes)

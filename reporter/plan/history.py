@@ -1,0 +1,138 @@
+"""The lock: an append-only history in which each entry holds the hash of the one before."""
+
+import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from reporter.errors import InputError
+from reporter.plan.model import Plan, digest
+from reporter.spec.base import Section
+
+LOCK_FORMAT = 1
+
+Action = Literal["locked", "amended", "timestamped", "outcomes_read", "outcomes_changed"]
+Status = Literal[
+    "locked", "amended", "amended_after_outcomes", "locked_after_outcomes", "exploratory"
+]
+
+
+class Entry(Section):
+    action: Action
+    time: str  # UTC, by the clock of the machine that wrote the entry
+    author: str | None = None
+    fingerprint: str | None = None
+
+    # locked, amended
+    outcomes_in_file: bool | None = None
+    reason: str | None = None
+    severity: Literal["minor", "major"] | None = None
+    changes: tuple[str, ...] | None = None
+    plan: Plan | None = None
+
+    # outcomes_read, outcomes_changed
+    outcomes: str | None = None  # their SHA-256
+    definition: str | None = None  # the SHA-256 of what was read, and for whom
+    exploratory: bool | None = None
+    verdicts: tuple[dict[str, Any], ...] | None = None  # words only: a number could be disclosive
+
+    # timestamped: an RFC 3161 response, in base 64, over the hash of the entry before
+    authority: str | None = None
+    certified_time: str | None = None
+    token: str | None = None
+
+    previous: str | None = None
+    hash: str = ""
+
+
+@dataclass(frozen=True)
+class Lock:
+    """Entries are kept as they were written, so that their hashes hold in any later release."""
+
+    records: tuple[dict[str, Any], ...] = ()
+
+    @classmethod
+    def parse(cls, content: bytes, name: str) -> "Lock":
+        restore = "Restore it from version control, or from the copy beside a built report."
+        try:
+            document = json.loads(content)
+            if document["format"] != LOCK_FORMAT:
+                raise InputError(f"{name}: written by a later release. Upgrade reporter.")
+            lock = cls(tuple(document["history"]))
+            previous = None
+            for number, (entry, record) in enumerate(zip(lock.entries, lock.records, strict=True)):
+                if entry.previous != previous or entry.hash != _hash(record):
+                    raise InputError(f"{name}: history entry {number + 1} was edited. {restore}")
+                previous = entry.hash
+            if document != lock._document():
+                raise InputError(f"{name}: the history was cut short or edited. {restore}")
+        except InputError:
+            raise
+        except (ValueError, KeyError, TypeError, ValidationError, RecursionError):
+            raise InputError(f"{name}: not a readable lock. {restore}") from None
+        return lock
+
+    def _document(self) -> dict[str, Any]:
+        return {"format": LOCK_FORMAT, "head": self.head, "history": list(self.records)}
+
+    def to_bytes(self) -> bytes:
+        return (json.dumps(self._document(), indent=2, ensure_ascii=False) + "\n").encode()
+
+    @cached_property
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(Entry.model_validate(record) for record in self.records)
+
+    @property
+    def head(self) -> str | None:
+        return self.entries[-1].hash if self.entries else None
+
+    def append(self, action: Action, **details: Any) -> "Lock":
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        entry = Entry(action=action, time=now, previous=self.head, **details)
+        record = {k: v for k, v in entry.model_dump(mode="json").items() if v is not None}
+        return Lock((*self.records, record | {"hash": _hash(record)}))
+
+    @property
+    def plan_entry(self) -> Entry | None:
+        """The entry that holds the plan now in force."""
+        return next((entry for entry in reversed(self.entries) if entry.plan), None)
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.plan_entry.plan if self.plan_entry else None
+
+    @property
+    def readings(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.entries if entry.outcomes)
+
+    @property
+    def blind_entry(self) -> Entry | None:
+        """The entry that holds the last plan fixed before any outcome was read."""
+        end = self.entries.index(self.readings[0]) if self.readings else len(self.entries)
+        return Lock(self.records[:end]).plan_entry
+
+    @property
+    def status(self) -> Status:
+        current, blind = self.plan_entry, self.blind_entry
+        if current is None:
+            return "exploratory"
+        if blind is None:
+            return "locked_after_outcomes"
+        if blind != current:
+            return "amended_after_outcomes"
+        return "amended" if current.action == "amended" else "locked"
+
+    @property
+    def timestamp(self) -> Entry | None:
+        """The first timestamp that covers the plan now in force."""
+        if self.plan_entry is None:
+            return None
+        later = self.entries[self.entries.index(self.plan_entry) :]
+        return next((entry for entry in later if entry.token), None)
+
+
+def _hash(record: dict[str, Any]) -> str:
+    return digest({key: value for key, value in record.items() if key != "hash"})

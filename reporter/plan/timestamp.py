@@ -1,0 +1,79 @@
+"""RFC 3161 timestamps. Requesting one is the only use that reporter makes of the network."""
+
+import base64
+import hashlib
+from datetime import UTC
+from http.client import HTTPException
+from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import Request, urlopen
+
+from cryptography import x509
+from rfc3161_client import (
+    HashAlgorithm,
+    TimestampRequestBuilder,
+    TimeStampResponse,
+    VerificationError,
+    VerifierBuilder,
+    decode_timestamp_response,
+)
+
+from reporter.errors import InputError
+from reporter.plan.history import Entry, Lock
+
+_TIMEOUT_SECONDS = 30
+_LARGEST_RESPONSE = 1_000_000
+
+
+def add_timestamp(lock: Lock, url: str) -> Lock:
+    """Have an authority certify the history so far. It is sent a hash and nothing else."""
+    message = str(lock.head).encode()
+    builder = TimestampRequestBuilder().data(message).hash_algorithm(HashAlgorithm.SHA256)
+    query = builder.cert_request(cert_request=True).nonce(nonce=True).build()
+    try:
+        address = urlsplit(url)
+        if address.scheme not in ("http", "https"):
+            raise ValueError("the address must start with http:// or https://")
+        request = Request(url, query.as_bytes(), {"Content-Type": "application/timestamp-query"})
+        with urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
+            content = reply.read(_LARGEST_RESPONSE)
+        response = decode_timestamp_response(content)
+        if response.status != 0:
+            raise ValueError("the authority declined the request")
+        answered = (response.tst_info.message_imprint.message, response.tst_info.nonce)
+        if answered != (hashlib.sha256(message).digest(), query.nonce):
+            raise ValueError("the reply is for another request")
+    except (OSError, ValueError, HTTPException) as error:
+        raise InputError(
+            f"No timestamp was obtained ({error}), and the lock was not changed. "
+            "Check the address, or leave out --timestamp."
+        ) from None
+    return lock.append(
+        "timestamped",
+        authority=address.hostname,
+        certified_time=_certified_time(response),
+        token=base64.b64encode(content).decode(),
+    )
+
+
+def read_certificates(path: Path) -> list[x509.Certificate]:
+    try:
+        return x509.load_pem_x509_certificates(path.read_bytes())
+    except ValueError:
+        raise InputError(f"{path.name}: give the authority's root certificate as PEM.") from None
+
+
+def timestamp_fault(entry: Entry, roots: list[x509.Certificate]) -> str | None:
+    """Why the entry's token is not to be trusted, or None if it is."""
+    try:
+        response = decode_timestamp_response(base64.b64decode(entry.token or ""))
+        VerifierBuilder(roots=roots).build().verify_message(response, str(entry.previous).encode())
+    except (VerificationError, ValueError) as error:
+        return str(error)
+    if _certified_time(response) != entry.certified_time:
+        return "the time in the history is not the time in the token"
+    return None
+
+
+def _certified_time(response: TimeStampResponse) -> str:
+    return response.tst_info.gen_time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

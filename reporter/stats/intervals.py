@@ -1,0 +1,61 @@
+"""Two-sided 95% intervals."""
+
+from math import log, sqrt
+
+from scipy.special import expit, logit, stdtrit
+
+from reporter.stats.estimate import Estimate
+
+Z = 1.959963984540054
+Interval = tuple[float, float]
+
+
+def wilson(share: float, size: float) -> Interval:
+    """The score interval for a proportion among `size` effective rows."""
+    centre = share + Z**2 / (2 * size)
+    half = Z * sqrt(max(share * (1 - share), 0) / size + (Z / (2 * size)) ** 2)
+    scale = 1 + Z**2 / size
+    return (
+        (centre - half) / scale if share > 0 else 0.0,
+        (centre + half) / scale if share < 1 else 1.0,
+    )
+
+
+def normal(value: float, se: float) -> Interval:
+    return value - Z * se, value + Z * se
+
+
+def on_logit_scale(estimate: Estimate) -> Interval:
+    value = estimate.value
+    half = _quantile(_shape(estimate)[1]) * estimate.se / (value * (1 - value))
+    return float(expit(logit(value) - half)), float(expit(logit(value) + half))
+
+
+def skew_corrected(estimate: Estimate) -> Interval:
+    """A t interval, shifted by the first Cornish-Fisher term for a studentised mean."""
+    skewness, freedom = _shape(estimate)
+    quantile = _quantile(freedom)
+    shift = skewness * (2 * Z**2 + 1) / 6
+    return (
+        estimate.value + (shift - quantile) * estimate.se,
+        estimate.value + (shift + quantile) * estimate.se,
+    )
+
+
+def none_seen(typical_amount: float, exposure: float) -> Interval:
+    """For a rate when nothing happened: the exact Poisson limit, in typical amounts."""
+    return 0.0, -log(0.025) * typical_amount / exposure
+
+
+def _shape(estimate: Estimate) -> tuple[float, float]:
+    """The estimate's skewness, and Satterthwaite's degrees of freedom for its variance."""
+    n = len(estimate.influence)
+    squares = estimate.influence**2
+    total = float(squares.sum())
+    skewness = float(squares @ estimate.influence) / total**1.5
+    relative_variance = float(squares @ squares) / total**2 - 1 / n
+    return skewness, 2 / max(relative_variance, 2 / (n - 1))
+
+
+def _quantile(freedom: float) -> float:
+    return float(stdtrit(freedom, 0.975))

@@ -1,0 +1,41 @@
+"""Tests and their adjustment for multiplicity."""
+
+import numpy as np
+from scipy.special import betainc, chdtrc
+
+from reporter.stats.estimate import Floats
+from reporter.stats.intervals import Z
+
+
+def jeffreys_p(cases: int, events: int, predicted: float) -> float:
+    """One-sided: small when more events happened than the prediction allows."""
+    return float(betainc(events + 0.5, cases - events + 0.5, predicted))
+
+
+def heterogeneity_p(estimates: Floats, lower: Floats, upper: Floats) -> float:
+    """Cochran's Q for independent estimates.
+
+    Each takes its standard error from the side of its interval that faces the common value, so
+    that a small, skewed level does not look more precise than it is.
+    """
+    common = float(np.median(estimates))
+    width = upper - lower
+    for _ in range(50):
+        half = np.where(estimates < common, upper - estimates, estimates - lower)
+        precision = (Z / np.where(half > 0, half, width)) ** 2
+        common = (common + float(precision @ estimates / precision.sum())) / 2
+    return float(chdtrc(len(estimates) - 1, precision @ (estimates - common) ** 2))
+
+
+def adjust(p_values: Floats, method: str) -> Floats:
+    """`method` is holm, bonferroni, benjamini_hochberg or none."""
+    m, order = len(p_values), np.argsort(p_values)
+    ascending, place = p_values[order], np.arange(len(p_values))
+    adjusted = np.empty(m)
+    adjusted[order] = {
+        "holm": np.maximum.accumulate(ascending * (m - place)),
+        "bonferroni": ascending * m,
+        "benjamini_hochberg": np.minimum.accumulate((ascending * m / (place + 1))[::-1])[::-1],
+        "none": ascending,
+    }[method]
+    return np.minimum(adjusted, 1)

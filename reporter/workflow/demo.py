@@ -1,0 +1,24 @@
+"""The shipped examples."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from reporter.errors import InputError, suggestion
+from reporter.files import write_files
+
+DEMOS = ("recurrence", "readmission", "loans", "claims")
+
+
+def copy_demo(name: str, folder: Path) -> Path:
+    """Copy an example into `folder`, and give the path of its spec."""
+    if name not in DEMOS:
+        raise InputError(f"There is no demo called '{name}'. {suggestion(name, DEMOS)}")
+    example = files("reporter.specs") / name
+    contents = {item.name: item.read_bytes() for item in example.iterdir() if item.is_file()}
+    for file, content in contents.items():
+        if (folder / file).exists() and (folder / file).read_bytes() != content:
+            raise InputError(
+                f"{folder / file} would be overwritten. Choose another folder with -o."
+            )
+    write_files(folder, contents)
+    return folder / "spec.yaml"

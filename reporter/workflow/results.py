@@ -1,0 +1,46 @@
+"""Findings as a Python user meets them: data frames, figures and a notebook display."""
+
+from typing import TYPE_CHECKING
+
+from reporter.analysis.findings import Caveat, Findings, Verdict
+from reporter.analysis.table import Row
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+class Results(Findings):
+    """What `analyse` returns."""
+
+    def frame(self, *metrics: str) -> "DataFrame":
+        """The results table, or its rows for some metrics."""
+        from pandas import DataFrame
+
+        rows = [row for row in self.table if not metrics or row.metric in metrics]
+        return DataFrame(rows, columns=list(Row._fields)).astype({"bin": "Int64"})
+
+    def criteria_frame(self) -> "DataFrame":
+        from pandas import DataFrame
+
+        columns = [*(name for name in Verdict._fields if name != "row"), *Row._fields]
+        return DataFrame([verdict.to_dict() for verdict in self.criteria], columns=columns)
+
+    def caveats_frame(self) -> "DataFrame":
+        from pandas import DataFrame
+
+        return DataFrame(list(self.caveats), columns=list(Caveat._fields))
+
+    def figures(self) -> "dict[str, Figure]":
+        """The report's figures by name. They are not registered with pyplot."""
+        from reporter.report.outputs import matplotlib_figures
+
+        return matplotlib_figures(self)
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.spec.title!r}: {self.status}, {len(self.table):,} rows>"
+
+    def _repr_html_(self) -> str:
+        from reporter.report.outputs import notebook_html
+
+        return notebook_html(self)

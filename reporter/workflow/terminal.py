@@ -1,0 +1,77 @@
+"""What the commands print."""
+
+import re
+import sys
+import textwrap
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reporter.analysis.findings import Findings
+    from reporter.plan.history import Lock
+    from reporter.workflow.publishing import Written
+
+_WIDTH = 100
+
+
+def say(text: str, error: bool = False) -> None:
+    # A label from a data file must not be able to send the terminal a control sequence.
+    printable = re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", text)
+    print(printable, file=sys.stderr if error else sys.stdout)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+    """Gives a function that shows a stage and its share done. In a pipe it shows nothing."""
+    if not sys.stderr.isatty():
+        yield lambda stage, share: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=1.001)
+        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+
+
+def lock_summary(lock: "Lock") -> str:
+    entry = lock.plan_entry
+    assert entry is not None and entry.plan is not None
+    lines = [
+        f"Plan {str(entry.fingerprint)[:12]} for {entry.plan.rows:,} rows: "
+        f"{lock.status.replace('_', ' ')} ({entry.time}).",
+        *(f"  {change}" for change in entry.changes or ()),
+    ]
+    if stamp := lock.timestamp:
+        lines.append(f"Timestamped {stamp.certified_time} by {stamp.authority}.")
+    return "\n".join(lines)
+
+
+def build_summary(findings: "Findings") -> str:
+    status = findings.status.replace("_", " ")
+    lines = [findings.spec.title, f"Plan {findings.fingerprint[:12]}: {status}."]
+    tallies: dict[tuple[int, str], Counter[str]] = {}
+    for verdict in findings.criteria:
+        key = (verdict.criterion, verdict.requirement)
+        tallies.setdefault(key, Counter())[verdict.verdict.replace("_", " ")] += 1
+    lines += ["", "Criteria"] if tallies else []
+    for (number, requirement), tally in tallies.items():
+        counts = [
+            word if tally.total() == 1 else f"{n} {word}" for word, n in sorted(tally.items())
+        ]
+        lines.append(f"  {number}. {requirement}: {', '.join(counts)}")
+    major = [caveat for caveat in findings.caveats if caveat.major]
+    lines += ["", f"Caveats: {len(major)} main, {len(findings.caveats)} in all"]
+    for caveat in major:
+        text = f"{caveat.title}. {caveat.message}"
+        lines.append(textwrap.fill(text, _WIDTH, initial_indent="  - ", subsequent_indent="    "))
+    return "\n".join([*lines, ""])
+
+
+def say_written(written: "Written") -> None:
+    say("\n  ".join(["Wrote", *map(str, written.files)]))
+    for warning in written.warnings:
+        say(f"Warning: {warning}", error=True)
