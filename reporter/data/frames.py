@@ -10,17 +10,27 @@ import numpy as np
 import pyarrow as pa
 
 from reporter.data.arrays import Column
-from reporter.data.cells import from_cells
+from reporter.data.cells import from_cells, is_text
 from reporter.data.sheet import Sheet
 
 
 class Frame(Sheet):
+    """`fetch` converts a whole column, so single cells of other columns come from `peek`."""
+
     def __init__(
-        self, name: str, header: Sequence[Any], size: int, fetch: Callable[[int], Column]
+        self,
+        name: str,
+        header: Sequence[Any],
+        size: int,
+        fetch: Callable[[int], Column],
+        peek: Callable[[int, int], object],
     ) -> None:
         super().__init__(name, [str(title) for title in header])
         self._size = size
-        self._fetch = cache(fetch)
+        self._fetch, self._peek = cache(fetch), peek
+
+    def words(self, row: int, positions: Sequence[int]) -> list[str]:
+        return [cell for at in positions if isinstance(cell := self._peek(row, at), str)]
 
     def load(self, positions: Sequence[int]) -> int:
         return self._size
@@ -54,22 +64,34 @@ def _as_builtin(cell: Any) -> Any:
 def pandas_sheet(frame: Any, name: str) -> Frame:
     levels = [level for level in frame.index.names if level is not None and level not in frame]
     frame = frame.reset_index(levels) if levels else frame
-    return Frame(name, frame.columns, len(frame), lambda at: from_series(frame.iloc[:, at]))
+    return Frame(
+        name,
+        frame.columns,
+        len(frame),
+        lambda at: from_series(frame.iloc[:, at]),
+        lambda row, at: frame.iat[row, at],
+    )
 
 
 def polars_sheet(frame: Any, name: str) -> Frame:
-    return Frame(name, frame.columns, len(frame), lambda at: frame.to_series(at).to_arrow())
+    return Frame(
+        name, frame.columns, len(frame), lambda at: frame.to_series(at).to_arrow(), frame.item
+    )
 
 
 def arrow_sheet(path: Path) -> Frame:
-    def read(positions: list[int]) -> Any:
-        with pa.OSFile(str(path)) as file:
-            options = pa.ipc.IpcReadOptions(included_fields=positions)
-            table = opener(file, options=options).read_all()
-        table.validate(full=True)  # Arrow trusts a file's offsets, and crashes if they are damaged
-        return table
-
     opener = pa.ipc.open_stream if path.suffix.lower() == ".arrows" else pa.ipc.open_file
     with pa.OSFile(str(path)) as file:
-        header = opener(file).schema.names
-    return Frame(path.name, header, read([0]).num_rows, lambda at: read([at]).column(0))
+        schema = opener(file).schema
+
+    def fetch(position: int) -> Column:
+        with pa.OSFile(str(path)) as file:
+            options = pa.ipc.IpcReadOptions(included_fields=[position])
+            table = opener(file, options=options).read_all()
+        table.validate(full=True)  # Arrow trusts a file's offsets, and crashes if they are damaged
+        return table.column(0)
+
+    def peek(row: int, position: int) -> object:
+        return fetch(position)[row].as_py() if is_text(schema.field(position).type) else None
+
+    return Frame(path.name, schema.names, len(fetch(0)) if schema.names else 0, fetch, peek)

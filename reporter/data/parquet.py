@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 
 from reporter.data.arrays import Column, Rows, from_texts
 from reporter.data.cells import as_text, is_text
-from reporter.data.sheet import Sheet, words_in
+from reporter.data.sheet import Sheet
 from reporter.errors import InputError
 
 
@@ -38,7 +38,7 @@ class _Part:
         while row >= (size := self.metadata.row_group(group).num_rows):
             row, group = row - size, group + 1
         texts = [n for n in names if n in self.constants or is_text(self.schema.field(n).type)]
-        return words_in([self.read(name, [group]).slice(row, 1) for name in texts])
+        return [self.read(name, [group])[row].as_py() or "" for name in texts]
 
 
 def _parts_in(folder: Path) -> list[_Part]:

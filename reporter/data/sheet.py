@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reporter.data.arrays import Column, Mask, Rows, take
-from reporter.data.cells import as_text, is_blank, is_text, tidy
+from reporter.data.cells import is_blank, tidy
 from reporter.spec.base import fold
 
 HEADER_WITHIN = 100
@@ -39,9 +39,9 @@ class Sheet(ABC):
         """Where a user finds these rows. Called only for messages."""
         return [f"row {row + 1}" for row in rows]
 
+    @abstractmethod
     def words(self, row: int, positions: Sequence[int]) -> list[str]:
         """The text cells of a row near the end."""
-        return words_in([self.column(position).slice(row, 1) for position in positions])
 
     def empty(self, rows: Rows) -> Mask:
         """Which of these rows have nothing in any column."""
@@ -50,10 +50,6 @@ class Sheet(ABC):
             if empty.any():
                 empty &= is_blank(take(self.column(position), rows))
         return empty
-
-
-def words_in(cells: Sequence[Column]) -> list[str]:
-    return [as_text(cell)[0].as_py() or "" for cell in cells if is_text(cell.type)]
 
 
 def find_header(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:

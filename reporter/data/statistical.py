@@ -35,7 +35,7 @@ class Statistical(Sheet):
         self._about = self._read(metadataonly=True)[1]
         self._names: list[str] = self._about.column_names
         self._columns: dict[int, Column] = {}
-        super().__init__(path.name, self._names)
+        super().__init__(path.name, [name or "" for name in self._names])
 
     def _read(self, **options: Any) -> Any:
         options |= {"encoding": self._settings.encoding, "output_format": "dict"}

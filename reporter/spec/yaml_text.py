@@ -4,6 +4,7 @@ Scalars stay text so that the model types them: YAML itself would turn the code 
 and `010` into 8.
 """
 
+import re
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -75,8 +76,7 @@ def parse(content: bytes, path: Path) -> tuple[Any, Origin]:
         values = convert(root, ()) if root else None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        advice = f" ({error.context}). Check the indentation and quotes" if error.context else ""
-        raise InputError(f"{path.name}, line {line}: {error.problem}{advice}.") from None
+        raise InputError(f"{path.name}, line {line}: {_explained(error, text)}.") from None
     except (yaml.YAMLError, UnicodeDecodeError):
         raise InputError(f"{path.name}: not UTF-8 text. Save the spec as UTF-8.") from None
     origin = Origin(path, _without_folders(text, file_nodes), lines)
@@ -84,6 +84,17 @@ def parse(content: bytes, path: Path) -> tuple[Any, Origin]:
         advice = f"replace {PLACEHOLDER} with a value"
         raise InputError("\n".join(origin.describe(at, advice) for at in unfilled[:20]))
     return values, origin
+
+
+def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
+    problem = error.problem or ""
+    if "'\\t'" in problem:
+        return "a tab stands here. YAML is indented with spaces"
+    if error.context or problem.endswith("not allowed here"):
+        if re.search("[:\n-] *\xa0", text):
+            return f"{problem}. Replace the no-break spaces in this file with plain ones"
+        return f"{problem}. Check the indentation, and put quotes around text that holds ': '"
+    return problem
 
 
 def _without_folders(text: str, nodes: list[yaml.Node]) -> str:

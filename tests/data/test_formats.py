@@ -213,6 +213,15 @@ def test_other_columns_may_hold_anything(study):
     assert predicted(study.read(path, models={"m": "p.1"})) == [0.5]
 
 
+def test_totals_are_left_out_of_stored_tables(study):
+    table = pd.DataFrame({"n": ["a", "b", "Total"], "p": [4.0, 5, 9], "y": [1, 2, 3]})
+    table.to_parquet(study.folder / "t.parquet", row_group_size=2)
+    table.to_feather(study.folder / "t.arrow")
+    pyreadstat.write_sav(table, study.folder / "t.sav")
+    for source in (table, pl.from_pandas(table), *study.folder.glob("t.*")):
+        assert sorted(predicted(study.read(source, outcome=AMOUNT))) == [4, 5]
+
+
 def test_a_delta_table_is_refused(study):
     (study.folder / "lake" / "_delta_log").mkdir(parents=True)
     assert "Delta table" in study.refusal(study.folder / "lake")
