@@ -81,8 +81,11 @@ def distinct(column: Column) -> tuple[list[str], NDArray[np.int32]]:
         column = as_text(column)
     if not len(column):
         return [], np.empty(0, np.int32)
-    chunks = pa.chunked_array(chunks_of(pc.dictionary_encode(column))).unify_dictionaries().chunks
-    values = chunks[0].dictionary
+    if pa.types.is_dictionary(column.type):
+        chunks = pa.chunked_array(chunks_of(column)).unify_dictionaries().chunks
+    else:
+        chunks = chunks_of(pc.dictionary_encode(column))  # these share one dictionary
+    values = chunks[-1].dictionary
     indices = pa.chunked_array([chunk.indices for chunk in chunks])
     codes = to_numpy(indices, np.int32, null=len(values))
     texts = [*map(cell_text, values.to_pylist()), ""]

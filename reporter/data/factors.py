@@ -14,6 +14,7 @@ from reporter.spec.base import MAX_LEVELS, fold
 
 # Spellings are merged in Python, which would be slow for a column of ids.
 _MOST_SPELLINGS = 20 * MAX_LEVELS
+_FIRST_LOOK = 2 * _MOST_SPELLINGS
 
 
 def level_key(text: str) -> str:
@@ -27,11 +28,14 @@ def is_among(table: Table, name: str, levels: Iterable[str]) -> Mask:
 
 
 def read_factor(table: Table, name: str, most: int = MAX_LEVELS) -> Factor:
-    texts, codes = distinct(table.column(name))
+    column = table.column(name)
+    texts, codes = distinct(column[:_FIRST_LOOK])
+    if len(column) > _FIRST_LOOK and len(texts) <= _MOST_SPELLINGS:
+        texts, codes = distinct(column)
     keys = [level_key(text) for text in texts[:_MOST_SPELLINGS]]
     if len(set(keys)) > most or len(texts) > _MOST_SPELLINGS:
         table.refuse(
-            f"'{name}' has {len(texts):,} different values, and the limit is {most:,} levels. "
+            f"'{name}' has more than {most:,} levels, which is the limit. "
             "Is it an id? Group its values, or give a numeric subgroup 'cuts'"
         )
         return Factor((MISSING_LEVEL,), np.zeros(table.size, np.int16))

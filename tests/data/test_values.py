@@ -149,6 +149,13 @@ def test_unused_categories_are_no_levels(study):
     assert study.read(table, subgroups=BY_G).predictions.labels["g"].levels == ("b",)
 
 
+def test_levels_keep_their_rows_across_the_blocks_of_a_large_file(study):
+    table = "p,y,g\n" + "0.125,0,early\n" * 100_000 + "0.5,1,late\n0.25,0,early\n"
+    cohort = study.read(table, subgroups=BY_G)
+    rows = set(zip(predicted(cohort), cohort.status.tolist(), levels(cohort), strict=True))
+    assert rows == {(0.125, 0, "early"), (0.5, 1, "late"), (0.25, 0, "early")}
+
+
 def test_an_id_is_no_subgroup(study):
     keys = {"subgroups": [{"column": "id"}]}
     assert study.read(numbered("p,y", *["0.1,0"] * 1000), **keys).predictions.size == 1000
