@@ -1,17 +1,72 @@
-"""The files of a report or a plan, as bytes."""
+"""The files of a report or a plan, as bytes. Each format imports only what it needs."""
 
+from collections.abc import Collection
+from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from reporter.analysis.findings import Findings, Projection
+from reporter.report.delimited import results_csv
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Files = tuple[dict[str, bytes], list[str]]
 
 
-def report_files(
-    findings: Findings, formats: tuple[str, ...], templates: Path | None
-) -> tuple[dict[str, bytes], list[str]]:
-    return {}, []
+def report_files(findings: Findings, formats: Collection[str], templates: Path | None) -> Files:
+    """The report in each of `formats` but json, by file name; and warnings."""
+    files, warnings = _pages(findings, formats, templates)
+    if "csv" in formats:
+        files["results.csv"] = results_csv(findings.table)
+    if "xlsx" in formats:
+        from reporter.report.workbook import results_xlsx
+
+        files["results.xlsx"] = results_xlsx(findings)
+    return files, warnings
 
 
 def plan_files(
-    projection: Projection, formats: tuple[str, ...], templates: Path | None
-) -> tuple[dict[str, bytes], list[str]]:
-    return {}, []
+    projection: Projection,
+    formats: Collection[str],
+    templates: Path | None,
+    is_rebuilt: bool = False,
+) -> Files:
+    """The plan for sign-off or, if `is_rebuilt`, a later copy that says it is one."""
+    return _pages(projection, formats, templates, is_rebuilt)
+
+
+def _pages(
+    subject: Findings | Projection,
+    formats: Collection[str],
+    templates: Path | None,
+    is_rebuilt: bool = False,
+) -> Files:
+    if not {"pdf", "html"} & set(formats):
+        return {}, []
+    from reporter.report.pdf import typesetting
+
+    # The typesetter starts first, so that it loads while the page is being written.
+    with typesetting() if "pdf" in formats else nullcontext() as setter:
+        from reporter.report.document import analysis_plan, report
+        from reporter.report.pages import Pages
+
+        document = (
+            report(subject) if isinstance(subject, Findings) else analysis_plan(subject, is_rebuilt)
+        )
+        return Pages(document, templates).files("html" in formats, setter)
+
+
+def matplotlib_figures(findings: Findings) -> "dict[str, Figure]":
+    """Each panel of the report as a figure of its own, by its title."""
+    from reporter.report.document import report
+    from reporter.report.figures.drawing import standing_alone
+
+    return {chart.subject: standing_alone(chart) for _, chart in report(findings).charts()}
+
+
+def notebook_html(findings: Findings) -> str:
+    """Page one as a fragment, styled inline so that nothing leaks into the notebook."""
+    from reporter.report.brief import brief
+
+    return brief(findings, "brief.html")

@@ -1,0 +1,66 @@
+"""The parts of a submission archive, and the archive itself."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from reporter.analysis.findings import Findings
+from reporter.report.document import report
+from reporter.report.figures import drawing
+from reporter.report.templating import Templates, common_context
+
+_UNIX, _READABLE_FILE = 3, 0o100644
+
+
+class Member(NamedTuple):
+    name: str
+    description: str
+    content: bytes
+
+
+def figure_files(findings: Findings) -> Iterator[Member]:
+    """Named by number and kind, never by a label."""
+    charts = list(report(findings).charts())
+    panels, seen = Counter(label for label, _ in charts), Counter[str]()
+    # Text stays text, so that a viewer draws any script with its own fonts.
+    with drawing.repeatable(fonttype="none"):
+        for label, chart in charts:
+            seen[label] += 1
+            panel = f"-{seen[label]:02}" * (panels[label] > 1)
+            name = f"figure-{int(label.split()[1]):02}{panel}-{chart.kind}.svg"
+            yield Member(name, f"{label}. {chart.subject}", drawing.exported(chart))
+
+
+def index_page(
+    findings: Findings, files: Mapping[str, str], seal: str, templates: Path | None
+) -> bytes:
+    """`files` has each name's description; `seal` is that of the report as it was built."""
+    context = common_context(findings) | {
+        "title": findings.spec.title,
+        "files": files,
+        "seal": seal,
+    }
+    return Templates(templates).render("index.html", **context).encode()
+
+
+def checksums(files: Mapping[str, bytes]) -> bytes:
+    """As `sha256sum --check` reads them."""
+    return "".join(
+        f"{sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files)
+    ).encode()
+
+
+def zipped(files: Mapping[str, bytes], time: str | None) -> bytes:
+    output = BytesIO()
+    stamp = datetime.fromisoformat(time or "1980-01-01").timetuple()[:6]
+    with ZipFile(output, "w") as archive:
+        for name in sorted(files):
+            entry = ZipInfo(name, stamp)
+            entry.create_system, entry.external_attr = _UNIX, _READABLE_FILE << 16
+            archive.writestr(entry, files[name], ZIP_DEFLATED)
+    return output.getvalue()

@@ -1,0 +1,25 @@
+"""results.csv."""
+
+import csv
+import re
+from io import StringIO
+
+from reporter.analysis.table import Row, Table
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
+
+def _inert(value: object) -> object:
+    """A spreadsheet would run a label such as =1+1. An apostrophe before it makes it text."""
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else value
+
+
+def results_csv(table: Table) -> bytes:
+    labels = {label: _inert(label) for label in {label for row in table for label in row[:5]}}
+    text = StringIO()
+    writer = csv.writer(text)
+    writer.writerow(Row._fields)
+    writer.writerows((*map(labels.get, row[:5]), *row[5:]) for row in table)
+    return text.getvalue().encode()

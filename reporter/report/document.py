@@ -1,0 +1,151 @@
+"""A report or a plan: its sections in order, numbered."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
+from string import ascii_uppercase
+
+from reporter.analysis.findings import Findings, Projection, Subject
+from reporter.report.blocks import Block, Blocks, Caveats, Figure, Section, SignOff, Table, Text
+from reporter.report.figures.chart import Chart
+from reporter.report.profiles import TITLES
+from reporter.report.sections import projection as planned
+from reporter.report.sections.calibration import calibration
+from reporter.report.sections.checklist import checklist
+from reporter.report.sections.cohort import cohort
+from reporter.report.sections.criteria import criteria
+from reporter.report.sections.details import details, leftovers
+from reporter.report.sections.discrimination import discrimination
+from reporter.report.sections.methods import methods
+from reporter.report.sections.plan import plan
+from reporter.report.sections.record import record
+from reporter.report.sections.subgroups import subgroups
+from reporter.report.sections.summary import Summary, summary
+from reporter.report.sections.use import use
+from reporter.report.view import AnyView, ReportView, View
+
+# The profile puts these in order.
+RESULTS: dict[str, Callable[[ReportView], Blocks]] = {
+    "calibration": calibration,
+    "discrimination": discrimination,
+    "subgroups": subgroups,
+    "use": use,
+}
+# Beside the results concerned, a long list of caveats would bury them.
+_MOST_CAVEATS_BESIDE = 4
+
+
+@dataclass
+class Document:
+    name: str  # of its template and its files
+    subject: Subject
+    summary: Summary
+    sections: list[Section]
+
+    def blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections for block in section.blocks)
+
+    def panels(self) -> list[Chart]:
+        """The charts that the pages show as pictures."""
+        return [chart for b in self.blocks() if isinstance(b, Figure) for chart in b.panels]
+
+    def charts(self) -> Iterator[tuple[str, Chart]]:
+        """Every chart, with the label of its figure."""
+        for block in self.blocks():
+            if isinstance(block, Figure):
+                yield from ((block.label, chart) for chart in block.panels)
+            elif isinstance(block, Table) and block.chart:
+                yield block.label, block.chart
+
+
+def report(findings: Findings) -> Document:
+    view = ReportView(findings)
+    parts: dict[str, Iterable[Block]] = {"plan": plan(view), "criteria": criteria(view)}
+    parts |= {"cohort": cohort(view)} | {name: RESULTS[name](view) for name in view.words.order}
+    body = {name: _with_caveats(view, name, list(blocks)) for name, blocks in parts.items()}
+    body |= {"caveats": [Caveats(list(findings.caveats), is_full_list=True)]} | _sign_off(view)
+    detailed = list(details(view))
+    tables = (b for blocks in (*body.values(), detailed) for b in blocks if isinstance(b, Table))
+    printed = {metric for table in tables for column in table.columns for metric in column.metrics}
+    appendices: dict[str, Iterable[Block]] = {
+        "details": [*detailed, *leftovers(view, printed)],
+        "methods": methods(view),
+        "record": record(view),
+    }
+    present = {name for name, blocks in body.items() if blocks} | set(appendices)
+    appendices["checklist"] = checklist(view, present)
+    return _assembled("report", view, summary(view), body, appendices)
+
+
+def analysis_plan(projection: Projection, is_rebuilt: bool = False) -> Document:
+    view = View(projection)
+    body = {
+        "plan": list(plan(view)),
+        "criteria": list(planned.planned_criteria(view)),
+        "precision": list(planned.precision(view)),
+        "bins": list(planned.bins(view)),
+    }
+    body |= {} if is_rebuilt else _sign_off(view)
+    appendices: dict[str, Iterable[Block]] = {
+        "cells": planned.cells(view),
+        "methods": methods(view),
+        "record": record(view),
+    }
+    return _assembled("plan", view, planned.plan_summary(view, is_rebuilt), body, appendices)
+
+
+def _sign_off(view: AnyView) -> dict[str, list[Block]]:
+    roles = view.spec.report.sign_off
+    return {"sign_off": [SignOff(roles)] if roles else []}
+
+
+def _with_caveats(view: ReportView, name: str, blocks: list[Block]) -> list[Block]:
+    """A section's caveats follow its first figure or table."""
+    if not blocks or not (caveats := view.caveats(name)):
+        return blocks
+    shown = (i + 1 for i, block in enumerate(blocks) if isinstance(block, Figure | Table))
+    place = len(blocks) if name in ("plan", "cohort") else next(shown, len(blocks))
+    more = len(caveats) - _MOST_CAVEATS_BESIDE
+    return [*blocks[:place], Caveats(caveats[:_MOST_CAVEATS_BESIDE], max(more, 0)), *blocks[place:]]
+
+
+def _prose(text: str) -> list[Block]:
+    paragraphs = [" ".join(part.split()) for part in text.split("\n\n") if part.strip()]
+    return [Text(part, "Author’s note." * (not i), "prose") for i, part in enumerate(paragraphs)]
+
+
+def _assembled(
+    name: str,
+    view: AnyView,
+    page_one: Summary,
+    body: dict[str, list[Block]],
+    appendices: dict[str, Iterable[Block]],
+) -> Document:
+    # Commentary on results has no place in a plan.
+    prose = view.spec.report.prose if name == "report" else {}
+    own = [(heading, text) for heading, text in prose.items() if heading not in TITLES]
+    sections = [
+        Section(f"prose-{i}", heading, _prose(text)) for i, (heading, text) in enumerate(own, 1)
+    ]
+    sections += [
+        Section(
+            key, view.words.title(key), [*_prose(prose.get(key, "")), *blocks], key in appendices
+        )
+        for key, blocks in {**body, **appendices}.items()
+    ]
+    document = Document(name, view.subject, page_one, [s for s in sections if s.blocks])
+    _number(document)
+    return document
+
+
+def _number(document: Document) -> None:
+    numbers, letters = count(1), iter(ascii_uppercase)
+    for section in document.sections:
+        section.number = next(letters) if section.is_appendix else str(next(numbers))
+    seen: Counter[str] = Counter()
+    for block in document.blocks():
+        if isinstance(block, Figure | Table):
+            kind = "Table" if isinstance(block, Table) and not block.chart else "Figure"
+            seen[kind] += 1
+            block.label = f"{kind} {seen[kind]}"

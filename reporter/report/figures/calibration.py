@@ -1,0 +1,197 @@
+"""Observed against predicted: for the whole cohort, for each level, and bin by bin."""
+
+from collections.abc import Sequence
+
+from reporter.analysis.table import Key, Row, Series
+from reporter.report import sentences
+from reporter.report.figures.chart import (
+    GUIDE,
+    INK,
+    PALE,
+    Axis,
+    Chart,
+    Mark,
+    Pen,
+    axis,
+    known,
+    model_pen,
+    tint,
+)
+from reporter.report.look import accent
+from reporter.report.view import ReportView
+
+# The share of the height that the histogram takes, below the scale.
+_HISTOGRAM = 0.14
+_MOST_BIN_TICKS, _LONGEST_GRADE = 12, 4
+POINTS = Pen(INK, width=0.8)
+
+
+def _bins(view: ReportView, key: Key) -> list[tuple[float, Row]]:
+    """The mean prediction and observed value of each bin that has both."""
+    pairs = [
+        (view.table.value("predicted", part), view.table.get("observed", part))
+        for part in view.subject.bins(key)
+    ]
+    return [(mean, row) for mean, row in pairs if mean is not None and row.estimate is not None]
+
+
+def points(x: Sequence[float], rows: Sequence[Row], label: str) -> Mark:
+    y, lower, upper = ([getattr(row, f) for row in rows] for f in ("estimate", "lower", "upper"))
+    return Mark("points", POINTS, x, y, lower, upper, label)
+
+
+def _bin_points(view: ReportView, key: Key) -> Mark:
+    bins = _bins(view, key)
+    label = f"{'Grade' if view.plan.grades else 'Bin'}, with its 95% interval"
+    return points([mean for mean, _ in bins], [row for _, row in bins], label)
+
+
+def span(view: ReportView, values: Sequence[float], limits: Sequence[float]) -> tuple[float, float]:
+    """Room for every value, and for the limits of intervals unless they would dwarf the values."""
+    low, high = min(values), max(values)
+    reach = 0.35 * ((high - low) or abs(high))
+    low = max(min([low, *limits]), low - reach)
+    high = min(max([high, *limits]), high + reach)
+    margin = 0.04 * (high - low)
+    low = 0 if min(values) >= 0 and low < 0.4 * high else low - margin
+    return low, min(high + margin, 1) if view.spec.is_probability else high + margin
+
+
+def value_axis(view: ReportView, word: str, limits: tuple[float, float], steps: int = 6) -> Axis:
+    is_risk = view.spec.is_probability
+    noun = "risk" if is_risk else "per unit of exposure" if view.has_exposure else "mean"
+    return axis(f"{word.capitalize()} {noun}", *limits, is_percent=is_risk, steps=steps)
+
+
+def _square(view: ReportView, marks: Sequence[Mark], steps: int) -> tuple[Axis, Axis] | None:
+    """One scale for both axes of all the panels, so that the diagonal means agreement."""
+    values = [x for mark in marks for x in mark.x]
+    values += [y for mark in marks if mark.kind == "points" for y in known(mark.y)]
+    if not values:
+        return None
+    limits = [n for m in marks if m.kind == "points" for n in known([*m.lower, *m.upper])]
+    limits += [y for mark in marks if mark.kind == "line" for y in known(mark.y)]
+    both = span(view, values, limits)
+    words = view.words
+    return value_axis(view, words.predicted, both, steps), value_axis(
+        view, words.observed, both, steps
+    )
+
+
+def _diagonal(x: Axis) -> Mark:
+    return Mark("line", GUIDE, (x.low, x.high), (x.low, x.high), label="Perfect agreement")
+
+
+def _curve(view: ReportView, key: Key) -> list[Mark]:
+    if not (curve := view.series("calibration", key)):
+        return []
+    colour = accent(view.spec)
+    line = Mark("line", Pen(colour), curve.x, curve.y, label="Smooth curve")
+    if not curve.lower or not curve.upper:
+        return [line]
+    band = Pen(tint(colour, 0.2))
+    return [Mark("band", band, curve.x, (), curve.lower, curve.upper, "Its 95% band"), line]
+
+
+def _histogram(series: Series, y: Axis) -> Mark:
+    height = _HISTOGRAM * (y.high - y.low)
+    base, scale = y.low - height, 0.8 * height / (max(known(series.y)) or 1)
+    tops = [base + (count or 0) * scale for count in series.y]
+    return Mark("bars", Pen(PALE), series.x, tops, [base], label="Spread of predictions")
+
+
+def cohort_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
+    drawn = {key: [*_curve(view, key), _bin_points(view, key)] for key in keys}
+    drawn = {key: [mark for mark in marks if mark.x] for key, marks in drawn.items()}
+    if not (axes := _square(view, [mark for marks in drawn.values() for mark in marks], 6)):
+        return []
+    charts = []
+    for key, marks in drawn.items():
+        if not marks:
+            continue
+        x, y = axes
+        marks = [*marks, _diagonal(x)]
+        if spread := view.series("distribution", key):
+            marks.append(_histogram(spread, y))
+        y = y._replace(low=y.low - _HISTOGRAM * (y.high - y.low))
+        title = f"Model {key.model}" if len(view.spec.models) > 1 else ""
+        alt = f"Calibration plot. {sentences.level(view, key)} {sentences.slope(view, key)}"
+        subject = view.titled("Calibration", key)
+        charts.append(Chart("calibration", title, alt, x, y, marks, subject=subject))
+    return charts
+
+
+def level_charts(view: ReportView, levels: Sequence[Key]) -> list[Chart]:
+    drawn = {key: mark for key in levels if (mark := _bin_points(view, key)).x}
+    if not (axes := _square(view, list(drawn.values()), 3)):
+        return []
+    x, y = (each._replace(label="") for each in axes)
+    return [
+        Chart(
+            "level-calibration",
+            name := view.group_name(key),
+            f"{axes[1].label} against {axes[0].label.lower()}, by bin, in {name}.",
+            x,
+            y,
+            [mark, _diagonal(x)],
+            "small",
+            view.titled(f"Calibration in {name}", key),
+        )
+        for key, mark in drawn.items()
+    ]
+
+
+def bin_axis(label: str, names: Sequence[str]) -> Axis:
+    every = -(-len(names) // _MOST_BIN_TICKS)
+    ticks = {float(n): name for n, name in enumerate(names, 1) if (n - 1) % every == 0}
+    return Axis(label, 0.5, len(names) + 0.5, ticks)
+
+
+def _bin_scale(view: ReportView, count: int) -> Axis:
+    grades = view.plan.grades or ()
+    if grades and all(g.isascii() and g.isprintable() and len(g) <= _LONGEST_GRADE for g in grades):
+        return bin_axis("Grade", grades)
+    label = "Grade, in the table's order" if grades else "Bin, from the lowest prediction"
+    return bin_axis(label, [str(number + 1) for number in range(count)])
+
+
+def by_bin_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
+    """The back-test of a rating, or the lift chart of a numeric outcome."""
+    drawn, words = {}, view.words
+    for key in keys:
+        bins = view.subject.bins(key)
+        x = range(1, len(bins) + 1)
+        means = [view.table.value("predicted", part) for part in bins]
+        rows = [view.table.get("observed", part) for part in bins]
+        pen = model_pen(accent(view.spec), 0)
+        line = Mark("line", pen, x, means, label=words.predicted.capitalize())
+        if known(row.estimate for row in rows):
+            drawn[key] = [
+                line,
+                points(x, rows, f"{words.observed.capitalize()}, with its 95% interval"),
+            ]
+    if not drawn:
+        return []
+    y = marks_axis(view, [mark for marks in drawn.values() for mark in marks])
+    name = "Back-test" if view.spec.is_probability else "Lift"
+    return [
+        Chart(
+            name.lower(),
+            f"Model {key.model}" if len(view.spec.models) > 1 else "",
+            f"{name} chart: {words.observed} and {words.predicted} {key.event} in each bin.",
+            _bin_scale(view, len(marks[0].x)),
+            y,
+            marks,
+            subject=view.titled(name, key),
+        )
+        for key, marks in drawn.items()
+    ]
+
+
+def marks_axis(view: ReportView, marks: Sequence[Mark]) -> Axis:
+    """An axis on the outcome's scale, for observed points and predicted lines together."""
+    values = [y for mark in marks for y in known(mark.y)]
+    limits = [limit for mark in marks for limit in known([*mark.lower, *mark.upper])]
+    scale = value_axis(view, "", span(view, values, limits))
+    label = scale.label.strip()
+    return scale._replace(label=label.capitalize())

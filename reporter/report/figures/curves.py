@@ -1,0 +1,93 @@
+"""Charts with a curve for each model: ROC, Lorenz, decision and double lift."""
+
+from reporter.analysis.table import Key
+from reporter.report import sentences
+from reporter.report.figures.calibration import POINTS, bin_axis, marks_axis
+from reporter.report.figures.chart import (
+    GREY,
+    GUIDE,
+    INK,
+    MOST_MODELS_DRAWN,
+    Chart,
+    Mark,
+    Pen,
+    axis,
+    known,
+    model_pen,
+)
+from reporter.report.look import accent
+from reporter.report.view import ReportView
+from reporter.spec.model import TREAT_ALL
+
+
+def _model_lines(view: ReportView, kind: str, event: str) -> list[Mark]:
+    models = list(view.spec.models)[:MOST_MODELS_DRAWN]
+    return [
+        Mark("line", model_pen(accent(view.spec), i), series.x, series.y, label=f"Model {model}")
+        for i, model in enumerate(models)
+        if (series := view.series(kind, Key(model=model, event=event)))
+    ]
+
+
+def _named(view: ReportView, name: str, event: str) -> dict[str, str]:
+    key = Key(event=event)
+    return {"title": view.forecast_name(key), "subject": view.titled(name, key)}
+
+
+def ranking_chart(view: ReportView, event: str) -> Chart | None:
+    if view.spec.is_probability:
+        kind, name, labels = "roc", "ROC curve", ("1 − specificity", "Sensitivity")
+    else:
+        base = "exposure" if view.has_exposure else f"{view.words.case}s"
+        kind, name, labels = "lorenz", "Lorenz curve", (f"Share of {base}", "Share of the outcome")
+    if not (lines := _model_lines(view, kind, event)):
+        return None
+    x, y = (axis(label, 0, 1, is_percent=True, steps=4) for label in labels)
+    marks = [*lines, Mark("line", GUIDE, (0, 1), (0, 1), label="Chance")]
+    alt = f"{name} for {event}. {sentences.ranking(view, view.lead(event))}"
+    names = _named(view, name, event)
+    return Chart(kind, names["title"], alt, x, y, marks, subject=names["subject"])
+
+
+def decision_chart(view: ReportView, event: str) -> Chart | None:
+    if not (lines := _model_lines(view, "decision", event)):
+        return None
+    last = max(line.x[-1] for line in lines)
+    if everyone := view.series("decision", Key(model=TREAT_ALL, event=event)):
+        lines.append(Mark("line", Pen(GREY, width=0.9), everyone.x, everyone.y, label="Flag all"))
+    top = max(y for line in lines for y in known(line.y))
+    if top <= 0:
+        return None
+    marks = [*lines, Mark("line", Pen(INK, (1.0, 2.0), 0.8), (0, last), (0, 0), label="Flag none")]
+    x = axis("Threshold", 0, last, is_percent=True, steps=6)
+    y = axis("Net benefit", -0.15 * top, 1.05 * top, steps=6)
+    alt = f"Decision curve for {event}: net benefit against the threshold of predicted risk."
+    names = _named(view, "Decision curve", event)
+    return Chart("decision", names["title"], alt, x, y, marks, subject=names["subject"])
+
+
+def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
+    if not (seen := view.series("double_lift", key, "observed")):
+        return None
+    x, first = range(1, len(seen.y) + 1), view.spec.primary_model
+    rivals = (
+        ("first", first, 0),
+        ("challenger", key.model, list(view.spec.models).index(str(key.model))),
+    )
+    marks = [
+        Mark("line", model_pen(accent(view.spec), index), x, series.y, label=f"Model {model}")
+        for part, model, index in rivals
+        if (series := view.series("double_lift", key, part))
+    ]
+    label = f"{view.words.observed.capitalize()}, with its 95% interval"
+    marks.append(Mark("points", POINTS, x, seen.y, seen.lower or (), seen.upper or (), label))
+    title = f"{key.model} against {first}"
+    return Chart(
+        "double-lift",
+        title,
+        f"Double lift chart of {title}, in bands of the ratio of their predictions.",
+        bin_axis("Band, from the lowest ratio of predictions", [str(number) for number in x]),
+        marks_axis(view, marks),
+        marks,
+        subject=f"Double lift: {title}",
+    )

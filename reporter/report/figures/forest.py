@@ -1,0 +1,88 @@
+"""The forest plot. In a document it is a column of strips, so that its labels are real text that
+wraps, and its rows run on over pages. Standing alone it is a chart."""
+
+from collections.abc import Sequence
+from math import log
+
+from reporter.analysis.table import Key, Row
+from reporter.report.blocks import Cell, Column
+from reporter.report.figures.calibration import points
+from reporter.report.figures.chart import GUIDE, Axis, Chart, Mark, Ruler, Strip, axis, known
+from reporter.report.view import ReportView
+
+# For each reach of the ratio's scale, the ticks above 1. Their reciprocals stand below it.
+_RATIO_TICKS = {1.15: (1.1,), 1.35: (1.25,), 1.7: (1.5,), 2.4: (2,), 5: (2, 4), 13: (3, 10)}
+
+
+class Forest:
+    def __init__(self, view: ReportView, keys: Sequence[Key]) -> None:
+        self.view, self.keys = view, keys
+        has_ratio = view.table.value("oe_ratio", keys[0]) is not None
+        has_residual = view.table.value("residual", keys[0]) is not None
+        self.metric = "residual" if has_residual and not has_ratio else "oe_ratio"
+        self.rows = [view.table.get(self.metric, key) for key in keys]
+        self.ideal = 1 if self.metric == "oe_ratio" else 0
+        self.accepted = {
+            verdict.row.key: view.spec.criteria[verdict.criterion - 1].within
+            for verdict in view.subject.criteria
+            if verdict.row.metric == self.metric
+        }
+        self.scale = self._scale()
+
+    def _scale(self) -> Axis:
+        label = self.view.heading(self.rows[0])
+        estimates = known(row.estimate for row in self.rows)
+        limits = known(limit for row in self.rows for limit in (row.lower, row.upper))
+        if not self.ideal:
+            reach = 1.1 * max(map(abs, [*estimates, *limits]), default=1)
+            return axis(label, -reach, reach, self.view.spec.is_probability, steps=4)
+        ranges = [n for row in self.rows for n in self.accepted.get(row.key) or ()]
+        folds = sorted(max(n, 1 / n) for n in limits if n > 0)
+        # The widest fifth of the limits may run off the scale, rather than squeeze the rest.
+        needed = [max(n, 1 / n) for n in [*estimates, *ranges] if n > 0]
+        needed += folds[: len(folds) * 4 // 5 + 1]
+        reach = next((r for r in _RATIO_TICKS if r >= max(needed, default=1)), max(_RATIO_TICKS))
+        ticks = sorted([1.0, *(n for tick in _RATIO_TICKS[reach] for n in (tick, 1 / tick))])
+        texts = {tick: f"{round(tick, 2):g}" for tick in ticks}
+        return Axis(label, 1 / reach, reach, texts, is_log=True)
+
+    def _share(self, value: float) -> float:
+        low, high = self.scale.low, self.scale.high
+        if not self.scale.is_log:
+            return (value - low) / (high - low)
+        return log(value / low) / log(high / low) if value > 0 else -1
+
+    def _strip(self, row: Row) -> Strip:
+        accepted, cell = self.accepted.get(row.key), self.view.cell(row)
+        return Strip(
+            None if row.estimate is None else self._share(row.estimate),
+            None
+            if row.estimate is None or row.lower is None or row.upper is None
+            else (self._share(row.lower), self._share(row.upper)),
+            self._share(self.ideal),
+            accepted and (self._share(accepted[0]), self._share(accepted[1])),
+            row.level is None,
+            cell.reason or f"{self.scale.label} {cell.text} {cell.interval}",
+        )
+
+    @property
+    def shows_criterion(self) -> bool:
+        return any(self.accepted.get(row.key) for row in self.rows)
+
+    @property
+    def runs_off(self) -> bool:
+        ends = known(end for row in self.rows for end in (row.estimate, row.lower, row.upper))
+        return any(not 0 <= self._share(end) <= 1 for end in ends)
+
+    def column(self) -> Column:
+        ruler = Ruler({self._share(tick): text for tick, text in self.scale.ticks.items()})
+        return Column("", [Cell("", strip=self._strip(row)) for row in self.rows], ruler=ruler)
+
+    def chart(self) -> Chart:
+        places = range(len(self.keys))
+        names = {float(place): self.view.group_name(self.keys[place]) for place in places}
+        groups = Axis("", len(self.keys) - 0.5, -0.5, names)
+        ideal = Mark("line", GUIDE, (groups.low, groups.high), (self.ideal, self.ideal))
+        subject = self.view.titled(f"{self.scale.label} by subgroup", self.keys[0])
+        marks = [ideal, points(places, self.rows, "")]
+        return Chart("forest", "", subject, groups, self.scale, marks, "tall", subject)

@@ -1,0 +1,81 @@
+"""The page's measures, and an organisation's colour and logo."""
+
+from base64 import b64encode
+from io import BytesIO
+from xml.etree import ElementTree
+
+from reporter.spec.model import Spec
+
+# In points. The margins differ so that A4 and Letter have the same text width.
+TEXT_WIDTH = 483.0
+PANEL_SIZES = {"half": (236.0, 196.0), "small": (120.0, 104.0)}
+STRIP_SIZE = (116.0, 14.0)
+_LOGO_PIXELS = (1200, 300)
+_LARGEST_LOGO = 5_000_000
+# WCAG's contrast of 4.5 to 1 against white.
+_BRIGHTEST = 1.05 / 4.5 - 0.05
+
+
+def small_type(spec: Spec) -> float:
+    """The size of the text in tables and figures."""
+    return 9.0 if spec.report.fda else 8.5
+
+
+def accent(spec: Spec) -> str:
+    """The organisation's colour, darkened if text or a thin line in it could not be read."""
+    channels = list(bytes.fromhex(spec.report.colour[1:]))
+    while _luminance(channels) > _BRIGHTEST:
+        channels = [int(0.95 * channel) for channel in channels]
+    return f"#{bytes(channels).hex()}"
+
+
+def _luminance(channels: list[int]) -> float:
+    linear = [((channel / 255 + 0.055) / 1.055) ** 2.4 for channel in channels]
+    return float(0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2])
+
+
+def data_url(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
+def logo_url(spec: Spec) -> str | None:
+    if not (name := spec.report.logo):
+        return None
+    path = spec.locate(name)
+    try:
+        if not path.is_file():
+            raise ValueError("there is no such file")
+        if path.stat().st_size > _LARGEST_LOGO:
+            raise ValueError("it is over 5 MB")
+        if path.suffix.lower() == ".svg":
+            return data_url(_checked_svg(path.read_bytes()), "image/svg+xml")
+        return data_url(_as_png(path.read_bytes()), "image/png")
+    except (OSError, ValueError, ElementTree.ParseError) as error:
+        cause = getattr(error, "strerror", None) or error
+        message = f"cannot use '{name}': {cause}. Give a PNG, JPEG or SVG file beside the spec"
+        raise spec.error(message, "report", "logo") from None
+
+
+def _checked_svg(content: bytes) -> bytes:
+    root = ElementTree.fromstring(content)
+    if root.tag != "{http://www.w3.org/2000/svg}svg":
+        raise ValueError("it is not an SVG image")
+    links = (v for part in root.iter() for k, v in part.attrib.items() if k.endswith("href"))
+    if not all(link.startswith(("#", "data:")) for link in links):
+        raise ValueError("it refers to another file")
+    return content
+
+
+def _as_png(content: bytes) -> bytes:
+    """Small, in the colour space that PDF/A expects, and without the file's metadata."""
+    from PIL import Image, UnidentifiedImageError
+
+    try:
+        image = Image.open(BytesIO(content), formats=("PNG", "JPEG")).convert("RGBA")
+    except (UnidentifiedImageError, Image.DecompressionBombError):
+        raise ValueError("it is not a PNG or JPEG image of a usable size") from None
+    image.thumbnail(_LOGO_PIXELS)
+    image.info.clear()
+    output = BytesIO()
+    image.save(output, "PNG")
+    return output.getvalue()

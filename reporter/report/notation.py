@@ -1,0 +1,125 @@
+"""How many digits a number gets. One notation serves a column, so that its decimals line up."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+from statistics import median
+from typing import NamedTuple
+
+from reporter.analysis.metrics import METRICS
+from reporter.analysis.table import Row
+from reporter.analysis.wording import decimals_for, fixed
+
+DASH = "–"
+NBSP = "\u00a0"
+_MOST_PLACES, _MOST_EXTRA_PLACES = 9, 3
+_LARGE = ((1e12, "tn"), (1e9, "bn"), (1e6, "M"))
+_SMALLEST_P = 0.001
+_DIFFERENCES = {"residual", "contribution", "contribution_remainder", "equal_weight_residual"}
+_USUAL_PLACES = {
+    **dict.fromkeys(("auc", "c_index", "gini", "rating_auc", "scaled_brier"), 3),
+    **dict.fromkeys(("oe_ratio", "lift", "calibration_intercept", "calibration_slope"), 2),
+    **dict.fromkeys(("largest_weight", "censoring_ratio", "auc_test_statistic"), 2),
+    "projected_oe_width": 2,
+    "expected_events": 1,
+    "distinct_predictions": 0,
+}
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+
+
+class Notation(NamedTuple):
+    places: int
+    factor: float = 1
+    suffix: str = ""
+    is_signed: bool = False
+    is_p_value: bool = False
+
+    def __call__(self, value: float) -> str:
+        if self.is_p_value and value < _SMALLEST_P:
+            return f"<{_SMALLEST_P}"
+        if self.is_p_value and 1 - _SMALLEST_P < value < 1:
+            return f">{1 - _SMALLEST_P}"
+        scaled = value * self.factor
+        if abs(scaled) >= 1e13 or (scaled and self.places > _MOST_PLACES):
+            return f"{scaled:.2e}".replace("-", "−") + self.suffix * (self.suffix == "%")
+        return fixed(scaled, min(self.places, _MOST_PLACES), self.is_signed) + self.suffix
+
+    def interval(self, row: Row) -> str:
+        if row.lower is None or row.upper is None:
+            return ""
+        limit = self._replace(suffix=self.suffix.replace("%", ""))
+        return f"{limit(row.lower)}{NBSP}to{NBSP}{limit(row.upper)}"
+
+    def telling_apart(self, pairs: Iterable[tuple[float, float]]) -> "Notation":
+        """With more places, where two numbers that differ would otherwise look the same."""
+        notation, differing = self, [(a, b) for a, b in pairs if abs(a - b) > 1e-12 * abs(a)]
+        for _ in range(_MOST_EXTRA_PLACES):
+            if all(notation(a) != notation(b) for a, b in differing):
+                break
+            notation = notation._replace(places=notation.places + 1)
+        return notation
+
+
+def unit_of(metric: str) -> str:
+    return METRICS[metric].unit if metric in METRICS else "number"
+
+
+def is_difference(row: Row) -> bool:
+    return row.versus is not None or row.metric in _DIFFERENCES
+
+
+def for_size(size: float, digits: int = 3) -> Notation:
+    """Enough places for `digits` significant ones in a number of this size."""
+    if size >= 1e15:
+        return Notation(_MOST_PLACES + 1)
+    divisor, suffix = next((large for large in _LARGE if size >= large[0]), (1, ""))
+    return Notation(decimals_for(size / divisor, digits), 1 / divisor, suffix)
+
+
+def for_risk(risk: float) -> Notation:
+    return Notation(max(decimals_for(100 * risk, 2), 1), 100, "%")
+
+
+def notation_for(rows: Sequence[Row], is_probability: bool, typical: float | None) -> Notation:
+    """For rows of one metric. `typical` is the size of the outcome in their cells."""
+    first = rows[0]
+    unit = unit_of(first.metric)
+    sizes = [max(abs(r.estimate or 0), ((r.upper or 0) - (r.lower or 0)) / 2) for r in rows]
+    size = median([size for size in sizes if size] or [0])
+    if unit == "count":
+        return Notation(0)
+    if unit == "p_value":
+        return Notation(3, is_p_value=True)
+    if unit in ("total", "exposure"):
+        is_whole = all(float(row.estimate or 0).is_integer() for row in rows)
+        return Notation(0 if is_whole else decimals_for(size, 4 if size >= 100 else 3))
+    if first.metric in _USUAL_PLACES:
+        notation = Notation(_USUAL_PLACES[first.metric])
+    elif unit == "share":
+        notation = Notation(1, 100, "%")
+    elif unit == "outcome":
+        notation = (for_risk if is_probability else for_size)(typical or size)
+    else:
+        notation = for_size(size, 2 if first.versus else 3)
+    if is_difference(first):
+        notation = notation._replace(is_signed=True, suffix=notation.suffix.replace("%", ""))
+    limits = [(r.lower, r.upper) for r in rows if r.lower is not None and r.upper is not None]
+    return notation.telling_apart(limits)
+
+
+def plain(value: float) -> str:
+    """A number from the spec, as it was written."""
+    return f"{value:,.12g}".replace("-", "−")
+
+
+def long_date(time: str | None) -> str:
+    if not time:
+        return ""
+    day = date.fromisoformat(time[:10])
+    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
+
+
+def moment(time: str) -> str:
+    return f"{time[:10]} {time[11:19]}"

@@ -1,0 +1,103 @@
+"""Who was analysed, and how long they were followed."""
+
+from reporter.analysis.findings import HIDDEN
+from reporter.analysis.table import Key
+from reporter.report.blocks import (
+    Blocks,
+    Cell,
+    Column,
+    Heading,
+    Table,
+    Text,
+    text_column,
+)
+from reporter.report.notation import DASH, plain
+from reporter.report.view import AnyView, ReportView
+
+
+def cohort(view: ReportView) -> Blocks:
+    yield from flow(view)
+    yield _counts(view)
+    if len(view.drawn_subgroups) < len(view.plan.levels):
+        yield Text(f"Subgroups with many levels are under “{view.words.title('details')}”.")
+    if view.spec.is_timed:
+        yield Heading("Follow-up")
+        yield from _at_risk(view)
+        yield _extremes(view)
+
+
+def _count(value: float | None) -> Cell:
+    return Cell(DASH, reason=HIDDEN) if value is None else Cell(f"{value:,.0f}")
+
+
+def flow(view: AnyView) -> Blocks:
+    rows = view.subject.flow
+    excluded = {f"Left out: {reason}": count for reason, count in rows.excluded.items()}
+    steps = {"Received": rows.received, **(excluded or {"Left out": 0}), "Analysed": rows.analysed}
+    total = frozenset([len(steps) - 1])
+    if rows.unmatched_outcomes != 0:
+        steps["Outcome rows with no prediction, not counted above"] = rows.unmatched_outcomes
+    if len(steps) == 3 and not rows.excluded and rows.analysed is not None:
+        yield Text(
+            " ".join([f"All {rows.analysed:,} rows received enter the analysis.", *rows.notes])
+        )
+        return
+    columns = [
+        text_column("Rows", list(steps)),
+        Column("Number", list(map(_count, steps.values()))),
+    ]
+    yield Table("Rows received and analysed", columns, totals=total, note=" ".join(rows.notes))
+
+
+def _counts(view: ReportView) -> Table:
+    spec, first = view.spec, Key(event=view.spec.events[0])
+    keys = [first, *view.levels(first, view.drawn_subgroups)]
+    columns = [view.level_column(keys), view.column("n", keys)]
+    note = ""
+    if not spec.is_probability:
+        sizes = ["exposure"] * view.has_exposure
+        columns += view.columns([*sizes, "nonzero", "observed_total"], keys)
+    elif len(spec.events) == len(spec.outcome.event_names) <= 3:
+        for event in spec.events:
+            heading = f"Events: {event}" if len(spec.events) > 1 else ""
+            columns.append(view.column("events", [k._replace(event=event) for k in keys], heading))
+    else:
+        columns.append(view.column("events", keys, f"Events: {first.event}"))
+        columns.append(view.column("competing_events", keys))
+    if spec.is_timed:
+        columns += view.columns(
+            ["censored", "event_free", "largest_weight", "supported_horizon"], keys
+        )
+        note = (
+            f"Events, censored and event-free add up to the {view.words.case}s. Censored means lost "
+            f"before {view.horizon}; the largest weight is how many one {view.words.case} stands for."
+        )
+    caption = f"{view.label('n')} and outcomes" + f" within {view.horizon}" * spec.is_timed
+    return Table(caption, columns, [key.subgroup for key in keys], frozenset([0]), note)
+
+
+def _at_risk(view: ReportView) -> Blocks:
+    if not (series := view.series("at_risk", Key())):
+        return
+    columns = [
+        Column(plain(float(f"{time:.6g}")), [_count(count)])
+        for time, count in zip(series.x, series.y, strict=True)
+    ]
+    label = text_column(f"Time, {view.unit}", ["Followed and free of events"])
+    yield Table("Numbers at risk", [label, *columns])
+
+
+def _extremes(view: ReportView) -> Table:
+    keys = [Key(event=event) for event in view.spec.events]
+    others = ["competing_events"] * (len(view.spec.outcome.event_names) > 1)
+    return Table(
+        "Best and worst case for those lost to follow-up",
+        [
+            text_column("Event", view.spec.events),
+            *view.columns(["events", *others, "observed"], keys),
+            view.column("observed_least", keys, "If none of the lost had it"),
+            view.column("observed_most", keys, "If all of the lost had it"),
+        ],
+        note="The estimate assumes that those lost were like those who stayed. The two extremes "
+        "assume nothing about them.",
+    )

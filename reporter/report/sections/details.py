@@ -1,0 +1,114 @@
+"""The appendix of detailed tables."""
+
+from collections.abc import Iterable, Sequence
+
+from reporter.analysis.metrics import METRICS
+from reporter.analysis.table import Key, Row
+from reporter.report.blocks import Blocks, Cell, Column, Table, Text, text_column
+from reporter.report.notation import NBSP
+from reporter.report.sections.calibration import bin_columns
+from reporter.report.sections.discrimination import score_metrics
+from reporter.report.view import ReportView
+
+# In each family of tables. More would add pages that nobody reads, at a second for every 1,500.
+MOST_ROWS = 1_200
+_MEASURES_ACROSS = 3
+
+
+def details(view: ReportView) -> Blocks:
+    forecasts = view.subject.forecasts
+    yield Text(
+        "The file results.csv has every number in full precision, with standard errors. It alone "
+        "has the paired differences and net benefit within subgroup levels."
+    )
+    leads = [view.lead(event) for event in view.spec.events]
+    if "censoring_p" in view.metrics:
+        yield _censoring(view)
+    levels = {key: view.levels(key) for key in forecasts}
+    shown = _within_limit(levels, leads)
+    for key in shown:
+        yield from _by_level(view, key, levels[key])
+    yield from _left_out("by level", levels, shown)
+
+    overall = {key: view.subject.bins(key) for key in forecasts if key not in leads}
+    crossed = {key: [b for k in levels[key] for b in view.subject.bins(k)] for key in forecasts}
+    shown = _within_limit(crossed, leads)
+    for key in forecasts:
+        if keys := overall.get(key, []) + (crossed[key] if key in shown else []):
+            yield _by_bin(view, key, keys)
+    yield from _left_out("by level and bin", crossed, shown)
+
+
+def _within_limit(rows: dict[Key, list[Key]], leads: list[Key]) -> list[Key]:
+    """Every model's tables if they fit; else those of the model under validation; else none."""
+    fitting = (keys for keys in (list(rows), leads) if sum(len(rows[k]) for k in keys) <= MOST_ROWS)
+    return [key for key in next(fitting, []) if rows[key]]
+
+
+def _left_out(what: str, rows: dict[Key, list[Key]], shown: list[Key]) -> Blocks:
+    if any(rows[key] for key in rows if key not in shown):
+        whose = "The other models’ results" if shown else "The results"
+        yield Text(f"{whose} {what} run to over {MOST_ROWS:,} rows, and are left to results.csv.")
+
+
+def _by_level(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
+    def table(caption: str, columns: list[Column]) -> Table:
+        first, headings = view.level_column(levels), [level.subgroup for level in levels]
+        return Table(view.titled(caption, key), [first, *columns], headings, is_dense=True)
+
+    is_drawn = key == view.lead(str(key.event)) and len(view.drawn_subgroups) == len(
+        view.plan.levels
+    )
+    if not is_drawn:
+        metrics = [*view.size_metrics, "predicted", "observed", "oe_ratio", "contribution"]
+        yield table("Calibration by level", view.columns(metrics, levels))
+    wanted = view.having(
+        "calibration_intercept", "calibration_slope", "jeffreys_p"
+    ) + score_metrics(view)
+    metrics = [m for m in wanted if any(view.table.value(m, level) is not None for level in levels)]
+    for start in range(0, len(metrics), _MEASURES_ACROSS):
+        caption = "Further measures by level" + ", continued" * bool(start)
+        yield table(
+            caption, view.columns(["n", *metrics[start : start + _MEASURES_ACROSS]], levels)
+        )
+
+
+def _by_bin(view: ReportView, key: Key, keys: list[Key]) -> Table:
+    by = "grade" if view.plan.grades else "bin"
+    caption = f"Calibration by level and {by}" if keys[-1].level else f"Calibration by {by}"
+    headings = [view.group_name(each) for each in keys]
+    return Table(view.titled(caption, key), bin_columns(view, keys), headings, is_dense=True)
+
+
+def _censoring(view: ReportView) -> Table:
+    keys = [*(Key(subgroup=name) for name in view.plan.levels), *view.subject.forecasts]
+    names = [f"Levels of {k.subgroup}" if k.subgroup else view.titled("Bins", k) for k in keys]
+    return Table(
+        "Whether loss to follow-up is even",
+        [
+            text_column("Between", names),
+            view.column("censoring_ratio", keys, "Highest ÷ lowest rate of loss"),
+            view.column("censoring_p", keys, "p-value"),
+        ],
+    )
+
+
+def leftovers(view: ReportView, printed: Iterable[str]) -> Blocks:
+    """Whole-cohort values of the metrics that no other table has, so that none goes unreported."""
+    unprinted = set(view.metrics) - set(printed)
+    rows = [r for r in view.table if r.metric in unprinted and not (r.level or r.bin or r.versus)]
+    if rows := sorted(rows, key=lambda row: list(METRICS).index(row.metric)):
+        yield _listed(view, rows)
+
+
+def _listed(view: ReportView, rows: Sequence[Row]) -> Table:
+    cells: list[Cell] = [view.cell(row) for row in rows]
+    heading = f"Value (95%{NBSP}CI)" if any(cell.interval for cell in cells) else "Value"
+    return Table(
+        "Other results",
+        [
+            text_column("Measure", [view.heading(row) for row in rows]),
+            text_column("Of", [view.forecast_name(r.key) or view.group_name(r.key) for r in rows]),
+            Column(heading, cells, metrics=frozenset(row.metric for row in rows)),
+        ],
+    )

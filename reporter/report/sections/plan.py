@@ -1,0 +1,173 @@
+"""What was planned, and the lock's history."""
+
+from collections.abc import Iterator
+
+from reporter.analysis.wording import listed
+from reporter.plan.history import Entry
+from reporter.report.blocks import Blocks, Facts, Heading, Table, Text, text_column
+from reporter.report.notation import moment, plain
+from reporter.report.sections import standing
+from reporter.report.view import AnyView
+from reporter.spec.outcome import Binary, Numeric, TimedOutcome
+from reporter.spec.source import Eligibility
+
+_ACTIONS = {
+    "locked": "Plan locked",
+    "amended": "Plan amended",
+    "timestamped": "Timestamped",
+    "outcomes_read": "Outcomes read",
+    "outcomes_changed": "Outcomes changed",
+}
+_ADJUSTMENTS = {
+    "holm": "adjusted by Holm’s method",
+    "bonferroni": "adjusted by Bonferroni’s method",
+    "benjamini_hochberg": "adjusted by Benjamini and Hochberg’s method",
+    "none": "not adjusted for their number",
+}
+_SHORT_HASH, _MOST_LEVELS_NAMED = 12, 12
+
+
+def plan(view: AnyView) -> Blocks:
+    yield Facts([(name, text) for name, text in _definitions(view) if text])
+    if view.spec.subgroups:
+        yield _subgroups(view)
+    yield Heading("Prespecification")
+    label, meaning = standing.status(view.subject)
+    yield Text(f"{meaning} {standing.evidence(view.subject)}".strip(), lead=f"{label}.")
+    if entries := view.subject.lock.entries:
+        yield Table(
+            "History of the plan",
+            [
+                text_column("Time, UTC", [moment(entry.time) for entry in entries]),
+                text_column("Entry", [_ACTIONS[entry.action] for entry in entries]),
+                text_column("Details", [_details(entry) for entry in entries]),
+            ],
+        )
+
+
+def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
+    spec, about = view.spec, view.spec.about
+    yield "Intended use", about.intended_use
+    yield "Model", about.model
+    yield "Population", about.population
+    yield "Period", about.period
+    yield "Source of data", about.source
+    yield "Outcome", _outcome(view)
+    if isinstance(spec.outcome, TimedOutcome):
+        yield "Censoring", _censoring(view, spec.outcome)
+    yield "Predictions", "\n".join(_model(view, model) for model in spec.models)
+    yield "Reference", _reference(view)
+    yield "Eligibility", "\n".join(map(_rule, spec.eligibility))
+    refused = "A row that lacks a prediction or an outcome stops the analysis."
+    counted = "Rows that lack a prediction or an outcome are counted and left out."
+    yield "Missing data", refused if spec.missing == "refuse" else counted
+    yield "Bins", _bins(view)
+    yield "Thresholds", ", ".join(f"{plain(100 * t)}%" for t in spec.thresholds)
+
+
+def _codes(codes: tuple[str, ...]) -> str:
+    return " or ".join(f"“{code}”" for code in codes)
+
+
+def _outcome(view: AnyView) -> str:
+    outcome = view.spec.outcome
+    if isinstance(outcome, Binary):
+        return (
+            f"Whether {outcome.name} occurred: column {outcome.column} is {_codes(outcome.event)} "
+            f"if so, and {_codes(outcome.no_event)} if not."
+        )
+    if isinstance(outcome, Numeric):
+        unit = f", in {outcome.unit}" if outcome.unit else ""
+        per = f", per unit of exposure (column {outcome.exposure})" if outcome.exposure else ""
+        return f"The amount of {outcome.name} (column {outcome.column}){unit}{per}."
+    events = "; ".join(f"{name} if {_codes(codes)}" for name, codes in outcome.event_codes.items())
+    which = "Which event came first" if len(outcome.event_names) > 1 else "Whether the event came"
+    time = outcome.time or f"{outcome.start} to {outcome.end}"
+    return f"{which}, within {view.horizon} (column {time}). By column {outcome.status}: {events}."
+
+
+def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
+    coded = f"Status {_codes(outcome.censored)}."
+    if outcome.censoring == "refuse":
+        return f"{coded} None is allowed before the horizon: every outcome must be known."
+    strata = " and ".join(stratum.label for stratum in view.spec.strata)
+    within = f", estimated within each level of {strata}" if strata else ""
+    return f"{coded} Kaplan-Meier weights stand in for those lost before the horizon{within}."
+
+
+def _model(view: AnyView, model: str) -> str:
+    spec = view.spec
+    columns = [
+        column + f" for {event}" * (len(spec.outcome.event_names) > 1)
+        for (name, event), column in spec.prediction_columns.items()
+        if name == model
+    ]
+    role = " (under validation)" * (model == spec.primary_model and len(spec.models) > 1)
+    return f"Model {model}{role}: column{'s' * (len(columns) > 1)} {', '.join(columns)}."
+
+
+def _reference(view: AnyView) -> str:
+    spec = view.spec
+    forecasts = [
+        (f"{plain(100 * value)}%" if spec.is_probability else plain(value))
+        + f" for {event}" * (len(spec.events) > 1)
+        for event in spec.events
+        if (value := spec.reference_for(event)) is not None
+    ]
+    if not forecasts:
+        return "None."
+    return f"One frozen forecast for every {view.words.case}: {', '.join(forecasts)}."
+
+
+def _rule(rule: Eligibility) -> str:
+    conditions = [
+        rule.one_of and _codes(rule.one_of),
+        rule.none_of and f"not {_codes(rule.none_of)}",
+        rule.at_least is not None and f"at least {plain(rule.at_least)}",
+        rule.at_most is not None and f"at most {plain(rule.at_most)}",
+    ]
+    reason = f" ({rule.reason})" if rule.reason else ""
+    return f"Column {rule.column} is {' and '.join(str(c) for c in conditions if c)}{reason}."
+
+
+def _bins(view: AnyView) -> str:
+    bins = view.spec.bins
+    if bins.grades:
+        return f"The grades in column {bins.grades}: {', '.join(view.plan.grades or ())}."
+    if bins.quantiles:
+        return (
+            f"Up to {bins.quantiles}, at quantiles of each model’s predictions. Ties share a bin."
+        )
+    return "At the edges that the spec gives. Each includes its lower edge."
+
+
+def _subgroups(view: AnyView) -> Table:
+    subgroups = view.spec.subgroups
+    levels = [view.plan.levels[subgroup.label] for subgroup in subgroups]
+    named = ["; ".join(n) if len(n) <= _MOST_LEVELS_NAMED else listed(n, "; ") for n in levels]
+    return Table(
+        "Planned subgroups",
+        [
+            text_column("Subgroup", [subgroup.label for subgroup in subgroups]),
+            text_column("Levels", named),
+            text_column("Reason", [subgroup.reason or "None given" for subgroup in subgroups]),
+        ],
+        note=f"Tests of whether levels differ are {_ADJUSTMENTS[view.spec.multiplicity]}.",
+    )
+
+
+def _details(entry: Entry) -> str:
+    parts = [
+        entry.severity and f"{entry.severity.capitalize()} change",
+        entry.author and f"By {entry.author}",
+        entry.plan and f"Plan {str(entry.fingerprint)[:_SHORT_HASH]}",
+        entry.outcomes and f"Hash of the outcomes {entry.outcomes[:_SHORT_HASH]}",
+        entry.exploratory and "In an exploratory build",
+        entry.token and f"For {moment(str(entry.certified_time))}, by {entry.authority}",
+    ]
+    lines = [
+        " ".join(f"{part}." for part in parts if part),
+        *([f"Reason: {entry.reason}"] if entry.reason else []),
+        *(entry.changes or ()),
+    ]
+    return "\n".join(lines)

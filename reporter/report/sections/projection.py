@@ -1,0 +1,139 @@
+"""The plan's own sections: how large each cell is, and how precise it is likely to be."""
+
+from reporter.analysis.findings import Projection
+from reporter.analysis.table import Key
+from reporter.analysis.wording import counted, listed
+from reporter.report import verdicts
+from reporter.report.blocks import Blocks, Cell, Column, Table, Text, text_column
+from reporter.report.sections.cohort import flow
+from reporter.report.sections.criteria import RULE
+from reporter.report.sections.details import MOST_ROWS
+from reporter.report.sections.summary import Finding, Summary, title_block
+from reporter.report.view import View
+
+# The usual target for the width of an O/E interval in an external validation.
+USUAL_WIDTH = 0.2
+PlanView = View[Projection]
+
+
+def shortfalls(view: PlanView, key: Key) -> list[str]:
+    """Why a cell is too small to judge. Bins have lower limits, and no target for the width."""
+    limits, value = view.spec.caveats, view.table.value
+    cases = limits.min_bin_cases if key.bin else limits.min_cases
+    events = limits.min_bin_events if key.bin else limits.min_events
+    n, expected = value("n", key), value("expected_events", key)
+    width = value("projected_oe_width", key)
+    found = {
+        f"few {view.words.case}s": n is not None and n < cases,
+        "few events": expected is not None and expected < events,
+        "few non-events": n is not None
+        and expected is not None
+        and n >= cases
+        and expected >= events > n - expected,
+        "wide interval": not key.bin and width is not None and width > USUAL_WIDTH,
+    }
+    return [name for name, is_short in found.items() if is_short]
+
+
+def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
+    leads = [view.lead(event) for event in view.spec.events]
+    groups = [key for lead in leads for key in (lead, *view.levels(lead))]
+    small = list(dict.fromkeys(view.group_name(key) for key in groups if shortfalls(view, key)))
+    total = counted(len(groups) // len(leads), "planned group")
+    unknown = any(view.table.value("projected_oe_width", key) is None for key in groups)
+    headline = (
+        f"{len(small):,} of {total} may be too small to judge"
+        if small
+        else "No planned group is flagged as too small to judge"
+    )
+    page = title_block(view, "Analysis plan", headline)
+    count = len(view.spec.criteria)
+    criteria = (
+        f"The plan sets {count:,} acceptance criteri{'a' if count > 1 else 'on'}."
+        if count
+        else "The plan sets no acceptance criteria, so the report will give no verdict."
+    )
+    origin = (
+        "This copy was rendered from the lock when the report was packed, and is not the copy that was signed. "
+        "Its counts are those of the rows analysed; it shows no outcome."
+        if is_rebuilt
+        else "This document rests on the spec and the predictions alone. No outcome was read to make it."
+    )
+    sizes = f"Flagged, for at least one event: {listed(small, '; ')}. " * bool(small)
+    sizes += "The precision of some groups cannot be projected. " * unknown
+    page.findings = [
+        Finding("Basis", origin, "plan"),
+        Finding("Precision", sizes + view.subject.assumption, "precision"),
+        Finding("Criteria", criteria, "criteria" if count else "plan"),
+    ]
+    return page
+
+
+def planned_criteria(view: PlanView) -> Blocks:
+    if not view.spec.criteria:
+        return
+    pairs = zip(view.subject.requirements, view.spec.criteria, strict=True)
+    texts = [
+        f"{n}. {verdicts.worded(view, text, c.metric)}" for n, (text, c) in enumerate(pairs, 1)
+    ]
+    yield Text(RULE)
+    yield Table("Planned criteria", [text_column("Requirement", texts)])
+
+
+def _columns(view: PlanView, keys: list[Key]) -> list[Column]:
+    metrics = view.having("n", "exposure", "predicted", "expected_events", "projected_oe_width")
+    flags = [", ".join(shortfalls(view, key)).capitalize() for key in keys]
+    cells = [Cell(flag, style="flag") if flag else Cell("") for flag in flags]
+    return [*view.columns(metrics, keys), *([text_column("Flags", cells)] if any(flags) else [])]
+
+
+def precision(view: PlanView) -> Blocks:
+    limits = view.spec.caveats
+    yield from flow(view)
+    events = (
+        f", under {limits.min_events:,} expected events or non-events," * view.spec.is_probability
+    )
+    yield Text(
+        f"A group is flagged if it has under {limits.min_cases:,} {view.words.case}s{events} or a 95% "
+        f"interval for its {view.label('oe_ratio')} likely to be wider than the usual target of "
+        f"{USUAL_WIDTH}. A criterion for such a group may well end inconclusive. {view.subject.assumption}"
+    )
+    for event in view.spec.events:
+        keys = [view.lead(event), *view.levels(view.lead(event))]
+        yield Table(
+            view.titled("Size and projected precision of each group", keys[0]),
+            [view.level_column(keys), *_columns(view, keys)],
+            [key.subgroup for key in keys],
+            frozenset([0]),
+        )
+
+
+def bins(view: PlanView) -> Blocks:
+    limits = view.spec.caveats
+    events = (
+        f" or {limits.min_bin_events:,} expected events or non-events" * view.spec.is_probability
+    )
+    yield Text(
+        f"A bin is flagged if it has under {limits.min_bin_cases:,} {view.words.case}s{events}."
+    )
+    for key in view.subject.forecasts:
+        keys = view.subject.bins(key)
+        yield Table(
+            view.titled("Planned bins", key), [view.bin_column(keys), *_columns(view, keys)]
+        )
+
+
+def cells(view: PlanView) -> Blocks:
+    leads = [view.lead(event) for event in view.spec.events]
+    crossed = {key: [b for k in view.levels(key) for b in view.subject.bins(k)] for key in leads}
+    if sum(map(len, crossed.values())) > MOST_ROWS:
+        yield Text(f"The bins within levels run to over {MOST_ROWS:,} rows, and are not listed.")
+        return
+    for key, keys in crossed.items():
+        if keys:
+            yield Table(
+                view.titled("Planned bins within each level", key),
+                [view.bin_column(keys), *(c for c in _columns(view, keys) if not c.is_text)],
+                [view.group_name(each) for each in keys],
+                is_dense=True,
+            )

@@ -1,0 +1,108 @@
+"""What the predictions would do in use: decisions, a back-test, or lift."""
+
+from reporter.analysis.table import Key
+from reporter.report import sentences
+from reporter.report.blocks import Blocks, Figure, Table, text_column
+from reporter.report.figures.calibration import by_bin_charts
+from reporter.report.figures.chart import MOST_MODELS_DRAWN
+from reporter.report.figures.curves import decision_chart, double_lift_chart
+from reporter.report.notation import plain
+from reporter.report.sections.calibration import models_drawn
+from reporter.report.sections.discrimination import versus_column
+from reporter.report.view import ReportView
+from reporter.spec.model import REFERENCE, TREAT_ALL
+
+RATES = ("flagged", "sensitivity", "specificity", "ppv", "npv")
+
+
+def use(view: ReportView) -> Blocks:
+    if not view.spec.is_probability:
+        yield from _lift(view)
+        return
+    if view.spec.outcome.kind == "binary":
+        yield from _back_test(view)
+    if charts := [chart for event in view.spec.events if (chart := decision_chart(view, event))]:
+        note = (
+            f"A {view.words.case} is flagged when its prediction reaches the threshold. A model helps at a "
+            "threshold only where its curve lies above both flagging all and flagging none. The curves have no intervals."
+        ).replace("A account", "An account")
+        yield Figure("Decision curve", charts, sentences.joined(note, models_drawn(view)))
+    for event in view.spec.events if view.spec.thresholds else ():
+        yield _net_benefit(view, event)
+        yield _rates(view, event)
+
+
+def threshold_name(key: Key) -> str:
+    return f"{plain(100 * (key.threshold or 0))}%"
+
+
+def _net_benefit(view: ReportView, event: str) -> Table:
+    keys = [*view.forecasts(event), *(Key(model=m, event=event) for m in (REFERENCE, TREAT_ALL))]
+    rows = [
+        row
+        for threshold in view.spec.thresholds
+        for key in keys
+        if key.model != REFERENCE
+        and (row := view.table.find("net_benefit", key._replace(threshold=threshold)))
+    ]
+    compared = [None, TREAT_ALL, REFERENCE, view.spec.primary_model]
+    return Table(
+        view.titled("Net benefit at the planned thresholds", Key(event=event)),
+        [
+            text_column("Model", [view.model_name(row.model) for row in rows]),
+            *filter(None, (versus_column(view, [rows], versus) for versus in compared)),
+        ],
+        [f"Threshold {threshold_name(row.key)}" for row in rows],
+        note=f"True positives per {view.words.case}, less false positives weighted by the odds of the "
+        "threshold. Flagging none has a net benefit of zero.",
+    )
+
+
+def _rates(view: ReportView, event: str) -> Table:
+    keys = [k._replace(threshold=t) for k in view.forecasts(event) for t in view.spec.thresholds]
+    return Table(
+        view.titled("Classification at the planned thresholds", Key(event=event)),
+        [text_column("Threshold", list(map(threshold_name, keys))), *view.columns(RATES, keys)],
+        [view.forecast_name(Key(model=key.model)) or None for key in keys],
+    )
+
+
+def _back_test(view: ReportView) -> Blocks:
+    key = view.subject.forecasts[0]
+    by = "grade" if view.plan.grades else "bin"
+    if view.plan.grades and (
+        charts := by_bin_charts(view, view.subject.forecasts[:MOST_MODELS_DRAWN])
+    ):
+        yield Figure("Back-test by grade", charts, models_drawn(view))
+    keys = [*view.subject.bins(key), key]
+    yield Table(
+        view.titled(f"Jeffreys test by {by}", key),
+        [
+            view.bin_column(keys),
+            *view.columns(["n", "events", "predicted", "observed", "jeffreys_p"], keys),
+        ],
+        totals=frozenset([len(keys) - 1]),
+        note="One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
+        "underprediction. A large one does not show that the prediction is right.",
+    )
+
+
+def _lift(view: ReportView) -> Blocks:
+    lead, *rivals = view.subject.forecasts[:MOST_MODELS_DRAWN]
+    words = view.words
+    if charts := by_bin_charts(view, [lead, *rivals]):
+        note = "The steeper the points, the better the model separates low from high."
+        yield Figure("Lift", charts, sentences.joined(note, models_drawn(view)))
+    keys = view.subject.bins(lead)
+    metrics = [*view.size_metrics, "predicted_total", "observed_total", "lift"]
+    yield Table(
+        view.titled("Totals and lift by bin", lead),
+        [view.bin_column(keys), *view.columns(metrics, keys)],
+        note=f"Lift is the bin’s {words.observed} value ÷ that of the {words.cohort.lower()}.",
+    )
+    if charts := [chart for key in rivals if (chart := double_lift_chart(view, key))]:
+        note = (
+            "Rows are banded by the ratio of the other model’s prediction to the first model’s, so "
+            "the two disagree most at the ends. Look for the line that follows the points there."
+        )
+        yield Figure("Double lift", charts, note)

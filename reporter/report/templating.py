@@ -1,0 +1,94 @@
+"""Jinja, with the package's templates and any that an organisation puts before them."""
+
+import re
+import traceback
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import (
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PrefixLoader,
+    StrictUndefined,
+    TemplateNotFound,
+)
+
+from reporter.analysis.findings import Subject
+from reporter.errors import InputError, suggestion
+from reporter.report.figures.chart import tint
+from reporter.report.look import accent
+from reporter.report.sections import standing
+from reporter.report.sections.summary import cut
+
+_SHIPPED = Path(str(files("reporter.templates")))
+# Control characters, and the overrides with which a label could reverse the numbers after it.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def common_context(subject: Subject) -> dict[str, Any]:
+    """What every template may use."""
+    return {
+        "look": subject.spec.report,
+        "fingerprint": subject.fingerprint,
+        "time": subject.date,
+        "status": standing.status(subject)[0],
+        "is_doubtful": standing.is_doubtful(subject),
+        "is_unlocked": subject.status == "exploratory",
+        "accent": accent(subject.spec),
+        "tint": tint,
+        "cut": cut,
+    }
+
+
+class Templates:
+    def __init__(self, overrides: Path | None = None) -> None:
+        shipped = FileSystemLoader(_SHIPPED)
+        loaders = [shipped, PrefixLoader({"reporter": shipped})]
+        if overrides is not None:
+            _check(overrides, shipped.list_templates())
+            loaders.insert(0, FileSystemLoader(overrides))
+        self._overrides = overrides
+        self._environment = Environment(
+            loader=ChoiceLoader(loaders),
+            autoescape=lambda name: not str(name).endswith(".txt"),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+
+    def render(self, name: str, **context: Any) -> str:
+        try:
+            return printable(self._environment.get_template(name).render(context))
+        except Exception as error:
+            if self._overrides is None:
+                raise
+            raise InputError(_explained(error, self._overrides)) from error
+
+
+def _check(folder: Path, names: list[str]) -> None:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder of templates.")
+    known = [name for name in names if not name.startswith("__")]
+    if not any((folder / name).is_file() for name in known):
+        first = next((path.name for path in sorted(folder.iterdir())), "")
+        raise InputError(
+            f"{folder}: no file here has a template’s name. {suggestion(first, known)}"
+        )
+
+
+def _explained(error: Exception, folder: Path) -> str:
+    """Jinja puts each template's file and line in the traceback."""
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if Path(f.filename).resolve().is_relative_to(folder.resolve())]
+    place = f"{own[-1].filename}, line {own[-1].lineno}" if own else str(folder)
+    cause = f"there is no template '{error}'" if isinstance(error, TemplateNotFound) else error
+    if isinstance(error, RecursionError):
+        cause = "it extends itself. Put 'reporter/' before the name that it extends"
+    return f"{place}: the template cannot be used: {str(cause).rstrip('.')}."

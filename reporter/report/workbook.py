@@ -1,0 +1,123 @@
+"""results.xlsx: the tables, with numbers as numbers and every label as text."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from xlsxwriter import Workbook
+
+from reporter.analysis.findings import Findings, Verdict
+from reporter.analysis.metrics import METRICS
+from reporter.analysis.table import Key, Row
+from reporter.report.look import accent
+from reporter.report.sections import standing
+from reporter.report.view import ReportView
+
+_MOST_ROWS = 1_048_575  # below the heading of one sheet
+_WIDEST_COLUMN, _ROWS_MEASURED = 70, 200
+_WITH_LIMITS = ("observed", "residual", "oe_ratio")
+
+
+class Sheet(NamedTuple):
+    name: str
+    headings: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+def results_xlsx(findings: Findings) -> bytes:
+    output = BytesIO()
+    with Workbook(output, {"in_memory": True}) as book:
+        created = datetime.fromisoformat(findings.date or "1980-01-01")
+        book.set_properties({"title": findings.spec.title, "created": created})
+        style = {"bold": True, "font_color": "white", "bg_color": accent(findings.spec)}
+        heading = book.add_format(style)
+        label = standing.status(findings)[0]
+        for sheet in _sheets(ReportView(findings)):
+            if sheet.rows:
+                page = book.add_worksheet(sheet.name)
+                page.set_footer(f"&LPlan {findings.fingerprint[:12]}: {label}&RPage &P of &N")
+                _fill(page, sheet, heading)
+    return output.getvalue()
+
+
+def _fill(page: Any, sheet: Sheet, heading: Any) -> None:
+    page.write_row(0, 0, sheet.headings, heading)
+    for line, row in enumerate(sheet.rows, 1):
+        for column, value in enumerate(row):
+            # `write` would take a label for a formula or a link.
+            if isinstance(value, str):
+                page.write_string(line, column, value)
+            elif value is not None:
+                page.write_number(line, column, value)
+    for column, cells in enumerate(zip(sheet.headings, *sheet.rows[:_ROWS_MEASURED], strict=True)):
+        longest = max(len(cell) if isinstance(cell, str) else 8 for cell in cells)
+        page.set_column(column, column, min(longest + 4, _WIDEST_COLUMN))
+    page.freeze_panes(1, 0)
+    page.autofilter(0, 0, len(sheet.rows), len(sheet.headings) - 1)
+
+
+def _sheets(view: ReportView) -> Iterator[Sheet]:
+    findings = view.subject
+    yield Sheet("About", ("item", "value"), _about(findings))
+    yield _verdicts("Criteria", findings.criteria)
+    yield _verdicts("Original criteria", findings.original_criteria)
+    groups = [key for pool in findings.forecasts for key in (pool, *view.levels(pool))]
+    yield from _paged(_calibration(view, "Groups", groups))
+    yield from _paged(_calibration(view, "Bins", [b for k in groups for b in findings.bins(k)]))
+    yield from _paged(Sheet("Results", Row._fields, list(findings.table)))
+    caveats = [(c.code, c.subgroup, c.title, c.message) for c in findings.caveats]
+    yield Sheet("Caveats", ("code", "subgroup", "title", "message"), caveats)
+    measures = [(name, view.label(name), METRICS[name].method) for name in view.metrics]
+    yield Sheet("Methods", ("metric", "label", "method"), measures)
+
+
+def _paged(sheet: Sheet) -> Iterator[Sheet]:
+    for number, start in enumerate(range(0, len(sheet.rows), _MOST_ROWS), 1):
+        name = f"{sheet.name} {number}" if start else sheet.name
+        yield Sheet(name, sheet.headings, sheet.rows[start : start + _MOST_ROWS])
+
+
+def _about(findings: Findings) -> list[tuple[str, object]]:
+    flow = findings.flow
+    counts = {
+        "Rows received": flow.received,
+        **{f"Left out: {reason}": count for reason, count in flow.excluded.items()},
+        "Rows analysed": flow.analysed,
+    }
+    return [
+        ("Title", findings.spec.title),
+        ("Confidentiality", findings.spec.report.confidentiality or "None stated"),
+        ("Plan", ". ".join(standing.status(findings))),
+        ("Fingerprint", findings.fingerprint),
+        ("Date", findings.date),
+        *((name, "Withheld" if count is None else count) for name, count in counts.items()),
+        ("Units", "Risks are shares of 1. Intervals are at 95%. An empty cell has a reason."),
+    ]
+
+
+def _verdicts(name: str, verdicts: Sequence[Verdict]) -> Sheet:
+    records = [verdict.to_dict() for verdict in verdicts]
+    return Sheet(name, list(records[0]) if records else (), [list(r.values()) for r in records])
+
+
+def _calibration(view: ReportView, name: str, keys: Sequence[Key]) -> Sheet:
+    """One row a cell, for those who would rather not pivot the long table."""
+    metrics = [*view.size_metrics, "predicted", *_WITH_LIMITS]
+    fields = [
+        (metric, part)
+        for metric in metrics
+        for part in (("estimate", "lower", "upper") if metric in _WITH_LIMITS else ("estimate",))
+    ]
+    names = {pool[:3]: view.bin_names(pool) for pool in view.subject.forecasts}
+
+    def line(key: Key) -> list[object]:
+        found = {metric: view.table.get(metric, key) for metric in metrics}
+        place = [key.bin, names[key[:3]][key.bin - 1]] if key.bin else []
+        reason = next((row.reason for row in found.values() if row.reason), None)
+        numbers = [getattr(found[metric], part) for metric, part in fields]
+        return [key.model, key.event, key.subgroup, key.level, *place, *numbers, reason]
+
+    headings = ["model", "event", "subgroup", "level", *(["bin", "range"] * bool(keys[0].bin))]
+    headings += [metric if part == "estimate" else f"{metric}_{part}" for metric, part in fields]
+    return Sheet(name, [*headings, "reason"], list(map(line, keys)))
