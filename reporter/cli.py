@@ -12,7 +12,7 @@ import reporter
 from reporter.errors import InputError, suggestion
 from reporter.workflow.terminal import build_summary, lock_summary, progress_bar, say, say_written
 
-CHECK_FAILED, BAD_INPUT = 1, 2
+CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _MOST_FAULTS = 50
 
 app = typer.Typer(
@@ -240,6 +240,10 @@ def main() -> None:
             f"{place}{error.strerror or error}. Check the path, its permissions and the free "
             "space. Any earlier report is unchanged."
         )
+    except SystemExit as stop:
+        if stop.code == INTERRUPTED:
+            say("Interrupted. Any earlier report is unchanged.", error=True)
+        raise
     except MemoryError:
         _fail("Out of memory. Use a larger machine, or fewer models or subgroups.")
 

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy
 import scipy
 
-from reporter.analysis.caveats import raise_caveats
+from reporter.analysis.caveats import data_caveats
 from reporter.analysis.compute import Progress, compute
 from reporter.analysis.criteria import judge, requirement
 from reporter.analysis.findings import Findings, Flow, Projection, Subject
 from reporter.analysis.layout import lay_out
+from reporter.analysis.privacy.census import census_of_predictions
+from reporter.analysis.privacy.withhold import withheld_flow, withheld_sizes, withhold, withholds
 from reporter.analysis.projection import assumption, cell_sizes, project
 from reporter.analysis.table import Table
 from reporter.data.cohort import Accounting, Cohort, Predictions
@@ -18,11 +20,17 @@ from reporter.version import VERSION
 
 
 def assess(subject: Subject, cohort: Cohort, progress: Progress | None = None) -> Findings:
-    """Findings without caveats: some of those depend on a history that is not yet written."""
+    """Findings with small counts withheld, and all caveats but those from the history."""
     spec, plan = subject.spec, subject.plan
     layout = lay_out(spec, plan, cohort)
     table, series = compute(layout, progress)
-    return Findings(
+    versions = {
+        "reporter": VERSION,
+        "python": platform.python_version(),
+        "numpy": numpy.__version__,
+        "scipy": scipy.__version__,
+    }
+    findings = Findings(
         **vars(subject),
         flow=_flow(cohort.accounting),
         table=table,
@@ -32,23 +40,20 @@ def assess(subject: Subject, cohort: Cohort, progress: Progress | None = None) -
         caveats=(),
         provenance={
             "data": {"columns": cohort.predictions.digests, "outcomes": cohort.digest},
-            "versions": {
-                "reporter": VERSION,
-                "python": platform.python_version(),
-                "numpy": numpy.__version__,
-                "scipy": scipy.__version__,
-            },
+            "versions": versions,
         },
     )
-
-
-def with_caveats(findings: Findings) -> Findings:
-    return replace(findings, caveats=raise_caveats(findings))
+    shown = withhold(findings, layout) if withholds(spec) else findings
+    return replace(shown, caveats=data_caveats(findings, shown))
 
 
 def foresee(subject: Subject, predictions: Predictions) -> Projection:
-    sizes = cell_sizes(subject.spec, subject.plan, predictions)
-    return projection_of(subject, _flow(predictions.accounting), sizes)
+    spec, plan = subject.spec, subject.plan
+    sizes, flow = cell_sizes(spec, plan, predictions), _flow(predictions.accounting)
+    if withholds(spec):
+        sizes = withheld_sizes(subject, sizes, census_of_predictions(spec, plan, predictions))
+        flow = withheld_flow(spec, flow)
+    return projection_of(subject, flow, sizes)
 
 
 def projection_of(subject: Subject, flow: Flow, sizes: Table) -> Projection:

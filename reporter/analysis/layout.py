@@ -15,8 +15,8 @@ from reporter.plan.model import Plan
 from reporter.spec.model import Spec
 from reporter.spec.outcome import TimedOutcome
 from reporter.stats.censoring import time_keys
-from reporter.stats.ranking import Ranks
 from reporter.stats.estimate import Integers
+from reporter.stats.ranking import Ranks
 from reporter.stats.sample import Sample
 
 
@@ -61,7 +61,9 @@ def lay_out(spec: Spec, plan: Plan, cohort: Cohort) -> Layout:
 
     if isinstance(spec.outcome, TimedOutcome):
         strata = strata_factor(spec, predictions)
-        order, cells = _timed(spec, spec.outcome, cohort, strata and arranged(strata.codes))
+        order, cells = _timed(
+            spec, spec.outcome, cohort, arranged(strata.codes) if strata else None
+        )
         rows = order if rows is None else rows.take(order)
     else:
         cells = {spec.events[0]: Cell(spec, _untimed(cohort))}

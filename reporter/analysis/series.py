@@ -8,6 +8,7 @@ import numpy as np
 
 from reporter.analysis.cells import Cell, Forecast
 from reporter.analysis.layout import split
+from reporter.analysis.metrics.counts import nonzero
 from reporter.analysis.metrics.level import observed
 from reporter.analysis.metrics.ranking import cases_and_controls
 from reporter.analysis.table import Key, Series
@@ -100,12 +101,13 @@ def _double_lift(
     model: str, event: str, challenger: Forecast, first: Forecast, edges: tuple[float, ...]
 ) -> Iterator[Series]:
     codes = bin_by_edges(challenger.predictions / first.predictions, edges)
-    parts: dict[str, list[float | None]] = {"n": [], "first": [], "challenger": []}
+    parts: dict[str, list[float | None]] = {"n": [], "nonzero": [], "first": [], "challenger": []}
     seen = []
     for rows in split(codes, len(edges) - 1):
         cell = first.cell.part(rows)
         seen.append(to_row(Key(), "observed", attempt(observed, cell)))
         parts["n"].append(len(rows))
+        parts["nonzero"].append(nonzero(cell))
         for name, forecast in (("first", first), ("challenger", challenger)):
             parts[name].append(forecast.part(cell, rows).mean_prediction if len(rows) else None)
     y, lower, upper = zip(*((row.estimate, row.lower, row.upper) for row in seen), strict=True)

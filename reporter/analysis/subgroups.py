@@ -1,4 +1,4 @@
-"""What a subgroup's levels say together: their parts of the pooled residual, and whether they differ."""
+"""A subgroup's levels together: their parts of the pooled residual, and whether they differ."""
 
 from collections.abc import Iterator
 from math import hypot

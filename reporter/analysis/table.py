@@ -62,15 +62,15 @@ class Table:
 class Series(NamedTuple):
     """Whole-cohort data for a figure.
 
-    | kind         | x                            | y                                          |
-    |--------------|------------------------------|--------------------------------------------|
-    | calibration  | prediction                   | smooth observed value, with a band         |
-    | distribution | edges, one more than y       | cases                                      |
-    | decision     | threshold                    | net benefit of a model or of treat_all     |
-    | roc          | 1 - specificity              | sensitivity                                |
-    | lorenz       | share of exposure            | share of the outcome                       |
-    | double_lift  | edges of model ÷ first model | by `part`: observed, n, first or challenger |
-    | at_risk      | time                         | cases still followed and free of events    |
+    | kind         | x                      | y                                               |
+    |--------------|------------------------|-------------------------------------------------|
+    | calibration  | prediction             | smooth observed value, with a band              |
+    | distribution | edges, one more than y | cases                                           |
+    | decision     | threshold              | net benefit of a model or of treat_all          |
+    | roc          | 1 - specificity        | sensitivity                                     |
+    | lorenz       | share of exposure      | share of the outcome                            |
+    | double_lift  | edges of model ÷ first | `part`: observed, n, nonzero, first, challenger |
+    | at_risk      | time                   | cases still followed and free of events         |
     """
 
     kind: Literal[

@@ -23,7 +23,6 @@ def fix_plan(spec: Spec, predictions: Predictions) -> Plan:
     return Plan(
         settings=settings_of(spec),
         primary_model=spec.primary_model,
-        rows=predictions.size,
         digests=predictions.digests,
         levels={s.label: subgroup_factor(spec, s, predictions).levels for s in spec.subgroups},
         grades=grade_order(spec, predictions),
@@ -58,13 +57,16 @@ def spec_changes(locked: Plan, spec: Spec) -> list[str]:
 
 
 def data_changes(locked: Plan, predictions: Predictions) -> list[str]:
-    if predictions.size != locked.rows:
-        return [f"rows: {locked.rows:,} → {predictions.size:,}"]
-    return [
-        f"the values in column '{column}' changed"
-        for column, digest in sorted(predictions.digests.items())
-        if locked.digests.get(column, digest) != digest
+    """Without counts: the lock travels with the report, and a count of rows can be disclosive."""
+    digests, id_column = predictions.digests, locked.settings["data"]["id"]
+    changed = [
+        name for name in sorted(digests) if locked.digests.get(name, digests[name]) != digests[name]
     ]
+    if id_column in changed:
+        return [f"rows were added or removed, or the ids in column '{id_column}' changed"]
+    if changed and not id_column:  # without ids, a change in one column can reorder them all
+        return [f"the rows changed, in one or more of the columns {', '.join(changed)}"]
+    return [f"the values in column '{name}' changed" for name in changed]
 
 
 def _differences(old: Any, new: Any, path: str) -> Iterator[str]:

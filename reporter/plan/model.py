@@ -39,7 +39,6 @@ class ForecastPlan(Section):
 class Plan(Section):
     settings: dict[str, Any]
     primary_model: str
-    rows: int
     digests: dict[str, str]
     levels: dict[str, tuple[str, ...]]  # by subgroup
     grades: tuple[str, ...] | None

@@ -6,7 +6,7 @@ import numpy as np
 
 from reporter.stats.estimate import Floats
 from reporter.stats.intervals import Interval, Z
-from reporter.stats.links import Link
+from reporter.stats.links import LINKS, Link
 from reporter.stats.regression import Fit, Regression
 
 # The outermost knots' quantiles, by the number of knots; the others are evenly spread between.
@@ -29,7 +29,7 @@ def basis(transformed: Floats, knots: tuple[float, ...]) -> Floats:
     x = (transformed - knots[0]) / _span(knots)
     inner = [(knot - knots[0]) / _span(knots) for knot in knots[:-1]]
     if len(inner) < 2:
-        return x[None]
+        return np.atleast_2d(x)
 
     def cube(knot: float) -> Floats:
         beyond = np.maximum(x - knot, 0)
@@ -64,7 +64,10 @@ class Curve:
         weight: Floats | None,
     ) -> "Curve":
         regression = Regression(link, response, basis(transformed, knots), weight=weight)
-        return cls(link, knots, regression.fit(_diagonal(knots)))
+        curve = cls(link, knots, regression.fit(_diagonal(knots)))
+        if link is not LINKS["identity"]:
+            curve.fit.require_settled(curve._design(link.inverse(np.array(knots))))
+        return curve
 
     def _design(self, predictions: Floats) -> Floats:
         columns = basis(self.link.transform(predictions), self.knots)
@@ -75,11 +78,8 @@ class Curve:
 
     def band(self, predictions: Floats) -> tuple[Floats, Floats]:
         """Pointwise 95% limits."""
-        design = self._design(predictions)
-        linear = self.fit.coefficients @ design
-        variance = np.maximum((self.fit.covariance @ design * design).sum(axis=0), 0)
-        half = Z * np.sqrt(variance)
-        return self.link.inverse(linear - half), self.link.inverse(linear + half)
+        linear, se = self.fit.at(self._design(predictions))
+        return self.link.inverse(linear - Z * se), self.link.inverse(linear + Z * se)
 
     def errors(self, sorted_predictions: Floats) -> Floats:
         """ICI, E50, E90 and Emax."""
@@ -130,7 +130,7 @@ def _summaries(distance: Floats) -> Floats:
     def quantile(share: float) -> Floats:
         below, beyond = divmod(share * last, 1)
         low, high = ordered[..., int(below)], ordered[..., min(int(below) + 1, last)]
-        return low + beyond * (high - low)
+        return np.asarray(low + beyond * (high - low))
 
     return np.array([ordered.mean(axis=-1), quantile(0.5), quantile(0.9), ordered[..., -1]])
 
@@ -141,4 +141,4 @@ def _normal_draws(covariance: Floats) -> Floats:
     values, vectors = np.linalg.eigh(covariance)
     root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
     white = draws @ np.linalg.inv(np.linalg.cholesky(draws.T @ draws / len(draws))).T
-    return np.concatenate([white, -white]) @ root
+    return np.asarray(np.concatenate([white, -white]) @ root)

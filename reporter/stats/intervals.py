@@ -31,14 +31,15 @@ def on_logit_scale(estimate: Estimate) -> Interval:
     return float(expit(logit(value) - half)), float(expit(logit(value) + half))
 
 
-def skew_corrected(estimate: Estimate) -> Interval:
-    """A t interval, shifted by the first Cornish-Fisher term for a studentised mean."""
+def skew_corrected(estimate: Estimate, least_skewness: float = -1) -> Interval:
+    """A t interval, with the first two terms of Hall's correction for a skewed studentised mean."""
     skewness, freedom = _shape(estimate)
-    quantile = _quantile(freedom)
+    skewness = max(skewness, least_skewness)
     shift = skewness * (2 * Z**2 + 1) / 6
+    half = _quantile(freedom) + 5 / 27 * Z**3 * skewness**2
     return (
-        estimate.value + (shift - quantile) * estimate.se,
-        estimate.value + (shift + quantile) * estimate.se,
+        estimate.value + (shift - half) * estimate.se,
+        estimate.value + (shift + half) * estimate.se,
     )
 
 

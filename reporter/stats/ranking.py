@@ -66,4 +66,4 @@ def delong(auc: Estimate, target: Floats) -> Estimate:
 def share_curve(ranks: Ranks, across: Floats, up: Floats, grid: Floats) -> Floats:
     """The cumulative share of `up` at each share of `across`, from the lowest prediction."""
     x, y = (np.concatenate([[0], np.cumsum(ranks.totals(weight))]) for weight in (across, up))
-    return np.interp(grid, x / x[-1], y / y[-1])
+    return np.asarray(np.interp(grid, x / x[-1], y / y[-1]))

@@ -9,7 +9,9 @@ import numpy as np
 from reporter.stats.estimate import Floats, NotEstimable
 from reporter.stats.links import Link, Terms
 
-NO_CONVERGENCE = "The fit does not converge; the predictions may separate the outcomes"
+NO_CONVERGENCE = "The data do not settle the fit; the predictions may separate the outcomes"
+# On the scale of a logarithm, a standard error above this says nothing at all.
+_LARGEST_SE = 25
 _MOST_STEPS = 60
 # Newton's error after a step is about the square of the step.
 _LAST_STEP = 1e-4
@@ -21,6 +23,17 @@ _BLOCK = 1 << 15
 class Fit(NamedTuple):
     coefficients: Floats
     covariance: Floats
+
+    def at(self, design: Floats) -> tuple[Floats, Floats]:
+        """The linear combination in each column of `design`, and its standard error."""
+        variance = (self.covariance @ design * design).sum(axis=0)
+        return self.coefficients @ design, np.sqrt(np.maximum(variance, 0))
+
+    def require_settled(self, design: Floats) -> None:
+        """A fit can stop because rounding hides its slope, while its estimates run off."""
+        values, errors = self.at(design)
+        if not (errors.max() < _LARGEST_SE and np.abs(values).max() < 4 * _LARGEST_SE):
+            raise NotEstimable(NO_CONVERGENCE)
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from reporter.analysis.assess import assess, foresee, with_caveats
+from reporter.analysis.assess import assess, foresee
+from reporter.analysis.caveats import all_caveats
 from reporter.analysis.compute import Progress
 from reporter.analysis.criteria import requirement
 from reporter.analysis.findings import Findings, Projection, Subject, Verdict
+from reporter.analysis.privacy.withhold import hidden_verdict, withholds
 from reporter.analysis.table import Key, Row
 from reporter.data.cohort import Cohort
 from reporter.data.reading import Source, read_cohort, read_predictions
@@ -79,8 +81,11 @@ def analyse(
 def complete(findings: Findings, read: Callable[[Spec], Cohort]) -> Findings:
     """Add what depends on the history."""
     if findings.status == "amended_after_outcomes":
-        findings = replace(findings, original_criteria=_blind_verdicts(findings, read))
-    return with_caveats(findings)
+        verdicts = _blind_verdicts(findings, read)
+        if withholds(findings.spec):  # two plans' numbers could be subtracted from each other
+            verdicts = tuple(map(hidden_verdict, verdicts))
+        findings = replace(findings, original_criteria=verdicts)
+    return replace(findings, caveats=all_caveats(findings))
 
 
 def _with_reading(history: Lock, findings: Findings, cohort: Cohort) -> Lock:

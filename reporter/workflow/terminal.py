@@ -39,10 +39,9 @@ def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
 
 def lock_summary(lock: "Lock") -> str:
     entry = lock.plan_entry
-    assert entry is not None and entry.plan is not None
+    assert entry is not None
     lines = [
-        f"Plan {str(entry.fingerprint)[:12]} for {entry.plan.rows:,} rows: "
-        f"{lock.status.replace('_', ' ')} ({entry.time}).",
+        f"Plan {str(entry.fingerprint)[:12]}: {lock.status.replace('_', ' ')} ({entry.time}).",
         *(f"  {change}" for change in entry.changes or ()),
     ]
     if stamp := lock.timestamp:

@@ -2,14 +2,15 @@
 
 # isort: off
 from reporter.analysis.caveats import history, predictions, offsetting, follow_up, evidence
-from reporter.analysis.caveats.rules import RULES, raise_caveats
+from reporter.analysis.caveats.rules import RULES, all_caveats, data_caveats
 
 __all__ = [
     "RULES",
+    "all_caveats",
+    "data_caveats",
     "evidence",
     "follow_up",
     "history",
     "offsetting",
     "predictions",
-    "raise_caveats",
 ]

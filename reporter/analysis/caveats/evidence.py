@@ -31,7 +31,7 @@ def small_group(findings: Findings, subgroup: str | None) -> Raised | None:
     for event in findings.spec.events:
         for key in groups(findings, subgroup, Key(event=event)):
             if counts := _shortfall(findings, key, limits.min_cases, limits.min_events):
-                small.setdefault(place(key), counts)
+                small.setdefault(place(key), f"{place(key)} ({counts})")
     bins = [
         key
         for forecast in findings.forecasts
@@ -45,8 +45,8 @@ def small_group(findings: Findings, subgroup: str | None) -> Raised | None:
     sentences = []
     if small:
         sentences.append(
-            f"Evidence is weak in {listed([f'{name} ({counts})' for name, counts in small.items()])}"
-            f": the plan asks for {limits.min_cases:,} cases, {limits.min_events:,} of them with "
+            f"There is too little data for strong evidence in {listed(list(small.values()))}. That "
+            f"takes {limits.min_cases:,} cases, and {limits.min_events:,} with "
             + ("the event and as many without." if findings.spec.is_probability else "an outcome.")
         )
     if few:
@@ -101,8 +101,8 @@ def withheld_cells(findings: Findings, _: str | None) -> Raised | None:
         return None
     return Raised(
         f"Counts from 1 to {(findings.spec.privacy.min_cell or 0) - 1} are withheld, with whatever "
-        "would give them back. Verdicts use all the data; other caveats speak only of what is "
-        "shown. Withheld cells are mostly small, and weak as evidence."
+        "would give them back. Verdicts use all the data. Curves and histograms are rounded to "
+        "that many cases, or left out where this would distort them."
     )
 
 
@@ -112,8 +112,8 @@ def no_reference(findings: Findings, _: str | None) -> Raised | None:
     if not (lacking := [event for event in spec.events if spec.reference_for(event) is None]):
         return None
     return Raised(
-        f"The plan has no frozen reference forecast for {listed(lacking)}, so the report cannot say "
-        "whether the model does better than a simple rule fixed in advance."
+        f"The plan has no frozen reference forecast for {listed(lacking)}, so the report cannot "
+        "say whether the model does better than a simple rule fixed in advance."
     )
 
 

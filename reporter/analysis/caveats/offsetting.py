@@ -52,7 +52,8 @@ def _raise(findings: Findings, found: list[_Offset | None], by_bin: bool) -> Rai
     ]
     return Raised(
         f"In {place(pool)}, the residual of {residual(pool)} hides errors that cancel: "
-        f"{subject(findings, pool)} overpredicts in {part(over)} and underpredicts in {part(under)}."
+        f"{subject(findings, pool)} overpredicts in {part(over)} "
+        f"and underpredicts in {part(under)}."
         + (f" Errors also cancel for {wording.listed(others)}." if others else ""),
         major=pool.model == findings.spec.primary_model and pool.subgroup is None,
     )

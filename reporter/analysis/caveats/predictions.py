@@ -35,12 +35,16 @@ def inverted_ranking(findings: Findings, subgroup: str | None) -> Raised | None:
 @rule("Constant prediction", "discrimination")
 def constant_prediction(findings: Findings, _: str | None) -> Raised | None:
     value = findings.table.value
-    constant = [key for key in findings.forecasts if value("distinct_predictions", key) == 1]
+    constant = [
+        subject(findings, key)
+        for key in findings.forecasts
+        if value("distinct_predictions", key) == 1
+    ]
     if not constant:
         return None
     return Raised(
-        f"Every case has the same prediction from {listed([subject(findings, k) for k in constant])}"
-        ". There is nothing to rank, and no slope or curve to fit.",
+        f"Every case has the same prediction from {listed(constant)}. "
+        "There is nothing to rank, and no slope or curve to fit.",
         major=True,
     )
 

@@ -1,6 +1,6 @@
-"""Caveats. Each rule holds its trigger and its wording, and sees only what the reader may see."""
+"""Caveats. Each rule holds its trigger and its wording."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from reporter.analysis.findings import Caveat, Findings, Topic
@@ -35,17 +35,36 @@ def rule(title: str, topic: Topic, by_subgroup: bool = False) -> Callable[[Trigg
     return register
 
 
-def raise_caveats(findings: Findings) -> tuple[Caveat, ...]:
-    """One entry for each code and subgroup, the major ones first."""
-    caveats = [
-        Caveat(
-            code, subgroup, title, raised.message, "subgroups" if subgroup else topic, raised.major
-        )
-        for code, title, topic, by_subgroup, trigger in RULES
-        for subgroup in [None, *(findings.plan.levels if by_subgroup else ())]
-        if (raised := trigger(findings, subgroup))
-    ]
-    return tuple(sorted(caveats, key=lambda caveat: not caveat.major))
+def data_caveats(findings: Findings, shown: Findings) -> tuple[Caveat, ...]:
+    """Triggered by all the numbers but worded from those `shown`, so privacy silences none."""
+    rules = [rule for rule in RULES if rule.topic != "plan"]
+    caveats = _raised(findings, rules)
+    if shown is findings:
+        return tuple(caveats.values())
+    worded = _raised(shown, rules)
+    for (code, subgroup), caveat in caveats.items():
+        where = f" for {subgroup}" if subgroup else ""
+        unworded = caveat._replace(message=f"Raised{where} by numbers that are withheld.")
+        caveats[code, subgroup] = worded.get((code, subgroup), unworded)
+    return (*caveats.values(), *(c for c in worded.values() if c.code == "withheld_cells"))
+
+
+def all_caveats(findings: Findings) -> tuple[Caveat, ...]:
+    """The data's caveats and the history's: one for each code and subgroup, the major first."""
+    from_history = _raised(findings, [rule for rule in RULES if rule.topic == "plan"]).values()
+    return tuple(sorted((*from_history, *findings.caveats), key=lambda caveat: not caveat.major))
+
+
+def _raised(findings: Findings, rules: list[Rule]) -> dict[tuple[str, str | None], Caveat]:
+    caveats = {}
+    for code, title, topic, by_subgroup, trigger in rules:
+        for subgroup in [None, *(findings.plan.levels if by_subgroup else ())]:
+            if raised := trigger(findings, subgroup):
+                about = "subgroups" if subgroup else topic
+                caveats[code, subgroup] = Caveat(
+                    code, subgroup, title, raised.message, about, raised.major
+                )
+    return caveats
 
 
 def groups(findings: Findings, subgroup: str | None, key: Key) -> list[Key]:

@@ -3,12 +3,21 @@
 from math import inf, sqrt
 
 from reporter.analysis.cells import Cell, Forecast
-from reporter.analysis.registry import Scope, Value, always, binary, metric, numeric, skewed
+from reporter.analysis.registry import Scope, Value, always, binary, metric, numeric
 from reporter.stats import intervals, testing
-from reporter.stats.estimate import NotEstimable
+from reporter.stats.estimate import Estimate, NotEstimable
 from reporter.stats.intervals import Interval
 
 _EVERYWHERE = Scope.GROUPS_AND_BINS
+
+
+def _own(cell: Cell, estimate: Estimate) -> Interval | None:
+    """A sum of amounts that are never negative is at least as skewed as a Poisson count."""
+    if not estimate.se:
+        return None
+    seen = cell.sample.observed
+    is_positive = cell.cohort.lowest_response >= 0 and seen.value > 0
+    return intervals.skew_corrected(estimate, min(seen.se / seen.value, 1) if is_positive else -1)
 
 
 def _borrowed(cell: Cell, dispersion: float) -> Interval | None:
@@ -44,7 +53,7 @@ def observed(cell: Cell) -> Value:
     if cell.spec.is_probability:
         interval = intervals.wilson(estimate.value, cell.sample.effective_size)
         return Value(estimate.value, estimate.se, interval)
-    own = skewed(estimate).interval or _borrowed(cell, cell.cohort.dispersion)
+    own = _own(cell, estimate) or _borrowed(cell, cell.cohort.dispersion)
     return Value(estimate.value, estimate.se, _from(0, cell, own))
 
 
@@ -77,8 +86,8 @@ def residual(forecast: Forecast) -> Value:
     if cell.spec.is_probability:
         low, high = forecast.risk_interval
         return Value(value, forecast.residual_se, (low - expected, high - expected))
-    own = skewed(forecast.sample.observed - forecast.predicted)
-    interval = own.interval
+    own = forecast.sample.observed - forecast.predicted
+    interval = _own(cell, own)
     if not interval or (forecast.sample.is_constant and not forecast.sample.observed.value):
         borrowed = _borrowed(cell, forecast.cohort.dispersion)
         interval = borrowed and (borrowed[0] - expected, borrowed[1] - expected)
@@ -104,7 +113,7 @@ def oe_ratio(forecast: Forecast) -> Value:
     if cell.spec.is_probability:
         low, high = forecast.risk_interval
         return Value(ratio.value, ratio.se, (low / expected, high / expected))
-    interval = skewed(ratio).interval
+    interval = _own(cell, ratio)
     if not interval and (borrowed := _borrowed(cell, forecast.cohort.dispersion)):
         interval = (borrowed[0] / expected, borrowed[1] / expected)
     return Value(ratio.value, ratio.se, _from(0, cell, interval))

@@ -78,8 +78,8 @@ def c_index(forecast: Forecast) -> Value:
 
 @metric(
     "Gini",
-    "1 − 2 × the area under the share of the outcome against the share of exposure, from the lowest "
-    "prediction up. Ties are pooled; not normalised. Skew-corrected interval.",
+    "1 − 2 × the area under the share of the outcome against the share of exposure, from the "
+    "lowest prediction up. Ties are pooled; not normalised. Skew-corrected interval.",
     applies=numeric,
     bounds=(-1, 1),
     **_RANKING,

@@ -7,11 +7,8 @@ import numpy as np
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
 from reporter.analysis.registry import Scope, Value, metric, probability
 from reporter.stats import intervals
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.regression import Fit, Regression
 
-# On the scale of log odds or log hazards, a standard error above this says nothing at all.
-_LARGEST_SE = 25
 _ERROR = {
     "of": "forecast",
     "applies": probability,
@@ -23,9 +20,8 @@ _ERROR = {
 
 
 def _coefficient(fit: Fit, index: int) -> Value:
+    fit.require_settled(np.eye(len(fit.coefficients))[:, [index]])
     value, se = float(fit.coefficients[index]), sqrt(max(fit.covariance[index, index], 0))
-    if not 0 < se < _LARGEST_SE or abs(value) > 4 * _LARGEST_SE:
-        raise NotEstimable("The data hardly constrain the fit")
     return Value(value, se, intervals.normal(value, se))
 
 

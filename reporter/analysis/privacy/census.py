@@ -1,0 +1,151 @@
+"""Every way in which a report divides the cases, and how those divisions are tied together."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from reporter.analysis.layout import Layout
+from reporter.analysis.privacy.complements import Identity
+from reporter.data.cohort import Predictions
+from reporter.plan.bins import bin_codes
+from reporter.plan.groups import level_codes
+from reporter.plan.model import Plan
+from reporter.spec.model import Spec
+from reporter.stats.estimate import Integers
+
+
+class Division(NamedTuple):
+    """Each row's cell. Cells are numbered across all divisions; 0 is the whole cohort."""
+
+    codes: Integers
+    cells: Integers
+
+
+@dataclass
+class Census:
+    """`fates` numbers the spec's events from 0, then: none, lost, and an unpredicted event."""
+
+    spec: Spec
+    fates: Integers
+    subgroups: dict[str, Division]
+    bins: dict[tuple[str, str], Division]
+
+    @classmethod
+    def of(
+        cls,
+        spec: Spec,
+        plan: Plan,
+        fates: Integers,
+        levels: dict[str, Integers],
+        bins: Mapping[tuple[str, str], Integers],
+    ) -> "Census":
+        numbered = 1
+
+        def division(codes: Integers, count: int) -> Division:
+            nonlocal numbered
+            numbered += count
+            return Division(codes, np.arange(numbered - count, numbered))
+
+        subgroups = {
+            name: division(codes, len(plan.levels[name])) for name, codes in levels.items()
+        }
+        if plan.grades:  # one division, whatever the model and event
+            by_bin = dict.fromkeys(bins, division(next(iter(bins.values())), len(plan.grades)))
+        else:
+            by_bin = {key: division(codes, plan.bin_count(*key)) for key, codes in bins.items()}
+        return cls(spec, fates, subgroups, by_bin)
+
+    @property
+    def fate_count(self) -> int:
+        return len(self.spec.events) + 3
+
+    def count(self, *axes: tuple[Integers, int]) -> Integers:
+        """Cases by each of `axes` (codes and how many there are), and then by fate."""
+        shape = (*(size for _, size in axes), self.fate_count)
+        flat = np.ravel_multi_index((*(codes for codes, _ in axes), self.fates), shape)
+        return np.bincount(flat, minlength=int(np.prod(shape))).reshape(shape)
+
+    def cross(self, *divisions: Division) -> Integers:
+        return self.count(*((division.codes, len(division.cells)) for division in divisions))
+
+    @cached_property
+    def divisions(self) -> list[Division]:
+        distinct = {int(d.cells[0]): d for d in (*self.subgroups.values(), *self.bins.values())}
+        return list(distinct.values())
+
+    @cached_property
+    def ties(self) -> "Ties":
+        counts = [self.count()[None], *map(self.cross, self.divisions)]
+        identities = [Identity(d.cells, np.array([0])) for d in self.divisions]
+        published, nested = sum(map(len, counts)), []
+        # A reader can know how subgroups and grades nest; not so for the bins of two models.
+        known = self.divisions if self.spec.bins.grades else list(self.subgroups.values())
+        for first, second in combinations(known, 2):
+            table = self.cross(first, second)
+            found, pieces = _overlaps(first, second, table, sum(map(len, counts)))
+            identities += found
+            counts.append(pieces)
+            nested += [(first, second)] * bool(found)
+        return Ties(np.concatenate(counts), published, identities, nested)
+
+
+class Ties(NamedTuple):
+    counts: Integers  # by cell and fate
+    published: int  # later cells are overlaps that the report implies without showing
+    identities: list[Identity]
+    nested: list[tuple[Division, Division]]
+
+
+def _overlaps(
+    first: Division, second: Division, table: Integers, next_cell: int
+) -> tuple[list[Identity], Integers]:
+    """What two divisions give away together, and the counts of any overlaps that this implies."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows, columns = np.nonzero(table.sum(axis=-1))
+    height, size = len(first.cells), len(first.cells) + len(second.cells)
+    graph = coo_array((np.ones(len(rows)), (rows, columns + height)), (size, size))
+    _, block = connected_components(graph, directed=False)
+    identities, pieces = [], [np.zeros((0, table.shape[-1]), table.dtype)]
+    filled = np.unique(block[rows])
+    for label in filled:
+        left, right = first.cells[block[:height] == label], second.cells[block[height:] == label]
+        inside = block[rows] == label
+        if len(filled) > 1:
+            identities.append(Identity(left, right))
+        # Without a cycle, as with two sets of cuts on one column, the margins give every overlap.
+        if min(len(left), len(right)) > 1 and inside.sum() < len(left) + len(right):
+            overlaps = next_cell + np.arange(inside.sum())
+            identities += _margins(overlaps, first.cells[rows[inside]])
+            identities += _margins(overlaps, second.cells[columns[inside]])
+            pieces.append(table[rows[inside], columns[inside]])
+            next_cell += len(overlaps)
+    return identities, np.concatenate(pieces)
+
+
+def _margins(overlaps: Integers, owners: Integers) -> Iterator[Identity]:
+    return (Identity(overlaps[owners == cell], np.array([cell])) for cell in np.unique(owners))
+
+
+def census_of_cohort(layout: Layout) -> Census:
+    spec, cell = layout.spec, layout.any_cell
+    none = len(spec.events)
+    fates = np.full(len(cell.sample), none, np.int8)
+    if cell.sample.lost is not None:
+        fates[layout.event_free.sample.response == 0] = none + 2
+        fates[cell.sample.lost] = none + 1
+    for index, event in enumerate(spec.events):
+        fates[layout.cells[event].sample.response != 0] = index
+    bins = {key: f.bins for key, f in layout.forecasts.items() if f.bins is not None}
+    return Census.of(spec, layout.plan, fates, layout.codes, bins)
+
+
+def census_of_predictions(spec: Spec, plan: Plan, predictions: Predictions) -> Census:
+    fates = np.full(predictions.size, len(spec.events), np.int8)
+    bins = {key: bin_codes(spec, plan, predictions, *key) for key in spec.prediction_columns}
+    return Census.of(spec, plan, fates, level_codes(spec, plan, predictions), bins)

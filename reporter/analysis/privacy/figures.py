@@ -1,0 +1,58 @@
+"""Figures' data under `privacy.min_cell`.
+
+A fine curve gives back counts from its steps. Each is rounded to a step of `min_cell` cases, and
+left out where that would be coarse enough to mislead.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from reporter.analysis.table import Key, Series, Table
+from reporter.spec.model import Spec
+
+# The largest step, as a share of a figure's height.
+_COARSEST = 0.05
+
+
+def coarsened(all_series: list[Series], table: Table, spec: Spec) -> Iterator[Series]:
+    least = spec.privacy.min_cell or 0
+    crowded = {s.model for s in all_series if s.part in ("n", "nonzero")} - {
+        s.model for s in all_series if s.part == "nonzero" and _has_small_part(s, all_series, least)
+    }
+    for series in all_series:
+        key = Key(event=series.event or spec.events[0])
+        n = table.value("n", key)
+        events = table.value("events" if spec.is_probability else "nonzero", key)
+        if not n or events is None:
+            continue
+        match series.kind:
+            case "calibration":
+                yield series
+            case "double_lift" if series.model in crowded:
+                yield series
+            case "at_risk" if _leaves_in_crowds(series, table.value("event_free", key), least):
+                yield series
+            case "distribution":
+                yield from _rounded(series, least, max(y or 0 for y in series.y))
+            case "decision":
+                yield from _rounded(series, least / n, events / n)
+            case "roc" | "lorenz":
+                yield from _rounded(series, least / max(events, 1), 1)
+
+
+def _has_small_part(nonzero: Series, all_series: list[Series], least: int) -> bool:
+    sizes = next(s for s in all_series if s.part == "n" and s.model == nonzero.model)
+    pairs = zip(sizes.y, nonzero.y, strict=True)
+    return any(0 < c < least for n, k in pairs for c in (k or 0, (n or 0) - (k or 0)))
+
+
+def _leaves_in_crowds(at_risk: Series, event_free: float | None, least: int) -> bool:
+    counts = [count or 0 for count in (*at_risk.y, 0)]
+    return event_free is not None and not any(0 < a - b < least for a, b in pairwise(counts))
+
+
+def _rounded(series: Series, step: float, height: float) -> Iterator[Series]:
+    if step <= _COARSEST * height:
+        yield series._replace(
+            y=tuple(None if y is None else round(y / step) * step for y in series.y)
+        )

@@ -1,0 +1,104 @@
+"""Which cells are hidden, in three tiers: a cell's size, each event's count, and its follow-up.
+
+A cell whose size is hidden shows nothing. One whose event count is hidden keeps its size and mean
+prediction. Follow-up counts go whenever any event's count does.
+"""
+
+import numpy as np
+
+from reporter.analysis.privacy.census import Census, Division
+from reporter.analysis.privacy.complements import hide_cells, hide_rectangle, is_small
+from reporter.stats.estimate import Flags, Floats, Integers
+
+
+class Pattern:
+    def __init__(self, census: Census, least: int) -> None:
+        self.census, self.least = census, least
+        ties, spec = census.ties, census.spec
+        sizes = ties.counts.sum(axis=1)
+        cells = np.arange(len(sizes))
+        unpublished = cells >= ties.published
+
+        def hide(counts: Integers, hidden: Flags) -> Flags:
+            return hide_cells(counts, sizes, ties.identities, hidden, least)
+
+        self.size = hide(sizes[:, None], unpublished)
+        self.event: dict[str, Flags] = {}
+        for event in spec.events:
+            counts = np.zeros((len(sizes), 3), np.int64)
+            counts[:] = self._shown(ties.counts, event, with_others=True)
+            for (_, name), division in () if spec.bins.grades else census.bins.items():
+                # A model's bins show one event only, and none of the others.
+                own = self._shown(ties.counts[division.cells], event, with_others=False)
+                counts[division.cells] = own * (name == event)
+            self.event[event] = hide(counts, self.size)
+
+        in_bins = np.isin(cells, np.concatenate([d.cells for d in census.bins.values()]))
+        any_event = np.logical_or.reduce(list(self.event.values()))
+        self.follow_up = hide(ties.counts * ~in_bins[:, None], any_event | in_bins)
+        self.breakdown = self._breakdowns()
+
+    def _shown(self, by_fate: Integers, event: str, with_others: bool) -> Integers:
+        """The counts that an event's rows give: its own, the rest, and the rest of all events."""
+        events = self.census.spec.events
+        total, own = by_fate.sum(axis=-1), by_fate[..., events.index(event)]
+        rest = total - by_fate[..., : len(events)].sum(axis=-1)
+        return np.stack([own, total - own, rest * with_others], axis=-1)
+
+    def _sharing(self, event: str) -> tuple[str, ...]:
+        """The events that are shown for the same bins as this one."""
+        spec = self.census.spec
+        return spec.events if spec.bins.grades else (event,)
+
+    def _in_bins(self, by_fate: Integers, event: str) -> Integers:
+        events = self._sharing(event)
+        return np.concatenate([self._shown(by_fate, e, len(events) > 1) for e in events], axis=-1)
+
+    def _breakdowns(self) -> dict[tuple[str, str, str], Flags]:
+        """For each model, event and subgroup: the hidden cells, by level and bin."""
+        census = self.census
+        breakdowns: dict[tuple[str, str, str], Flags] = {}
+        for (model, event), bins in census.bins.items():
+            hidden = np.logical_or.reduce([self.event[name] for name in self._sharing(event)])
+            tables = {
+                name: hide_rectangle(
+                    self._in_bins(census.cross(levels, bins), event),
+                    hidden[levels.cells],
+                    hidden[bins.cells],
+                    self.least,
+                )
+                for name, levels in census.subgroups.items()
+            }
+            # Nested subgroups' tables sum to one another, so they are shown whole or not at all.
+            nested = {int(division.cells[0]) for pair in census.ties.nested for division in pair}
+            tied = [name for name, levels in census.subgroups.items() if levels.cells[0] in nested]
+            if any(tables[name].any() for name in tied) or self._overlaps_are_small(bins, event):
+                tables |= {name: np.ones_like(tables[name]) for name in tied}
+            breakdowns |= {(model, event, name): table for name, table in tables.items()}
+        return breakdowns
+
+    def _overlaps_are_small(self, bins: Division, event: str) -> bool:
+        tables = (self.census.cross(*pair, bins) for pair in self.census.ties.nested)
+        return any(is_small(self._in_bins(table, event), self.least).any() for table in tables)
+
+    def hides_decisions(self, model: str, event: str, predictions: Floats) -> set[str | None]:
+        """The subgroups (None is the cohort) in which thresholds would cut off a small count."""
+        census, bins = self.census, self.census.bins[model, event]
+        thresholds, hidden = census.spec.thresholds, self.event[event][bins.cells]
+        bands = (np.searchsorted(thresholds, predictions, side="right"), len(thresholds) + 1)
+        # Hidden bins are known only as one pool.
+        pooled = np.where(hidden, hidden.argmax(), np.arange(len(hidden))).take(bins.codes)
+
+        def cuts_small(*axes: tuple[Integers, int]) -> bool:
+            by_fate = census.count(*axes, (pooled, len(hidden)), bands)
+            return bool(is_small(self._shown(by_fate, event, False), self.least).any())
+
+        if self.event[event][0] or cuts_small():
+            return {None, *census.subgroups}
+        unsafe: set[str | None] = {
+            name
+            for name, levels in census.subgroups.items()
+            if self.breakdown[model, event, name].any()
+            or cuts_small((levels.codes, len(levels.cells)))
+        }
+        return set(census.subgroups) if unsafe and census.ties.nested else unsafe

@@ -1,0 +1,77 @@
+"""Each caveat fires on its own fault, and not on a large cohort with a right model."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import simulate
+from helpers import codes, findings_of
+
+from reporter.analysis.caveats import RULES
+
+PLAN = {"subgroups": [{"column": "g"}], "bins": {"quantiles": 3}, "reference": 0.3}
+
+
+def cohort(risk=lambda frame: frame.p, loss=lambda frame: 0.08):
+    rng = np.random.default_rng(0)
+    frame = simulate.risks("survival", rng, 6000)
+    return simulate.with_outcomes("survival", rng, frame, risk(frame), loss(frame))
+
+
+def with_first(column, value):
+    frame = cohort()
+    frame.loc[0, column] = value
+    return frame
+
+
+FAULTS = {
+    "small_group": lambda: (cohort().head(200), {}),
+    "offsetting_subgroups": lambda: (
+        cohort(lambda f: f.p * np.where(f.g == "x", 1.15, 0.85) ** 2 % 1),
+        {},
+    ),
+    "offsetting_bins": lambda: (cohort(lambda f: 0.14 + f.p / 2), {}),
+    "thin_follow_up": lambda: (cohort(loss=lambda f: 0.7), {}),
+    "uneven_censoring": lambda: (cohort(loss=lambda f: f.p / 3), {}),
+    "unstable_ratio": lambda: (cohort().assign(p=lambda f: f.p * (f.g != "z")), {}),
+    "inverted_ranking": lambda: (cohort().assign(p=lambda f: 1 - f.p), {}),
+    "constant_prediction": lambda: (cohort().assign(p=0.3), {}),
+    "extreme_predictions": lambda: (with_first("p", 1), {}),
+    "excluded_rows": lambda: (with_first("p", None), {"missing": "exclude"}),
+    "missing_subgroup": lambda: (with_first("g", None), {}),
+    "withheld_cells": lambda: (with_first("g", "rare"), {"privacy": {"min_cell": 11}}),
+    "no_reference": lambda: (cohort(), {"reference": None}),
+    "many_comparisons": lambda: (cohort(), {"bins": {"quantiles": 10}}),
+}
+
+
+@cache
+def sound():
+    return codes(findings_of("survival", cohort(), **PLAN))
+
+
+@pytest.mark.parametrize("code", FAULTS)
+def test_fires_on_its_fault_only(code):
+    frame, changes = FAULTS[code]()
+    caveats = findings_of("survival", frame, **PLAN | changes).caveats
+    assert code in {caveat.code for caveat in caveats} - sound()
+    assert len({(caveat.code, caveat.subgroup) for caveat in caveats}) == len(caveats)
+
+
+def test_a_sound_cohort_gets_only_the_scope():
+    assert sound() == {"scope"}
+
+
+def test_every_rule_about_data_is_tried_here():
+    assert {rule.code for rule in RULES if rule.topic != "plan"} == {*FAULTS, "scope"}
+
+
+def test_errors_in_one_direction_do_not_offset():
+    frame = cohort(lambda f: f.p * np.where(f.g == "x", 0.5, 1))
+    assert "offsetting_subgroups" not in codes(findings_of("survival", frame, **PLAN))
+
+
+def test_thresholds_come_from_the_spec():
+    assert "small_group" in codes(
+        findings_of("survival", cohort(), caveats={"min_cases": 2000}, **PLAN)
+    )

@@ -1,0 +1,63 @@
+import pytest
+from helpers import findings_of, settings
+
+from reporter.analysis.criteria import check_criteria
+from reporter.errors import InputError
+from reporter.spec.model import Spec
+
+# 20 events in 100: Wilson's interval is 0.133 to 0.289, and O/E's is 0.667 to 1.444.
+COHORT = {"p": [0.2] * 100, "q": [0.9] * 100, "y": [1] * 20 + [0] * 80, "g": ["x"] * 97 + ["y"] * 3}
+PLAN = {"models": ("p", "q"), "subgroups": [{"column": "g"}], "reference": 0.6}
+
+
+@pytest.mark.parametrize(
+    ("criterion", "verdicts"),
+    [
+        ({"metric": "oe_ratio", "within": [0.6, 1.5]}, ["met"]),
+        ({"metric": "oe_ratio", "within": [0.8, 1.25]}, ["inconclusive"]),
+        ({"metric": "oe_ratio", "within": [1.5, 2]}, ["not_met"]),
+        ({"metric": "observed", "above": 0.13}, ["met"]),
+        ({"metric": "observed", "below": 0.13}, ["not_met"]),
+        (
+            {"metric": "oe_ratio", "within": [0.6, 1.5], "groups": "each"},
+            ["met", "met", "inconclusive"],
+        ),
+        ({"metric": "n", "above": 50, "groups": "g"}, ["met", "not_met"]),
+        ({"metric": "brier", "versus": "reference", "below": 0}, ["met"]),
+        ({"metric": "brier", "versus": "p", "below": 0}, ["not_met"]),
+        ({"metric": "calibration_slope", "within": [-99, 99]}, ["inconclusive"]),
+        ({"metric": "brier", "below": 0.9, "groups": "g"}, ["met", "inconclusive"]),
+        ({"metric": "jeffreys_p", "above": 0.05}, ["inconclusive"]),
+        ({"metric": "jeffreys_p", "above": 0.9}, ["not_met"]),
+    ],
+)
+def test_verdicts(criterion, verdicts):
+    found = findings_of("binary", COHORT, criteria=[criterion], **PLAN)
+    assert [verdict.verdict for verdict in found.criteria] == verdicts
+
+
+def test_a_criterion_brings_a_whole_cohort_metric_to_each_level():
+    criterion = {"metric": "sensitivity", "above": 0.5, "groups": "g"}
+    found = findings_of("binary", COHORT, criteria=[criterion], thresholds=[0.1], **PLAN)
+    assert [(v.row.estimate, v.verdict) for v in found.criteria] == [
+        (1, "met"),
+        (None, "inconclusive"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("criterion", "words"),
+    [
+        ({"metric": "oe_ration"}, "Did you mean 'oe_ratio'"),
+        ({"metric": "c_index"}, "not a metric to judge"),
+        ({"metric": "net_benefit"}, "needs 'thresholds'"),
+        ({"metric": "auc", "model": "r"}, "Choose from: p, q"),
+        ({"metric": "oe_ratio", "versus": "p"}, "does not apply"),
+        ({"metric": "auc", "groups": "h"}, "overall, each, g"),
+        ({"metric": "auc", "model": "p", "versus": "p"}, "no model and event fit"),
+    ],
+)
+def test_a_criterion_that_nothing_answers_is_refused(criterion, words):
+    spec = Spec.model_validate(settings("binary", criteria=[criterion | {"above": 0}], **PLAN))
+    with pytest.raises(InputError, match=words):
+        check_criteria(spec)

@@ -1,0 +1,159 @@
+"""Attempts to recover withheld counts from what is shown."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import simulate
+from helpers import codes, findings_of, row
+from scipy.optimize import linprog
+
+from reporter.analysis.findings import HIDDEN
+from reporter.analysis.metrics import METRICS
+from reporter.analysis.privacy import shows_small_counts
+from reporter.errors import InputError
+
+LEAST = 11
+EDGES = [0, 0.15, 0.3, 0.5, 1]
+SUBGROUPS = [
+    {"column": "g"},
+    {"column": "h"},
+    {"cross": ["g", "h"]},
+    {"column": "age", "cuts": [50], "name": "old"},
+    {"column": "age", "cuts": [51], "name": "older"},
+]
+PRIVATE = {"privacy": {"min_cell": LEAST}}
+
+
+def cohort(seed, kind):
+    rng = np.random.default_rng(seed)
+    frame = simulate.risks(kind, rng, int(rng.choice([200, 600, 3000])), loss_rate=0.02)
+    frame["h"] = rng.choice(list("abcd"), len(frame), p=[0.55, 0.4, 0.035, 0.015])
+    frame["age"] = rng.integers(20, 90, len(frame))
+    if kind == "binary":
+        return frame.assign(fate=np.where(frame.y, "events", "event_free"))
+    fate = np.array(["censored", "events", "competing_events"])[frame.status]
+    return frame.assign(fate=np.where(frame.time > 5, "event_free", fate))
+
+
+def atoms_of(frame):
+    """The finest cells that a reader can tell apart. This reader even knows which are empty."""
+    return (
+        frame.assign(
+            bin=np.digitize(frame.p, EDGES[1:-1]) + 1,
+            flagged=frame.p >= 0.32,
+            old=np.where(frame.age < 50, "<50", "≥50"),
+            older=np.where(frame.age < 51, "<51", "≥51"),
+            **{"g × h": frame.g + " × " + frame.h},
+        )
+        .groupby(["g", "h", "g × h", "old", "older", "bin", "flagged"])
+        .fate.value_counts()
+        .unstack(fill_value=0)
+        .stack()
+        .rename("cases")
+        .reset_index()
+    )
+
+
+def counts_behind(r, atoms):
+    """The sets of cases whose size a row gives, outright or through a rate."""
+    cell = np.ones(len(atoms), bool)
+    if r.level:
+        cell &= atoms[r.subgroup] == r.level
+    if r.bin:
+        cell &= atoms.bin == r.bin
+    if r.threshold and r.model == "p":
+        cell &= atoms.flagged
+    elif r.subgroup and not r.level:
+        return []
+    if r.metric in ("competing_events", "censored", "event_free"):
+        return [cell & (atoms.fate == r.metric)]
+    if r.metric in ("observed_most", "largest_weight"):
+        return [cell & (atoms.fate == "censored")]
+    if r.metric in ("n", "predicted", "share", "distinct_predictions", "extreme_predictions"):
+        return [cell]
+    if r.event is None or r.metric.startswith("censoring") or r.metric == "supported_horizon":
+        return []
+    return [cell, cell & (atoms.fate == "events"), cell & (atoms.fate != "events")]
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", ["binary", "competing_risks"])
+def test_no_small_count_can_be_recovered(kind, seed):
+    frame = cohort(seed, kind)
+    plan = {"subgroups": SUBGROUPS[: 2 + seed], "bins": {"edges": EDGES}, "thresholds": [0.32]}
+    found, atoms = findings_of(kind, frame, **plan, **PRIVATE), atoms_of(frame)
+    shown, secret = set(), {tuple((atoms.old == "≥50") & (atoms.older == "<51"))}
+    for r in found.table:
+        sets = map(tuple, counts_behind(r, atoms))
+        (secret if r.reason == HIDDEN else shown).update(sets)
+    known = np.array(sorted(shown), float)
+    small = [s for s in np.array(sorted(secret | shown), float) if 0 < s @ atoms.cases < LEAST]
+    assert len(known) > 10
+    assert small
+    for target in small:
+        low, high = (
+            sign * linprog(sign * target, A_eq=known, b_eq=known @ atoms.cases).fun
+            for sign in (1, -1)
+        )
+        assert high - low >= 1, atoms[target > 0]
+    assert not shows_small_counts(found, LEAST)
+
+
+def test_what_is_shown_is_unchanged():
+    frame, plan = cohort(0, "binary"), {"subgroups": SUBGROUPS, "bins": {"edges": EDGES}}
+    private, full = (
+        findings_of("binary", frame, **plan, **PRIVATE),
+        findings_of("binary", frame, **plan),
+    )
+    shown = {r for r in private.table if r.reason != HIDDEN}
+    assert shown < set(full.table)
+    assert row(private, "auc") in shown
+    assert len(private.table) == len(full.table)
+    assert shows_small_counts(full, LEAST)
+
+
+def test_a_rating_scale_hides_the_scores_that_would_give_its_counts():
+    sizes, events = [500, 300, 200], [3, 30, 60]
+    frame = pd.DataFrame(
+        {
+            "p": np.repeat([0.01, 0.1, 0.3], sizes),
+            "y": np.concatenate([np.arange(n) < k for n, k in zip(sizes, events, strict=True)]) * 1,
+        }
+    )
+    criteria = [{"metric": "auc", "above": 0.6}]
+    found = findings_of("binary", frame, bins={"grades": "p"}, criteria=criteria, **PRIVATE)
+    assert [row(found, "events", bin=number).estimate for number in (1, 2, 3)] == [None, 30, None]
+    assert {row(found, name).reason for name in ("brier", "auc", "log_loss")} == {HIDDEN}
+    assert row(found, "oe_ratio")[8:10] == (pytest.approx(93 / 95), None)
+    assert (found.criteria[0].verdict, found.criteria[0].row.lower) == ("met", None)
+
+
+def test_a_tiny_cohort_shows_nothing():
+    found = findings_of("binary", {"p": [0.1, 0.5, 0.7], "y": [0, 1, 1]}, **PRIVATE)
+    assert {r.reason for r in found.table} == {HIDDEN}
+    assert (found.series, found.flow.received, found.flow.analysed) == ((), None, None)
+    assert "small_group" in codes(found)
+    assert not any("3" in caveat.message for caveat in found.caveats)
+
+
+def test_a_few_excluded_rows_cannot_be_subtracted_out():
+    frame = cohort(0, "binary")
+    frame.loc[:2, "y"] = None
+    flow = findings_of("binary", frame, missing="exclude", **PRIVATE).flow
+    assert (flow.received, *flow.excluded.values(), flow.analysed) == (None, None, len(frame) - 3)
+    data = {"control_totals": {"rows": len(frame)}}
+    with pytest.raises(InputError, match="would give back"):
+        findings_of("binary", frame, missing="exclude", data=data, **PRIVATE)
+
+
+def test_figures_move_in_steps_of_the_least_count():
+    frame = simulate.risks("binary", np.random.default_rng(0), 20_000)
+    series = {s.kind: s for s in findings_of("binary", frame, **PRIVATE).series}
+    for kind, cases in (("distribution", 1), ("roc", frame.y.sum()), ("decision", len(frame))):
+        steps = np.array(series[kind].y) * cases / LEAST
+        assert steps == pytest.approx(steps.round())
+
+
+def test_counts_are_declared_as_counts():
+    counts = {name for name, metric in METRICS.items() if metric.unit == "count"}
+    assert counts >= {"n", "events", "competing_events", "censored", "event_free", "nonzero"}

@@ -1,0 +1,53 @@
+"""Specs and in-memory analyses for the tests and the simulations."""
+
+import json
+
+import pandas as pd
+
+from reporter.analysis.assess import assess
+from reporter.analysis.findings import Subject
+from reporter.analysis.table import Key
+from reporter.data.reading import read_cohort
+from reporter.plan.fixing import fix_plan
+from reporter.plan.history import Lock
+from reporter.spec.model import Spec
+
+_TIMED = {"time": "time", "status": "status", "censored": "0", "horizon": 5, "unit": "years"}
+OUTCOMES = {
+    "binary": {"kind": "binary", "name": "a", "column": "y", "event": "1", "no_event": "0"},
+    "survival": {"kind": "survival", "name": "a", "event": "1", **_TIMED},
+    "competing_risks": {"kind": "competing_risks", "events": {"a": "1", "b": "2"}, **_TIMED},
+    "numeric": {"kind": "numeric", "name": "a", "column": "y"},
+    "rate": {"kind": "numeric", "name": "a", "column": "y", "exposure": "e", "predictions": "rate"},
+}
+
+
+def settings(kind, models=("p",), outcome=None, **more):
+    """A spec in which each model is named after its column, and predicts the event `a`."""
+    return {
+        "title": "Test",
+        "data": {"file": "cohort.csv"},
+        "outcome": OUTCOMES[kind] | (outcome or {}),
+        "models": models if isinstance(models, dict) else {name: {"a": name} for name in models},
+        "bins": {"quantiles": 1},
+    } | more
+
+
+def findings_of(kind, columns, **more):
+    """Analyse a frame, with no files and no lock."""
+    spec = Spec.model_validate(settings(kind, **more))
+    cohort = read_cohort(spec, pd.DataFrame(columns))
+    return assess(Subject(spec, fix_plan(spec, cohort.predictions), Lock(), "exploratory"), cohort)
+
+
+def row(findings, metric, model="p", event="a", **key):
+    return findings.table.get(metric, Key(model=model, event=event, **key))
+
+
+def codes(findings):
+    return {caveat.code for caveat in findings.caveats}
+
+
+def write_spec(folder, spec):
+    (folder / "spec.yaml").write_text(json.dumps(spec, indent=2))
+    return folder / "spec.yaml"

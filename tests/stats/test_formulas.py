@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from scipy import integrate, stats
+
+from reporter.stats import follow_up, intervals, losses, testing
+from reporter.stats.censoring import time_keys
+from reporter.stats.estimate import mean
+
+
+@pytest.mark.parametrize(("events", "n"), [(0, 20), (5, 100), (7, 7)])
+def test_wilson(events, n):
+    expected = stats.binomtest(events, n).proportion_ci(method="wilson")
+    assert intervals.wilson(events / n, n) == pytest.approx(tuple(expected))
+
+
+def test_symmetric_data_get_the_t_interval():
+    values = np.array([1.0, 2, 3, 4, 5])
+    expected = stats.ttest_1samp(values, 0).confidence_interval()
+    assert intervals.skew_corrected(mean(values)) == pytest.approx(tuple(expected))
+
+
+def test_jeffreys_p_on_the_ecb_example():
+    assert testing.jeffreys_p(1000, 15, 0.01) == pytest.approx(0.063228, abs=5e-7)
+
+
+@pytest.mark.parametrize(
+    ("method", "expected"),
+    [
+        ("holm", [0.09, 0.04, 0.09, 0.5]),
+        ("bonferroni", [0.16, 0.04, 0.12, 1]),
+        ("benjamini_hochberg", [0.16 / 3, 0.04, 0.16 / 3, 0.5]),
+        ("none", [0.04, 0.01, 0.03, 0.5]),
+    ],
+)
+def test_adjustment(method, expected):
+    assert testing.adjust(np.array([0.04, 0.01, 0.03, 0.5]), method) == pytest.approx(expected)
+
+
+def test_heterogeneity_of_two_symmetric_intervals_is_the_z_test():
+    estimates, half = np.array([1.0, 2.0]), intervals.Z * np.array([0.3, 0.4])
+    p = testing.heterogeneity_p(estimates, estimates - half, estimates + half)
+    assert p == pytest.approx(2 * stats.norm.sf(2))
+
+
+@pytest.mark.parametrize(
+    ("loss", "power"),
+    [(losses.poisson, 1), (losses.gamma, 2), (lambda y, p: losses.tweedie(y, p, 1.3), 1.3)],
+)
+def test_deviance_is_the_quasi_likelihood_integral(loss, power):
+    expected = 2 * integrate.quad(lambda t: (3 - t) / t**power, 0.7, 3)[0]
+    assert loss(np.array([3.0]), np.array([0.7])) == pytest.approx([expected])
+
+
+def test_supported_horizon():
+    time, censored = np.arange(1.0, 11), np.arange(10) < 6
+    assert follow_up.supported_horizon(time, censored, 3, 100) == 8  # 8, 9 and 10 remain
+    assert follow_up.supported_horizon(time, censored, 3, 1.9) == 5  # then 1/G reaches 10/5
+
+
+def test_expected_losses_on_a_tie():
+    # The event on day 1 leaves first: one of three is lost that day, then one of two.
+    lost = np.array([False, True, True, False])
+    expected = follow_up.expected_losses(time_keys(np.array([1.0, 1, 2, 3]), lost), lost)
+    assert expected == pytest.approx([0, 1 / 3, 5 / 6, 5 / 6])

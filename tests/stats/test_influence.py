@@ -1,0 +1,123 @@
+"""Each estimate and its influence against a slow, textbook version that takes case weights."""
+
+import numpy as np
+import pytest
+
+from reporter.stats import dominance, ranking
+from reporter.stats.censoring import time_keys
+from reporter.stats.concordance import c_index
+from reporter.stats.estimate import mean
+from reporter.stats.ranking import Ranks
+from reporter.stats.sample import Sample
+
+HORIZON = 5
+
+
+class Textbook:
+    """Sixty rows with heavily tied times and predictions, in one or two censoring strata."""
+
+    def __init__(self, strata):
+        rng = np.random.default_rng(strata)
+        time, status = rng.integers(0, 8, 60).astype(float), rng.integers(0, 3, 60)
+        stratum = rng.integers(0, strata, 60)
+        order = np.lexsort((status == 0, time, stratum))
+        self.time, self.status, self.stratum = time[order], status[order], stratum[order]
+        self.p = rng.integers(1, 10, 60) / 10
+        self.lost = (self.status == 0) & (self.time < HORIZON)
+        self.y = ((self.status == 1) & (self.time <= HORIZON)).astype(float)
+        self.competing = (self.status == 2) & (self.time <= HORIZON)
+        self.sample = Sample(self.y, None, self.lost, self.stratum)
+
+    def uncensored_before(self, v, time, stratum):
+        chance, own = 1.0, self.stratum == stratum
+        for t in np.unique(self.time[self.lost & own & (self.time < time)]):
+            lost_now = own & self.lost & (self.time == t)
+            chance *= 1 - v[lost_now].sum() / v[lost_now | (own & (self.time > t))].sum()
+        return chance
+
+    def weights(self, v):
+        at = zip(np.minimum(self.time, HORIZON), self.stratum, strict=True)
+        return v * ~self.lost / np.array([self.uncensored_before(v, *place) for place in at])
+
+    def risk(self, v):
+        total = 0.0
+        for stratum in np.unique(self.stratum):
+            own, free = v * (self.stratum == stratum), 1.0
+            for t in np.unique(self.time[(self.time <= HORIZON) & (own > 0)]):
+                now, at_risk = own * (self.time == t), own[self.time >= t].sum()
+                total += own.sum() * free * now[self.status == 1].sum() / at_risk
+                free *= 1 - now[self.status > 0].sum() / at_risk
+        return total / v.sum()
+
+    def brier(self, v):
+        return self.weights(v) @ (self.y - self.p) ** 2 / v.sum()
+
+    def ratio(self, v):
+        return self.risk(v) / np.average(self.p, weights=v)
+
+    def true_positive(self, v):
+        flagged = v * (self.p >= 0.4)
+        return self.risk(flagged) * flagged.sum() / v.sum()
+
+    def concordant_share(self, pairs):
+        return (pairs * (1 + np.sign(self.p[:, None] - self.p)) / 2).sum() / pairs.sum()
+
+    def auc(self, v):
+        return self.concordant_share(
+            np.outer(self.weights(v) * self.y, self.weights(v) * (1 - self.y))
+        )
+
+    def c_index(self, v):
+        weight, pairs = self.weights(v), np.zeros((60, 60))
+        for i in np.flatnonzero(self.y):
+            t = self.time[i]
+            later = (self.time > t) | ((self.time == t) & (self.status == 0))
+            chance = np.array([self.uncensored_before(v, t, s) for s in (0, 1)])[self.stratum]
+            pairs[i] = weight[i] * np.where(later, v / chance, weight * self.competing)
+        return self.concordant_share(pairs)
+
+
+def fast(name, t):
+    sample, ranks = t.sample, Ranks.of(t.p)
+    masses = sample.weighted(t.y), sample.weighted(1 - t.y)
+    return {
+        "risk": lambda: sample.observed,
+        "brier": lambda: sample.mean((t.y - t.p) ** 2),
+        "ratio": lambda: sample.observed / mean(t.p),
+        "true_positive": lambda: sample.share_with_event(t.p >= 0.4),
+        "auc": lambda: sample.estimate(*ranking.area(ranks, *masses)),
+        "c_index": lambda: c_index(sample, time_keys(t.time, t.status == 0), t.competing, ranks),
+    }[name]()
+
+
+@pytest.mark.parametrize("strata", [1, 2])
+@pytest.mark.parametrize("name", ["risk", "brier", "ratio", "true_positive", "auc", "c_index"])
+def test_influence_is_the_derivative_by_case_weight(name, strata):
+    textbook = Textbook(strata)
+    slow, estimate, step = getattr(textbook, name), fast(name, textbook), 1e-5
+    derivative = [(slow(1 + step * e) - slow(1 - step * e)) / (2 * step) for e in np.eye(60)]
+    assert estimate.value == pytest.approx(slow(np.ones(60)), abs=1e-13)
+    assert estimate.influence == pytest.approx(60 * np.array(derivative), abs=1e-7)
+
+
+@pytest.mark.parametrize("strata", [1, 2])
+def test_pseudo_values_are_the_exact_jackknife(strata):
+    textbook = Textbook(strata)
+    left_out = np.array([textbook.risk(1 - e) for e in np.eye(60)])
+    jackknife = 60 * textbook.risk(np.ones(60)) - 59 * left_out
+    assert textbook.sample.pseudo_values == pytest.approx(jackknife, abs=1e-12)
+
+
+def test_pseudo_values_when_one_row_outlasts_the_last_loss():
+    # Event, loss, event: F is 1, and without each row it is 1, 1 and 1/2.
+    sample = Sample(np.array([1.0, 0, 1]), lost=np.array([False, True, False]))
+    assert sample.pseudo_values == pytest.approx([1, 1, 2])
+
+
+@pytest.mark.parametrize("n", [1, 2, 3, 64, 300, 1025])
+def test_dominance_sums_match_every_pair(n, monkeypatch):
+    monkeypatch.setattr(dominance, "_BLOCK", 64)
+    rng = np.random.default_rng(n)
+    values, weights = rng.integers(0, n // 2 + 1, n), rng.random((n, 2))
+    pairs = np.tril((1 + np.sign(values[:, None] - values)) / 2, -1)
+    assert dominance.earlier_and_lower(Ranks.of(values), weights) == pytest.approx(pairs @ weights)

@@ -1,0 +1,99 @@
+"""RFC 3161 timestamps, against `openssl ts` behind a server on the loopback address."""
+
+import shutil
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+
+CONFIG = """
+[req]
+distinguished_name = name
+[name]
+[root]
+basicConstraints = critical, CA:TRUE
+keyUsage = critical, keyCertSign
+[signer]
+extendedKeyUsage = critical, timeStamping
+[tsa]
+default_tsa = authority
+[authority]
+serial = serial
+signer_cert = signer.pem
+signer_key = signer.key
+signer_digest = sha256
+default_policy = 1.2.3.4
+digests = sha256
+"""
+
+
+@pytest.fixture(scope="module")
+def authority(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("authority")
+    (folder / "openssl.cnf").write_text(CONFIG)
+
+    def openssl(words):
+        command = ["openssl", *words.split(), "-config", "openssl.cnf"]
+        return subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout
+
+    issuers = {"root": "root", "other": "root", "signer": "signer -CA root.pem -CAkey root.key"}
+    for name, role in issuers.items():
+        key = f"-newkey rsa:2048 -nodes -keyout {name}.key"
+        openssl(f"req -x509 {key} -out {name}.pem -subj /CN={name} -extensions {role}")
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            query = self.rfile.read(int(self.headers["Content-Length"]))
+            if self.path != "/replay":
+                (folder / "query").write_bytes(query)
+            reply = b"<html>" if self.path == "/page" else openssl("ts -reply -queryfile query")
+            self.send_response(500 if self.path == "/down" else 200)
+            self.end_headers()
+            self.wfile.write(reply)
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", folder
+        server.shutdown()
+
+
+@pytest.fixture(autouse=True)
+def no_proxy(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+
+def test_a_timestamp_holds_under_its_own_root_only(study, authority):
+    url, folder = authority
+    study.lock("--timestamp", url)
+    study.build()
+    assert study.results["prespecification"]["evidence"] == "timestamped"
+    assert "not checked" in study.run("verify", "out")
+    assert "holds" in study.run("verify", "out", "--certificate", str(folder / "root.pem"))
+    said = study.run("verify", "out", "--certificate", str(folder / "other.pem"), status=1)
+    assert "does not hold" in said
+
+
+def test_an_amendment_needs_its_own_timestamp(study, authority):
+    url, folder = authority
+    study.lock("--timestamp", url)
+    study.save(bins={"quantiles": 2})
+    study.amend()
+    study.build()
+    assert study.results["prespecification"]["evidence"] == "self_declared"
+    said = study.run("verify", "out", "--certificate", str(folder / "root.pem"), status=1)
+    assert "no timestamp" in said
+
+
+@pytest.mark.parametrize("path", ["/down", "/page", "/replay"])
+def test_a_bad_reply_changes_nothing(study, authority, path):
+    url, _ = authority
+    study.lock("--timestamp", url)
+    before = study.history
+    assert "No timestamp was obtained" in study.lock("--timestamp", url + path, status=2)
+    assert study.history == before
