@@ -1,7 +1,6 @@
 """What metrics are computed on: a cell of rows, a model's forecast in it, a decision from that."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -11,8 +10,10 @@ from reporter.stats import losses
 from reporter.stats.curve import Curve
 from reporter.stats.estimate import Estimate, Flags, Floats, Integers, NotEstimable, mean
 from reporter.stats.intervals import Interval, wilson
+from reporter.stats.lazy import lazy
 from reporter.stats.links import LINKS, Link
 from reporter.stats.ranking import Ranks
+from reporter.stats.regression import Points
 from reporter.stats.sample import Sample
 
 # A regression on fewer events, or fewer non-events, than this gives intervals that mislead.
@@ -51,11 +52,11 @@ class Cell:
     def cohort(self) -> "Cell":
         return self.parent.cohort if self.parent else self
 
-    @cached_property
+    @lazy
     def events(self) -> int:
         return int(self.sample.response.sum())
 
-    @cached_property
+    @lazy
     def lost(self) -> int:
         return 0 if self.sample.lost is None else int(np.count_nonzero(self.sample.lost))
 
@@ -63,13 +64,13 @@ class Cell:
     def non_events(self) -> int:
         return len(self.sample) - self.events - self.lost
 
-    @cached_property
+    @lazy
     def lowest_response(self) -> float:
         return float(self.sample.response.min())
 
-    @cached_property
+    @lazy
     def dispersion(self) -> float:
-        return dispersion(self.sample, self.sample.observed.value)
+        return dispersion(self.sample, self.sample.mean_response)
 
     def require_both_classes(self, least: int = 1) -> None:
         _ = self.sample.censoring  # an empty cell or short follow-up is the better reason
@@ -93,10 +94,11 @@ class Forecast:
     fixed: ForecastPlan | None = None  # None for the reference and treat_all
     bins: Integers | None = None
     parent: "Forecast | None" = None
+    rows: Integers | None = None  # within the parent
 
     def part(self, cell: Cell, rows: Integers, bins: bool = False) -> "Forecast":
         kept = self.bins.take(rows) if bins and self.bins is not None else None
-        return Forecast(cell, self.predictions.take(rows), self.fixed, kept, self)
+        return Forecast(cell, self.predictions.take(rows), self.fixed, kept, self, rows)
 
     @property
     def sample(self) -> Sample:
@@ -106,28 +108,28 @@ class Forecast:
     def cohort(self) -> "Forecast":
         return self.parent.cohort if self.parent else self
 
-    @property
+    @lazy
     def predicted(self) -> Estimate:
         return mean(self.predictions, self.sample.prior_weight)
 
-    @cached_property
+    @property
     def mean_prediction(self) -> float:
         return self.predicted.value
 
-    @cached_property
+    @lazy
     def span(self) -> Interval:
         _ = self.sample.prior_weight
         return float(self.predictions.min()), float(self.predictions.max())
 
-    @property
+    @lazy
     def squared_error(self) -> Estimate:
         return self.sample.mean(losses.squared(self.sample.response, self.predictions))
 
-    @cached_property
+    @lazy
     def residual_se(self) -> float:
         return (self.sample.observed - self.predicted).se
 
-    @cached_property
+    @lazy
     def risk_interval(self) -> Interval:
         """For the observed risk given these predictions, which explain some of its variance."""
         observed, predicted = self.sample.observed, self.mean_prediction
@@ -139,47 +141,57 @@ class Forecast:
             size /= max((self.residual_se / observed.se) ** 2, if_right, 0.1)
         return wilson(observed.value, size)
 
-    @cached_property
+    @lazy
     def dispersion(self) -> float:
-        observed, predicted = self.sample.observed.value, self.mean_prediction
+        observed, predicted = self.sample.mean_response, self.mean_prediction
         level = observed / predicted if self.span[0] > 0 else 1
         return dispersion(self.sample, self.predictions * level)
 
-    @cached_property
+    @lazy
     def ranks(self) -> Ranks:
-        return Ranks.of(self.predictions)
+        if self.parent is None:
+            return Ranks.of(self.predictions)
+        ranks = self.parent.ranks
+        return ranks if self.rows is None else ranks.take(self.rows).without_gaps()
+
+    @lazy
+    def ordered(self) -> Floats:
+        return np.sort(self.predictions)
 
     @property
     def link(self) -> Link:
         assert self.fixed is not None
         return LINKS[self.fixed.link]
 
-    @cached_property
-    def transformed(self) -> Floats:
-        return self.link.transform(self.predictions)
+    @lazy
+    def points(self) -> Points:
+        """What the calibration regressions fit."""
+        sample = self.sample
+        return Points(
+            self.link.transform(self.predictions), sample.pseudo_values, sample.prior_weight
+        )
 
     def require_spread(self) -> None:
         if self.span[0] == self.span[1]:
             raise NotEstimable("All predictions are the same")
 
-    @cached_property
+    @lazy
     def curve(self) -> Curve:
         assert self.fixed is not None
         self.require_spread()
-        link, knots, transformed = self.link, self.fixed.knots, self.transformed
+        knots = self.fixed.knots
         if self.cell.spec.is_probability:
             self.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
         elif np.count_nonzero(self.sample.response) < max(LEAST_EVENTS_TO_FIT, 2 * len(knots)):
             raise NotEstimable("Too few outcomes other than zero")
         elif self.fixed.link == "log" and self.cell.lowest_response < 0:
-            link, transformed = LINKS["identity"], self.predictions
-            knots = tuple(np.exp(knots).tolist())
-        response, weight = self.sample.pseudo_values, self.sample.prior_weight
-        return Curve.fitted(link, knots, transformed, response, weight)
+            points = Points(self.predictions, self.sample.response, self.sample.prior_weight)
+            return Curve.fitted(LINKS["identity"], tuple(np.exp(knots).tolist()), points)
+        return Curve.fitted(self.link, knots, self.points)
 
-    @cached_property
+    @lazy
     def curve_errors(self) -> list[tuple[float, Interval]]:
-        curve, ordered = self.curve, np.sort(self.predictions)
+        curve, ordered = self.curve, self.ordered
         errors = curve.errors(ordered)
         return list(zip(errors.tolist(), curve.error_intervals(ordered, errors), strict=True))
 
@@ -191,20 +203,22 @@ class Decision:
     forecast: Forecast
     threshold: float
 
-    @cached_property
+    @lazy
     def flags(self) -> Flags:
         _ = self.forecast.sample.prior_weight
         return self.forecast.predictions >= self.threshold
 
-    @cached_property
+    @lazy
     def flagged(self) -> Estimate:
+        if (count := np.count_nonzero(self.flags)) in (0, len(self.flags)):
+            return Estimate(count / len(self.flags))
         return mean(self.flags.astype(np.float64))
 
-    @cached_property
+    @lazy
     def true_positive(self) -> Estimate:
         return self.forecast.sample.share_with_event(self.flags)
 
-    @cached_property
+    @lazy
     def false_negative(self) -> Estimate:
         return self.forecast.sample.share_with_event(~self.flags)
 

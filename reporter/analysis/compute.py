@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
@@ -73,8 +74,11 @@ def _run(tasks: list[tuple[int, _Task]], progress: Progress | None) -> list[list
 
 
 def _cohort(layout: Layout, tabulator: Tabulator, event: str) -> Iterable[Row | Series]:
-    cell = layout.cells[event]
-    forecasts = {model: layout.forecasts[model, event] for model in layout.spec.models_of(event)}
+    # Copies, so that their working arrays go when this task ends.
+    cohort = layout.cells[event]
+    cell = replace(cohort, sample=replace(cohort.sample), parent=cohort)
+    wholes = {model: layout.forecasts[model, event] for model in layout.spec.models_of(event)}
+    forecasts = {model: replace(whole, cell=cell, parent=whole) for model, whole in wholes.items()}
     yield from tabulator.group(Key(event=event), cell, forecasts)
     yield from event_series(event, cell, forecasts)
 

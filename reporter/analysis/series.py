@@ -16,6 +16,7 @@ from reporter.analysis.tabulate import attempt, to_row
 from reporter.plan.bins import bin_by_edges
 from reporter.spec.model import TREAT_ALL
 from reporter.spec.outcome import TimedOutcome
+from reporter.stats.curve import quantile
 from reporter.stats.estimate import Floats, NotEstimable
 from reporter.stats.ranking import share_curve
 from reporter.stats.sample import Sample
@@ -26,7 +27,10 @@ _CURVE_POINTS, _HISTOGRAM_BARS, _DECISION_POINTS, _TIME_STEPS = 60, 40, 40, 5
 def event_series(event: str, cell: Cell, forecasts: dict[str, Forecast]) -> Iterator[Series]:
     spec = cell.spec
     # The middle 99% of the predictions: beyond it a curve would rest on a handful of cases.
-    spans = {name: np.quantile(f.predictions, [0.005, 0.995]) for name, f in forecasts.items()}
+    spans = {
+        name: np.array([quantile(f.ordered, share) for share in (0.005, 0.995)])
+        for name, f in forecasts.items()
+    }
     for model, forecast in forecasts.items():
         yield _distribution(model, event, forecast, spans[model])
         with suppress(NotEstimable):
@@ -63,7 +67,8 @@ def _distribution(model: str, event: str, forecast: Forecast, span: Floats) -> S
     low, high = span
     if high - low <= 1e-9 * abs(high):
         return Series("distribution", model, event, (low, high), (len(forecast.sample),))
-    counts, edges = np.histogram(forecast.predictions, _HISTOGRAM_BARS, (low, high))
+    edges = np.linspace(low, high, _HISTOGRAM_BARS + 1)
+    counts = np.diff(np.searchsorted(forecast.ordered, [*edges[:-1], np.nextafter(high, np.inf)]))
     return Series("distribution", model, event, tuple(edges.tolist()), tuple(counts.tolist()))
 
 

@@ -104,7 +104,7 @@ class CaveatThresholds(Section):
     min_bin_events: Count = 10
     min_at_risk: Annotated[int, Field(ge=1)] = 10
     max_weight: Annotated[float, Field(gt=1)] = 10.0
-    significance: Share = 0.05
+    significance: Share = 0.025
     offsetting_share: Share = 0.5
     censoring_ratio: Annotated[float, Field(ge=1)] = 1.5
     unstable_share: Share = 0.001

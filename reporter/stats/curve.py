@@ -1,13 +1,14 @@
 """The smooth calibration curve: a restricted cubic spline in the transformed prediction."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from reporter.stats.estimate import Floats
+from reporter.stats.estimate import Floats, blocks
 from reporter.stats.intervals import Interval, Z
 from reporter.stats.links import LINKS, Link
-from reporter.stats.regression import Fit, Regression
+from reporter.stats.regression import Fit, Points, Regression
 
 # The outermost knots' quantiles, by the number of knots; the others are evenly spread between.
 _OUTER_QUANTILE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}
@@ -55,16 +56,9 @@ class Curve:
     fit: Fit
 
     @classmethod
-    def fitted(
-        cls,
-        link: Link,
-        knots: tuple[float, ...],
-        transformed: Floats,
-        response: Floats,
-        weight: Floats | None,
-    ) -> "Curve":
-        regression = Regression(link, response, basis(transformed, knots), weight=weight)
-        curve = cls(link, knots, regression.fit(_diagonal(knots)))
+    def fitted(cls, link: Link, knots: tuple[float, ...], points: Points) -> "Curve":
+        fit = Regression(link, points, partial(basis, knots=knots)).fit(_diagonal(knots))
+        curve = cls(link, knots, fit)
         if link is not LINKS["identity"]:
             curve.fit.require_settled(curve._design(link.inverse(np.array(knots))))
         return curve
@@ -83,7 +77,8 @@ class Curve:
 
     def errors(self, sorted_predictions: Floats) -> Floats:
         """ICI, E50, E90 and Emax."""
-        return _summaries(np.abs(self.at(sorted_predictions) - sorted_predictions))
+        parts = [sorted_predictions[rows] for rows in blocks(len(sorted_predictions))]
+        return _summaries(np.concatenate([np.abs(self.at(part) - part) for part in parts]))
 
     def error_intervals(self, sorted_predictions: Floats, errors: Floats) -> list[Interval]:
         """Intervals for the four errors, by inverting a test.
@@ -123,16 +118,17 @@ class Curve:
         return intervals
 
 
+def quantile(ordered: Floats, share: float) -> Floats:
+    """R's default quantile along the last axis, without the cost of sorting again."""
+    last = ordered.shape[-1] - 1
+    below, beyond = divmod(share * last, 1)
+    low, high = ordered[..., int(below)], ordered[..., min(int(below) + 1, last)]
+    return np.asarray(low + beyond * (high - low))
+
+
 def _summaries(distance: Floats) -> Floats:
     ordered = np.sort(distance, axis=-1)
-    last = ordered.shape[-1] - 1
-
-    def quantile(share: float) -> Floats:
-        below, beyond = divmod(share * last, 1)
-        low, high = ordered[..., int(below)], ordered[..., min(int(below) + 1, last)]
-        return np.asarray(low + beyond * (high - low))
-
-    return np.array([ordered.mean(axis=-1), quantile(0.5), quantile(0.9), ordered[..., -1]])
+    return np.array([ordered.mean(axis=-1), *(quantile(ordered, s) for s in (0.5, 0.9, 1))])
 
 
 def _normal_draws(covariance: Floats) -> Floats:

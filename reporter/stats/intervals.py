@@ -50,12 +50,8 @@ def none_seen(typical_amount: float, exposure: float) -> Interval:
 
 def _shape(estimate: Estimate) -> tuple[float, float]:
     """The estimate's skewness, and Satterthwaite's degrees of freedom for its variance."""
-    n = len(estimate.influence)
-    squares = estimate.influence**2
-    total = float(squares.sum())
-    skewness = float(squares @ estimate.influence) / total**1.5
-    relative_variance = float(squares @ squares) / total**2 - 1 / n
-    return skewness, 2 / max(relative_variance, 2 / (n - 1))
+    n, (second, third, fourth) = estimate.size, estimate.power_sums
+    return third / second**1.5, 2 / max(fourth / second**2 - 1 / n, 2 / (n - 1))
 
 
 def _quantile(freedom: float) -> float:

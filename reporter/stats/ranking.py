@@ -6,6 +6,7 @@ from math import sqrt
 import numpy as np
 
 from reporter.stats.estimate import Estimate, Floats, Integers
+from reporter.stats.sums import sums_before
 
 
 @dataclass(frozen=True)
@@ -17,17 +18,28 @@ class Ranks:
 
     @classmethod
     def of(cls, values: Floats | Integers) -> "Ranks":
-        distinct, ranks = np.unique(values, return_inverse=True)
-        return cls(ranks, len(distinct))
+        return cls._in_order(values, np.argsort(values))
+
+    @classmethod
+    def _in_order(cls, values: Floats | Integers, order: Integers) -> "Ranks":
+        ordered, ranks = values.take(order), np.zeros(len(order), np.intp)
+        rises = np.cumsum(ordered[1:] != ordered[:-1], dtype=np.intp)
+        ranks[order[1:]] = rises
+        return cls(ranks, int(rises[-1]) + 1 if len(rises) else len(order))
 
     def order(self) -> Integers:
         """A stable argsort. Sorting rank and row packed in one integer is much the fastest."""
-        packed = (self.of_row.astype(np.int64) << 32) | np.arange(len(self.of_row))
+        packed = self.of_row.astype(np.int64, copy=False) << 32
+        packed |= np.arange(len(packed))
         packed.sort()
-        return packed & 0xFFFFFFFF
+        packed &= 0xFFFFFFFF
+        return packed
 
     def take(self, rows: Integers | slice) -> "Ranks":
         return Ranks(self.of_row[rows], self.distinct)
+
+    def without_gaps(self) -> "Ranks":
+        return self._in_order(self.of_row, self.order())
 
     def totals(self, weight: Floats) -> Floats:
         return np.bincount(self.of_row, weight, self.distinct).astype(np.float64, copy=False)
@@ -35,22 +47,24 @@ class Ranks:
 
 def weight_below(totals: Floats) -> Floats:
     """For each rank, the weight at lower ranks plus half of its own."""
-    below = np.cumsum(totals)
-    below -= totals / 2
+    below = sums_before(totals)[1:]
+    below -= totals * 0.5
     return below
 
 
 def area(ranks: Ranks, cases: Floats, controls: Floats) -> tuple[float, Floats]:
     """The chance that a unit of `cases` outranks one of `controls`, and each row's contribution."""
-    n = len(cases)
-    case_totals, control_totals = ranks.totals(cases), ranks.totals(controls)
-    all_cases, all_controls = float(case_totals.sum()), float(control_totals.sum())
-    wins = weight_below(control_totals) / all_controls
-    value = min(float(case_totals @ wins) / all_cases, 1.0)
-    defeats = 1 - weight_below(case_totals) / all_cases
-    contribution = ((wins - value) * (n / all_cases)).take(ranks.of_row)
+    case_totals = ranks.totals(cases)
+    all_cases, all_controls = float(cases.sum()), float(controls.sum())
+    wins, cases_below = weight_below(ranks.totals(controls)), weight_below(case_totals)
+    value = min(float(case_totals @ wins) / (all_cases * all_controls), 1.0)
+    contribution, by_control = wins.take(ranks.of_row), cases_below.take(ranks.of_row)
+    contribution -= value * all_controls
     contribution *= cases
-    contribution += ((defeats - value) * (n / all_controls)).take(ranks.of_row) * controls
+    by_control -= (1 - value) * all_cases
+    by_control *= controls
+    contribution -= by_control
+    contribution *= len(cases) / (all_cases * all_controls)
     return value, contribution
 
 
@@ -58,12 +72,11 @@ def delong(auc: Estimate, target: Floats) -> Estimate:
     """Rescale an uncensored AUC's influence so that its standard error is exactly DeLong's."""
     n, cases = len(target), float(target.sum())
     case_scale, control_scale = (sqrt(k / max(k - 1, 1) * (n - 1) / n) for k in (cases, n - cases))
-    return Estimate(
-        auc.value, auc.influence * (control_scale + target * (case_scale - control_scale))
-    )
+    scale = control_scale + target * (case_scale - control_scale)
+    return Estimate.of(auc.value, auc.influence() * scale)
 
 
 def share_curve(ranks: Ranks, across: Floats, up: Floats, grid: Floats) -> Floats:
     """The cumulative share of `up` at each share of `across`, from the lowest prediction."""
-    x, y = (np.concatenate([[0], np.cumsum(ranks.totals(weight))]) for weight in (across, up))
-    return np.asarray(np.interp(grid, x / x[-1], y / y[-1]))
+    x, y = (sums_before(ranks.totals(weight)) for weight in (across, up))
+    return np.asarray(np.interp(grid * x[-1], x, y) / y[-1])

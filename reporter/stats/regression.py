@@ -1,23 +1,24 @@
 """Newton's method for the small regressions of calibration."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from reporter.stats.estimate import Floats, NotEstimable
+from reporter.stats.estimate import BLOCK, Floats, NotEstimable, blocks
+from reporter.stats.lazy import lazy
 from reporter.stats.links import Link, Terms
 
 NO_CONVERGENCE = "The data do not settle the fit; the predictions may separate the outcomes"
 # On the scale of a logarithm, a standard error above this says nothing at all.
 _LARGEST_SE = 25
 _MOST_STEPS = 60
-# Newton's error after a step is about the square of the step.
-_LAST_STEP = 1e-4
+# Newton's error after a step is about the square of the step, and the covariance, taken before
+# the step, is off by about the step. Another pass over a large cohort is not worth that digit.
+_LAST_STEP, _LAST_STEP_IF_LARGE = 1e-7, 1e-4
 _LARGEST_CONDITION = 1e13
-# Rows that are worked on together: few enough to stay in the processor's cache.
-_BLOCK = 1 << 15
+_SKETCH_POINTS = 2048
 
 
 class Fit(NamedTuple):
@@ -37,63 +38,77 @@ class Fit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Regression:
-    """`response` on an intercept and the rows of `columns` (k by n)."""
+class Points:
+    """Responses `y` at transformed predictions `x`."""
 
-    link: Link
-    response: Floats
-    columns: Floats
-    offset: Floats | None = None
+    x: Floats
+    y: Floats
     weight: Floats | None = None
 
+    @lazy
+    def sketch(self) -> "Points":
+        """Means in narrow bands of x. A fit to these starts the exact one a step from its end."""
+        low, width = self.x.min(), np.ptp(self.x) or 1.0
+        band = ((self.x - low) * (_SKETCH_POINTS / width)).astype(np.intp)
+        size = np.bincount(band, self.weight).astype(np.float64)
+        x, y = (
+            np.bincount(band, values if self.weight is None else values * self.weight)[size > 0]
+            for values in (self.x, self.y)
+        )
+        return Points(x / size[size > 0], y / size[size > 0], size[size > 0])
+
+
+class _Totals(NamedTuple):
+    loss: float
+    score: Floats
+    curvature: Floats
+    information: Floats
+    spread: Floats  # the variance of the score
+
+
+@dataclass(frozen=True)
+class Regression:
+    """y on an intercept and the `columns` made from x; without them, x is an offset."""
+
+    link: Link
+    points: Points
+    columns: Callable[[Floats], Floats] | None = None
+
     def fit(self, start: Floats) -> Fit:
+        last_step = _LAST_STEP
+        if len(self.points.x) > BLOCK:
+            start = replace(self, points=self.points.sketch).fit(start).coefficients
+            last_step = _LAST_STEP_IF_LARGE
         accepted, step, lowest = start, np.zeros(len(start)), np.inf
         for _ in range(_MOST_STEPS):
-            loss, score, curvature = self._derivatives(accepted + step)
+            loss, score, curvature, information, spread = self._totals(accepted + step)
             if not loss <= lowest + 1e-12 * abs(lowest):
                 step /= 2
                 continue
             accepted, lowest = accepted + step, loss
-            if np.linalg.eigvalsh(curvature)[0] <= 0:
-                curvature = self._variances(accepted)[0]
-            step = _inverse(curvature) @ score
-            if (np.abs(step) < _LAST_STEP * (1 + np.abs(accepted) / 100)).all():
-                return Fit(accepted + step, self._covariance(accepted + step))
+            is_convex = np.isfinite(curvature).all() and np.linalg.eigvalsh(curvature)[0] > 0
+            step = _inverse(curvature if is_convex else information) @ score
+            if np.abs(step).max() < last_step * (1 + np.abs(accepted).max() / 10):
+                bread = _inverse(information)
+                return Fit(accepted + step, bread @ spread @ bread if self.link.sandwich else bread)
         raise NotEstimable(NO_CONVERGENCE)
 
-    def _blocks(self, coefficients: Floats) -> Iterator[tuple[Floats, Terms]]:
-        for start in range(0, len(self.response), _BLOCK):
-            rows = slice(start, start + _BLOCK)
-            columns = self.columns[:, rows]
-            linear = coefficients[0] + (0 if self.offset is None else self.offset[rows])
-            for coefficient, column in zip(coefficients[1:], columns, strict=True):
-                linear = coefficient * column + linear
-            terms = self.link.terms(linear, self.response[rows])
-            if self.weight is not None:
-                terms = Terms(*(term * self.weight[rows] for term in terms))
-            yield columns, terms
+    def _totals(self, coefficients: Floats) -> _Totals:
+        parts = [self._block(coefficients, rows) for rows in blocks(len(self.points.x))]
+        return _Totals._make(map(sum, zip(*parts, strict=True)))
 
-    def _derivatives(self, coefficients: Floats) -> tuple[float, Floats, Floats]:
-        k = len(coefficients)
-        loss, score, curvature = 0.0, np.zeros(k), np.zeros((k, k))
-        for columns, terms in self._blocks(coefficients):
-            loss += terms.loss.sum()
-            score += _sums(columns, terms.score)
-            curvature += _products(columns, terms.curvature)
-        return loss, score, curvature
-
-    def _variances(self, coefficients: Floats) -> tuple[Floats, Floats]:
-        """The expected information, and the variance of the score."""
-        information, spread = np.zeros((2, len(coefficients), len(coefficients)))
-        for columns, terms in self._blocks(coefficients):
-            information += _products(columns, terms.information)
-            spread += _products(columns, terms.score**2)
-        return information, spread
-
-    def _covariance(self, coefficients: Floats) -> Floats:
-        information, spread = self._variances(coefficients)
-        bread = _inverse(information)
-        return bread @ spread @ bread if self.link.sandwich else bread
+    def _block(self, coefficients: Floats, rows: slice) -> _Totals:
+        x, weight = self.points.x[rows], self.points.weight
+        columns = self.columns(x) if self.columns else np.empty((0, len(x)))
+        linear = coefficients[0] + (np.dot(coefficients[1:], columns) if self.columns else x)
+        terms = self.link.terms(linear, self.points.y[rows])
+        if weight is not None:
+            terms = Terms(*(term * weight[rows] for term in terms))
+        return _Totals(
+            float(terms.loss.sum()),
+            np.array(_sums(columns, terms.score)),
+            *(_products(columns, v) for v in (terms.curvature, terms.information, terms.score**2)),
+        )
 
 
 def _sums(columns: Floats, values: Floats) -> list[float]:

@@ -1,12 +1,12 @@
 """The form to which every kind of outcome reduces: a response and a weight for each row."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from reporter.stats.censoring import Censoring
 from reporter.stats.estimate import Estimate, Flags, Floats, Integers, NotEstimable, mean
+from reporter.stats.lazy import lazy
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Sample:
             None if self.stratum is None else self.stratum.take(rows),
         )
 
-    @cached_property
+    @lazy
     def censoring(self) -> Censoring | None:
         if not len(self):
             raise NotEstimable("No cases")
@@ -38,18 +38,18 @@ class Sample:
             return None
         return Censoring(self.lost, self.stratum)
 
-    @cached_property
+    @lazy
     def total_exposure(self) -> float:
         return float(len(self) if self.exposure is None else self.exposure.sum())
 
-    @cached_property
+    @lazy
     def prior_weight(self) -> Floats | None:
         """Weights for what is known of every row, such as its prediction."""
         if not len(self):
             raise NotEstimable("No cases")
         return None if self.exposure is None else self.exposure / self.exposure.mean()
 
-    @cached_property
+    @lazy
     def weight(self) -> Floats | None:
         """Weights for what depends on the outcome. They average one; None means all are one."""
         return self.censoring.weights() if self.censoring else self.prior_weight
@@ -60,36 +60,35 @@ class Sample:
     def estimate(self, value: float, contribution: Floats) -> Estimate:
         """Complete a statistic's influence at fixed weights with that of estimating them."""
         if self.censoring:
-            contribution += self.censoring.influence(contribution)
-        return Estimate(value, contribution)
+            self.censoring.add_influence(contribution, contribution)
+        return Estimate.of(value, contribution)
 
     def mean(self, values: Floats) -> Estimate:
         """The mean of something that depends on the outcome."""
         plain = mean(values, self.weight)
-        return self.estimate(plain.value, plain.influence)
+        return self.estimate(plain.value, plain.terms[0].values) if self.censoring else plain
 
-    @cached_property
+    @lazy
     def is_constant(self) -> bool:
         """Whether every known response is the same."""
-        known = self.response[~self.lost] if self.censoring and self.lost is not None else None
-        values = self.response if known is None else known
-        return bool(values.min() == values.max())
+        if self.censoring and self.lost is not None:
+            return self.response.sum() in (0, len(self) - np.count_nonzero(self.lost))
+        return bool(self.response.min() == self.response.max())
 
-    @cached_property
+    @lazy
     def mean_response(self) -> float:
         """The value of `observed`, without the cost of its influence."""
         weight = self.weight
         return float(self.response.sum() if weight is None else self.response @ weight) / len(self)
 
-    @cached_property
+    @lazy
     def observed(self) -> Estimate:
         """The mean response; under censoring, the Aalen-Johansen risk."""
-        observed = self.mean(self.response)
         if self.is_constant:  # exactly, where a sum of weights would be a rounding error off
-            return Estimate(float(self.response[-1]), np.zeros(len(self)))
-        return observed
+            return Estimate(float(self.response[-1]))
+        return self.mean(self.response)
 
-    @cached_property
+    @lazy
     def effective_size(self) -> float:
         """The number of fully observed rows that would be as informative."""
         risk = self.observed
@@ -98,7 +97,7 @@ class Sample:
         # With nothing to go by, count only those who were followed all the way.
         return len(self) / (1 if self.weight is None else float(self.weight.max()))
 
-    @cached_property
+    @lazy
     def pseudo_values(self) -> Floats:
         return self.censoring.pseudo_values(self.response) if self.censoring else self.response
 
@@ -108,9 +107,9 @@ class Sample:
         if len(rows) == len(self):
             return self.observed
         if not len(rows):
-            return Estimate(0.0, np.zeros(len(self)))
+            return Estimate(0.0)
         risk = self.take(rows).observed
         value = risk.value * len(rows) / len(self)
-        influence = np.full(len(self), -value)
-        influence[rows] = risk.influence + (risk.value - value)
-        return Estimate(value, influence)
+        influence = np.zeros(len(self))
+        influence[rows] = risk.value + (risk.influence() if risk.terms else 0)
+        return Estimate.of(value, influence, -value)

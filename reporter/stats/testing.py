@@ -23,7 +23,9 @@ def heterogeneity_p(estimates: Floats, lower: Floats, upper: Floats) -> float:
     for _ in range(50):
         half = np.where(estimates < common, upper - estimates, estimates - lower)
         precision = (Z / np.where(half > 0, half, width)) ** 2
-        common = (common + float(precision @ estimates / precision.sum())) / 2
+        common, previous = float(precision @ estimates / precision.sum()), common
+        if common == previous:
+            break
     return float(chdtrc(len(estimates) - 1, precision @ (estimates - common) ** 2))
 
 

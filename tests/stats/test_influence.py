@@ -9,6 +9,7 @@ from reporter.stats.concordance import c_index
 from reporter.stats.estimate import mean
 from reporter.stats.ranking import Ranks
 from reporter.stats.sample import Sample
+from reporter.stats.sums import sums_before
 
 HORIZON = 5
 
@@ -97,7 +98,7 @@ def test_influence_is_the_derivative_by_case_weight(name, strata):
     slow, estimate, step = getattr(textbook, name), fast(name, textbook), 1e-5
     derivative = [(slow(1 + step * e) - slow(1 - step * e)) / (2 * step) for e in np.eye(60)]
     assert estimate.value == pytest.approx(slow(np.ones(60)), abs=1e-13)
-    assert estimate.influence == pytest.approx(60 * np.array(derivative), abs=1e-7)
+    assert estimate.influence() == pytest.approx(60 * np.array(derivative), abs=1e-7)
 
 
 @pytest.mark.parametrize("strata", [1, 2])
@@ -116,8 +117,14 @@ def test_pseudo_values_when_one_row_outlasts_the_last_loss():
 
 @pytest.mark.parametrize("n", [1, 2, 3, 64, 300, 1025])
 def test_dominance_sums_match_every_pair(n, monkeypatch):
-    monkeypatch.setattr(dominance, "_BLOCK", 64)
+    monkeypatch.setattr(dominance, "BLOCK", 64)
     rng = np.random.default_rng(n)
-    values, weights = rng.integers(0, n // 2 + 1, n), rng.random((n, 2))
+    values, weights = rng.integers(0, n // 2 + 1, n), rng.random(n) + 1j * rng.random(n)
     pairs = np.tril((1 + np.sign(values[:, None] - values)) / 2, -1)
     assert dominance.earlier_and_lower(Ranks.of(values), weights) == pytest.approx(pairs @ weights)
+
+
+@pytest.mark.parametrize("n", [0, 5, 4096, 40_003])
+def test_running_sums(n):
+    values = np.arange(n, dtype=float)
+    assert (sums_before(values) == np.arange(n + 1) * np.arange(-1, n) / 2).all()

@@ -9,7 +9,7 @@ from reporter.analysis.registry import Value, metric, numeric, probability, skew
 from reporter.spec.model import REFERENCE
 from reporter.spec.outcome import Numeric
 from reporter.stats import losses
-from reporter.stats.estimate import Estimate, Floats, NotEstimable
+from reporter.stats.estimate import Floats, NotEstimable
 
 _SCORE = {"of": "forecast", "paired": True, "baselines": (REFERENCE,)}
 _LOSS = _SCORE | {"ideal": "lower", "bounds": (0, inf)}
@@ -37,7 +37,7 @@ def brier(forecast: Forecast) -> Value:
 def scaled_brier(forecast: Forecast) -> Value:
     forecast.cell.require_both_classes()
     risk = forecast.sample.observed
-    null = Estimate(risk.value * (1 - risk.value), risk.influence * (1 - 2 * risk.value))
+    null = risk.mapped(risk.value * (1 - risk.value), 1 - 2 * risk.value)
     return skewed(1 - forecast.squared_error / null)
 
 

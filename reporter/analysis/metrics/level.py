@@ -23,7 +23,7 @@ def _own(cell: Cell, estimate: Estimate) -> Interval | None:
 def _borrowed(cell: Cell, dispersion: float) -> Interval | None:
     """For a numeric cell with no spread of its own: an interval from the whole cohort's."""
     value, exposure = cell.sample.observed.value, cell.sample.total_exposure
-    overall = cell.cohort.sample.observed.value
+    overall = cell.cohort.sample.mean_response
     if dispersion <= (1e-12 * overall) ** 2:
         return None
     if value == 0 and cell.cohort.lowest_response >= 0:

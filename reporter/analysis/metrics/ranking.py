@@ -86,7 +86,7 @@ def c_index(forecast: Forecast) -> Value:
 )
 def gini(forecast: Forecast) -> Value:
     area = _area(forecast)
-    return skewed(Estimate(2 * area.value - 1, 2 * area.influence))
+    return skewed(area.mapped(2 * area.value - 1, 2))
 
 
 def _tests_auc(spec: Spec) -> bool:

@@ -36,11 +36,9 @@ def _coefficient(fit: Fit, index: int) -> Value:
 )
 def calibration_intercept(forecast: Forecast) -> Value:
     forecast.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
-    sample, link = forecast.sample, forecast.link
-    no_columns = np.empty((0, len(sample)))
-    regression = Regression(link, sample.pseudo_values, no_columns, offset=forecast.transformed)
-    start = np.diff(link.transform(np.array([forecast.mean_prediction, sample.observed.value])))
-    return _coefficient(regression.fit(start), 0)
+    means = np.array([forecast.mean_prediction, forecast.sample.observed.value])
+    start = np.diff(forecast.link.transform(means))
+    return _coefficient(Regression(forecast.link, forecast.points).fit(start), 0)
 
 
 @metric(
@@ -54,9 +52,7 @@ def calibration_intercept(forecast: Forecast) -> Value:
 def calibration_slope(forecast: Forecast) -> Value:
     forecast.require_spread()
     forecast.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
-    regression = Regression(
-        forecast.link, forecast.sample.pseudo_values, forecast.transformed[None]
-    )
+    regression = Regression(forecast.link, forecast.points, np.atleast_2d)
     return _coefficient(regression.fit(np.array([0.0, 1.0])), 1)
 
 
