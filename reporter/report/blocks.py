@@ -62,9 +62,9 @@ class Table:
     def __len__(self) -> int:
         return len(self.columns[0].cells)
 
-    def groups(self) -> list[Group]:
+    def groups(self, columns: Sequence[Column]) -> list[Group]:
         groups: list[Group] = []
-        for index, cells in enumerate(zip(*(c.cells for c in self.columns), strict=True)):
+        for index, cells in enumerate(zip(*(c.cells for c in columns), strict=True)):
             heading = self.headings[index] if self.headings else None
             if not groups or groups[-1].heading != heading:
                 groups.append(Group(heading, []))

@@ -1,20 +1,24 @@
 """Fitting a table to the page. WeasyPrint would measure every cell twice to do the same."""
 
+import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from reporter.report.blocks import Cell, Column, Table
+from reporter.report.blocks import Cell, Column, Group, Table
 from reporter.report.fonts import can_measure, width_of
 from reporter.report.look import STRIP_SIZE, TEXT_WIDTH
 from reporter.report.notation import NBSP
 
 GAP = 7.0  # between columns, in points
 _FIGURE_SPACE = "\u2007"
+_WHOLE_PART = re.compile(r"^[^\d]?[\d,]*")
 _BOLD = 1.06  # how much wider the stressed face runs
 _BADGE = 12.0  # the room for a verdict's sign
-_NARROWEST_TEXT = 76.0
+_NARROWEST_TEXT, _NARROW_TABLE, _WIDEST_GAP = 76.0, 320.0, 20.0
 _LINES_IN_A_BLOCK = 20
+_WIDEST_PAD = 1.1  # in ems
 
 
 class Fit(NamedTuple):
@@ -24,26 +28,41 @@ class Fit(NamedTuple):
 
 def blank(width: float) -> str:
     """Spaces that do not break or collapse, as near to `width` ems as they can come."""
-    wide, thin = width_of(_FIGURE_SPACE), width_of(NBSP)
-    most = max(int(width / wide + 1e-6), 0)
+    return _spaces(max(round(100 * width), 0))
+
+
+@cache
+def _spaces(hundredths: int) -> str:
+    wide, thin = 100 * width_of(_FIGURE_SPACE), 100 * width_of(NBSP)
+    most = int((hundredths + 1) / wide)
     mixes = [
-        (n, max(round((width - n * wide) / thin), 0)) for n in range(max(most - 2, 0), most + 1)
+        _FIGURE_SPACE * count + NBSP * round((hundredths - count * wide) / thin)
+        for count in (most, max(most - 1, 0))
     ]
-    wides, thins = min(
-        mixes, key=lambda mix: round(abs(mix[0] * wide + mix[1] * thin - width), 2) - 1e-4 * mix[0]
-    )
-    return _FIGURE_SPACE * wides + NBSP * thins
+    return min(mixes, key=lambda mix: abs(100 * width_of(mix) - hundredths))
+
+
+def _tail(cell: Cell) -> float:
+    """The width of what follows an estimate's units digit."""
+    return width_of(_WHOLE_PART.sub("", cell.text, count=1))
 
 
 def aligned(column: Column) -> Column:
-    """With its intervals padded to one width, so that the estimates before them line up."""
-    if column.is_text or not any(cell.interval for cell in column.cells):
+    """With each number padded on its right, so that the decimal points line up."""
+    if column.is_text or column.ruler:
         return column
-    widths = [width_of(cell.interval) for cell in column.cells]
-    widest = max(widths)
+    tails = [_tail(cell) for cell in column.cells if cell.text and not cell.reason] or [0]
+    # Numbers of very different sizes are better left flush than pulled far from their intervals.
+    tail = max(tails) if max(tails) - min(tails) <= _WIDEST_PAD else 0
+    widest = max(width_of(cell.interval) for cell in column.cells)
     cells = [
-        cell._replace(interval=cell.interval + blank(widest - width))
-        for cell, width in zip(column.cells, widths, strict=True)
+        cell._replace(
+            text=cell.text + blank(tail - _tail(cell)) * (not cell.reason),
+            interval=cell.interval + blank(widest - width_of(cell.interval)),
+        )
+        if cell.text
+        else cell
+        for cell in column.cells
     ]
     return column._replace(cells=cells)
 
@@ -59,12 +78,14 @@ def _needs(column: Column, size: float) -> tuple[float, float, float]:
     word = max(map(width_of, column.heading.split(" ")))
     whole = max(width_of(_text(cell)) for cell in column.cells)
     parts = max(width_of(part) for cell in column.cells for part in (cell.text, cell.interval))
-    extra = GAP + _BADGE * any(cell.style.startswith("verdict") for cell in column.cells)
+    extra = GAP * (1 + column.is_text) + _BADGE * any(
+        cell.style.startswith("verdict") for cell in column.cells
+    )
     least, usual, most = (
         _BOLD * size * max(word, width) + extra
         for width in (parts, whole, max(whole, width_of(column.heading)))
     )
-    return min(least, max(_NARROWEST_TEXT, extra + 60)) if column.is_text else least, usual, most
+    return min(least, _NARROWEST_TEXT) if column.is_text else least, usual, most
 
 
 def _levelled(floors: Sequence[float], wishes: Sequence[float]) -> list[float]:
@@ -81,7 +102,9 @@ def fit(columns: Sequence[Column], size: float) -> Fit:
     least, usual, most = zip(*(_needs(column, size) for column in columns), strict=True)
     if sum(most) <= TEXT_WIDTH:
         stretching = [not column.ruler for column in columns]
-        slack = (TEXT_WIDTH - sum(most)) / sum(stretching)
+        # Spread over the whole page, the columns of a small table are too far apart to read across.
+        is_small = sum(most) + _WIDEST_GAP * len(columns) < _NARROW_TABLE
+        slack = ((_NARROW_TABLE if is_small else TEXT_WIDTH) - sum(most)) / sum(stretching)
         return Fit([w + slack * s for w, s in zip(most, stretching, strict=True)], True)
     if sum(usual) <= TEXT_WIDTH:
         return Fit(_levelled(usual, most), True)
@@ -113,13 +136,13 @@ def _line(cells: Sequence[Cell], edges: Sequence[float]) -> str:
 
 
 class Setting(NamedTuple):
-    table: Table
+    groups: list[Group]
     fit: Fit
     is_lines: bool
 
 
 def set_table(table: Table, size: float) -> Setting:
-    fitted = fit([aligned(column) for column in table.columns], size)
-    if fitted.is_roomy:
-        table.columns = [aligned(column) for column in table.columns]
-    return Setting(table, fitted, table.is_dense and fitted.is_roomy)
+    padded = [aligned(column) for column in table.columns]
+    if (fitted := fit(padded, size)).is_roomy:
+        return Setting(table.groups(padded), fitted, table.is_dense)
+    return Setting(table.groups(table.columns), fit(table.columns, size), False)

@@ -11,17 +11,18 @@ from reporter.report.blocks import Block, Blocks, Caveats, Figure, Section, Sign
 from reporter.report.figures.chart import Chart
 from reporter.report.profiles import TITLES
 from reporter.report.sections import projection as planned
-from reporter.report.sections.calibration import calibration
+from reporter.report.sections.calibration import READING, calibration
 from reporter.report.sections.checklist import checklist
 from reporter.report.sections.cohort import cohort
 from reporter.report.sections.criteria import criteria
 from reporter.report.sections.details import details, leftovers
 from reporter.report.sections.discrimination import discrimination
 from reporter.report.sections.methods import methods
+from reporter.report.sections.page_one import FIGURE_LINES, Summary, spare_lines
 from reporter.report.sections.plan import plan
 from reporter.report.sections.record import record
 from reporter.report.sections.subgroups import subgroups
-from reporter.report.sections.summary import Summary, summary
+from reporter.report.sections.summary import summary
 from reporter.report.sections.use import use
 from reporter.report.view import AnyView, ReportView, View
 
@@ -47,8 +48,8 @@ class Document:
         return (block for section in self.sections for block in section.blocks)
 
     def panels(self) -> list[Chart]:
-        """The charts that the pages show as pictures."""
-        return [chart for b in self.blocks() if isinstance(b, Figure) for chart in b.panels]
+        """The charts that matplotlib draws for the pages. The small ones come from a template."""
+        return [chart for _, chart in self.charts() if chart.size == "half"]
 
     def charts(self) -> Iterator[tuple[str, Chart]]:
         """Every chart, with the label of its figure."""
@@ -64,7 +65,8 @@ def report(findings: Findings) -> Document:
     parts: dict[str, Iterable[Block]] = {"plan": plan(view), "criteria": criteria(view)}
     parts |= {"cohort": cohort(view)} | {name: RESULTS[name](view) for name in view.words.order}
     body = {name: _with_caveats(view, name, list(blocks)) for name, blocks in parts.items()}
-    body |= {"caveats": [Caveats(list(findings.caveats), is_full_list=True)]} | _sign_off(view)
+    body["caveats"] = [Caveats(list(findings.caveats), is_full_list=True)]
+    body |= _sign_off(view)
     detailed = list(details(view))
     tables = (b for blocks in (*body.values(), detailed) for b in blocks if isinstance(b, Table))
     printed = {metric for table in tables for column in table.columns for metric in column.metrics}
@@ -75,7 +77,19 @@ def report(findings: Findings) -> Document:
     }
     present = {name for name, blocks in body.items() if blocks} | set(appendices)
     appendices["checklist"] = checklist(view, present)
-    return _assembled("report", view, summary(view), body, appendices)
+    document = _assembled("report", view, summary(view), body, appendices)
+    if spare_lines(document.summary, findings.spec.report) >= FIGURE_LINES:
+        document.summary.figure = _first_panel(view, body["calibration"])
+    return document
+
+
+def _first_panel(view: ReportView, blocks: list[Block]) -> Figure | None:
+    """The calibration plot of the model under validation, again for page one."""
+    wanted = view.titled("Calibration", view.subject.forecasts[0])
+    for figure in (block for block in blocks if isinstance(block, Figure)):
+        if figure.panels[0].subject == wanted:
+            return Figure(wanted, figure.panels[:1], READING, f"From {figure.label}")
+    return None
 
 
 def analysis_plan(projection: Projection, is_rebuilt: bool = False) -> Document:

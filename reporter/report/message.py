@@ -11,7 +11,7 @@ from hashlib import sha256
 from reporter.analysis.findings import Findings
 from reporter.errors import InputError
 from reporter.report.brief import brief
-from reporter.report.sections.summary import cut
+from reporter.report.notation import cut
 from reporter.report.templating import printable
 
 _POLICY = SMTP.clone(cte_type="7bit")
@@ -45,7 +45,7 @@ def draft(findings: Findings, pdf: bytes, to: Sequence[str], sender: str | None)
 def _addresses(text: str) -> tuple[Address, ...]:
     try:
         header = _POLICY.header_factory("To", text)
-        addresses: tuple[Address, ...] = header.addresses  # type: ignore[attr-defined]
+        addresses: tuple[Address, ...] = header.addresses
         is_plain = all(
             a.domain and a.addr_spec.isascii() and a.display_name.isprintable() for a in addresses
         )

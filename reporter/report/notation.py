@@ -11,7 +11,7 @@ from reporter.analysis.wording import decimals_for, fixed
 
 DASH = "–"
 NBSP = "\u00a0"
-_MOST_PLACES, _MOST_EXTRA_PLACES = 9, 3
+_MOST_PLACES, _MOST_EXTRA_PLACES = 7, 3
 _LARGE = ((1e12, "tn"), (1e9, "bn"), (1e6, "M"))
 _SMALLEST_P = 0.001
 _DIFFERENCES = {"residual", "contribution", "contribution_remainder", "equal_weight_residual"}
@@ -43,8 +43,12 @@ class Notation(NamedTuple):
             return f">{1 - _SMALLEST_P}"
         scaled = value * self.factor
         if abs(scaled) >= 1e13 or (scaled and self.places > _MOST_PLACES):
-            return f"{scaled:.2e}".replace("-", "−") + self.suffix * (self.suffix == "%")
-        return fixed(scaled, min(self.places, _MOST_PLACES), self.is_signed) + self.suffix
+            digits, power = f"{scaled:{'+' * self.is_signed}.2e}".split("e")
+            return f"{digits}e{int(power)}".replace("-", "−") + self.suffix
+        return (
+            fixed(scaled, self.places if self.places <= _MOST_PLACES else 0, self.is_signed)
+            + self.suffix
+        )
 
     def interval(self, row: Row) -> str:
         if row.lower is None or row.upper is None:
@@ -99,6 +103,8 @@ def notation_for(rows: Sequence[Row], is_probability: bool, typical: float | Non
         notation = Notation(_USUAL_PLACES[first.metric])
     elif unit == "share":
         notation = Notation(1, 100, "%")
+    elif first.metric == "net_benefit":
+        notation = Notation(max(for_size(typical or 1, 2).places, 3))
     elif unit == "outcome":
         notation = (for_risk if is_probability else for_size)(typical or size)
     else:
@@ -123,3 +129,8 @@ def long_date(time: str | None) -> str:
 
 def moment(time: str) -> str:
     return f"{time[:10]} {time[11:19]}"
+
+
+def cut(text: str, length: int) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= length else text[: length - 1].rstrip() + "…"

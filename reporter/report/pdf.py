@@ -23,7 +23,8 @@ NO_PANGO = (
     "No PDF was written, because WeasyPrint could not load Pango. Install it and build again. "
     "Linux: `apt install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0`, or `dnf install "
     "pango`. macOS: `brew install pango`. Windows: install MSYS2, run `pacman -S "
-    "mingw-w64-ucrt-x86_64-pango` in it, and set WEASYPRINT_DLL_DIRECTORIES to its ucrt64\\bin folder."
+    "mingw-w64-ucrt-x86_64-pango` in it, and set WEASYPRINT_DLL_DIRECTORIES to its ucrt64\\bin "
+    "folder."
 )
 _CJK = {"CJK", "HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "HANGUL", "IDEOGRAPHIC", "FULLWIDTH"}
 
@@ -96,7 +97,7 @@ def _font_advice(missing: str) -> str:
     fonts = sorted(set(map(_font_for, missing)))
     characters = [f"{character} (U+{ord(character):04X})" for character in missing]
     return (
-        f"No installed font has {listed(characters)}. The PDF shows boxes in their place and is not "
-        f"valid PDF/A. Install {' and '.join(fonts)} (on Debian and Ubuntu, the packages "
+        f"No installed font has {listed(characters)}. The PDF shows boxes in their place and is "
+        f"not valid PDF/A. Install {' and '.join(fonts)} (on Debian and Ubuntu, the packages "
         "fonts-noto-core and fonts-noto-cjk) and build again."
     )

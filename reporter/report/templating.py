@@ -19,16 +19,19 @@ from reporter.analysis.findings import Subject
 from reporter.errors import InputError, suggestion
 from reporter.report.figures.chart import tint
 from reporter.report.look import accent
+from reporter.report.notation import cut
 from reporter.report.sections import standing
-from reporter.report.sections.summary import cut
 
 _SHIPPED = Path(str(files("reporter.templates")))
 # Control characters, and the overrides with which a label could reverse the numbers after it.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
+_BEFORE_A_NUMBER = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc](?=[”:;,)]| \\()")
 
 
 def printable(text: str) -> str:
-    return _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+    text = _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
+    # A left-to-right mark after Arabic or Hebrew keeps the next number from jumping before it.
+    return _BEFORE_A_NUMBER.sub("\\g<0>\u200e", text)
 
 
 def common_context(subject: Subject) -> dict[str, Any]:

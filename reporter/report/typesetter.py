@@ -8,6 +8,7 @@ import gc
 import logging
 import pickle
 import sys
+import zlib
 from contextlib import redirect_stdout
 from typing import Any
 
@@ -61,6 +62,9 @@ def _typeset() -> tuple[str, bytes | str, str]:
 
 if __name__ == "__main__":
     gc.disable()
+    # pydyf asks for the highest compression: a tenth of the whole time, for a few kilobytes.
+    compressor = zlib.compressobj
+    zlib.compressobj = lambda level=-1, *rest: compressor(min(level, 4), *rest)
     with redirect_stdout(sys.stderr):
         answer = _typeset()
     pickle.dump(answer, sys.stdout.buffer)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Generic, TypeVar
 
 from reporter.analysis.findings import Caveat, Findings, Projection
@@ -107,9 +108,14 @@ class View(Generic[_Subject]):
         edges = self.plan.forecasts[str(key.model)][str(key.event)].edges
         if not edges:
             return list(self.plan.grades or ())
-        shown = list(map(self._edge_notation(edges), edges))
+        notation = self._edge_notation(edges)
+        shown = [notation(edge) for edge in edges]
         tops = [*(f"<{edge}" for edge in shown[1:-1]), shown[-1]]
-        return [f"{low} to {high}" for low, high in zip(shown, tops, strict=False)]
+        names = [f"{low} to {high}" for low, high in zip(shown, tops, strict=False)]
+        if self.spec.is_probability and len(names) > 1:
+            names[0] = tops[0] if edges[0] == 0 else names[0]
+            names[-1] = f"≥{shown[-2]}" if edges[-1] == 1 else names[-1]
+        return names
 
     def _edge_notation(self, edges: tuple[float, ...]) -> Notation:
         inner = min((abs(edge) for edge in edges[1:] if edge), default=1)
@@ -117,7 +123,7 @@ class View(Generic[_Subject]):
             notation = Notation(max(for_size(100 * inner, 2).places, 1), 100, "%")
         else:
             notation = for_size(abs(edges[len(edges) // 2]) or inner)
-        notation = notation.telling_apart(zip(edges, edges[1:], strict=False))
+        notation = notation.telling_apart(pairwise(edges))
         # Round edges need no decimals, and those that the spec gives are shown in full.
         for places in range(notation.places + 3 * bool(self.spec.bins.edges)):
             scaled = [edge * notation.factor for edge in edges]
@@ -135,8 +141,15 @@ class View(Generic[_Subject]):
 
     def _typical(self, rows: Sequence[Row]) -> float | None:
         """The size of the outcome, so that observed, predicted and residual get the same places."""
+        events = {row.event for row in rows}
+        if len(events) > 1:
+            return min(
+                filter(None, (self._typical([r for r in rows if r.event == e]) for e in events)),
+                default=None,
+            )
         event = rows[0].event
-        if unit_of(rows[0].metric) != "outcome" or event not in self.spec.events:
+        is_scaled = unit_of(rows[0].metric) == "outcome" or rows[0].metric == "net_benefit"
+        if not is_scaled or event is None or event not in self.spec.events:
             return None
         lead = self.lead(event)
         overall = abs(self.table.value("predicted", lead) or 0)
@@ -144,7 +157,8 @@ class View(Generic[_Subject]):
             largest = max(abs(row.estimate or 0) for row in rows)
             return overall if largest < 1000 * overall else None
         bins = [self.table.value("predicted", row.key) for row in rows if row.bin]
-        return max(min(filter(None, bins), default=overall), overall / 100)
+        # The lowest bin needs only one significant digit.
+        return max(min([overall, *(10 * mean for mean in bins if mean)]), overall / 100)
 
     def unit_name(self, row: Row) -> str:
         """What follows a number that does not carry its own unit."""

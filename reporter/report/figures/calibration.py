@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from reporter.analysis.table import Key, Row, Series
-from reporter.report import sentences
+from reporter.report import gaps
 from reporter.report.figures.chart import (
     GUIDE,
     INK,
@@ -42,7 +42,7 @@ def points(x: Sequence[float], rows: Sequence[Row], label: str) -> Mark:
 
 def _bin_points(view: ReportView, key: Key) -> Mark:
     bins = _bins(view, key)
-    label = f"{'Grade' if view.plan.grades else 'Bin'}, with its 95% interval"
+    label = f"{'Grade' if view.plan.grades else 'Bin'} with 95% CI"
     return points([mean for mean, _ in bins], [row for _, row in bins], label)
 
 
@@ -90,14 +90,14 @@ def _curve(view: ReportView, key: Key) -> list[Mark]:
     if not curve.lower or not curve.upper:
         return [line]
     band = Pen(tint(colour, 0.2))
-    return [Mark("band", band, curve.x, (), curve.lower, curve.upper, "Its 95% band"), line]
+    return [line, Mark("band", band, curve.x, (), curve.lower, curve.upper, "Its 95% band")]
 
 
 def _histogram(series: Series, y: Axis) -> Mark:
     height = _HISTOGRAM * (y.high - y.low)
     base, scale = y.low - height, 0.8 * height / (max(known(series.y)) or 1)
     tops = [base + (count or 0) * scale for count in series.y]
-    return Mark("bars", Pen(PALE), series.x, tops, [base], label="Spread of predictions")
+    return Mark("bars", Pen(PALE), series.x, tops, [base], label="Histogram of predictions")
 
 
 def cohort_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
@@ -115,7 +115,7 @@ def cohort_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
             marks.append(_histogram(spread, y))
         y = y._replace(low=y.low - _HISTOGRAM * (y.high - y.low))
         title = f"Model {key.model}" if len(view.spec.models) > 1 else ""
-        alt = f"Calibration plot. {sentences.level(view, key)} {sentences.slope(view, key)}"
+        alt = f"Calibration plot. {gaps.calibration(view, key)}"
         subject = view.titled("Calibration", key)
         charts.append(Chart("calibration", title, alt, x, y, marks, subject=subject))
     return charts
@@ -125,12 +125,12 @@ def level_charts(view: ReportView, levels: Sequence[Key]) -> list[Chart]:
     drawn = {key: mark for key in levels if (mark := _bin_points(view, key)).x}
     if not (axes := _square(view, list(drawn.values()), 3)):
         return []
-    x, y = (each._replace(label="") for each in axes)
+    x, y = axes
     return [
         Chart(
             "level-calibration",
             name := view.group_name(key),
-            f"{axes[1].label} against {axes[0].label.lower()}, by bin, in {name}.",
+            f"{y.label} against {x.label.lower()}, by bin, in {name}.",
             x,
             y,
             [mark, _diagonal(x)],
@@ -168,7 +168,7 @@ def by_bin_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
         if known(row.estimate for row in rows):
             drawn[key] = [
                 line,
-                points(x, rows, f"{words.observed.capitalize()}, with its 95% interval"),
+                points(x, rows, f"{words.observed.capitalize()} with 95% CI"),
             ]
     if not drawn:
         return []
@@ -192,6 +192,6 @@ def marks_axis(view: ReportView, marks: Sequence[Mark]) -> Axis:
     """An axis on the outcome's scale, for observed points and predicted lines together."""
     values = [y for mark in marks for y in known(mark.y)]
     limits = [limit for mark in marks for limit in known([*mark.lower, *mark.upper])]
-    scale = value_axis(view, "", span(view, values, limits))
-    label = scale.label.strip()
-    return scale._replace(label=label.capitalize())
+    label = "Outcome per unit of exposure" if view.has_exposure else "Mean outcome"
+    is_risk = view.spec.is_probability
+    return axis("Risk" if is_risk else label, *span(view, values, limits), is_risk, steps=6)

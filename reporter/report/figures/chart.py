@@ -1,7 +1,7 @@
 """A chart as plain data. It can be described without importing matplotlib."""
 
 from collections.abc import Iterable, Sequence
-from math import ceil, floor, log10
+from math import ceil, floor, log, log10
 from typing import Literal, NamedTuple
 
 from reporter.analysis.wording import fixed
@@ -59,6 +59,12 @@ class Axis(NamedTuple):
     high: float
     ticks: dict[float, str]
     is_log: bool = False
+
+    def share(self, value: float) -> float:
+        """How far along the axis a value lies."""
+        if not self.is_log:
+            return (value - self.low) / (self.high - self.low)
+        return log(value / self.low) / log(self.high / self.low) if value > 0 else -1
 
 
 class Chart(NamedTuple):

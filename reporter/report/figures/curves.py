@@ -79,7 +79,7 @@ def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
         for part, model, index in rivals
         if (series := view.series("double_lift", key, part))
     ]
-    label = f"{view.words.observed.capitalize()}, with its 95% interval"
+    label = f"{view.words.observed.capitalize()} with 95% CI"
     marks.append(Mark("points", POINTS, x, seen.y, seen.lower or (), seen.upper or (), label))
     title = f"{key.model} against {first}"
     return Chart(

@@ -45,8 +45,8 @@ def panel(chart: Chart, font_size: float) -> Figure:
     figure = Figure((width / _POINTS_PER_INCH, height / _POINTS_PER_INCH), frameon=False)
     # Fixed margins: measuring the labels would double the cost of a figure.
     digits = max(map(len, chart.y.ticks.values()), default=1)
-    left = font_size * (0.56 * digits + 0.9 + 1.6 * bool(chart.y.label))
-    bottom = font_size * (1.8 + 1.5 * bool(chart.x.label))
+    left = font_size * (0.56 * digits + 0.9 + 1.6)
+    bottom = 3.3 * font_size
     right, top = 1.4 * font_size, 0.6 * font_size
     box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)
     axes = figure.add_axes(box)
@@ -95,7 +95,7 @@ def _draw(axes: Axes, chart: Chart, font: dict[str, Any]) -> None:
         _label(side, scale, font | _LITERAL)
     axes.set(xlim=(across.low, across.high), ylim=(up.low, up.high))
     for mark in chart.marks:
-        artist = _mark(axes, mark, is_turned, 2.6 if chart.size == "small" else 3.8)
+        artist = _mark(axes, mark, is_turned)
         if mark.label:
             artist.set(label=mark.label, gid="keyed")
 
@@ -109,7 +109,7 @@ def _numbers(values: Values) -> Any:
     return np.array(values, dtype=float)
 
 
-def _mark(axes: Axes, mark: Mark, is_turned: bool, point_size: float) -> Any:
+def _mark(axes: Axes, mark: Mark, is_turned: bool) -> Any:
     x, y, lower, upper = map(_numbers, (mark.x, mark.y, mark.lower, mark.upper))
     colour, dashes, width = mark.pen
 
@@ -128,5 +128,5 @@ def _mark(axes: Axes, mark: Mark, is_turned: bool, point_size: float) -> Any:
         limits = np.column_stack([lower, upper, np.full(len(x), np.nan)]).ravel()
         plot(np.repeat(x, 3), limits, linewidth=width, solid_capstyle="butt")
     return plot(
-        x, y, linestyle="", marker="s", markersize=point_size, markeredgewidth=0, clip_on=is_turned
+        x, y, linestyle="", marker="s", markersize=3.8, markeredgewidth=0, clip_on=is_turned
     )

@@ -2,7 +2,6 @@
 wraps, and its rows run on over pages. Standing alone it is a chart."""
 
 from collections.abc import Sequence
-from math import log
 
 from reporter.analysis.table import Key, Row
 from reporter.report.blocks import Cell, Column
@@ -46,21 +45,15 @@ class Forest:
         texts = {tick: f"{round(tick, 2):g}" for tick in ticks}
         return Axis(label, 1 / reach, reach, texts, is_log=True)
 
-    def _share(self, value: float) -> float:
-        low, high = self.scale.low, self.scale.high
-        if not self.scale.is_log:
-            return (value - low) / (high - low)
-        return log(value / low) / log(high / low) if value > 0 else -1
-
     def _strip(self, row: Row) -> Strip:
         accepted, cell = self.accepted.get(row.key), self.view.cell(row)
         return Strip(
-            None if row.estimate is None else self._share(row.estimate),
+            None if row.estimate is None else self.scale.share(row.estimate),
             None
             if row.estimate is None or row.lower is None or row.upper is None
-            else (self._share(row.lower), self._share(row.upper)),
-            self._share(self.ideal),
-            accepted and (self._share(accepted[0]), self._share(accepted[1])),
+            else (self.scale.share(row.lower), self.scale.share(row.upper)),
+            self.scale.share(self.ideal),
+            accepted and (self.scale.share(accepted[0]), self.scale.share(accepted[1])),
             row.level is None,
             cell.reason or f"{self.scale.label} {cell.text} {cell.interval}",
         )
@@ -72,10 +65,10 @@ class Forest:
     @property
     def runs_off(self) -> bool:
         ends = known(end for row in self.rows for end in (row.estimate, row.lower, row.upper))
-        return any(not 0 <= self._share(end) <= 1 for end in ends)
+        return any(not 0 <= self.scale.share(end) <= 1 for end in ends)
 
     def column(self) -> Column:
-        ruler = Ruler({self._share(tick): text for tick, text in self.scale.ticks.items()})
+        ruler = Ruler({self.scale.share(tick): text for tick, text in self.scale.ticks.items()})
         return Column("", [Cell("", strip=self._strip(row)) for row in self.rows], ruler=ruler)
 
     def chart(self) -> Chart:

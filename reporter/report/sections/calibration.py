@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from reporter.analysis.metrics import METRICS
 from reporter.analysis.table import Key
-from reporter.report import sentences
+from reporter.report import gaps, phrases
 from reporter.report.blocks import Blocks, Cell, Column, Figure, Heading, Table, Text, text_column
 from reporter.report.figures.calibration import cohort_charts
 from reporter.report.figures.chart import MOST_MODELS_DRAWN
 from reporter.report.notation import NBSP
+from reporter.report.phrases import joined
 from reporter.report.view import ReportView
 
 _MEASURES = (
@@ -16,6 +17,7 @@ _MEASURES = (
     *("calibration_intercept", "calibration_slope", "ici", "e50", "e90", "emax"),
 )
 _MODELS_ACROSS = 3
+READING = "Points above the diagonal are underpredicted, and those below it overpredicted."
 
 
 def calibration(view: ReportView) -> Blocks:
@@ -23,13 +25,13 @@ def calibration(view: ReportView) -> Blocks:
         keys, lead = view.forecasts(event), view.lead(event)
         if len(view.spec.events) > 1:
             yield Heading(f"Event: {event}")
-        yield Text(sentences.joined(sentences.level(view, lead), sentences.slope(view, lead)))
+        yield Text(gaps.calibration(view, lead))
         if charts := cohort_charts(view, keys[:MOST_MODELS_DRAWN]):
-            note = sentences.joined(
-                "Points above the diagonal are underpredicted, and those below it overpredicted.",
+            note = joined(
+                READING,
                 "Any curve and histogram cover the middle 99% of predictions. An interval that "
                 "reaches the frame may go beyond it.",
-                models_drawn(view),
+                figure_limits(view),
             )
             yield Figure(view.titled("Calibration", Key(event=event)), charts, note)
         for start in range(0, len(keys), _MODELS_ACROSS):
@@ -39,9 +41,13 @@ def calibration(view: ReportView) -> Blocks:
         yield _event_free(view)
 
 
-def models_drawn(view: ReportView) -> str:
+def figure_limits(view: ReportView) -> str:
+    is_coarse = (view.spec.privacy.min_cell or 0) > 1
     is_cut = len(view.spec.models) > MOST_MODELS_DRAWN
-    return f"At most {MOST_MODELS_DRAWN} models are drawn; the tables have all." * is_cut
+    return joined(
+        f"At most {MOST_MODELS_DRAWN} models are drawn; the tables have all." * is_cut,
+        "To protect small counts, curves may be rounded or left out." * is_coarse,
+    )
 
 
 def _measures(view: ReportView, keys: Sequence[Key]) -> Table:
@@ -49,7 +55,7 @@ def _measures(view: ReportView, keys: Sequence[Key]) -> Table:
     rows = [[view.table.get(metric, key) for key in keys] for metric in metrics]
     cells = [view.cells(across) for across in rows]
     ideals = ["" if METRICS[m].ideal is None else f"{METRICS[m].ideal}" for m in metrics]
-    note = f"Estimates with 95% intervals, from {sentences.counts(view, keys[0]) or 'all rows'}."
+    note = f"Estimates with 95% intervals, from {phrases.counts(view, keys[0]) or 'all rows'}."
     if "ici" in metrics:
         note += (
             " ICI, E50, E90 and Emax are the mean, median, 90th percentile and largest distance of "

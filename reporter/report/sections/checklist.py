@@ -109,7 +109,7 @@ def checklist(view: ReportView, sections: Collection[str]) -> Blocks:
         for item, found in zip(items, answered, strict=True)
     ]
     rest = [
-        (i.rest or "Nothing") if found else "All of it"
+        (i.rest or "To review") if found else "All of it"
         for i, found in zip(items, answered, strict=True)
     ]
     yield Table(

@@ -69,8 +69,9 @@ def _counts(view: ReportView) -> Table:
             ["censored", "event_free", "largest_weight", "supported_horizon"], keys
         )
         note = (
-            f"Events, censored and event-free add up to the {view.words.case}s. Censored means lost "
-            f"before {view.horizon}; the largest weight is how many one {view.words.case} stands for."
+            f"Events, censored and event-free add up to the {view.words.case}s. Censored means "
+            f"lost before {view.horizon}; the largest weight is how many one {view.words.case} "
+            "stands for."
         )
     caption = f"{view.label('n')} and outcomes" + f" within {view.horizon}" * spec.is_timed
     return Table(caption, columns, [key.subgroup for key in keys], frozenset([0]), note)

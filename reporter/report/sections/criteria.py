@@ -47,7 +47,7 @@ def result_cell(view: ReportView, verdict: Verdict, limits: Sequence[float | Non
 
 def _place(view: ReportView, key: Key, siblings: Sequence[Verdict]) -> str:
     def varies(field: str) -> bool:
-        return getattr(siblings[0].row, field) != getattr(siblings[-1].row, field)
+        return bool(getattr(siblings[0].row, field) != getattr(siblings[-1].row, field))
 
     parts = [
         view.group_name(key),
@@ -61,15 +61,15 @@ def _place(view: ReportView, key: Key, siblings: Sequence[Verdict]) -> str:
 def _table(view: ReportView, caption: str, judged: Sequence[Verdict], spec: Spec) -> Table:
     parts = [(c, v) for c in verdicts.by_criterion(view, judged) for v in c.verdicts]
     results = [result_cell(view, v, spec.criteria[v.criterion - 1].limits) for _, v in parts]
-    columns = [text_column("Group", [_place(view, v.row.key, c.verdicts) for c, v in parts])]
-    # The table's counts are those of the plan in force.
-    if spec is view.spec and all(v.row.level or not v.row.subgroup for _, v in parts):
-        keys = [
-            Key(event=v.row.event, subgroup=v.row.subgroup, level=v.row.level) for _, v in parts
-        ]
-        columns += view.columns(view.size_metrics, keys)
     # A null estimate already carries its reason.
-    notes = [v.note if v.row.estimate is not None else None for _, v in parts]
-    badges = [verdicts.badge(v.verdict, note) for (_, v), note in zip(parts, notes, strict=True)]
-    columns += [Column(f"Estimate (95%{NBSP}CI)", results), text_column("Verdict", badges)]
+    badges = [verdicts.badge(v.verdict, None if v.row.reason else v.note) for _, v in parts]
+    columns = [
+        text_column("Group", [_place(view, v.row.key, c.verdicts) for c, v in parts]),
+        text_column("Verdict", badges),
+        Column(f"Estimate (95%{NBSP}CI)", results),
+    ]
+    if spec is view.spec:  # the results table has the counts of the plan in force alone
+        rows = [verdict.row for verdict in judged]
+        keys = [Key(event=r.event, subgroup=r.level and r.subgroup, level=r.level) for r in rows]
+        columns += view.columns(view.size_metrics, keys)
     return Table(caption, columns, [f"{c.number}. {c.requirement}" for c, _ in parts])

@@ -10,8 +10,8 @@ from reporter.report.sections.calibration import bin_columns
 from reporter.report.sections.discrimination import score_metrics
 from reporter.report.view import ReportView
 
-# In each family of tables. More would add pages that nobody reads, at a second for every 1,500.
-MOST_ROWS = 1_200
+# In each family of tables. More would add pages that nobody reads.
+MOST_ROWS = 600
 _MEASURES_ACROSS = 3
 
 

@@ -2,13 +2,14 @@
 
 from reporter.analysis.metrics import METRICS
 from reporter.analysis.table import Key, Row
-from reporter.report import sentences
-from reporter.report.blocks import Blocks, Cell, Column, Figure, Table, Text, text_column
+from reporter.report import phrases, sentences
+from reporter.report.blocks import Blocks, Cell, Column, Figure, Heading, Table, Text, text_column
 from reporter.report.figures.curves import ranking_chart
 from reporter.report.notation import NBSP, plain
-from reporter.report.sections.calibration import models_drawn
+from reporter.report.phrases import joined
+from reporter.report.sections.calibration import figure_limits
 from reporter.report.view import ReportView
-from reporter.spec.model import REFERENCE
+from reporter.spec.model import REFERENCE, TREAT_ALL
 
 _MOST_RIVALS_IN_WORDS = 4
 
@@ -18,28 +19,33 @@ def discrimination(view: ReportView) -> Blocks:
     for event in spec.events:
         lead, *rivals = view.forecasts(event)
         said = [
-            sentences.ranking(view, lead),
-            sentences.difference(view, lead, REFERENCE),
+            sentences.discrimination(view, lead),
             *(
                 sentences.difference(view, k, spec.primary_model)
                 for k in rivals[:_MOST_RIVALS_IN_WORDS]
             ),
         ]
-        name = view.forecast_name(lead)
-        yield Text(sentences.joined(*said), lead=name and f"For {name}.")
+        if len(spec.events) > 1:
+            yield Heading(f"Event: {event}")
+        yield Text(joined(*said))
         yield _scores(view, event)
-    if charts := [chart for event in spec.events if (chart := ranking_chart(view, event))]:
-        if spec.is_probability:
-            caption, reading = (
-                "ROC curve",
-                "The further above the diagonal, the better the ranking.",
-            )
-        else:
-            caption = "Lorenz curve"
-            reading = "From the lowest prediction up. The further below the diagonal, the better the ranking."
-        yield Figure(caption, charts, sentences.joined(reading, models_drawn(view)))
+    yield from _curves(view)
     if spec.initial_auc is not None:
         yield _auc_test(view, spec.initial_auc)
+
+
+def _curves(view: ReportView) -> Blocks:
+    if not (charts := [chart for e in view.spec.events if (chart := ranking_chart(view, e))]):
+        return
+    caption, side = (
+        ("ROC curve", "above") if view.spec.is_probability else ("Lorenz curve", "below")
+    )
+    note = joined(
+        "Rows are taken from the lowest prediction up." * (not view.spec.is_probability),
+        f"The further {side} the diagonal, the better the ranking.",
+        figure_limits(view),
+    )
+    yield Figure(caption, charts, note)
 
 
 def score_metrics(view: ReportView) -> list[str]:
@@ -56,9 +62,7 @@ def versus_column(view: ReportView, groups: list[list[Row]], versus: str | None)
         cells += [view.cell(row, notation) if row else Cell("") for row in found]
     if not any(cell.text for cell in cells):
         return None
-    name = (
-        view.model_name(versus) if versus in view.spec.models else view.model_name(versus).lower()
-    )
+    name = {REFERENCE: "reference", TREAT_ALL: "flag all"}.get(versus or "", versus)
     heading = f"Minus {name}" if versus else "Estimate"
     metrics = frozenset(row.metric for rows in groups for row in rows)
     return Column(f"{heading} (95%{NBSP}CI)", cells, metrics=metrics)
@@ -66,35 +70,23 @@ def versus_column(view: ReportView, groups: list[list[Row]], versus: str | None)
 
 def _scores(view: ReportView, event: str) -> Table:
     keys = [*view.forecasts(event), Key(model=REFERENCE, event=event)]
-    groups = [
-        [row for key in keys if (row := view.table.find(metric, key))]
-        for metric in score_metrics(view)
-    ]
-    lacking = [rows for rows in groups if rows and all(row.estimate is None for row in rows)]
-    groups = [rows[:1] if rows in lacking else rows for rows in groups if rows]
-    names = [
-        Cell(
-            f"{view.heading(row)} {'↓' if METRICS[row.metric].ideal == 'lower' else '↑'}",
-            style="first",
-        )
-        if row is rows[0]
-        else Cell("")
-        for rows in groups
-        for row in rows
-    ]
-    models = [
-        "All"
-        if rows[0] in (each[0] for each in lacking if len(each) > 1)
-        else view.model_name(row.model)
-        for rows in groups
-        for row in rows
-    ]
+    groups, names, models = [], [], []
+    for metric in score_metrics(view):
+        rows = [row for key in keys if (row := view.table.find(metric, key))]
+        labels = [view.model_name(row.model) for row in rows]
+        if len(rows) > 1 and all(r.estimate is None and r.reason == rows[0].reason for r in rows):
+            rows, labels = rows[:1], ["All"]
+        better = METRICS[metric].ideal
+        names += [f"{view.heading(rows[0])} ({better} is better)"] * len(rows)
+        groups.append(rows)
+        models += labels
+    counts = phrases.counts(view, keys[0]) or "all the rows analysed"
     compared = (versus_column(view, groups, v) for v in (None, REFERENCE, view.spec.primary_model))
     return Table(
         view.titled("Accuracy and ranking", Key(event=event)),
-        [text_column("Measure", names), text_column("Model", models), *filter(None, compared)],
-        note=f"↓ Lower is better. ↑ Higher is better. Differences are paired, on the same "
-        f"{sentences.counts(view, keys[0]).split(' in ')[-1] or 'rows'}.",
+        [text_column("Model", models), *filter(None, compared)],
+        names,
+        note=f"From {counts}. Any differences are paired.",
     )
 
 

@@ -34,13 +34,14 @@ def _general(view: AnyView) -> Iterator[tuple[str, str]]:
     if spec.is_timed:
         yield (
             "Censoring",
-            "The target is that the event came first, at or before the horizon. A competing event "
-            "is a known zero; a case lost before the horizon is unknown, and is neither counted as "
-            "a zero nor dropped. With G the Kaplan-Meier estimate of remaining uncensored, a case "
-            "that ends in any event at time T weighs 1/G(T−), one that is event-free at the horizon "
-            "weighs 1/G(horizon−), and a lost one weighs 0. On a shared time, events come before "
-            "censorings. G is estimated again within each group and bin, and within any censoring "
-            "stratum. This assumes that, within each, being lost says nothing about the outcome.",
+            "The target is that the event came first, at or before the horizon. A competing "
+            "event is a known zero; a case lost before the horizon is unknown, and is neither "
+            "counted as a zero nor dropped. With G the Kaplan-Meier estimate of remaining "
+            "uncensored, a case that ends in any event at time T weighs 1/G(T−), one that is "
+            "event-free at the horizon weighs 1/G(horizon−), and a lost one weighs 0. On a "
+            "shared time, events come before censorings. G is estimated again within each group "
+            "and bin, and within any censoring stratum. This assumes that, within each, being "
+            "lost says nothing about the outcome.",
         )
     yield (
         "Standard errors",
@@ -49,28 +50,31 @@ def _general(view: AnyView) -> Iterator[tuple[str, str]]:
         + ", its influence through G included"
         * spec.is_timed
         + ". A paired difference takes the difference of the two influences, case by case, and the "
-        "skew-corrected interval. Cases are taken as independent and the models as fixed. Nothing is resampled.",
+        "skew-corrected interval. Cases are taken as independent and the models as fixed. "
+        "Nothing is resampled.",
     )
     yield (
         "Intervals",
         "All are two-sided at 95%, and none is adjusted for the number of intervals. The "
-        "skew-corrected interval is estimate + (k(2z² + 1)/6 ± t) × standard error, where z = 1.96, "
-        "k = Σφ³ ÷ √(Σφ²)³ is the estimate’s skewness, and t is Student’s 97.5% point at "
-        "Satterthwaite’s degrees of freedom for the variance, at most n − 1. An interval is cut to "
-        "its measure’s range.",
+        "skew-corrected interval is estimate + (k(2z² + 1)/6 ± (t + 5z³k²/27)) × standard error, "
+        "where z = 1.96, k = Σφ³ ÷ √(Σφ²)³ is the estimate’s skewness, and t is Student’s 97.5% "
+        "point at Satterthwaite’s degrees of freedom for the variance, at most n − 1. For "
+        "amounts that are never negative, k is no less than that of a Poisson count. An interval "
+        "is cut to its measure’s range.",
     )
     yield (
         "Verdicts",
         f"{RULE} Counts, p-values and other exact descriptions of the cohort are judged by their "
         "value. A test that fails to reject is inconclusive, and so is an interval that rests on "
-        "too few events. A criterion with several parts is not met if any part is not, and met only "
-        "if all are.",
+        "too few events. A criterion with several parts is not met if any part is not, and met "
+        "only if all are.",
     )
     if isinstance(view.subject, Findings):
         yield (
             "Wording",
             "The text claims a direction only where the whole interval lies on one side of the "
-            "ideal. The clearest gap among subgroup levels is the one whose interval stays furthest "
-            "from the ideal; if every interval includes it, the widest is the largest residual. A "
-            "dash stands for a number that cannot be estimated or is withheld, and its mark leads to the reason.",
+            "ideal. The clearest gap among subgroup levels is the one whose interval stays "
+            "furthest from the ideal; if every interval includes it, the widest is the largest "
+            "residual. A dash stands for a number that cannot be estimated or is withheld, and "
+            "its mark leads to the reason.",
         )

@@ -5,15 +5,21 @@ from reporter.analysis.table import Key
 from reporter.analysis.wording import counted, listed
 from reporter.report import verdicts
 from reporter.report.blocks import Blocks, Cell, Column, Table, Text, text_column
+from reporter.report.phrases import joined
 from reporter.report.sections.cohort import flow
 from reporter.report.sections.criteria import RULE
 from reporter.report.sections.details import MOST_ROWS
-from reporter.report.sections.summary import Finding, Summary, title_block
+from reporter.report.sections.page_one import Finding, Summary, title_block
 from reporter.report.view import View
 
 # The usual target for the width of an O/E interval in an external validation.
 USUAL_WIDTH = 0.2
 PlanView = View[Projection]
+_BLIND = "This document rests on the spec and the predictions alone. Making it reads no outcome."
+_REBUILT = (
+    "This copy was rendered from the lock at packing, after the report was built. It is not the "
+    "copy made for sign-off. Its counts are those of the rows analysed."
+)
 
 
 def shortfalls(view: PlanView, key: Key) -> list[str]:
@@ -30,7 +36,7 @@ def shortfalls(view: PlanView, key: Key) -> list[str]:
         and expected is not None
         and n >= cases
         and expected >= events > n - expected,
-        "wide interval": not key.bin and width is not None and width > USUAL_WIDTH,
+        "wide interval": not key.bin and width is not None and round(width, 2) > USUAL_WIDTH,
     }
     return [name for name, is_short in found.items() if is_short]
 
@@ -40,30 +46,19 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
     groups = [key for lead in leads for key in (lead, *view.levels(lead))]
     small = list(dict.fromkeys(view.group_name(key) for key in groups if shortfalls(view, key)))
     total = counted(len(groups) // len(leads), "planned group")
-    unknown = any(view.table.value("projected_oe_width", key) is None for key in groups)
-    headline = (
-        f"{len(small):,} of {total} may be too small to judge"
-        if small
-        else "No planned group is flagged as too small to judge"
-    )
-    page = title_block(view, "Analysis plan", headline)
-    count = len(view.spec.criteria)
-    criteria = (
-        f"The plan sets {count:,} acceptance criteri{'a' if count > 1 else 'on'}."
-        if count
-        else "The plan sets no acceptance criteria, so the report will give no verdict."
-    )
-    origin = (
-        "This copy was rendered from the lock when the report was packed, and is not the copy that was signed. "
-        "Its counts are those of the rows analysed; it shows no outcome."
-        if is_rebuilt
-        else "This document rests on the spec and the predictions alone. No outcome was read to make it."
-    )
-    sizes = f"Flagged, for at least one event: {listed(small, '; ')}. " * bool(small)
-    sizes += "The precision of some groups cannot be projected. " * unknown
+    page = title_block(view, "Analysis plan", "No planned group is flagged as too small to judge")
+    flagged = ""
+    if small:
+        page.headline = f"{len(small):,} of {total} may be too small to judge"
+        flagged = f"Flagged{' for at least one event' * (len(leads) > 1)}: {listed(small, '; ')}."
+    is_partial = any(view.table.value("projected_oe_width", key) is None for key in groups)
+    unknown = "The precision of some groups cannot be projected." * is_partial
+    criteria = "The plan sets no acceptance criteria, so the report will give no verdict."
+    if count := len(view.spec.criteria):
+        criteria = f"The plan sets {count:,} acceptance {'criteria' if count > 1 else 'criterion'}."
     page.findings = [
-        Finding("Basis", origin, "plan"),
-        Finding("Precision", sizes + view.subject.assumption, "precision"),
+        Finding("Basis", _REBUILT if is_rebuilt else _BLIND, "plan"),
+        Finding("Precision", joined(flagged, unknown, view.subject.assumption), "precision"),
         Finding("Criteria", criteria, "criteria" if count else "plan"),
     ]
     return page
@@ -94,9 +89,10 @@ def precision(view: PlanView) -> Blocks:
         f", under {limits.min_events:,} expected events or non-events," * view.spec.is_probability
     )
     yield Text(
-        f"A group is flagged if it has under {limits.min_cases:,} {view.words.case}s{events} or a 95% "
-        f"interval for its {view.label('oe_ratio')} likely to be wider than the usual target of "
-        f"{USUAL_WIDTH}. A criterion for such a group may well end inconclusive. {view.subject.assumption}"
+        f"A group is flagged if it has under {limits.min_cases:,} {view.words.case}s{events} or a "
+        f"95% interval for its {view.label('oe_ratio')} likely to be wider than the usual target "
+        f"of {USUAL_WIDTH}. A criterion for such a group may well end inconclusive. "
+        + view.subject.assumption
     )
     for event in view.spec.events:
         keys = [view.lead(event), *view.levels(view.lead(event))]

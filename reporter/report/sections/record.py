@@ -24,8 +24,8 @@ def record(view: AnyView) -> Blocks:
     if isinstance(subject, Findings):
         versions = ", ".join(f"{k} {v}" for k, v in subject.provenance["versions"].items())
         yield Text(
-            f"{versions}. The manifest beside this report has the hash of every file, and “reporter "
-            "verify” checks them; given the data, it recomputes every number.",
+            f"{versions}. The manifest beside this report has the hash of every file, and "
+            "“reporter verify” checks them; given the data, it recomputes every number.",
             lead="Computed with",
             style="small",
         )

@@ -39,7 +39,7 @@ def is_doubtful(subject: Subject) -> bool:
 def evidence_in_brief(subject: Subject) -> str:
     entry = subject.lock.plan_entry
     if subject.evidence == "none" or entry is None:
-        return "Not locked"
+        return "Not bound by a lock"
     return f"{long_date(entry.time)}, {subject.evidence.replace('_', '-')}"
 
 

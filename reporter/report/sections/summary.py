@@ -1,107 +1,38 @@
-"""Page one: all that a busy reader needs. The email and the notebook show the same."""
+"""The report's summary: all that a busy reader needs. The email and the notebook show the same."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from reporter.analysis.findings import Caveat
 from reporter.analysis.table import Key
-from reporter.analysis.wording import counted, listed
-from reporter.report import sentences, verdicts
-from reporter.report.blocks import Cell
-from reporter.report.notation import NBSP, long_date
-from reporter.report.sections import standing
+from reporter.analysis.wording import counted
+from reporter.report import gaps, sentences, verdicts
+from reporter.report.notation import NBSP, cut
+from reporter.report.phrases import joined
 from reporter.report.sections.criteria import result_cell
-from reporter.report.view import AnyView, ReportView
-from reporter.spec.model import REFERENCE
+from reporter.report.sections.page_one import (
+    Criterion,
+    Fact,
+    Finding,
+    Summary,
+    spare_lines,
+    title_block,
+)
+from reporter.report.view import ReportView
 
-# What page one holds below its fixed parts, in lines of about this many characters.
-_LINES, _LINE_LENGTH = 37, 105
-_MOST_CRITERIA, _MOST_RIVALS, _LONGEST_USE = 6, 2, 260
-
-
-class Fact(NamedTuple):
-    name: str
-    value: str
-    detail: str = ""
-
-
-class Finding(NamedTuple):
-    topic: str
-    text: str
-    section: str
-    priority: int = 0  # the highest number is the first to give way
-
-
-class Criterion(NamedTuple):
-    number: int
-    requirement: str
-    result: str
-    verdict: Cell
-
-
-@dataclass
-class Summary:
-    kind: str
-    title: str
-    date: str
-    use: str
-    facts: list[Fact]
-    headline: str
-    originally: str = ""
-    criteria: list[Criterion] = field(default_factory=list)
-    other_criteria: str = ""
-    figures: list[Fact] = field(default_factory=list)
-    figures_of: str = ""
-    findings: list[Finding] = field(default_factory=list)
-    caveats: list[Caveat] = field(default_factory=list)
-    closing: str = ""
-
-
-def cut(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"
-
-
-def title_block(view: AnyView, kind: str, headline: str) -> Summary:
-    spec, subject = view.spec, view.subject
-    rivals = list(spec.models)[1:]
-    compared = listed(rivals) if len(rivals) in (1, 2) else counted(len(rivals), "other model")
-    size = subject.flow.analysed
-    kinds = {"competing_risks": "with competing risks", "binary": "Binary"}
-    detail = f"Within {view.horizon} " * bool(view.horizon) + kinds.get(spec.outcome.kind, "")
-    if not spec.is_probability:
-        detail = " ".join(filter(None, (view.unit or "Numeric", "by exposure" * view.has_exposure)))
-    facts = [
-        Fact(
-            "Model",
-            cut(spec.primary_model, 50),
-            cut(f"Compared with {compared}", 60) * bool(rivals),
-        ),
-        Fact("Outcome", cut(listed(spec.events), 60), cut(detail, 60)),
-        Fact(
-            view.label("n"),
-            "Withheld" if size is None else f"{size:,}",
-            cut(spec.about.period or "", 60),
-        ),
-        Fact("Plan", standing.status(subject)[0], standing.evidence_in_brief(subject)),
-    ]
-    use = cut(spec.about.intended_use or "", _LONGEST_USE)
-    return Summary(kind, spec.title, long_date(subject.date), use, facts, headline)
+_MOST_CRITERIA, _MOST_RIVALS = 6, 2
 
 
 def summary(view: ReportView) -> Summary:
     judged = verdicts.by_criterion(view, view.subject.criteria)
     page = title_block(view, "Validation report", verdicts.headline(judged))
     if original := verdicts.by_criterion(view, view.subject.original_criteria):
-        page.originally = f"Under the plan as it stood before outcomes were read: {verdicts.tally(c.outcome for c in original)}."
+        tally = verdicts.tally(criterion.outcome for criterion in original)
+        page.originally = f"Under the plan as it stood before outcomes were read: {tally}."
     ranked = sorted(judged, key=lambda criterion: list(verdicts.WORDS).index(criterion.outcome))
     page.criteria = [_criterion(view, each) for each in sorted(ranked[:_MOST_CRITERIA])]
     if rest := ranked[_MOST_CRITERIA:]:
         page.other_criteria = f"Not listed here: {verdicts.tally(c.outcome for c in rest)}."
-    lead = view.lead(_events(view)[0])
-    page.figures, page.figures_of = list(_key_figures(view, lead)), view.forecast_name(lead)
-    page.findings = list(_findings(view))
+    page.key_numbers = list(_key_numbers(view, view.lead(_events(view)[0])))
+    page.findings = [finding for event in _events(view) for finding in _findings(view, event)]
     page.caveats = [caveat for caveat in view.subject.caveats if caveat.major]
     _fit_to_page(page, view)
     return page
@@ -123,7 +54,7 @@ def _criterion(view: ReportView, judged: verdicts.Judged) -> Criterion:
     return Criterion(judged.number, requirement, result, verdicts.badge(judged.outcome))
 
 
-def _key_figures(view: ReportView, key: Key) -> Iterator[Fact]:
+def _key_numbers(view: ReportView, key: Key) -> Iterator[Fact]:
     marks = {"observed": [], "predicted": [], "oe_ratio": [1], "calibration_slope": [1]}
     for metric in view.having(*marks, "auc", "gini"):
         row = view.table.get(metric, key)
@@ -132,72 +63,51 @@ def _key_figures(view: ReportView, key: Key) -> Iterator[Fact]:
         yield Fact(cut(view.heading(row), 30), cell.text, cell.reason or limits)
 
 
-def _findings(view: ReportView) -> Iterator[Finding]:
-    events, title = _events(view), view.words.title
-    for place, event in enumerate(events):
-        key, later = view.lead(event), 10 * place
-        named = f"{cut(event, 40)}: " * (len(events) > 1)
-
-        def finding(
-            topic: str, text: str, section: str, priority: int, named: str = named
-        ) -> Finding:
-            return Finding(named + (topic.lower() if named else topic), text, section, priority)
-
-        level = sentences.joined(sentences.level(view, key), sentences.slope(view, key))
-        yield finding("Calibration", level, "calibration", place)
-        score = sentences.joined(
-            sentences.ranking(view, key), sentences.difference(view, key, REFERENCE)
-        )
-        yield finding("Accuracy", score, "discrimination", 3 + later)
-        if worst := sentences.worst_level(view, key):
-            yield finding(title("subgroups").split()[-1].capitalize(), worst, "subgroups", later)
-        rivals = view.forecasts(event)[1:]
-        said = [
-            sentences.difference(view, k, view.spec.primary_model) for k in rivals[:_MOST_RIVALS]
-        ]
-        if len(rivals) > _MOST_RIVALS:
-            said.append(f"The report compares {counted(len(rivals) - _MOST_RIVALS, 'more model')}.")
-        if said:
-            yield finding("Other models", sentences.joined(*said), "discrimination", 5 + later)
+def _rivals(view: ReportView, event: str) -> str:
+    rivals = view.forecasts(event)[1:]
+    said = [sentences.difference(view, k, view.spec.primary_model) for k in rivals[:_MOST_RIVALS]]
+    if len(rivals) > _MOST_RIVALS:
+        said.append(f"The report compares {counted(len(rivals) - _MOST_RIVALS, 'more model')}.")
+    return joined(*said)
 
 
-def _lines(page: Summary, room: float) -> float:
-    def taken(text: str, length: float) -> float:
-        return float(-(-len(text) // (length * room)))
-
-    return (
-        2.1 * (taken(page.title, 44) - 1)
-        + taken(page.use, 100)
-        + taken(page.originally + page.other_criteria, _LINE_LENGTH)
-        + sum(max(taken(c.requirement, 66), taken(c.result, 34)) + 0.45 for c in page.criteria)
-        + sum(max(taken(f.text, 92), taken(f.topic, 14)) + 0.4 for f in page.findings)
-        + sum(taken(c.title + c.message, _LINE_LENGTH) + 0.3 for c in page.caveats)
-        + 5 * bool(page.figures)
-    )
+def _findings(view: ReportView, event: str) -> list[Finding]:
+    key = view.lead(event)
+    heading = f"Findings for {cut(event, 70)}" if len(view.spec.events) > 1 else "Findings"
+    findings = [
+        Finding("Calibration", gaps.calibration(view, key), "calibration", heading),
+        Finding("Subgroups", gaps.worst_level(view, key), "subgroups", heading),
+        Finding("Accuracy", sentences.discrimination(view, key), "discrimination", heading),
+        Finding("Other models", _rivals(view, event), "discrimination", heading),
+    ]
+    return [finding for finding in findings if finding.text]
 
 
 def _fit_to_page(page: Summary, view: ReportView) -> None:
-    """Leave out the least needed until the rest fits. What goes is named in the closing line."""
-    look = view.spec.report
-    lines = _LINES - 3.7 * (look.paper == "letter" or look.fda) - 2 * bool(look.logo)
-    events = len(view.spec.events)
+    """Leave out the least needed until the rest fits, and say so in the closing line."""
+
+    def is_full() -> bool:
+        return spare_lines(page, view.spec.report) < 0
+
+    everything, first = list(page.findings), page.findings[0].heading
+    # Later events lose their detail first, and the first event's gaps are never lost.
+    of_later = [f for f in everything if f.heading != first]
+    detail = [f for f in of_later if f.topic != "Calibration"]
+    extras = [f for f in everything if f.heading == first and f.section == "discrimination"]
+    for finding in reversed(detail):
+        if is_full():
+            page.findings.remove(finding)
+    if is_full():
+        page.key_numbers = []
+    for finding in reversed([*(f for f in of_later if f not in detail), *extras]):
+        if is_full():
+            page.findings.remove(finding)
     left_out: list[str] = []
-    shown_before = len(page.findings)
-    while _lines(page, 0.93 if look.fda else 1) > lines:
-        last = max(page.findings, key=lambda finding: finding.priority)
-        if last.priority >= 10:
-            page.findings.remove(last)
-        elif page.figures:
-            page.figures = []
-        elif last.priority > 1:
-            page.findings.remove(last)
-        elif len(page.caveats) > 1:
-            left_out.insert(0, page.caveats.pop().title.lower())
-        else:
-            break
-    is_partial = len(page.findings) < shown_before or len(_events(view)) < events
-    page.closing = sentences.joined(
+    while is_full() and len(page.caveats) > 1:
+        left_out.insert(0, page.caveats.pop().title.lower())
+    is_partial = page.findings != everything or len(_events(view)) < len(view.spec.events)
+    page.closing = joined(
         f"Further main caveats: {', '.join(dict.fromkeys(left_out))}." if left_out else "",
         "The results hold for this population and period, and show no cause of any gap.",
-        "The sections that follow have further findings." * is_partial,
+        "The full report has further findings." * is_partial,
     )

@@ -2,12 +2,12 @@
 
 from reporter.analysis.table import Key
 from reporter.report import sentences
-from reporter.report.blocks import Blocks, Figure, Table, text_column
+from reporter.report.blocks import Blocks, Figure, Table, Text, text_column
 from reporter.report.figures.calibration import by_bin_charts
 from reporter.report.figures.chart import MOST_MODELS_DRAWN
 from reporter.report.figures.curves import decision_chart, double_lift_chart
-from reporter.report.notation import plain
-from reporter.report.sections.calibration import models_drawn
+from reporter.report.phrases import joined, threshold_name
+from reporter.report.sections.calibration import figure_limits
 from reporter.report.sections.discrimination import versus_column
 from reporter.report.view import ReportView
 from reporter.spec.model import REFERENCE, TREAT_ALL
@@ -21,29 +21,27 @@ def use(view: ReportView) -> Blocks:
         return
     if view.spec.outcome.kind == "binary":
         yield from _back_test(view)
+    said = (sentences.benefit(view, view.lead(event)) for event in view.spec.events)
+    if text := joined(*said):
+        yield Text(text)
     if charts := [chart for event in view.spec.events if (chart := decision_chart(view, event))]:
         note = (
-            f"A {view.words.case} is flagged when its prediction reaches the threshold. A model helps at a "
-            "threshold only where its curve lies above both flagging all and flagging none. The curves have no intervals."
-        ).replace("A account", "An account")
-        yield Figure("Decision curve", charts, sentences.joined(note, models_drawn(view)))
+            "A prediction at or above the threshold is flagged. A model helps only where its curve "
+            "lies above both flagging all and flagging none. The curves have no intervals."
+        )
+        yield Figure("Decision curve", charts, joined(note, figure_limits(view)))
     for event in view.spec.events if view.spec.thresholds else ():
         yield _net_benefit(view, event)
         yield _rates(view, event)
 
 
-def threshold_name(key: Key) -> str:
-    return f"{plain(100 * (key.threshold or 0))}%"
-
-
 def _net_benefit(view: ReportView, event: str) -> Table:
-    keys = [*view.forecasts(event), *(Key(model=m, event=event) for m in (REFERENCE, TREAT_ALL))]
+    keys = [*view.forecasts(event), Key(model=TREAT_ALL, event=event)]
     rows = [
         row
         for threshold in view.spec.thresholds
         for key in keys
-        if key.model != REFERENCE
-        and (row := view.table.find("net_benefit", key._replace(threshold=threshold)))
+        if (row := view.table.find("net_benefit", key._replace(threshold=threshold)))
     ]
     compared = [None, TREAT_ALL, REFERENCE, view.spec.primary_model]
     return Table(
@@ -53,8 +51,8 @@ def _net_benefit(view: ReportView, event: str) -> Table:
             *filter(None, (versus_column(view, [rows], versus) for versus in compared)),
         ],
         [f"Threshold {threshold_name(row.key)}" for row in rows],
-        note=f"True positives per {view.words.case}, less false positives weighted by the odds of the "
-        "threshold. Flagging none has a net benefit of zero.",
+        note=f"True positives per {view.words.case}, less false positives weighted by the odds of "
+        "the threshold. Flagging none has a net benefit of zero.",
     )
 
 
@@ -73,7 +71,7 @@ def _back_test(view: ReportView) -> Blocks:
     if view.plan.grades and (
         charts := by_bin_charts(view, view.subject.forecasts[:MOST_MODELS_DRAWN])
     ):
-        yield Figure("Back-test by grade", charts, models_drawn(view))
+        yield Figure("Back-test by grade", charts, figure_limits(view))
     keys = [*view.subject.bins(key), key]
     yield Table(
         view.titled(f"Jeffreys test by {by}", key),
@@ -92,7 +90,7 @@ def _lift(view: ReportView) -> Blocks:
     words = view.words
     if charts := by_bin_charts(view, [lead, *rivals]):
         note = "The steeper the points, the better the model separates low from high."
-        yield Figure("Lift", charts, sentences.joined(note, models_drawn(view)))
+        yield Figure("Lift", charts, joined(note, figure_limits(view)))
     keys = view.subject.bins(lead)
     metrics = [*view.size_metrics, "predicted_total", "observed_total", "lift"]
     yield Table(
