@@ -39,7 +39,9 @@ Templates = Annotated[Path | None, typer.Option(metavar="DIR", help="Your templa
 
 
 @app.callback(invoke_without_command=True)
-def commands(version: Annotated[bool, typer.Option("--version", help="Show it.")] = False) -> None:
+def commands(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
     """Prespecified validation reports for prediction models: init, plan, lock, then build."""
     if version:
         say(reporter.__version__)

@@ -1,9 +1,11 @@
 """From a YAML file to a Spec, or to a list of faults with their lines."""
 
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
 
+import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -32,6 +34,18 @@ def load_spec(path: str | PathLike[str]) -> Spec:
         raise InputError(f"{path}: {error.strerror}. Give the path of a YAML spec.") from None
     if len(content) > MAX_SPEC_BYTES:
         raise InputError(f"{path.name}: a spec is at most 1 MB. Is this the data file?")
+    return _from_text(content, path)
+
+
+def restated(spec: Spec) -> Spec:
+    """A spec that was made or changed in Python, checked and with a text that matches it."""
+    if spec.model_dump(warnings=False) == spec.origin.meaning:
+        return spec
+    values = spec.model_dump(mode="json", exclude_defaults=True, warnings=False)
+    return _from_text(yaml.safe_dump(values, sort_keys=False).encode(), spec.origin.path.absolute())
+
+
+def _from_text(content: bytes, path: Path) -> Spec:
     values, origin = parse(content, path)
     if not isinstance(values, dict):
         raise InputError(f"{path.name}: not a spec. `reporter init DATA --kind KIND` writes one.")
@@ -40,7 +54,7 @@ def load_spec(path: str | PathLike[str]) -> Spec:
     except ValidationError as error:
         faults = [origin.describe(*_explain(fault)) for fault in _causes(error.errors())]
         raise InputError("\n".join(faults[:MOST_FAULTS])) from None
-    spec._origin = origin
+    spec._origin = replace(origin, meaning=spec.model_dump())
     return spec
 
 

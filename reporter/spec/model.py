@@ -49,6 +49,7 @@ class Origin:
     path: Path = Path("spec.yaml")
     text: str = ""
     lines: dict[KeyPath, int] = field(default_factory=dict)
+    meaning: dict[str, object] | None = None  # the spec that the text gave
 
     def describe(self, path: KeyPath, message: str) -> str:
         known = next((path[:n] for n in range(len(path), 0, -1) if path[:n] in self.lines), None)

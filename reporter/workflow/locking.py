@@ -11,14 +11,14 @@ from reporter.errors import InputError
 from reporter.plan.fixing import data_changes, fix_plan, spec_changes
 from reporter.plan.history import Lock
 from reporter.plan.store import lock_path, update_lock
-from reporter.spec.loader import load_spec
+from reporter.spec.loader import load_spec, restated
 from reporter.spec.model import Spec
 
 SpecSource = Spec | str | PathLike[str]
 
 
 def checked_spec(source: SpecSource) -> Spec:
-    spec = source if isinstance(source, Spec) else load_spec(source)
+    spec = restated(source) if isinstance(source, Spec) else load_spec(source)
     check_criteria(spec)
     return spec
 

@@ -183,6 +183,13 @@ def test_the_python_api_keeps_the_same_rules(study):
     assert results.to_json() == study.files()["results.json"]
 
 
+def test_a_spec_changed_in_python_is_reported_as_it_was_run(study):
+    spec = reporter.load_spec("spec.yaml").model_copy(update={"bins": {"quantiles": 2}})
+    reporter.render(reporter.analyse(spec, exploratory=True), "out", formats="json")
+    assert reporter.load_spec("out/spec.yaml").bins.quantiles == 2
+    assert reporter.verify("out", study.cohort).passed
+
+
 def test_builds_at_once_record_one_reading(study):
     study.lock()
     command = [sys.executable, "-m", "reporter", "build", "spec.yaml", "--format", "json", "-o"]

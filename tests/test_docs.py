@@ -1,0 +1,131 @@
+"""The docs' examples run, and their reference tables match the code."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import reporter
+from reporter.analysis.caveats import RULES
+from reporter.analysis.metrics import METRICS
+from reporter.spec.analysis import CaveatThresholds
+from reporter.spec.schema import json_schema
+from reporter.workflow.demo import DEMOS, copy_demo
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def blocks(text):
+    return re.findall(r"^```(\w+)\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+def quoted(text):
+    return set(re.findall(r"`(\w+)`", text))
+
+
+def python(*words, folder):
+    done = subprocess.run([sys.executable, *words], cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_the_tutorial(tmp_path):
+    spec, said = tmp_path / "review.yaml", ""
+    for language, code in blocks(page("tutorial.md")):
+        if language == "yaml":
+            is_whole = code.startswith("#")
+            spec.write_text(
+                code if is_whole else spec.read_text().replace("criteria:", f"{code}criteria:")
+            )
+        elif language == "python":
+            said += python("-c", code, folder=tmp_path)
+        else:
+            for words in map(shlex.split, code.splitlines()):
+                if words[0] == "cp":
+                    shutil.copy(tmp_path / words[1], tmp_path / words[2])
+                else:
+                    said += python("-m", *words, folder=tmp_path)
+    for expected in ("amended after outcomes", "recomputed and agree", "broker"):
+        assert expected in said
+    assert (tmp_path / "review.html").exists()
+
+
+def test_the_tour_adds_a_metric_and_a_caveat(tmp_path):
+    (tmp_path / "cohort.csv").write_text("p,y\n0.2,0\n0.6,1\n")
+    (tmp_path / "spec.yaml").write_text(
+        "{title: T, data: {file: cohort.csv}, models: {m: p}, bins: {quantiles: 1},"
+        " outcome: {kind: binary, column: y, event: 1, no_event: 0}}"
+    )
+    use = (
+        "import reporter; results = reporter.analyse('spec.yaml', exploratory=True)\n"
+        "reporter.render(results, 'report.html')\n"
+        "print(round(results.frame('absolute_error').estimate.item(), 9))"
+    )
+    additions = "\n".join(
+        code for language, code in blocks(page("code.md")) if language == "python"
+    )
+    assert python("-c", f"{additions}\n{use}", folder=tmp_path) == "0.3\n"
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Absolute error" in html
+    assert "sets no acceptance criteria" in html
+
+
+def test_the_reference_names_every_key_and_no_other():
+    schema = json_schema()
+    sections = {"Spec": schema} | schema["$defs"]
+    elsewhere = {"Look": "report.md", "CaveatThresholds": "caveats.md"}
+    keys = set()
+    for name, section in sections.items():
+        own = set(section.get("properties", ()))
+        assert own <= quoted(page(elsewhere.get(name, "spec.md"))), name
+        keys |= own
+    first_cells = re.findall(r"^\| (`.*?) \|", page("spec.md"), re.MULTILINE)
+    assert quoted(" ".join(first_cells)) <= keys
+
+
+def test_every_metric_is_listed():
+    table = page("methods.md").split("| Kinds |")[1]
+    assert quoted(table) - {"initial_auc"} == set(METRICS)
+    assert set(re.findall(r"\*\*`(\w+)", table)) == {m.name for m in METRICS.values() if m.paired}
+
+
+def test_every_caveat_and_default_is_listed():
+    rows = dict(re.findall(r"^\| `(\w+)` \| (.*) \|", page("caveats.md"), re.MULTILINE))
+    defaults = CaveatThresholds().model_dump()
+    assert set(rows) == {rule.code for rule in RULES} | set(defaults)
+    assert {name: float(rows[name]) for name in defaults} == defaults
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_and_paths_exist(path):
+    text = path.read_text(encoding="utf-8")
+    links = [path.parent / link for link in re.findall(r"\]\((?!http)([^)#]+)", text)]
+    paths = [ROOT / name for name in re.findall(r"`((?:reporter|tests)/[\w/.]+)`", text)]
+    assert [target for target in links + paths if not target.exists()] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "lesson"),
+    list(
+        zip(
+            DEMOS,
+            ["small_group", "offsetting_subgroups", "scope", "offsetting_subgroups"],
+            strict=True,
+        )
+    ),
+)
+def test_each_example_runs(tmp_path, name, lesson):
+    spec = copy_demo(name, tmp_path)
+    reporter.lock(spec)
+    results = reporter.analyse(spec)
+    assert lesson in set(results.caveats_frame().code)
+    assert ("not_met" in set(results.criteria_frame().verdict)) == (name != "recurrence")
