@@ -27,8 +27,7 @@ def figure_files(findings: Findings) -> Iterator[Member]:
     """Named by number and kind, never by a label."""
     charts = list(report(findings).charts())
     panels, seen = Counter(label for label, _ in charts), Counter[str]()
-    # Text stays text, so that a viewer draws any script with its own fonts.
-    with drawing.repeatable(fonttype="none"):
+    with drawing.repeatable():
         for label, chart in charts:
             seen[label] += 1
             panel = f"-{seen[label]:02}" * (panels[label] > 1)

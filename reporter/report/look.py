@@ -38,6 +38,10 @@ def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
 
 
+def svg_url(content: bytes) -> str:
+    return data_url(content, "image/svg+xml")
+
+
 def logo_url(spec: Spec) -> str | None:
     if not (name := spec.report.logo):
         return None
@@ -48,7 +52,7 @@ def logo_url(spec: Spec) -> str | None:
         if path.stat().st_size > _LARGEST_LOGO:
             raise ValueError("it is over 5 MB")
         if path.suffix.lower() == ".svg":
-            return data_url(_checked_svg(path.read_bytes()), "image/svg+xml")
+            return svg_url(_checked_svg(path.read_bytes()))
         return data_url(_as_png(path.read_bytes()), "image/png")
     except (OSError, ValueError, ElementTree.ParseError) as error:
         cause = getattr(error, "strerror", None) or error

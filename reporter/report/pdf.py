@@ -81,8 +81,8 @@ def typesetting() -> Iterator[Typesetting]:
             # Freeing its pages one by one would take it a tenth of a second more.
             process.kill()
             sender.shutdown(cancel_futures=True)
-            with suppress(OSError):
-                process.__exit__(None, None, None)
+            with suppress(OSError), process:
+                pass  # closes its pipes, which may hold unread data, and waits for it
 
 
 def _font_for(character: str) -> str:

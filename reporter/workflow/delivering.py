@@ -118,7 +118,8 @@ def _target(
         raise InputError(f"{target} is a file of the report. Choose another name with -o.")
     if target.exists() and target.suffix.lower() != Path(default).suffix:
         raise InputError(
-            f"{target} exists and is not a {Path(default).suffix} file. Choose another name with -o."
+            f"{target} exists and is not a {Path(default).suffix} file. Choose another name with "
+            "-o."
         )
     return target
 

@@ -24,11 +24,14 @@ _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK}
 
 
 @contextmanager
-def repeatable(**settings: str) -> Iterator[None]:
-    """matplotlib's own defaults, whatever the user's are, and ids that do not vary."""
+def repeatable() -> Iterator[None]:
+    """matplotlib's own defaults, whatever the user's are, and ids that do not vary.
+
+    Text stays text: it can be searched, and WeasyPrint sets it twice as fast as outlines.
+    """
     with matplotlib.rc_context():
         defaults = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
-        ours = {"svg.hashsalt": "reporter"} | {f"svg.{k}": v for k, v in settings.items()}
+        ours = {"svg.hashsalt": "reporter", "svg.fonttype": "none"}
         matplotlib.rcParams.update(defaults | ours)  # type: ignore[arg-type]
         yield
 
@@ -50,7 +53,8 @@ def panel(chart: Chart, font_size: float) -> Figure:
     right, top = 1.4 * font_size, 0.6 * font_size
     box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height)
     axes = figure.add_axes(box)
-    _draw(axes, chart, {"fontproperties": FontProperties(fname=TEXT.path, size=font_size)})
+    font = FontProperties(family=[TEXT.family], fname=TEXT.path, size=font_size)
+    _draw(axes, chart, {"fontproperties": font})
     axes.xaxis.set_label_coords(0.5, -2.1 * font_size / (height - bottom - top))
     axes.yaxis.set_label_coords((1.15 * font_size - left) / (width - left - right), 0.5)
     return figure

@@ -10,7 +10,7 @@ from reporter.report.phrases import joined, threshold_name
 from reporter.report.sections.calibration import figure_limits
 from reporter.report.sections.discrimination import versus_column
 from reporter.report.view import ReportView
-from reporter.spec.model import REFERENCE, TREAT_ALL
+from reporter.spec.model import TREAT_ALL
 
 RATES = ("flagged", "sensitivity", "specificity", "ppv", "npv")
 
@@ -43,7 +43,7 @@ def _net_benefit(view: ReportView, event: str) -> Table:
         for key in keys
         if (row := view.table.find("net_benefit", key._replace(threshold=threshold)))
     ]
-    compared = [None, TREAT_ALL, REFERENCE, view.spec.primary_model]
+    compared = [None, TREAT_ALL, view.spec.primary_model]
     return Table(
         view.titled("Net benefit at the planned thresholds", Key(event=event)),
         [

@@ -1,0 +1,39 @@
+import pytest
+from PIL import Image
+from report.samples import analysed, simulated
+
+import reporter
+
+
+@pytest.fixture(scope="session")
+def findings(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("loans")
+    Image.new("CMYK", (60, 20), (200, 0, 0, 0)).save(folder / "logo.jpg")
+    return analysed(
+        folder,
+        reference=0.2,
+        criteria=[
+            {"metric": "oe_ratio", "within": [0.8, 1.25], "groups": "g"},
+            {"metric": "auc", "above": 0.55},
+        ],
+        report={
+            "organisation": "Example Bank",
+            "confidentiality": "Restricted",
+            "logo": "logo.jpg",
+        },
+    )
+
+
+@pytest.fixture(scope="session")
+def built(findings, tmp_path_factory):
+    """A folder with the report in every format. Tests must not change it."""
+    folder = tmp_path_factory.mktemp("built")
+    written = reporter.render(findings, folder, formats="pdf,html,csv,xlsx")
+    if not (folder / "report.pdf").exists():
+        pytest.skip(written.warnings[0])
+    return folder
+
+
+@pytest.fixture(scope="session", params=["binary", "numeric", "competing_risks"])
+def each_kind(request, tmp_path_factory):
+    return simulated(tmp_path_factory.mktemp(request.param), request.param)

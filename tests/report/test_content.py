@@ -1,0 +1,121 @@
+"""The report and the plan, read back from their HTML."""
+
+import random
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from report.samples import Page, analysed, block, html_of, write_spec
+
+import reporter
+from reporter.analysis.findings import HIDDEN, Flow
+from reporter.analysis.metrics import METRICS
+from reporter.analysis.table import Row, Table
+from reporter.report.blocks import Table as Printed
+from reporter.report.document import report
+from reporter.report.outputs import plan_files
+
+
+def test_the_bin_table_has_the_counts_and_risks(built):
+    rows = Page((built / "report.html").read_bytes()).rows
+    assert ["1 <20%", "1,000", "75", "10.0%"] in [row[:4] for row in rows]
+    assert any(row[0] == "2 ≥20%" and row[4].startswith("22.5% (") for row in rows if len(row) > 4)
+
+
+def test_the_levels_make_up_the_pooled_residual(built):
+    rows = Page((built / "report.html").read_bytes()).rows
+    assert ["south", "50.0%", "−5.00"] in [[*row[:2], row[-1]] for row in rows]
+    assert ["Pooled residual", "", "", "−5.00"] in rows
+
+
+def test_the_evidence_is_stated_with_its_limits(built, findings):
+    text = Page((built / "report.html").read_bytes()).text
+    for words in ("self-declared", "in the same file", "cannot show that nobody had looked"):
+        assert words in text
+    assert findings.fingerprint in text
+    assert str(findings.spec.origin.path.parent) not in (built / "report.html").read_text()
+
+
+def test_every_metric_is_printed_and_explained(each_kind):
+    tables = [block for block in report(each_kind).blocks() if isinstance(block, Printed)]
+    printed = {name for table in tables for column in table.columns for name in column.metrics}
+    present = {row.metric for row in each_kind.table}
+    assert present <= printed
+    page = Page(html_of(each_kind))
+    assert all(METRICS[name].method in page.text for name in present)
+    ids = {attributes.get("id") for _, attributes in page.elements}
+    assert {a["href"][1:] for tag, a in page.elements if tag == "a"} <= ids
+    assert all(attributes["alt"] for tag, attributes in page.elements if tag == "img")
+    for kind in ("Table", "Figure"):
+        numbers = re.findall(rf"(?<!From ){kind} (\d+)\.", page.text)
+        assert list(map(int, numbers)) == list(range(1, len(numbers) + 1))
+
+
+@pytest.mark.parametrize("share", [0.4, 1])
+def test_any_row_may_be_withheld(each_kind, share):
+    chance = random.Random(1).random
+    table = Table(Row(*r[:8], reason=HIDDEN) if chance() < share else r for r in each_kind.table)
+    series = tuple(
+        s._replace(y=tuple(None if chance() < share else y for y in s.y)) for s in each_kind.series
+    )
+    flow = Flow(None, {"no prediction": None}, None, None, ())
+    criteria = tuple(v._replace(row=table.get(v.row.metric, v.row.key)) for v in each_kind.criteria)
+    hidden = replace(
+        each_kind, table=table, series=series, flow=flow, criteria=criteria, caveats=()
+    )
+    text = Page(html_of(hidden)).text
+    assert f"* {HIDDEN}" in text
+    assert not re.search(r"\b(nan|None|inf)\b(?! given)", text)
+    assert share < 1 or not re.search(r"\b600\b", text)
+
+
+def test_labels_stay_text(tmp_path):
+    labels = ["$5_$10", "<script>x</script>", "{{ 7*7 }}", '"><img src=x>']
+    frame = pd.concat([block(label, 0.2, 20, 4) for label in labels])
+    look = {"prose": {"<u>Note</u>": "{% raw %}<u>mine</u>"}, "confidentiality": "</style><u>"}
+    page = Page(html_of(analysed(tmp_path, frame, report=look)))
+    assert set(labels) <= {row[0] for row in page.rows}
+    assert "Author’s note. {% raw %}<u>mine</u>" in page.text
+    assert not {"script", "u"} & {tag for tag, _ in page.elements}
+    assert all(a["src"].startswith("data:") for tag, a in page.elements if tag == "img")
+
+
+@pytest.mark.parametrize(
+    ("profile", "guidance", "first", "second"),
+    [
+        ("general", "EU AI Act", "calibration", "discrimination"),
+        ("clinical", "TRIPOD+AI", "discrimination", "calibration"),
+        ("credit", "ECB", "use", "discrimination"),
+        ("actuarial", "ASOP 56", "subgroups", "discrimination"),
+    ],
+)
+def test_a_profile_sets_the_order_and_the_checklist(findings, profile, guidance, first, second):
+    document = report(replace(findings, spec=findings.spec.model_copy(update={"profile": profile})))
+    order = [section.id for section in document.sections]
+    assert order.index(first) < order.index(second)
+    note, table = document.sections[-1].blocks
+    assert "no claim of compliance" in note.text and guidance in table.caption
+
+
+def test_the_checklist_leaves_what_is_missing_to_the_author(findings):
+    clinical = replace(findings, spec=findings.spec.model_copy(update={"profile": "clinical"}))
+    assert ["5b", "Dates of the data", "Not covered", "All of it"] in Page(html_of(clinical)).rows
+
+
+def test_very_many_levels_are_left_to_the_csv(tmp_path):
+    frame = pd.concat([block(f"site {number}", 0.2, 4, 1) for number in range(310)])
+    page = Page(html_of(analysed(tmp_path, frame)))
+    assert "by level and bin run to over 600 rows, and are left to results.csv" in page.text
+    assert sum(row[0] == "site 309" for row in page.rows) >= 1
+
+
+def test_a_draft_plan_flags_the_level_that_is_too_small(tmp_path):
+    frame = pd.concat([block("large", 0.3, 2000, 1), block("small", 0.3, 50, 1)]).drop(columns="y")
+    files, _ = plan_files(reporter.preview(write_spec(tmp_path, frame)), ["html"], None)
+    page = Page(files["plan.html"])
+    assert "Draft: not locked" in page.text and "xploratory" not in page.text
+    assert "1 of 3 planned groups may be too small to judge" in page.text
+    rows = {row[0]: row for row in page.rows if len(row) == 6}
+    assert rows["large"][1:] == ["2,000", "30.0%", "600.0", "0.13", ""]
+    assert rows["small"][-1] == "Few cases, few events, wide interval"

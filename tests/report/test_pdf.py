@@ -1,0 +1,115 @@
+import re
+import subprocess
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+from pypdf import PdfReader
+from report.samples import block, pdf_pages, tool, write_spec
+
+import reporter
+from reporter.report.outputs import report_files
+
+LONG = "University Hospital of the Northern and Western Districts, campus"
+UNASSIGNED = "\U000e0fff\U0003fff0"  # no font has these
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory, built):
+    """Exploratory, to the FDA's rules, with 40 levels that have long or foreign names."""
+    folder = tmp_path_factory.mktemp("awkward")
+    labels = [*(f"{LONG} {number}" for number in range(37)), "W" * 150, "Москва", "ירושלים"]
+    frame = pd.concat([block(label, 0.1 + n / 200, 37, 7) for n, label in enumerate(labels)])
+    path = write_spec(folder, frame, bins={"quantiles": 1}, report={"fda": True})
+    written = reporter.render(reporter.analyse(path, exploratory=True), folder / "report.pdf")
+    assert not written.warnings
+    return folder / "report.pdf"
+
+
+def test_every_page_has_its_number_fingerprint_and_confidentiality(built, findings):
+    pages = pdf_pages(built / "report.pdf")
+    for number, page in enumerate(pages, 1):
+        assert page.endswith(
+            f"Plan {findings.fingerprint[:12]} Restricted Page {number} of {len(pages)}"
+        )
+    assert "overpredicts default" in pages[0] and "See all caveats" in pages[0]
+    assert pages[1].startswith("Loan review · Validation report Contents")
+
+
+def test_contents_and_checklist_give_the_pages_of_the_bookmarks(built):
+    reader, pages = PdfReader(built / "report.pdf"), pdf_pages(built / "report.pdf")
+    marks = {
+        m.title: reader.get_destination_page_number(m) + 1
+        for m in reader.outline
+        if not isinstance(m, list)
+    }
+    assert (marks.pop("Summary"), marks.pop("Contents")) == (1, 2) and "6 Subgroups" in marks
+    for title, page in marks.items():
+        assert re.search(rf"{title}[ .]+{page}\b", pages[1])
+    assert f"Subgroups, p. {marks['6 Subgroups']}" in " ".join(pages)
+
+
+def test_it_is_small_tagged_and_dated_by_the_lock(built, findings):
+    reader = PdfReader(built / "report.pdf")
+    assert (built / "report.pdf").stat().st_size < 1_000_000
+    assert "/StructTreeRoot" in reader.trailer["/Root"] and not reader.attachments
+    assert reader.metadata.creation_date.strftime("%Y-%m-%dT%H:%M:%SZ") == findings.date
+    assert [round(side) for side in reader.pages[0].mediabox[2:]] == [595, 842]
+
+
+def test_verapdf_accepts_it(built):
+    command = [tool("verapdf"), "--format", "text", "-f", "2a", built / "report.pdf"]
+    assert subprocess.run(command, capture_output=True, text=True).stdout.startswith("PASS")
+
+
+def test_the_same_findings_give_the_same_bytes(built, findings):
+    files, _ = report_files(findings, ["pdf", "html", "csv", "xlsx"], None)
+    assert len(files) == 4
+    assert [name for name in files if files[name] != (built / name).read_bytes()] == []
+
+
+def test_an_exploratory_build_marks_every_page(awkward):
+    assert all("Exploratory: not prespecified" in page[:80] for page in pdf_pages(awkward))
+
+
+def test_long_labels_push_nothing_into_the_margins(awkward):
+    command = [tool("pdftotext"), "-bbox", awkward, "-"]
+    words = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert min(map(float, re.findall(r'xMin="([\d.-]+)"', words))) >= 54
+    assert max(map(float, re.findall(r'xMax="([\d.-]+)"', words))) <= 612 - 54
+    forest = [page for page in pdf_pages(awkward) if re.search(r"37 7 \S+% 18\.9%", page)]
+    assert sum(len(re.findall(r"37 7 \S+% 18\.9%", page)) for page in forest) >= 40
+    assert len(forest) > 1 and all("Cases Events Predicted" in page for page in forest)
+
+
+def test_the_fda_option_gives_letter_pages_and_9_to_12_point_type(awkward):
+    reader, sizes = PdfReader(awkward), set()
+    for page in reader.pages:
+        # The page is drawn in CSS pixels, of ¾ of a point.
+        found = re.findall(rb"/\S+ ([\d.]+) Tf", page.get_contents().get_data())
+        sizes |= {round(0.75 * float(size), 1) for size in found}
+    assert reader.pages[0].mediabox[2:] == [612, 792]
+    assert min(sizes) >= 9 and max(sizes) <= 12
+
+
+def test_a_missing_glyph_names_a_font(built, findings, tmp_path):
+    (tmp_path / "report.html").write_text(f'<html lang="en"><title>t</title>{UNASSIGNED}')
+    _, warnings = report_files(findings, ["pdf"], tmp_path)
+    assert "U+3FFF0" in warnings[0] and "Install Noto" in warnings[0]
+
+
+def test_a_template_cannot_pull_in_a_file(built, findings, tmp_path):
+    (tmp_path / "secret.css").write_text("p { color: red }")
+    link = f'<link rel="stylesheet" href="{(tmp_path / "secret.css").as_uri()}">'
+    (tmp_path / "report.html").write_text(link)
+    with pytest.raises(reporter.InputError, match="Nothing is fetched"):
+        report_files(findings, ["pdf"], tmp_path)
+
+
+def test_without_pango_the_rest_is_written_quietly(findings, tmp_path, monkeypatch, capfd):
+    (tmp_path / "weasyprint.py").write_text("print('noise')\nraise OSError('no libpango')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    files, warnings = report_files(replace(findings, series=()), ["pdf", "html"], None)
+    assert list(files) == ["report.html"]
+    assert all(system in warnings[0] for system in ("Pango", "Linux", "macOS", "Windows"))
+    assert capfd.readouterr() == ("", "")
