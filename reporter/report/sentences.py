@@ -2,20 +2,9 @@
 
 from reporter.analysis.table import Key
 from reporter.analysis.wording import listed
+from reporter.report import phrases
 from reporter.report.notation import plain
-from reporter.report.phrases import (
-    capital,
-    in_brackets,
-    inline,
-    is_sparse,
-    joined,
-    lacking,
-    p_value,
-    side,
-    the_model,
-    threshold_name,
-    with_limits,
-)
+from reporter.report.phrases import joined, side
 from reporter.report.view import ReportView
 from reporter.spec.model import REFERENCE, TREAT_ALL
 
@@ -24,10 +13,8 @@ def ranking(view: ReportView, key: Key) -> str:
     name, chance = ("auc", 0.5) if view.spec.is_probability else ("gini", 0)
     row, label = view.table.get(name, key), f"The {view.label(name)}"
     if row.estimate is None:
-        return lacking(label, row)
-    return (
-        f"{label} is {in_brackets(view, row, chance)}, where {chance:g} is no better than chance."
-    )
+        return phrases.lacking(label, row)
+    return f"{label} is {phrases.in_brackets(view, row, chance)}, where {chance:g} is no better than chance."
 
 
 def auc_test(view: ReportView, key: Key) -> str:
@@ -35,8 +22,9 @@ def auc_test(view: ReportView, key: Key) -> str:
     if view.spec.initial_auc is None or now.estimate is None or test.estimate is None:
         return ""
     return (
-        f"The rating’s AUC is {with_limits(view, now)[0]}, against {plain(view.spec.initial_auc)} "
-        f"at initial validation (one-sided {p_value(view, test)} for a fall)."
+        f"The rating’s AUC is {phrases.with_limits(view, now)[0]}, against "
+        f"{plain(view.spec.initial_auc)} at initial validation (one-sided "
+        f"{phrases.p_value(view, test)} for a fall)."
     )
 
 
@@ -59,23 +47,23 @@ def difference(view: ReportView, key: Key, versus: str) -> str:
     row = view.table.find(name, key._replace(versus=versus))
     if row is None:
         return ""
-    label = inline(view.label(name))
+    label = phrases.inline(view.label(name))
     other = "the frozen reference" if versus == REFERENCE else f"the “{versus}” model"
-    model = the_model(view, key)
+    model = phrases.the_model(view, key)
     if row.estimate is None:
-        return lacking(f"The difference in {label} between {model} and {other}", row)
+        return phrases.lacking(f"The difference in {label} between {model} and {other}", row)
     claim = {-1: "scores better than", 1: "scores worse than", 0: "is not shown to differ from"}
-    direction = 0 if is_sparse(view, key) else side(row, 0)
-    numbers = ", ".join(filter(None, with_limits(view, row, 0)))
+    direction = 0 if phrases.is_sparse(view, key) else side(row, 0)
+    numbers = ", ".join(filter(None, phrases.with_limits(view, row, 0)))
     doubt = "; too few events to trust the interval" if direction != side(row, 0) else ""
-    return f"{capital(model)} {claim[direction]} {other} (difference in {label} {numbers}{doubt})."
+    return f"{phrases.capital(model)} {claim[direction]} {other} (difference in {label} {numbers}{doubt})."
 
 
 def benefit(view: ReportView, key: Key) -> str:
     """The planned thresholds at which the model beats both flagging all and flagging none."""
     at = [key._replace(threshold=threshold) for threshold in view.spec.thresholds]
     pairs = {
-        threshold_name(k): [
+        phrases.threshold_name(k): [
             view.table.get("net_benefit", k._replace(versus=v)) for v in (None, TREAT_ALL)
         ]
         for k in at
@@ -84,11 +72,11 @@ def benefit(view: ReportView, key: Key) -> str:
         name: rows for name, rows in pairs.items() if all(r.estimate is not None for r in rows)
     }
     better = [name for name, rows in known.items() if all(side(row, 0) > 0 for row in rows)]
-    if not known or is_sparse(view, key):
+    if not known or phrases.is_sparse(view, key):
         return ""
     rest = [name for name in known if name not in better]
     claim = "a higher net benefit than both flagging all and flagging none"
-    start = f"For {key.event}, {the_model(view, key)}"
+    start = f"For {key.event}, {phrases.the_model(view, key)}"
     if not better:
         return f"{start} is not shown to have {claim} at a threshold of {listed(rest)}."
     others = f" That is not shown at {listed(rest)}." if rest else ""

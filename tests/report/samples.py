@@ -20,7 +20,7 @@ def block(level, prediction, cases, events):
 
 
 def two_regions():
-    """2,000 cases predicted at 20% on average. North has 200 events, as predicted; south has 100."""
+    """2,000 cases with a mean risk of 20%. North has its predicted 200 events; south has 100."""
     parts = [("north", 0.1, 500, 50), ("north", 0.3, 500, 150)]
     parts += [("south", 0.1, 500, 25), ("south", 0.3, 500, 75)]
     return pd.concat([block(*part) for part in parts], ignore_index=True)

@@ -23,8 +23,11 @@ def test_the_csv_has_every_row_in_full_precision(built, findings):
 
 def test_the_workbook_has_numbers_in_its_cells(built, findings):
     book = CalamineWorkbook.from_path(built / "results.xlsx")
-    assert len(book.get_sheet_by_name("Results").to_python()) == len(findings.table) + 1
-    headings, *rows = book.get_sheet_by_name("Groups").to_python()
+    results, groups = (
+        book.get_sheet_by_name(n, load_merged_cells=False) for n in ("Results", "Groups")
+    )
+    assert len(results.to_python()) == len(findings.table) + 1
+    headings, *rows = groups.to_python()
     south = dict(zip(headings, rows[-1], strict=True))
     assert (south["level"], south["n"], south["events"]) == ("south", 1000, 100)
     assert south["oe_ratio"] == pytest.approx(0.5)

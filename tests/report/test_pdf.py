@@ -83,12 +83,10 @@ def test_long_labels_push_nothing_into_the_margins(awkward):
 
 
 def test_the_fda_option_gives_letter_pages_and_9_to_12_point_type(awkward):
-    reader, sizes = PdfReader(awkward), set()
-    for page in reader.pages:
-        # The page is drawn in CSS pixels, of ¾ of a point.
-        found = re.findall(rb"/\S+ ([\d.]+) Tf", page.get_contents().get_data())
-        sizes |= {round(0.75 * float(size), 1) for size in found}
-    assert reader.pages[0].mediabox[2:] == [612, 792]
+    command = [tool("pdftohtml"), "-xml", "-stdout", "-i", "-zoom", "2", awkward]
+    xml = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    sizes = [int(size) / 2 for size in re.findall(r'<fontspec id="\d+" size="(\d+)"', xml)]
+    assert PdfReader(awkward).pages[0].mediabox[2:] == [612, 792]
     assert min(sizes) >= 9 and max(sizes) <= 12
 
 

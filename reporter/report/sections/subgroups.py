@@ -67,6 +67,7 @@ def _panels(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
         words = view.words
         note = joined(
             f"Each panel has {words.predicted} across and {words.observed} up, on one scale.",
+            "An interval that reaches the frame may go beyond it.",
             "A level with no bin that can be shown has no panel." * (len(charts) < len(levels)),
         )
         yield Figure(view.titled("Calibration within each level", key), charts, note)
