@@ -17,7 +17,7 @@ _WHOLE_PART = re.compile(r"^[^\d]?[\d,]*")
 _BOLD = 1.06  # how much wider the stressed face runs
 _BADGE = 12.0  # the room for a verdict's sign
 _NARROWEST_TEXT, _NARROW_TABLE, _WIDEST_GAP = 76.0, 320.0, 20.0
-_LINES_IN_A_BLOCK = 20
+_LINES_IN_A_BLOCK = 12
 _WIDEST_PAD = 1.1  # in ems
 
 
@@ -124,9 +124,7 @@ def as_lines(rows: Sequence[Sequence[Cell]], widths: Sequence[float], size: floa
 
 
 def _line(cells: Sequence[Cell], edges: Sequence[float]) -> str:
-    label = cells[0].text
-    is_inline = can_measure(label) and width_of(label) <= edges[0]
-    line, used = (label, width_of(label)) if is_inline else (label + "\n", 0.0)
+    line, used = cells[0].text, width_of(cells[0].text)
     for cell, edge in zip(cells[1:], edges[1:], strict=True):
         text = _text(cell).replace(" ", NBSP)
         # A little short of the edge, so that rounding cannot wrap the line.
@@ -144,5 +142,7 @@ class Setting(NamedTuple):
 def set_table(table: Table, size: float) -> Setting:
     padded = [aligned(column) for column in table.columns]
     if (fitted := fit(padded, size)).is_roomy:
-        return Setting(table.groups(padded), fitted, table.is_dense)
+        labels = {cell.text for cell in table.columns[0].cells}
+        is_plain = all(can_measure(t) and size * width_of(t) < fitted.widths[0] for t in labels)
+        return Setting(table.groups(padded), fitted, table.is_dense and is_plain)
     return Setting(table.groups(table.columns), fit(table.columns, size), False)

@@ -81,8 +81,8 @@ def typesetting() -> Iterator[Typesetting]:
             # Freeing its pages one by one would take it a tenth of a second more.
             process.kill()
             sender.shutdown(cancel_futures=True)
-            with suppress(OSError), process:
-                pass  # closes its pipes, which may hold unread data, and waits for it
+            with suppress(OSError), process:  # closing a pipe that holds unread data can fail
+                process.wait()
 
 
 def _font_for(character: str) -> str:

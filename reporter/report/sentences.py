@@ -14,7 +14,8 @@ def ranking(view: ReportView, key: Key) -> str:
     row, label = view.table.get(name, key), f"The {view.label(name)}"
     if row.estimate is None:
         return phrases.lacking(label, row)
-    return f"{label} is {phrases.in_brackets(view, row, chance)}, where {chance:g} is no better than chance."
+    stated = phrases.in_brackets(view, row, chance)
+    return f"{label} is {stated}, where {chance:g} is no better than chance."
 
 
 def auc_test(view: ReportView, key: Key) -> str:
@@ -56,7 +57,8 @@ def difference(view: ReportView, key: Key, versus: str) -> str:
     direction = 0 if phrases.is_sparse(view, key) else side(row, 0)
     numbers = ", ".join(filter(None, phrases.with_limits(view, row, 0)))
     doubt = "; too few events to trust the interval" if direction != side(row, 0) else ""
-    return f"{phrases.capital(model)} {claim[direction]} {other} (difference in {label} {numbers}{doubt})."
+    evidence = f"difference in {label} {numbers}{doubt}"
+    return f"{phrases.capital(model)} {claim[direction]} {other} ({evidence})."
 
 
 def benefit(view: ReportView, key: Key) -> str:
@@ -76,8 +78,10 @@ def benefit(view: ReportView, key: Key) -> str:
         return ""
     rest = [name for name in known if name not in better]
     claim = "a higher net benefit than both flagging all and flagging none"
+    named = better or rest
+    where = f"at {'thresholds' if len(named) > 1 else 'a threshold'} of {listed(named)}"
     start = f"For {key.event}, {phrases.the_model(view, key)}"
     if not better:
-        return f"{start} is not shown to have {claim} at a threshold of {listed(rest)}."
+        return f"{start} is not shown to have {claim} {where}."
     others = f" That is not shown at {listed(rest)}." if rest else ""
-    return f"{start} has {claim} at a threshold of {listed(better)}.{others}"
+    return f"{start} has {claim} {where}.{others}"

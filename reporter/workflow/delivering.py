@@ -22,7 +22,7 @@ _INDEX, _CHECKSUMS = "index.html", "sha256sums.txt"
 _DESCRIPTIONS = {
     "report.pdf": "The validation report",
     "report.html": "The same report, for a browser",
-    "plan.pdf": "The analysis plan, rendered from the lock at packing",
+    "plan.pdf": "The analysis plan, rendered at packing",
     "plan.html": "The same plan, for a browser",
     _SPEC: "The spec",
     _LOCK: "The lock: the plan and its history",

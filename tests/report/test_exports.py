@@ -71,7 +71,7 @@ def test_a_label_in_a_figure_is_not_mathematics(tmp_path):
     for figure in (figures := matplotlib_figures(findings)).values():
         figure.savefig(BytesIO(), format="svg")
     labels = figures["O/E ratio by subgroup"].axes[0].get_yticklabels()
-    assert labels[-1].get_text() == "g: $\\nonsense$"
+    assert labels[-1].get_text().startswith("g: $\\nonsense$   1.00 (")
 
 
 def test_the_notebook_summary_brings_no_style_sheet(findings):

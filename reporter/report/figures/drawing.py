@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import StringIO
-from textwrap import fill, shorten
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -63,13 +63,13 @@ def panel(chart: Chart, font_size: float) -> Figure:
 def standing_alone(chart: Chart) -> Figure:
     """With its title and legend, in the user's own font."""
     height = 1.2 + 0.26 * len(chart.x.ticks) if chart.size == "tall" else 4.8
-    figure = Figure((6.4 if chart.size == "tall" else 5.4, height), layout="constrained")
+    figure = Figure((7.5 if chart.size == "tall" else 5.4, height), layout="constrained")
     axes = figure.add_subplot()
     _draw(axes, chart, {"fontsize": 9})
     figure.suptitle(fill(chart.subject, 60), fontsize=10, **_LITERAL)
     handles = [artist for artist in axes.get_children() if artist.get_gid() == "keyed"]
     if handles:
-        labels = [shorten(str(handle.get_label()), 40) for handle in handles]
+        labels = [fill(str(handle.get_label()), 40) for handle in handles]
         legend = figure.legend(
             handles, labels, loc="outside lower center", ncols=2, frameon=False, fontsize=8
         )
@@ -105,7 +105,7 @@ def _draw(axes: Axes, chart: Chart, font: dict[str, Any]) -> None:
 
 
 def _label(side: Any, scale: Axis, style: dict[str, Any]) -> None:
-    side.set_ticks(list(scale.ticks), [fill(text, 40) for text in scale.ticks.values()], **style)
+    side.set_ticks(list(scale.ticks), [fill(text, 56) for text in scale.ticks.values()], **style)
     side.set_label_text(scale.label, **style)
 
 

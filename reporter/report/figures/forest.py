@@ -73,7 +73,12 @@ class Forest:
 
     def chart(self) -> Chart:
         places = range(len(self.keys))
-        names = {float(place): self.view.group_name(self.keys[place]) for place in places}
+        # With the numbers in the label, a row that is off the scale still reads.
+        cells = self.view.cells(self.rows)
+        names = {
+            float(place): f"{self.view.group_name(key)}   {cell.text} {cell.interval}".rstrip()
+            for place, key, cell in zip(places, self.keys, cells, strict=True)
+        }
         groups = Axis("", len(self.keys) - 0.5, -0.5, names)
         ideal = Mark("line", GUIDE, (groups.low, groups.high), (self.ideal, self.ideal))
         subject = self.view.titled(f"{self.scale.label} by subgroup", self.keys[0])

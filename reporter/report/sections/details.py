@@ -62,15 +62,13 @@ def _by_level(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
     if not is_drawn:
         metrics = [*view.size_metrics, "predicted", "observed", "oe_ratio", "contribution"]
         yield table("Calibration by level", view.columns(metrics, levels))
-    wanted = view.having(
-        "calibration_intercept", "calibration_slope", "jeffreys_p"
-    ) + score_metrics(view)
+    wanted = view.having("calibration_intercept", "calibration_slope") + score_metrics(view)
     metrics = [m for m in wanted if any(view.table.value(m, level) is not None for level in levels)]
     for start in range(0, len(metrics), _MEASURES_ACROSS):
         caption = "Further measures by level" + ", continued" * bool(start)
-        yield table(
-            caption, view.columns(["n", *metrics[start : start + _MEASURES_ACROSS]], levels)
-        )
+        tests = [] if start else view.having("jeffreys_p")
+        across = ["n", *metrics[start : start + _MEASURES_ACROSS], *tests]
+        yield table(caption, view.columns(across, levels))
 
 
 def _by_bin(view: ReportView, key: Key, keys: list[Key]) -> Table:

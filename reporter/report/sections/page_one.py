@@ -13,7 +13,7 @@ from reporter.spec.presentation import Look
 
 _LONGEST_USE = 260
 # Heights are in lines of text, and follow print.css. The fixed parts of the page are not counted.
-_A4_LINES, _LETTER_LINES, _LOGO_LINES = 46.5, 42.5, 2
+_A4_LINES, _LETTER_LINES, _LOGO_LINES = 46.5, 42.5, 2.4
 FIGURE_LINES = 17.5
 
 
@@ -89,9 +89,9 @@ def spare_lines(page: Summary, look: Look) -> float:
     def lines(text: str, characters: int) -> float:
         return -(-len(text) // (characters * room))
 
-    is_long = len(page.title) > 90
+    title_height, title_length = (1.5, 60) if len(page.title) > 90 or look.fda else (1.9, 46)
     used = (
-        (1.5 * lines(page.title, 60) if is_long else 1.9 * lines(page.title, 46))
+        title_height * lines(page.title, title_length)
         + lines(page.use, 100)
         + max(lines(f.value, 21) + 0.8 * lines(f.detail, 32) for f in page.facts)
         + sum(max(lines(c.requirement, 70), lines(c.result, 34)) + 0.45 for c in page.criteria)

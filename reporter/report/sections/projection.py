@@ -17,7 +17,7 @@ USUAL_WIDTH = 0.2
 PlanView = View[Projection]
 _BLIND = "This document rests on the spec and the predictions alone. Making it reads no outcome."
 _REBUILT = (
-    "This copy was rendered from the lock at packing, after the report was built. It is not the "
+    "This copy was rendered from {source} at packing, after the report was built. It is not the "
     "copy made for sign-off. Its counts are those of the rows analysed."
 )
 
@@ -56,8 +56,9 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
     criteria = "The plan sets no acceptance criteria, so the report will give no verdict."
     if count := len(view.spec.criteria):
         criteria = f"The plan sets {count:,} acceptance {'criteria' if count > 1 else 'criterion'}."
+    source = "an exploratory build" if view.subject.status == "exploratory" else "the lock"
     page.findings = [
-        Finding("Basis", _REBUILT if is_rebuilt else _BLIND, "plan"),
+        Finding("Basis", _REBUILT.format(source=source) if is_rebuilt else _BLIND, "plan"),
         Finding("Precision", joined(flagged, unknown, view.subject.assumption), "precision"),
         Finding("Criteria", criteria, "criteria" if count else "plan"),
     ]
