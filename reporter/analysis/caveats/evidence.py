@@ -26,7 +26,7 @@ def _shortfall(findings: Findings, key: Key, cases: int, events: int) -> str | N
 
 @rule("Few cases", "cohort", by_subgroup=True)
 def small_group(findings: Findings, subgroup: str | None) -> Raised | None:
-    limits = findings.spec.caveats
+    limits, is_probability = findings.spec.caveats, findings.spec.is_probability
     small: dict[str, str] = {}
     for event in findings.spec.events:
         for key in groups(findings, subgroup, Key(event=event)):
@@ -45,16 +45,16 @@ def small_group(findings: Findings, subgroup: str | None) -> Raised | None:
     sentences = []
     if small:
         sentences.append(
-            f"There is too little data for strong evidence in {listed(list(small.values()))}. That "
-            f"takes {limits.min_cases:,} cases, and {limits.min_events:,} with "
-            + ("the event and as many without." if findings.spec.is_probability else "an outcome.")
+            f"Evidence is weak in {listed(list(small.values()))}. A group should have at least "
+            f"{limits.min_cases:,} cases, and at least {limits.min_events:,} "
+            + ("each with and without the event." if is_probability else "non-zero outcomes.")
         )
     if few:
         where = f"within levels of {subgroup}" if subgroup else "of the whole cohort"
         sentences.append(
             f"Of the {counted(len(bins), 'bin')} {where}, {few:,} "
             f"{'falls' if few == 1 else 'fall'} short of {limits.min_bin_cases:,} cases or "
-            f"{limits.min_bin_events:,} {'events' if findings.spec.is_probability else 'outcomes'}."
+            f"{limits.min_bin_events:,} {'events' if is_probability else 'non-zero outcomes'}."
         )
     return Raised(" ".join(sentences), major=bool(small) and not subgroup) if sentences else None
 

@@ -72,12 +72,12 @@ def groups(findings: Findings, subgroup: str | None, key: Key) -> list[Key]:
 
 
 def place(key: Key) -> str:
-    group = f"{key.subgroup} {key.level}" if key.level else "the whole cohort"
+    group = f"{key.subgroup} “{key.level}”" if key.level else "the whole cohort"
     return f"bin {key.bin} of {group}" if key.bin else group
 
 
 def subject(findings: Findings, key: Key) -> str:
     """Which model and event, where there is more than one to choose from."""
     spec = findings.spec
-    model = f"model {key.model}" if len(spec.models) > 1 else "the model"
+    model = f"the “{key.model}” model" if len(spec.models) > 1 else "the model"
     return f"{model} for {key.event}" if len(spec.events) > 1 else model
