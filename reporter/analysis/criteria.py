@@ -13,7 +13,7 @@ from reporter.plan.model import Plan
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 
-# These intervals are built to hold in a cell with no events; the others rest on a variance.
+# For a risk, these intervals are built to hold in a cell with no events; others rest on a variance.
 _SOUND_WHEN_SPARSE = {"observed", "residual", "oe_ratio", "flagged"}
 # These describe the cohort itself, so they have no interval and need none.
 _EXACT = {"predicted", "predicted_total", "observed_total", "observed_least", "observed_most"}
@@ -102,17 +102,22 @@ def _keys(spec: Spec, plan: Plan, criterion: Criterion) -> Iterator[Key]:
 
 def requirement(criterion: Criterion) -> str:
     """The criterion in words."""
-    low, high = criterion.limits
-    rule = f"within {low:g} to {high:g}" if criterion.within else f"below {high or 0:g}"
+    low, high = (f"{limit or 0:,.12g}".replace("-", "−") for limit in criterion.limits)
+    rule = f"within {low} to {high}" if criterion.within else f"below {high}"
     if criterion.above is not None:
-        rule = f"above {criterion.above:g}"
+        rule = f"above {low}"
+    yardsticks = {REFERENCE: "the reference", TREAT_ALL: "flagging all"}
+    if versus := criterion.versus and yardsticks.get(criterion.versus, f"“{criterion.versus}”"):
+        is_sign = not criterion.within and not any(criterion.limits)
+        rule = (
+            f"{rule.split()[0]} that of {versus}" if is_sign else f"minus that of {versus}: {rule}"
+        )
     parts = [
         METRICS[criterion.metric].label,
-        criterion.model and f"of {criterion.model}",
+        criterion.model and f"of “{criterion.model}”",
         criterion.event and f"for {criterion.event}",
-        criterion.threshold and f"at {criterion.threshold:g}",
-        criterion.versus and f"minus that of {criterion.versus.replace(TREAT_ALL, 'treat all')}",
-        rule.replace("-", "−"),
+        criterion.threshold and f"at {100 * criterion.threshold:g}%",
+        rule,
     ]
     if criterion.groups == "each":
         where = "" if criterion.metric in _OF_A_SUBGROUP else "overall and "
@@ -148,15 +153,18 @@ def _verdict(criterion: Criterion, row: Row, table: Table) -> tuple[Outcome, str
         return "inconclusive", None
     if metric.unit == "p_value" and inside and low > 0:
         return "inconclusive", "A test that fails to reject does not show that the model is right"
-    if not is_exact and _is_sparse(row, table):
+    is_of_risk = table.value("events", Key(event=row.event)) is not None
+    is_sound = is_exact or (is_of_risk and row.metric in _SOUND_WHEN_SPARSE)
+    if not is_sound and is_sparse(table, row.key):
         return "inconclusive", "Too few cases or events for this interval to be trusted"
     return "met" if inside else "not_met", None
 
 
-def _is_sparse(row: Row, table: Table) -> bool:
-    group = Key(event=row.event, subgroup=row.subgroup if row.level else None, level=row.level)
-    n, events = table.value("n", group) or 0, table.value("events", group)
-    if events is None:
-        return (table.value("nonzero", group) or 0) < LEAST_EVENTS_TO_FIT
-    others = n - events - (table.value("censored", group) or 0)
-    return row.metric not in _SOUND_WHEN_SPARSE and min(events, others) < LEAST_EVENTS_TO_FIT
+def is_sparse(table: Table, key: Key) -> bool:
+    """Whether intervals that rest on a variance are not to be trusted in the key's group."""
+    group = Key(event=key.event, subgroup=key.subgroup if key.level else None, level=key.level)
+    n, events, nonzero, lost = (
+        table.value(name, group) for name in ("n", "events", "nonzero", "censored")
+    )
+    others = None if n is None or events is None else n - events - (lost or 0)
+    return any(c is not None and c < LEAST_EVENTS_TO_FIT for c in (events, others, nonzero))

@@ -2,6 +2,7 @@
 
 from math import inf, log
 
+from reporter.analysis.criteria import is_sparse
 from reporter.analysis.table import Key, Row
 from reporter.analysis.wording import counted
 from reporter.report.notation import NBSP
@@ -11,7 +12,6 @@ from reporter.report.phrases import (
     counts,
     in_brackets,
     inline,
-    is_sparse,
     joined,
     lacking,
     p_value,
@@ -29,7 +29,7 @@ def gap(view: ReportView, key: Key) -> tuple[Row, float]:
 
 
 def _direction(view: ReportView, key: Key) -> str:
-    if not view.spec.is_probability and is_sparse(view, key):
+    if not view.spec.is_probability and is_sparse(view.table, key):
         return ""
     return {1: "underpredicts", -1: "overpredicts", 0: ""}[side(*gap(view, key))]
 
@@ -104,7 +104,7 @@ def _gap_order(view: ReportView, key: Key) -> tuple[bool, bool, float]:
     """Gaps that the interval supports come first, by the least that they can be."""
     row, mark = gap(view, key)
     if not _direction(view, key):
-        return False, not is_sparse(view, key), abs(view.table.value("residual", key) or 0)
+        return False, not is_sparse(view.table, key), abs(view.table.value("residual", key) or 0)
     return True, bool(mark), _distance(row, row.lower if side(row, mark) > 0 else row.upper)
 
 
@@ -121,9 +121,9 @@ def worst_level(view: ReportView, key: Key) -> str:
             f"Of {among}, the clearest gap is in {place}, where {the_model(view, key)} "
             f"{direction} {key.event}: {comparison}. {_heterogeneity(view, worst)}"
         ).strip()
-    if is_sparse(view, worst):
+    if is_sparse(view.table, worst):
         place += ", on very few events"
-    elif any(is_sparse(view, level) for level in shown):
+    elif any(is_sparse(view.table, level) for level in shown):
         place += ", leaving aside levels with very few events"
     claim = f"A gap is not shown in any of {among}, nor ruled out"
     return f"{claim}. The widest is in {place}: {comparison}."

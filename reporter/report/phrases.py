@@ -1,6 +1,5 @@
 """The pieces of a sentence about a result."""
 
-from reporter.analysis.cells import LEAST_EVENTS_TO_FIT
 from reporter.analysis.findings import HIDDEN
 from reporter.analysis.table import Key, Row
 from reporter.analysis.wording import counted
@@ -62,16 +61,6 @@ def counts(view: ReportView, key: Key) -> str:
     n, events = view.table.value("n", key), view.table.value("events", key)
     cases = "" if n is None else counted(n, view.words.case)
     return cases if events is None else " in ".join(filter(None, (counted(events, "event"), cases)))
-
-
-def is_sparse(view: ReportView, key: Key) -> bool:
-    """Whether intervals that rest on a variance are not to be trusted here."""
-    group = key._replace(model=None, versus=None)
-    n, events, nonzero, lost = (
-        view.table.value(name, group) for name in ("n", "events", "nonzero", "censored")
-    )
-    others = None if n is None or events is None else n - events - (lost or 0)
-    return any(c is not None and c < LEAST_EVENTS_TO_FIT for c in (events, others, nonzero))
 
 
 def threshold_name(key: Key) -> str:

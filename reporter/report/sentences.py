@@ -1,5 +1,6 @@
 """Ranking, accuracy and net benefit, in words. Nothing is claimed beyond the interval."""
 
+from reporter.analysis.criteria import is_sparse
 from reporter.analysis.table import Key
 from reporter.analysis.wording import listed
 from reporter.report import phrases
@@ -54,7 +55,7 @@ def difference(view: ReportView, key: Key, versus: str) -> str:
     if row.estimate is None:
         return phrases.lacking(f"The difference in {label} between {model} and {other}", row)
     claim = {-1: "scores better than", 1: "scores worse than", 0: "is not shown to differ from"}
-    direction = 0 if phrases.is_sparse(view, key) else side(row, 0)
+    direction = 0 if is_sparse(view.table, key) else side(row, 0)
     numbers = ", ".join(filter(None, phrases.with_limits(view, row, 0)))
     doubt = "; too few events to trust the interval" if direction != side(row, 0) else ""
     evidence = f"difference in {label} {numbers}{doubt}"
@@ -74,7 +75,7 @@ def benefit(view: ReportView, key: Key) -> str:
         name: rows for name, rows in pairs.items() if all(r.estimate is not None for r in rows)
     }
     better = [name for name, rows in known.items() if all(side(row, 0) > 0 for row in rows)]
-    if not known or phrases.is_sparse(view, key):
+    if not known or is_sparse(view.table, key):
         return ""
     rest = [name for name in known if name not in better]
     claim = "a higher net benefit than both flagging all and flagging none"

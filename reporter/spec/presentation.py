@@ -21,7 +21,7 @@ class Look(Section):
     logo: FilePath | None = None
     colour: Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$")] = "#1f4e79"
     confidentiality: Name | None = None
-    prose: Annotated[dict[Name, Prose], Field(max_length=30)] = {}
+    prose: dict[Name, Prose] = Field(max_length=30, default_factory=dict)
     sign_off: Annotated[tuple[Name, ...], Field(max_length=10)] = (
         "Prepared by",
         "Reviewed by",

@@ -30,7 +30,7 @@ def basis(transformed: Floats, knots: tuple[float, ...]) -> Floats:
     x = (transformed - knots[0]) / _span(knots)
     inner = [(knot - knots[0]) / _span(knots) for knot in knots[:-1]]
     if len(inner) < 2:
-        return np.atleast_2d(x)
+        return np.array([x])
 
     def cube(knot: float) -> Floats:
         beyond = np.maximum(x - knot, 0)

@@ -1,8 +1,9 @@
 import pytest
 from helpers import findings_of, settings
 
-from reporter.analysis.criteria import check_criteria
+from reporter.analysis.criteria import check_criteria, requirement
 from reporter.errors import InputError
+from reporter.spec.analysis import Criterion
 from reporter.spec.model import Spec
 
 # 20 events in 100: Wilson's interval is 0.133 to 0.289, and O/E's is 0.667 to 1.444.
@@ -34,6 +35,24 @@ PLAN = {"models": ("p", "q"), "subgroups": [{"column": "g"}], "reference": 0.6}
 def test_verdicts(criterion, verdicts):
     found = findings_of("binary", COHORT, criteria=[criterion], **PLAN)
     assert [verdict.verdict for verdict in found.criteria] == verdicts
+
+
+@pytest.mark.parametrize(
+    ("criterion", "words"),
+    [
+        (
+            {"metric": "brier", "versus": "reference", "below": 0},
+            "Brier score below that of the reference",
+        ),
+        (
+            {"metric": "mse", "versus": "p", "above": -5000},
+            "Mean squared error minus that of “p”: above −5,000",
+        ),
+        ({"metric": "auc", "within": [0.7, 0.9], "groups": "g"}, "AUC within 0.7 to 0.9, by g"),
+    ],
+)
+def test_wording(criterion, words):
+    assert requirement(Criterion(**criterion)) == words
 
 
 def test_a_criterion_brings_a_whole_cohort_metric_to_each_level():

@@ -51,6 +51,7 @@ def small_group(findings: Findings, subgroup: str | None) -> Raised | None:
         )
     if few:
         where = f"within levels of {subgroup}" if subgroup else "of the whole cohort"
+        where += ", counting every model and event" * (len(findings.forecasts) > 1)
         sentences.append(
             f"Of the {counted(len(bins), 'bin')} {where}, {few:,} "
             f"{'falls' if few == 1 else 'fall'} short of {limits.min_bin_cases:,} cases or "

@@ -4,7 +4,7 @@ from math import inf
 
 from reporter.analysis.cells import Decision
 from reporter.analysis.registry import Scope, Value, metric, skewed
-from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
+from reporter.spec.model import TREAT_ALL, Spec
 from reporter.stats import intervals
 from reporter.stats.estimate import Estimate, NotEstimable
 
@@ -25,7 +25,7 @@ _WILSON = "Wilson's interval, at the effective number of cases."
     "those flagged. Skew-corrected interval.",
     ideal="higher",
     bounds=(-inf, 1),
-    baselines=(REFERENCE, TREAT_ALL),
+    baselines=(TREAT_ALL,),
     **_DECISION,
 )
 def net_benefit(decision: Decision) -> Value:
