@@ -1,7 +1,10 @@
 """The `reporter` command. Each command imports what it needs, so that help is quick."""
 
+import ctypes
 import gc
 import io
+import os
+import platform
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -226,9 +229,21 @@ def email(
     say_written(reporter.email(folder, output, to=to or (), sender=sender))
 
 
-def main() -> None:
-    # A command is short and frees its arrays by reference count; collecting costs a third of a PDF.
+def _tune_process() -> None:
+    """For a short-lived process. The Python API leaves its caller's settings alone."""
+    # Arrays are freed by reference count; collecting cycles would only cost time.
     gc.disable()
+    # The analysis runs its own threads; idle BLAS ones would spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if platform.libc_ver()[0] == "glibc":
+        # Keep freed arrays for reuse: the kernel takes a fifth of a large build to clear new ones.
+        mmap_max, arena_max, trim_threshold = -4, -8, -1
+        for option, value in ((mmap_max, 0), (arena_max, 1), (trim_threshold, 2**31 - 1)):
+            ctypes.CDLL(None).mallopt(option, value)
+
+
+def main() -> None:
+    _tune_process()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -82,7 +82,7 @@ class Cell:
 def dispersion(sample: Sample, fitted: Floats | float) -> float:
     """The variance of the amount about `fitted` rates, for each unit of exposure."""
     error = (sample.response - fitted) * (1 if sample.exposure is None else sample.exposure)
-    return float(error @ error) / sample.total_exposure
+    return float(error.dot(error)) / sample.total_exposure
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ class Forecast:
         size = self.sample.effective_size
         if observed.se and 0 < predicted < 1:
             # A lucky small sample must not look more precise than a right model would make it.
-            mean_square = float(self.predictions @ self.predictions) / len(self.sample)
+            mean_square = float(self.predictions.dot(self.predictions)) / len(self.sample)
             if_right = (predicted - mean_square) / (predicted * (1 - predicted))
             size /= max((self.residual_se / observed.se) ** 2, if_right, 0.1)
         return wilson(observed.value, size)

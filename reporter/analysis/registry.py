@@ -39,6 +39,26 @@ Subject = Literal["cell", "forecast", "decision", "derived"]
 Applies = Callable[[Spec], bool]
 
 
+def always(spec: Spec) -> bool:
+    return True
+
+
+def probability(spec: Spec) -> bool:
+    return spec.is_probability
+
+
+def timed(spec: Spec) -> bool:
+    return spec.is_timed
+
+
+def binary(spec: Spec) -> bool:
+    return spec.outcome.kind == "binary"
+
+
+def numeric(spec: Spec) -> bool:
+    return not spec.is_probability
+
+
 @dataclass(frozen=True)
 class Metric:
     name: str
@@ -50,6 +70,7 @@ class Metric:
     scope: Scope = Scope.GROUPS
     ideal: float | Literal["higher", "lower"] | None = None
     bounds: Interval = (-inf, inf)
+    by_level: Applies = always  # where it is not, a GROUPS metric is for the cohort alone
     paired: bool = False  # later models are compared with the first
     baselines: tuple[str, ...] = ()  # also computed for, and compared with, these
     compute: Callable[[Any], Value | float] | None = None
@@ -73,23 +94,3 @@ def metric(label: str, method: str, **declared: Any) -> Callable[[_Function], _F
 def describe(name: str, label: str, method: str, **declared: Any) -> None:
     """Register a metric whose rows are not computed one cell at a time."""
     METRICS[name] = Metric(name, label, method, of="derived", **declared)
-
-
-def always(spec: Spec) -> bool:
-    return True
-
-
-def probability(spec: Spec) -> bool:
-    return spec.is_probability
-
-
-def timed(spec: Spec) -> bool:
-    return spec.is_timed
-
-
-def binary(spec: Spec) -> bool:
-    return spec.outcome.kind == "binary"
-
-
-def numeric(spec: Spec) -> bool:
-    return not spec.is_probability

@@ -21,7 +21,7 @@ from reporter.stats.estimate import Floats, NotEstimable
 from reporter.stats.ranking import share_curve
 from reporter.stats.sample import Sample
 
-_CURVE_POINTS, _HISTOGRAM_BARS, _DECISION_POINTS, _TIME_STEPS = 60, 40, 40, 5
+_CURVE_POINTS, _HISTOGRAM_BARS, _DECISION_POINTS, _TIME_STEPS = 60, 40, 30, 5
 
 
 def event_series(event: str, cell: Cell, forecasts: dict[str, Forecast]) -> Iterator[Series]:

@@ -48,7 +48,11 @@ class Tabulator:
         metrics = [m for m in METRICS.values() if m.compute and m.applies(spec)]
         widened = {c.metric for c in spec.criteria if c.groups != "overall"}
         self.in_cohort = [m for m in metrics if m.scope != Scope.BINS]
-        self.in_groups = [m for m in self.in_cohort if m.scope > Scope.COHORT or m.name in widened]
+        self.in_groups = [
+            m
+            for m in self.in_cohort
+            if (m.scope > Scope.COHORT and m.by_level(spec)) or m.name in widened
+        ]
         self.in_bins = [m for m in metrics if m.scope >= Scope.GROUPS_AND_BINS]
 
     def group(self, key: Key, cell: Cell, forecasts: Mapping[str, Forecast]) -> Iterator[Row]:

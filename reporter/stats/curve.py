@@ -27,13 +27,13 @@ def _span(knots: tuple[float, ...]) -> float:
 
 def basis(transformed: Floats, knots: tuple[float, ...]) -> Floats:
     """The spline's columns, with the outer knots moved to 0 and 1 to keep the fit well scaled."""
-    x = (transformed - knots[0]) / _span(knots)
+    x: Floats = (transformed - knots[0]) / _span(knots)
     inner = [(knot - knots[0]) / _span(knots) for knot in knots[:-1]]
     if len(inner) < 2:
-        return np.array([x])
+        return x.reshape(1, -1)
 
     def cube(knot: float) -> Floats:
-        beyond = np.maximum(x - knot, 0)
+        beyond: Floats = np.maximum(x - knot, 0)
         return beyond * beyond * beyond
 
     last_inner, last = cube(inner[-1]), cube(1)
@@ -68,7 +68,7 @@ class Curve:
         return np.vstack([np.ones(len(predictions)), columns])
 
     def at(self, predictions: Floats) -> Floats:
-        return self.link.inverse(self.fit.coefficients @ self._design(predictions))
+        return self.link.inverse(self.fit.coefficients.dot(self._design(predictions)))
 
     def band(self, predictions: Floats) -> tuple[Floats, Floats]:
         """Pointwise 95% limits."""

@@ -1,4 +1,7 @@
-"""An estimate with its influence function, from which standard errors follow by arithmetic."""
+"""An estimate with its influence function, from which standard errors follow by arithmetic.
+
+Long products in this package are written `a.dot(b)`: `a @ b` keeps other threads waiting.
+"""
 
 from dataclasses import dataclass
 from math import sqrt
@@ -16,7 +19,7 @@ Integers = NDArray[np.integer[Any]]
 # A standard error this small beside its estimate is rounding error, not sampling error.
 _ROUNDING = 1e-12
 # Rows that are worked on together: few enough to stay in the processor's cache.
-BLOCK = 1 << 15
+BLOCK = 1 << 16
 
 
 class NotEstimable(Exception):
@@ -49,11 +52,14 @@ class Estimate:
         return len(self.terms[0].values) if self.terms else 0
 
     def influence(self, rows: slice = slice(None)) -> Floats:
-        (scale, values), *others = self.terms
-        influence = values[rows] * scale
-        for scale, values in others:
-            influence += values[rows] * scale
-        influence += self.shift
+        first, *others = (v[rows] if scale == 1 else v[rows] * scale for scale, v in self.terms)
+        if not others:
+            return first + self.shift if self.shift else first
+        influence = first + others.pop()
+        for other in others:
+            influence += other
+        if self.shift:
+            influence += self.shift
         return influence
 
     @lazy
@@ -63,9 +69,9 @@ class Estimate:
         for rows in blocks(self.size):
             influence = self.influence(rows)
             squares = influence * influence
-            second += float(influence @ influence)
-            third += float(squares @ influence)
-            fourth += float(squares @ squares)
+            second += float(influence.dot(influence))
+            third += float(squares.dot(influence))
+            fourth += float(squares.dot(squares))
         return second, third, fourth
 
     @lazy
@@ -109,7 +115,7 @@ def mean(values: Floats, weight: Floats | None = None) -> Estimate:
     if weight is None:
         value = float(values.sum()) / len(values)
         return Estimate.of(value, values, -value)
-    value = float(values @ weight) / len(values)
+    value = float(values.dot(weight)) / len(values)
     influence = values - value
     influence *= weight
     return Estimate.of(value, influence)

@@ -1,7 +1,7 @@
 """How far follow-up reaches, and whether it is lost evenly. Rows are in time order."""
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from reporter.stats.estimate import Flags, Floats, Integers, NotEstimable
 
@@ -35,4 +35,4 @@ def compare_losses(lost: Flags, expected: Floats, codes: Integers) -> tuple[floa
     observed_by, expected_by = observed_by[large], expected_by[large]
     statistic = ((observed_by - expected_by) ** 2 / expected_by).sum()
     rates = (observed_by + 0.5) / expected_by  # the half keeps a level with no loss finite
-    return float(chdtrc(large.sum() - 1, statistic)), float(rates.max() / rates.min())
+    return float(scipy.special.chdtrc(large.sum() - 1, statistic)), float(rates.max() / rates.min())

@@ -2,7 +2,7 @@
 
 from math import log, sqrt
 
-from scipy.special import expit, logit, stdtrit
+import scipy
 
 from reporter.stats.estimate import Estimate
 
@@ -28,7 +28,9 @@ def normal(value: float, se: float) -> Interval:
 def on_logit_scale(estimate: Estimate) -> Interval:
     value = estimate.value
     half = _quantile(_shape(estimate)[1]) * estimate.se / (value * (1 - value))
-    return float(expit(logit(value) - half)), float(expit(logit(value) + half))
+    return float(scipy.special.expit(scipy.special.logit(value) - half)), float(
+        scipy.special.expit(scipy.special.logit(value) + half)
+    )
 
 
 def skew_corrected(estimate: Estimate, least_skewness: float = -1) -> Interval:
@@ -55,4 +57,4 @@ def _shape(estimate: Estimate) -> tuple[float, float]:
 
 
 def _quantile(freedom: float) -> float:
-    return float(stdtrit(freedom, 0.975))
+    return float(scipy.special.stdtrit(freedom, 0.975))

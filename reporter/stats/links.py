@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from reporter.stats.estimate import Floats
 
@@ -78,7 +77,7 @@ def _least_squares(linear: Floats, response: Floats) -> Terms:
 
 
 LINKS = {
-    "logit": Link(_logit, expit, _logistic, sandwich=False),
+    "logit": Link(_logit, lambda linear: 1 / (1 + _exp(-linear)), _logistic, sandwich=False),
     "cloglog": Link(
         lambda risk: np.log(-np.log1p(-_inside(risk))),
         lambda linear: -np.expm1(-_exp(linear)),

@@ -39,7 +39,12 @@ class Ranks:
         return Ranks(self.of_row[rows], self.distinct)
 
     def without_gaps(self) -> "Ranks":
-        return self._in_order(self.of_row, self.order())
+        if self.distinct > 16 * len(self.of_row):  # a pass over all ranks would cost more
+            return self._in_order(self.of_row, self.order())
+        is_used = np.zeros(self.distinct, bool)
+        is_used[self.of_row] = True
+        used_so_far = np.cumsum(is_used, dtype=np.intp)
+        return Ranks(used_so_far.take(self.of_row) - 1, int(used_so_far[-1]))
 
     def totals(self, weight: Floats) -> Floats:
         return np.bincount(self.of_row, weight, self.distinct).astype(np.float64, copy=False)
@@ -57,7 +62,7 @@ def area(ranks: Ranks, cases: Floats, controls: Floats) -> tuple[float, Floats]:
     case_totals = ranks.totals(cases)
     all_cases, all_controls = float(cases.sum()), float(controls.sum())
     wins, cases_below = weight_below(ranks.totals(controls)), weight_below(case_totals)
-    value = min(float(case_totals @ wins) / (all_cases * all_controls), 1.0)
+    value = min(float(case_totals.dot(wins)) / (all_cases * all_controls), 1.0)
     contribution, by_control = wins.take(ranks.of_row), cases_below.take(ranks.of_row)
     contribution -= value * all_controls
     contribution *= cases

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.stats.estimate import BLOCK, Floats, NotEstimable, blocks
+from reporter.stats.estimate import Floats, NotEstimable, blocks
 from reporter.stats.lazy import lazy
 from reporter.stats.links import Link, Terms
 
@@ -18,7 +18,7 @@ _MOST_STEPS = 60
 # the step, is off by about the step. Another pass over a large cohort is not worth that digit.
 _LAST_STEP, _LAST_STEP_IF_LARGE = 1e-7, 1e-4
 _LARGEST_CONDITION = 1e13
-_SKETCH_POINTS = 2048
+_SKETCH_POINTS, _LEAST_ROWS_TO_SKETCH = 2048, 30_000
 
 
 class Fit(NamedTuple):
@@ -76,7 +76,7 @@ class Regression:
 
     def fit(self, start: Floats) -> Fit:
         last_step = _LAST_STEP
-        if len(self.points.x) > BLOCK:
+        if len(self.points.x) > _LEAST_ROWS_TO_SKETCH:
             start = replace(self, points=self.points.sketch).fit(start).coefficients
             last_step = _LAST_STEP_IF_LARGE
         accepted, step, lowest = start, np.zeros(len(start)), np.inf
@@ -112,7 +112,7 @@ class Regression:
 
 
 def _sums(columns: Floats, values: Floats) -> list[float]:
-    return [values.sum(), *(column @ values for column in columns)]
+    return [values.sum(), *(column.dot(values) for column in columns)]
 
 
 def _products(columns: Floats, values: Floats) -> Floats:
@@ -121,7 +121,7 @@ def _products(columns: Floats, values: Floats) -> Floats:
     products[0] = products[:, 0] = _sums(columns, values)
     for i, column in enumerate(columns, 1):
         weighted = column * values
-        products[i, i:] = products[i:, i] = [other @ weighted for other in columns[i - 1 :]]
+        products[i, i:] = products[i:, i] = [other.dot(weighted) for other in columns[i - 1 :]]
     return products
 
 

@@ -79,7 +79,9 @@ class Sample:
     def mean_response(self) -> float:
         """The value of `observed`, without the cost of its influence."""
         weight = self.weight
-        return float(self.response.sum() if weight is None else self.response @ weight) / len(self)
+        return float(self.response.sum() if weight is None else self.response.dot(weight)) / len(
+            self
+        )
 
     @lazy
     def observed(self) -> Estimate:

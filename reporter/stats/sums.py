@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 _Number = TypeVar("_Number", bound=np.inexact[Any])
 _RUN = 8
-_TRIANGLE = np.triu(np.ones((_RUN, _RUN)))
+# By the bytes in a value: a complex number is summed as two real ones.
+_TRIANGLES = {8 * k: np.kron(np.triu(np.ones((_RUN, _RUN))), np.eye(k)) for k in (1, 2)}
 _LEAST_ROWS = 4096
 
 
@@ -23,9 +24,11 @@ def sums_before(values: NDArray[_Number]) -> NDArray[_Number]:
     if n < _LEAST_ROWS:
         np.cumsum(values, out=sums[1:])
         return sums
-    whole, triangle = n - n % _RUN, _TRIANGLE.astype(values.dtype)
+    whole, triangle = n - n % _RUN, _TRIANGLES[values.itemsize]
     runs = values[:whole].reshape(-1, _RUN).copy()
-    runs[:, 0] += sums_before(runs @ triangle[0])[:-1]
-    np.matmul(runs, triangle, out=sums[1 : whole + 1].reshape(runs.shape))
+    reals = runs.view(np.float64)
+    totals = reals.dot(triangle[:, -values.itemsize // 8 :]).ravel().view(values.dtype)
+    runs[:, 0] += sums_before(totals)[:-1]
+    np.dot(reals, triangle, out=sums[1 : whole + 1].view(np.float64).reshape(reals.shape))
     sums[whole + 1 :] = sums[whole] + np.cumsum(values[whole:])
     return sums

@@ -1,7 +1,7 @@
 """Tests and their adjustment for multiplicity."""
 
 import numpy as np
-from scipy.special import betainc, chdtrc
+import scipy
 
 from reporter.stats.estimate import Floats
 from reporter.stats.intervals import Z
@@ -9,7 +9,7 @@ from reporter.stats.intervals import Z
 
 def jeffreys_p(cases: int, events: int, predicted: float) -> float:
     """One-sided: small when more events happened than the prediction allows."""
-    return float(betainc(events + 0.5, cases - events + 0.5, predicted))
+    return float(scipy.special.betainc(events + 0.5, cases - events + 0.5, predicted))
 
 
 def heterogeneity_p(estimates: Floats, lower: Floats, upper: Floats) -> float:
@@ -26,7 +26,7 @@ def heterogeneity_p(estimates: Floats, lower: Floats, upper: Floats) -> float:
         common, previous = float(precision @ estimates / precision.sum()), common
         if common == previous:
             break
-    return float(chdtrc(len(estimates) - 1, precision @ (estimates - common) ** 2))
+    return float(scipy.special.chdtrc(len(estimates) - 1, precision @ (estimates - common) ** 2))
 
 
 def adjust(p_values: Floats, method: str) -> Floats:

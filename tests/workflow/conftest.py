@@ -73,5 +73,5 @@ class Study:
 @pytest.fixture
 def study(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli.gc, "disable", lambda: None)
+    monkeypatch.setattr(cli, "_tune_process", lambda: None)
     return Study(tmp_path, monkeypatch, capsys)

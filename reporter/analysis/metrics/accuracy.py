@@ -5,7 +5,7 @@ from math import inf
 import numpy as np
 
 from reporter.analysis.cells import Forecast
-from reporter.analysis.registry import Value, metric, numeric, probability, skewed
+from reporter.analysis.registry import Value, binary, metric, numeric, probability, skewed
 from reporter.spec.model import REFERENCE
 from reporter.spec.outcome import Numeric
 from reporter.stats import losses
@@ -45,6 +45,7 @@ def scaled_brier(forecast: Forecast) -> Value:
     "Log loss",
     "−Σw(y log p + (1 − y) log(1 − p)) ÷ Σw. Skew-corrected interval.",
     applies=probability,
+    by_level=binary,
     **_LOSS,
 )
 def log_loss(forecast: Forecast) -> Value:

@@ -1,7 +1,7 @@
 """Discrimination."""
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from reporter.analysis.cells import Forecast
 from reporter.analysis.metrics.counts import competing_rows
@@ -140,4 +140,4 @@ def auc_test_statistic(forecast: Forecast) -> float:
     scope=Scope.COHORT,
 )
 def auc_test_p(forecast: Forecast) -> float:
-    return float(ndtr(-auc_test_statistic(forecast)))
+    return float(scipy.special.ndtr(-auc_test_statistic(forecast)))
