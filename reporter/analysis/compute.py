@@ -30,17 +30,20 @@ _MOST_THREADS = 4
 def compute(layout: Layout, progress: Progress | None = None) -> tuple[Table, tuple[Series, ...]]:
     spec, tabulator = layout.spec, Tabulator(layout.spec, layout.plan)
     size = len(layout.any_cell.sample)
-    tasks: list[tuple[int, _Task]] = [
-        (size, partial(_cohort, layout, tabulator, event)) for event in spec.events
+    levels = [
+        (Key(subgroup=subgroup, level=level), rows)
+        for subgroup, names in layout.plan.levels.items()
+        for level, rows in zip(names, split(layout.codes[subgroup], len(names)), strict=True)
     ]
+    # Event by event, so that the whole-cohort tasks, which need the most memory, seldom coincide.
+    tasks: list[tuple[int, _Task]] = []
+    for event in spec.events:
+        tasks.append((size, partial(_cohort, layout, tabulator, event)))
+        for key, rows in levels:
+            task = partial(_level, layout, tabulator, key._replace(event=event), rows)
+            tasks.append((len(rows), task))
     if spec.is_timed:
         tasks.append((size, partial(_follow_up, layout)))
-    for subgroup, codes in layout.codes.items():
-        levels = layout.plan.levels[subgroup]
-        for level, rows in zip(levels, split(codes, len(levels)), strict=True):
-            for event in spec.events:
-                key = Key(event=event, subgroup=subgroup, level=level)
-                tasks.append((len(rows), partial(_level, layout, tabulator, key, rows)))
 
     made = list(chain.from_iterable(_run(tasks, progress)))
     table = Table(item for item in made if isinstance(item, Row))

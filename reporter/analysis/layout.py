@@ -15,7 +15,6 @@ from reporter.spec.model import Spec
 from reporter.spec.outcome import TimedOutcome
 from reporter.stats.censoring import time_keys
 from reporter.stats.estimate import Integers
-from reporter.stats.lazy import lazy
 from reporter.stats.ranking import Ranks
 from reporter.stats.sample import Sample
 
@@ -41,7 +40,7 @@ class Layout:
         """For what is the same for every event: size, follow-up and censoring."""
         return next(iter(self.cells.values()))
 
-    @lazy
+    @property
     def event_free(self) -> Cell:
         """The whole cohort, with having no event by the horizon as its target."""
         cell, outcome = self.any_cell, self.spec.outcome

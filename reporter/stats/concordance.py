@@ -46,7 +46,9 @@ def c_index(sample: Sample, keys: Integers, competing: Flags, ranks: Ranks) -> E
         size = rows.stop - rows.start
         first_later = np.searchsorted(keys[rows], case_keys, side="right")
         case_side = _Side(case_ranks, case_weight * _weight_before(stratum, first_later))
-        by_case, by_row = _pairs(case_side, _Side(ranks.take(rows), np.ones(size)), first_later)
+        by_case, by_row = _pairs(
+            case_side, _Side(ranks.take(rows), np.broadcast_to(1.0, size)), first_later
+        )
         own[rows] += by_row
         np.add.at(own, cases, by_case)
         np.add.at(carried, cases, by_case)
@@ -74,9 +76,8 @@ def _weight_before(stratum: Stratum | None, rows: Integers) -> Floats:
 def _pairs(cases: _Side, others: _Side, first_later: Integers) -> tuple[Pairs, Pairs]:
     """Concordant and total weight of each member's pairs of a case with a later other."""
     m, n = len(cases.weight), len(others.weight)
-    by_case, by_other = np.zeros(m, np.complex128), np.zeros(n, np.complex128)
     if not m or not n:
-        return by_case, by_other
+        return np.zeros(m, np.complex128), np.zeros(n, np.complex128)
 
     # Those who outlast every case need only their rank; the rest are merged with the cases.
     mixed = int(first_later[-1])
@@ -84,11 +85,13 @@ def _pairs(cases: _Side, others: _Side, first_later: Integers) -> tuple[Pairs, P
     is_other = np.ones(m + mixed, bool)
     is_other[case_places] = False
     other_places = np.flatnonzero(is_other)
-    rank, weights = np.empty(m + mixed, np.int64), np.zeros(m + mixed, np.complex128)
+    rank, weights = np.empty(m + mixed, np.int32), np.zeros(m + mixed, np.complex128)
     rank[case_places], rank[other_places] = cases.ranks.of_row, others.ranks.of_row[:mixed]
     weights.real[case_places], weights.imag[other_places] = cases.weight, others.weight[:mixed]
     lower = earlier_and_lower(Ranks(rank, cases.ranks.distinct), weights)
+    del rank, weights  # this is where a build needs the most memory
 
+    by_case, by_other = np.empty(m, np.complex128), np.empty(n, np.complex128)
     others_before, cases_before = sums_before(others.weight), sums_before(cases.weight)
     others_below = weight_below(others.ranks.totals(others.weight)).take(cases.ranks.of_row)
     by_case.real = (others_below - lower.imag[case_places]) * cases.weight

@@ -13,20 +13,23 @@ Pairs = NDArray[np.complex128]
 
 def earlier_and_lower(ranks: Ranks, weights: Pairs) -> Pairs:
     """For each row, the sum of `weights` over earlier rows of lower rank; ties count half."""
+    untied, by_rank = _ties_broken(ranks, weights)
+    _halve(untied, weights, np.zeros(len(untied), np.complex128), by_rank)
+    return by_rank.take(untied)
+
+
+def _ties_broken(ranks: Ranks, weights: Pairs) -> tuple[Integers, Pairs]:
+    """Distinct ranks and, in their order, the correction that makes a tie count only half."""
     order = ranks.order()
     n, sorted_rank = len(order), ranks.of_row.take(order)
-    untied = np.empty(n, np.int32)
+    untied, correction = np.empty(n, np.int32), np.zeros(n, np.complex128)
     untied[order] = np.arange(n, dtype=np.int32)
-    by_rank = np.zeros(n, np.complex128)
-    _halve(untied, weights, np.zeros(n, np.complex128), by_rank)
-
-    # Breaking ties by time has counted each earlier tied row in full.
     follows_tie = np.concatenate([[False], sorted_rank[1:] == sorted_rank[:-1], [False]])
     tied = np.flatnonzero(follows_tie[:-1] | follows_tie[1:])
     running = sums_before(weights.take(order.take(tied)))
     first = np.maximum.accumulate(np.arange(len(tied)) * ~follows_tie.take(tied))
-    by_rank[tied] -= (running[:-1] - running.take(first)) * 0.5
-    return by_rank.take(untied)
+    correction[tied] = (running.take(first) - running[:-1]) * 0.5
+    return untied, correction
 
 
 def _halve(rank: Integers, weights: Pairs, sums: Pairs, by_rank: Pairs) -> None:
@@ -56,4 +59,4 @@ def _within_block(rank: Integers, weights: Pairs, sums: Pairs, by_rank: Pairs) -
         high -= index
         sums[half:] += running.take(high)
         sums[half:] -= running.take(index & -(1 << level))
-    by_rank[rank] = sums
+    by_rank[rank] += sums
