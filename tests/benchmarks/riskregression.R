@@ -1,5 +1,5 @@
 # Brier score, scaled Brier, AUC, their contrasts and pseudo-values, for each event and group.
-suppressMessages({library(data.table); library(prodlim); library(riskRegression)})
+suppressMessages({library(data.table); library(prodlim); library(riskRegression); library(survival)})
 everyone <- fread("cohort.csv")
 score_group <- function(group) {
   for (cause in 1:2) {
