@@ -6,6 +6,7 @@ import pandas as pd
 
 from reporter.analysis.assess import assess
 from reporter.analysis.findings import Subject
+from reporter.analysis.layout import lay_out
 from reporter.analysis.table import Key
 from reporter.data.reading import read_cohort
 from reporter.plan.fixing import fix_plan
@@ -37,7 +38,8 @@ def findings_of(kind, columns, **more):
     """Analyse a frame, with no files and no lock."""
     spec = Spec.model_validate(settings(kind, **more))
     cohort = read_cohort(spec, pd.DataFrame(columns))
-    return assess(Subject(spec, fix_plan(spec, cohort.predictions), Lock(), "exploratory"), cohort)
+    plan = fix_plan(spec, cohort.predictions)
+    return assess(Subject(spec, plan, Lock(), "exploratory"), lay_out(spec, plan, cohort))
 
 
 def row(findings, metric, model="p", event="a", **key):

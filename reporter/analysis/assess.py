@@ -10,19 +10,18 @@ from reporter.analysis.caveats import data_caveats
 from reporter.analysis.compute import Progress, compute
 from reporter.analysis.criteria import judge, requirement
 from reporter.analysis.findings import Findings, Flow, Projection, Subject
-from reporter.analysis.layout import lay_out
+from reporter.analysis.layout import Layout
 from reporter.analysis.privacy.census import census_of_predictions
 from reporter.analysis.privacy.withhold import withheld_flow, withheld_sizes, withhold, withholds
 from reporter.analysis.projection import assumption, cell_sizes, project
 from reporter.analysis.table import Table
-from reporter.data.cohort import Accounting, Cohort, Predictions
+from reporter.data.cohort import Accounting, Predictions
 from reporter.version import VERSION
 
 
-def assess(subject: Subject, cohort: Cohort, progress: Progress | None = None) -> Findings:
+def assess(subject: Subject, layout: Layout, progress: Progress | None = None) -> Findings:
     """Findings with small counts withheld, and all caveats but those from the history."""
     spec, plan = subject.spec, subject.plan
-    layout = lay_out(spec, plan, cohort)
     table, series = compute(layout, progress)
     versions = {
         "reporter": VERSION,
@@ -32,14 +31,14 @@ def assess(subject: Subject, cohort: Cohort, progress: Progress | None = None) -
     }
     findings = Findings(
         **vars(subject),
-        flow=_flow(cohort.accounting),
+        flow=_flow(layout.accounting),
         table=table,
         series=series,
         criteria=judge(spec, plan, table),
         original_criteria=(),
         caveats=(),
         provenance={
-            "data": {"columns": cohort.predictions.digests, "outcomes": cohort.digest},
+            "data": layout.digests,
             "versions": versions,
         },
     )

@@ -7,6 +7,7 @@ import numpy as np
 from reporter.plan.model import ForecastPlan
 from reporter.spec.model import Spec
 from reporter.stats import losses
+from reporter.stats.censoring import time_keys
 from reporter.stats.curve import Curve
 from reporter.stats.estimate import Estimate, Flags, Floats, Integers, NotEstimable, mean
 from reporter.stats.intervals import Interval, wilson
@@ -23,11 +24,14 @@ LEAST_EVENTS_TO_FIT = 5
 @dataclass(frozen=True)
 class FollowUp:
     time: Floats
-    keys: Integers
     status: Integers  # over the whole of follow-up; 0 is censored
 
     def take(self, rows: Integers) -> "FollowUp":
-        return FollowUp(self.time.take(rows), self.keys.take(rows), self.status.take(rows))
+        return FollowUp(self.time.take(rows), self.status.take(rows))
+
+    @property
+    def keys(self) -> Integers:
+        return time_keys(self.time, self.status == 0)
 
     def ended_by(self, horizon: float) -> Flags:
         """The rows with an event of any kind by then."""

@@ -23,8 +23,8 @@ _Task = Callable[[], Iterable[Row | Series]]
 
 # In groups smaller than this the time goes to Python, not NumPy, and threads only get in the way.
 _LEAST_ROWS_FOR_THREADS = 20_000
-# Each thread holds its own working arrays.
-_MOST_THREADS = 4
+# Each thread holds its own working arrays, so the largest cohorts get fewer threads.
+_MOST_THREADS, _MOST_ROWS_IN_HAND = 4, 40_000_000
 
 
 def compute(layout: Layout, progress: Progress | None = None) -> tuple[Table, tuple[Series, ...]]:
@@ -58,7 +58,8 @@ def _run(tasks: list[tuple[int, _Task]], progress: Progress | None) -> list[list
             return list(task())
 
     total, done, made = sum(size for size, _ in tasks), 0, []
-    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+    affordable = max(_MOST_ROWS_IN_HAND // max(size for size, _ in tasks), 1)
+    pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS, affordable))
     # One BLAS thread: its sums would otherwise depend on the number of cores.
     with threadpool_limits(1, "blas"):
         try:

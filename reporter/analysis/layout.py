@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporter.analysis.cells import Cell, FollowUp, Forecast
-from reporter.data.cohort import Cohort
+from reporter.data.cohort import Accounting, Cohort
 from reporter.plan.bins import bin_codes
 from reporter.plan.groups import level_codes, strata_factor
 from reporter.plan.model import Plan
 from reporter.spec.model import Spec
 from reporter.spec.outcome import TimedOutcome
-from reporter.stats.censoring import time_keys
 from reporter.stats.estimate import Integers
 from reporter.stats.ranking import Ranks
 from reporter.stats.sample import Sample
@@ -34,6 +33,8 @@ class Layout:
     cells: dict[str, Cell]  # the whole cohort, by event
     forecasts: dict[tuple[str, str], Forecast]  # the whole cohort, by model and event
     codes: dict[str, Integers]  # each row's level, by subgroup
+    accounting: Accounting
+    digests: dict[str, Any]
 
     @property
     def any_cell(self) -> Cell:
@@ -77,7 +78,8 @@ def lay_out(spec: Spec, plan: Plan, cohort: Cohort) -> Layout:
         for model, event in spec.prediction_columns
     }
     codes = {name: arranged(c) for name, c in level_codes(spec, plan, predictions).items()}
-    return Layout(spec, plan, cells, forecasts, codes)
+    digests = {"columns": predictions.digests, "outcomes": cohort.digest}
+    return Layout(spec, plan, cells, forecasts, codes, cohort.accounting, digests)
 
 
 def _untimed(cohort: Cohort) -> Sample:
@@ -92,12 +94,12 @@ def _timed(
     spec: Spec, outcome: TimedOutcome, cohort: Cohort, stratum: Integers | None
 ) -> tuple[Integers, dict[str, Cell]]:
     assert cohort.time is not None and cohort.status is not None
-    keys = time_keys(cohort.time, cohort.status == 0)
-    order = Ranks.of(keys).order()
+    follow_up = FollowUp(cohort.time, cohort.status)
+    order = Ranks.of(follow_up.keys).order()
     if stratum is not None:
         order = order.take(np.argsort(stratum.take(order), kind="stable"))
         stratum = stratum.take(order)
-    follow_up = FollowUp(cohort.time, keys, cohort.status).take(order)
+    follow_up = follow_up.take(order)
     lost = (follow_up.status == 0) & (follow_up.time < outcome.horizon)
     ended = follow_up.ended_by(outcome.horizon)
     cells = {}

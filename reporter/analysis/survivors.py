@@ -29,8 +29,8 @@ def censoring_rows(layout: Layout) -> Iterator[Row]:
     cell = layout.any_cell
     lost, follow_up = cell.sample.lost, cell.follow_up
     assert lost is not None and follow_up is not None
-    strata = runs(cell.sample.stratum, len(lost))
-    expected = np.concatenate([expected_losses(follow_up.keys[s], lost[s]) for s in strata])
+    strata, keys = runs(cell.sample.stratum, len(lost)), follow_up.keys
+    expected = np.concatenate([expected_losses(keys[s], lost[s]) for s in strata])
     partitions = {Key(subgroup=name): codes for name, codes in layout.codes.items()} | {
         Key(model=model, event=event): forecast.bins
         for (model, event), forecast in layout.forecasts.items()

@@ -39,10 +39,13 @@ def _halve(rank: Integers, weights: Pairs, sums: Pairs, by_rank: Pairs) -> None:
         return _within_block(rank, weights, sums, by_rank)
     half = 1 << (n - 1).bit_length() - 1
     is_high = rank >= half
-    low, high = np.flatnonzero(~is_high), np.flatnonzero(is_high)
-    low_weights, high_sums = weights.take(low), sums.take(high)
-    high_sums += sums_before(low_weights).take(high - np.arange(len(high)))
+    low = np.flatnonzero(~is_high)
+    low_weights = weights.take(low)
     _halve(rank.take(low), low_weights, sums.take(low), by_rank[:half])
+    high = np.flatnonzero(is_high)
+    high_sums = sums_before(low_weights).take(high - np.arange(len(high)))
+    del low, low_weights
+    high_sums += sums.take(high)
     return _halve(rank.take(high) - half, weights.take(high), high_sums, by_rank[half:])
 
 

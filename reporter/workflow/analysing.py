@@ -8,6 +8,7 @@ from reporter.analysis.caveats import all_caveats
 from reporter.analysis.compute import Progress
 from reporter.analysis.criteria import requirement
 from reporter.analysis.findings import Findings, Projection, Subject, Verdict
+from reporter.analysis.layout import lay_out
 from reporter.analysis.privacy.withhold import hidden_verdict, withholds
 from reporter.analysis.table import Key, Row
 from reporter.data.cohort import Cohort
@@ -67,11 +68,14 @@ def analyse(
         raise changed_plan(spec, changes, _OR_EXPLORE)
     else:
         subject = Subject(spec, history.plan, history, history.status)
-    findings = assess(subject, cohort, progress)
+    layout = lay_out(spec, subject.plan, cohort)
+    del cohort  # the layout has sorted copies of its arrays
+    findings = assess(subject, layout, progress)
+    del layout
 
     # Nothing is shown to anyone until the reading is on record.
-    if _with_reading(history, findings, cohort) != history:
-        recorded = update_lock(path, lambda latest: _with_reading(latest, findings, cohort))
+    if _with_reading(history, findings) != history:
+        recorded = update_lock(path, lambda latest: _with_reading(latest, findings))
         if not exploratory and recorded.plan != history.plan:
             raise InputError(f"{path.name}: the plan was amended during the build. Build again.")
         findings = replace(findings, lock=recorded)
@@ -88,10 +92,10 @@ def complete(findings: Findings, read: Callable[[Spec], Cohort]) -> Findings:
     return replace(findings, caveats=all_caveats(findings))
 
 
-def _with_reading(history: Lock, findings: Findings, cohort: Cohort) -> Lock:
-    definition = _definition(findings.spec, cohort)
+def _with_reading(history: Lock, findings: Findings) -> Lock:
+    definition, outcomes = _definition(findings), findings.provenance["data"]["outcomes"]
     alike = [entry for entry in history.readings if entry.definition == definition]
-    if history.readings and (alike or history.readings)[-1].outcomes == cohort.digest:
+    if history.readings and (alike or history.readings)[-1].outcomes == outcomes:
         return history
     is_exploratory = findings.status == "exploratory"
     numbers = dict.fromkeys(("estimate", "se", "lower", "upper", "reason", "note"))
@@ -99,7 +103,7 @@ def _with_reading(history: Lock, findings: Findings, cohort: Cohort) -> Lock:
     return history.append(
         "outcomes_changed" if alike else "outcomes_read",
         fingerprint=findings.fingerprint,
-        outcomes=cohort.digest,
+        outcomes=outcomes,
         definition=definition,
         exploratory=is_exploratory,
         verdicts=None
@@ -108,11 +112,11 @@ def _with_reading(history: Lock, findings: Findings, cohort: Cohort) -> Lock:
     )
 
 
-def _definition(spec: Spec, cohort: Cohort) -> str:
+def _definition(findings: Findings) -> str:
     """Two readings are comparable if they take the same outcome for the same cases."""
-    settings, digests = settings_of(spec), cohort.predictions.digests
+    settings, digests = settings_of(findings.spec), findings.provenance["data"]["columns"]
     outcome = {k: v for k, v in settings["outcome"].items() if k not in ("horizon", "censoring")}
-    cases = digests.get(spec.data.id or "", digests)
+    cases = digests.get(findings.spec.data.id or "", digests)
     return digest([outcome, settings["missing"], cases])
 
 
@@ -126,7 +130,10 @@ def _blind_verdicts(findings: Findings, read: Callable[[Spec], Cohort]) -> tuple
     try:
         cohort = read(spec)
         if not data_changes(entry.plan, cohort.predictions):
-            return assess(Subject(spec, entry.plan, findings.lock, "locked"), cohort).criteria
+            return assess(
+                Subject(spec, entry.plan, findings.lock, "locked"),
+                lay_out(spec, entry.plan, cohort),
+            ).criteria
     except InputError:
         pass  # the data no longer hold what that plan needs; the history may hold its verdicts
     for reading in reversed(findings.lock.readings):

@@ -10,6 +10,7 @@ from typing import Any
 
 from reporter.analysis.assess import assess
 from reporter.analysis.findings import RESULTS_FORMAT, Findings, Subject
+from reporter.analysis.layout import lay_out
 from reporter.analysis.table import Row
 from reporter.data.cohort import Cohort
 from reporter.data.reading import Source, read_cohort
@@ -162,7 +163,12 @@ def _check_numbers(
     if cohort.digest != stored.provenance["data"]["outcomes"]:
         faults.append("not the outcomes that the report was built on")
     try:
-        fresh = complete(assess(Subject(spec, plan, stored.lock, stored.status), cohort), read)
+        subject, layout = (
+            Subject(spec, plan, stored.lock, stored.status),
+            lay_out(spec, plan, cohort),
+        )
+        del cohort  # the layout has sorted copies of its arrays
+        fresh = complete(assess(subject, layout), read)
         faults += _differences(stored, fresh)
     except InputError as error:
         faults.append(str(error))
