@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
+from threading import Event
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -52,10 +53,12 @@ def compute(layout: Layout, progress: Progress | None = None) -> tuple[Table, tu
 
 
 def _run(tasks: list[tuple[int, _Task]], progress: Progress | None) -> list[list[Row | Series]]:
+    abandoned = Event()  # so that Ctrl-C need not wait for a whole task
+
     def run(task: _Task) -> list[Row | Series]:
         # An overflow becomes a null with its reason, in `to_row`.
         with np.errstate(all="ignore"):
-            return list(task())
+            return list(takewhile(lambda _: not abandoned.is_set(), task()))
 
     total, done, made = sum(size for size, _ in tasks), 0, []
     affordable = max(_MOST_ROWS_IN_HAND // max(size for size, _ in tasks), 1)
@@ -73,6 +76,7 @@ def _run(tasks: list[tuple[int, _Task]], progress: Progress | None) -> list[list
                 if progress:
                     progress(done / total)
         finally:
+            abandoned.set()
             pool.shutdown(wait=False, cancel_futures=True)
     return made
 

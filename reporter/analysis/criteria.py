@@ -107,6 +107,7 @@ def requirement(criterion: Criterion) -> str:
     if criterion.above is not None:
         rule = f"above {low}"
     yardsticks = {REFERENCE: "the reference", TREAT_ALL: "flagging all"}
+    is_between = bool(criterion.versus) and criterion.versus not in yardsticks
     if versus := criterion.versus and yardsticks.get(criterion.versus, f"“{criterion.versus}”"):
         is_sign = not criterion.within and not any(criterion.limits)
         rule = (
@@ -114,7 +115,7 @@ def requirement(criterion: Criterion) -> str:
         )
     parts = [
         METRICS[criterion.metric].label,
-        criterion.model and f"of “{criterion.model}”",
+        f"of “{criterion.model}”" if criterion.model else "of each later model" * is_between,
         criterion.event and f"for {criterion.event}",
         criterion.threshold and f"at {100 * criterion.threshold:g}%",
         rule,

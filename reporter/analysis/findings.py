@@ -63,6 +63,9 @@ class Subject:
     lock: Lock
     status: Status
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {self.spec.title!r}: {self.status}>"
+
     @property
     def fingerprint(self) -> str:
         entry = self.lock.plan_entry
@@ -112,7 +115,7 @@ class Subject:
         return [Key(model=model, event=event) for model, event in self.spec.prediction_columns]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Projection(Subject):
     """The analysis plan, with what to expect if the predictions are right.
 

@@ -54,6 +54,9 @@ class Lock:
 
     records: tuple[dict[str, Any], ...] = ()
 
+    def __repr__(self) -> str:
+        return f"<Lock: {self.status}; {', '.join(entry.action for entry in self.entries)}>"
+
     @classmethod
     def parse(cls, content: bytes, name: str) -> "Lock":
         restore = "Restore it from version control, or from the copy beside a built report."

@@ -3,6 +3,7 @@
 from math import inf, log
 
 from reporter.analysis.criteria import is_sparse
+from reporter.analysis.findings import HIDDEN
 from reporter.analysis.table import Key, Row
 from reporter.analysis.wording import counted
 from reporter.report.notation import NBSP
@@ -114,7 +115,11 @@ def worst_level(view: ReportView, key: Key) -> str:
     if not shown:
         return "No subgroup level has a result that can be shown." if levels else ""
     worst = max(shown, key=lambda level: _gap_order(view, level))
-    among = f"the {counted(len(shown), 'subgroup level')}" + " with a result" * (shown != levels)
+    among = f"the {counted(len(shown), 'subgroup level')}"
+    if withheld := sum(gap(view, level)[0].reason == HIDDEN for level in levels):
+        among += f" shown ({withheld:,} more withheld)"
+    elif shown != levels:
+        among += " with a result"
     place, comparison = f"{worst.subgroup} “{worst.level}”", _comparison(view, worst)
     if direction := _direction(view, worst):
         return (

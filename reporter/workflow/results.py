@@ -37,9 +37,6 @@ class Results(Findings):
 
         return matplotlib_figures(self)
 
-    def __repr__(self) -> str:
-        return f"<Results of {self.spec.title!r}: {self.status}, {len(self.table):,} rows>"
-
     def _repr_html_(self) -> str:
         from reporter.report.outputs import notebook_html
 

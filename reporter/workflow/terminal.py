@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from reporter.analysis.findings import Findings
+    from reporter.analysis.findings import Findings, Verdict
     from reporter.plan.history import Lock
     from reporter.workflow.publishing import Written
 
@@ -49,23 +49,30 @@ def lock_summary(lock: "Lock") -> str:
     return "\n".join(lines)
 
 
-def build_summary(findings: "Findings") -> str:
-    status = findings.status.replace("_", " ")
-    lines = [findings.spec.title, f"Plan {findings.fingerprint[:12]}: {status}."]
+def _verdict_lines(heading: str, verdicts: "tuple[Verdict, ...]") -> list[str]:
     tallies: dict[tuple[int, str], Counter[str]] = {}
-    for verdict in findings.criteria:
+    for verdict in verdicts:
         key = (verdict.criterion, verdict.requirement)
         tallies.setdefault(key, Counter())[verdict.verdict.replace("_", " ")] += 1
-    lines += ["", "Criteria"] if tallies else []
+    lines = ["", heading] if tallies else []
     for (number, requirement), tally in tallies.items():
         counts = [
             word if tally.total() == 1 else f"{n} {word}" for word, n in sorted(tally.items())
         ]
         lines.append(f"  {number}. {requirement}: {', '.join(counts)}")
+    return lines
+
+
+def build_summary(findings: "Findings") -> str:
+    status = findings.status.replace("_", " ")
+    lines = [findings.spec.title, f"Plan {findings.fingerprint[:12]}: {status}."]
+    lines += _verdict_lines("Criteria", findings.criteria)
+    lines += _verdict_lines("Criteria before the late amendment", findings.original_criteria)
     major = [caveat for caveat in findings.caveats if caveat.major]
     lines += ["", f"Caveats: {len(major)} main, {len(findings.caveats)} in all"]
     for caveat in major:
-        text = f"{caveat.title}. {caveat.message}"
+        about = f": {caveat.subgroup}" if caveat.subgroup else ""
+        text = f"{caveat.title}{about}. {caveat.message}"
         lines.append(textwrap.fill(text, _WIDTH, initial_indent="  - ", subsequent_indent="    "))
     return "\n".join([*lines, ""])
 

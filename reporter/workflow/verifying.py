@@ -184,15 +184,17 @@ def _differences(stored: Findings, fresh: Findings) -> Iterator[str]:
             if not _agree(was := getattr(row, name), now := getattr(again, name)):
                 yield f"{_label(row)}: {name} is {was} in the report and {now} from the data"
                 break
-    for row in fresh.table:
-        if not stored.table.find(row.metric, row.key):
-            yield f"{_label(row)}: missing from the report"
     parts: dict[str, Callable[[Findings], Any]] = {
         "row counts": lambda f: (f.flow.received, f.flow.excluded, f.flow.analysed),
-        "verdicts": lambda f: (f.criteria, f.original_criteria),
-        "figures' data": lambda f: f.series,
-        "caveats": lambda f: f.caveats,
+        "verdicts": lambda f: [v.verdict for v in (*f.criteria, *f.original_criteria)],
     }
+    # A later release may add metrics, and word or draw things differently.
+    if stored.provenance["versions"]["reporter"] == VERSION:
+        parts["criteria"] = lambda f: (f.criteria, f.original_criteria)
+        parts |= {"figures' data": lambda f: f.series, "caveats": lambda f: f.caveats}
+        for row in fresh.table:
+            if not stored.table.find(row.metric, row.key):
+                yield f"{_label(row)}: missing from the report"
     for name, part in parts.items():
         if not _agree(part(stored), part(fresh)):
             yield f"the {name} differ"

@@ -46,7 +46,7 @@ def test_verdicts(criterion, verdicts):
         ),
         (
             {"metric": "mse", "versus": "p", "above": -5000},
-            "Mean squared error minus that of “p”: above −5,000",
+            "Mean squared error of each later model minus that of “p”: above −5,000",
         ),
         ({"metric": "auc", "within": [0.7, 0.9], "groups": "g"}, "AUC within 0.7 to 0.9, by g"),
     ],

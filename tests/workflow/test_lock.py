@@ -102,7 +102,7 @@ def test_a_late_amendment_keeps_the_original_verdicts(study, refitted):
         study.cohort["p"] = 0.1 + 0.6 * study.cohort.y + study.cohort.p / 4
     study.save(criteria=[{"metric": "auc", "above": 0.5}])
     study.amend()
-    study.build("--strict")
+    assert "AUC above 0.99: not met" in study.build("--strict")
     assert study.status == "amended_after_outcomes"
     assert "amended_after_outcomes" in study.caveats
     (now,), (original,) = study.results["criteria"], study.results["original_criteria"]

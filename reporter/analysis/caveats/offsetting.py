@@ -35,7 +35,7 @@ def _offset(findings: Findings, pool: Key, parts: list[Key], tests: int) -> _Off
     return _Offset(pool, min(errors, key=errors.__getitem__), max(errors, key=errors.__getitem__))
 
 
-def _raise(findings: Findings, found: list[_Offset | None], by_bin: bool) -> Raised | None:
+def _raise(findings: Findings, found: list[_Offset | None]) -> Raised | None:
     if not (offsets := [offset for offset in found if offset]):
         return None
 
@@ -44,11 +44,15 @@ def _raise(findings: Findings, found: list[_Offset | None], by_bin: bool) -> Rai
 
     def part(key: Key) -> str:
         cases = wording.counted(findings.table.value("n", key) or 0, "case")
-        return f"{f'bin {key.bin}' if by_bin else place(key)} ({residual(key)}, {cases})"
+        name, grades = place(key), findings.plan.grades
+        if key.bin:
+            name = f"grade “{grades[key.bin - 1]}”" if grades else f"bin {key.bin}"
+        return f"{name} ({residual(key)}, {cases})"
 
     pool, over, under = offsets[0]
     others = [
-        subject(findings, other.pool) + f" in {place(other.pool)}" * by_bin for other in offsets[1:]
+        subject(findings, other.pool) + f" in {place(other.pool)}" * bool(other.pool.level)
+        for other in offsets[1:]
     ]
     return Raised(
         f"In {place(pool)}, the residual of {residual(pool)} hides errors that cancel: "
@@ -65,7 +69,7 @@ def offsetting_subgroups(findings: Findings, subgroup: str | None) -> Raised | N
         return None
     tests = len(findings.forecasts) * len(findings.plan.levels)
     found = [_offset(findings, k, findings.levels(subgroup, k), tests) for k in findings.forecasts]
-    return _raise(findings, found, by_bin=False)
+    return _raise(findings, found)
 
 
 @rule("Bin errors cancel", "calibration", by_subgroup=True)
@@ -76,4 +80,4 @@ def offsetting_bins(findings: Findings, subgroup: str | None) -> Raised | None:
         for forecast in findings.forecasts
         for key in groups(findings, subgroup, forecast)
     ]
-    return _raise(findings, found, by_bin=True)
+    return _raise(findings, found)

@@ -43,8 +43,7 @@ def data_caveats(findings: Findings, shown: Findings) -> tuple[Caveat, ...]:
         return tuple(caveats.values())
     worded = _raised(shown, rules)
     for (code, subgroup), caveat in caveats.items():
-        where = f" for {subgroup}" if subgroup else ""
-        unworded = caveat._replace(message=f"Raised{where} by numbers that are withheld.")
+        unworded = caveat._replace(message="The numbers that raise this caveat are withheld.")
         caveats[code, subgroup] = worded.get((code, subgroup), unworded)
     return (*caveats.values(), *(c for c in worded.values() if c.code == "withheld_cells"))
 
