@@ -3,6 +3,7 @@
 python tests/benchmarks/compare.py [peers] [others] [scale]
 """
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -138,6 +139,7 @@ def scale(scratch):
 
 
 if __name__ == "__main__":
+    compileall.compile_dir(HERE.parents[1] / "reporter", quiet=1)  # as pip does on installing
     for table in (peers, others, scale):
         if table.__name__ in (sys.argv[1:] or ["peers"]):
             with tempfile.TemporaryDirectory() as directory:
