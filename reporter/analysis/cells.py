@@ -122,7 +122,7 @@ class Forecast:
 
     @lazy
     def span(self) -> Interval:
-        _ = self.sample.prior_weight
+        self.sample.require_cases()
         return float(self.predictions.min()), float(self.predictions.max())
 
     @lazy
@@ -209,7 +209,7 @@ class Decision:
 
     @lazy
     def flags(self) -> Flags:
-        _ = self.forecast.sample.prior_weight
+        self.forecast.sample.require_cases()
         return self.forecast.predictions >= self.threshold
 
     @lazy

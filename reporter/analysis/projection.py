@@ -33,7 +33,7 @@ def assumption(spec: Spec) -> str:
 
 
 def _counts_events(spec: Spec) -> bool:
-    return bool(getattr(spec.outcome, "exposure", None)) and not getattr(spec.outcome, "unit", None)
+    return bool(spec.exposure_column) and not getattr(spec.outcome, "unit", None)
 
 
 def cell_sizes(spec: Spec, plan: Plan, predictions: Predictions) -> Table:
@@ -44,7 +44,7 @@ def cell_sizes(spec: Spec, plan: Plan, predictions: Predictions) -> Table:
         for name, codes in level_codes(spec, plan, predictions).items()
     ]
     exposure = None if predictions.exposure is None else np.nan_to_num(predictions.exposure)
-    is_weighable = exposure is not None or not getattr(spec.outcome, "exposure", None)
+    is_weighable = exposure is not None or not spec.exposure_column
     rows = []
     for (model, event), values in predictions.values.items():
         bins, count = bin_codes(spec, plan, predictions, model, event), plan.bin_count(model, event)

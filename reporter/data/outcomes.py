@@ -14,7 +14,7 @@ from reporter.data.exclusions import NO_EXPOSURE, NO_OUTCOME, NO_OUTCOME_ROW, Ex
 from reporter.data.forecasts import read_exposure
 from reporter.data.join import Joined
 from reporter.data.numbers import NumberReader
-from reporter.data.predictions import Cases, exposure_column
+from reporter.data.predictions import Cases
 from reporter.data.statuses import read_status
 from reporter.data.table import Table
 from reporter.data.totals import check_exposure_total
@@ -56,7 +56,7 @@ class Outcomes:
         amount = self._reader.read(self._joined.outcomes, outcome.column)
         self._columns["amount"] = amount.values
         self._require(self._joined.outcomes, outcome.column, amount.missing)
-        if name := exposure_column(self._spec):
+        if name := self._spec.exposure_column:
             self._read_exposure(name)
 
     def _read_exposure(self, name: str) -> None:

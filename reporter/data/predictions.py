@@ -32,13 +32,9 @@ from reporter.spec.base import MAX_BINS, MAX_LEVELS, fold
 from reporter.spec.model import Spec
 
 
-def exposure_column(spec: Spec) -> str | None:
-    return getattr(spec.outcome, "exposure", None)
-
-
 def divisor_column(spec: Spec) -> str | None:
     """The exposure, where the predictions are totals and so mean nothing without it."""
-    return exposure_column(spec) if getattr(spec.outcome, "predictions", None) == "total" else None
+    return spec.exposure_column if getattr(spec.outcome, "predictions", None) == "total" else None
 
 
 def numeric_columns(spec: Spec) -> list[str]:
@@ -138,7 +134,7 @@ class Cases:
 
     def _projected_exposure(self) -> Floats | None:
         """Exposure accrues with follow-up, so before the outcomes it may be absent or unfit."""
-        name = exposure_column(self.spec)
+        name = self.spec.exposure_column
         if self.divisor is not None or name is None or name not in self.table.positions:
             return self.divisor
         with suppress(InputError):

@@ -11,7 +11,7 @@ from reporter.data.join import Joined, join, same_file
 from reporter.data.numbers import NumberReader
 from reporter.data.opening import Source, Wanted, name_of, open_table, plain_errors
 from reporter.data.outcomes import Outcomes
-from reporter.data.predictions import Cases, blind_columns, exposure_column
+from reporter.data.predictions import Cases, blind_columns
 from reporter.data.totals import without_totals
 from reporter.spec.model import Spec
 
@@ -52,7 +52,7 @@ def _reading(name: str) -> Iterator[None]:
 
 def _predictions(spec: Spec, data: Source) -> Predictions:
     findings = Findings()
-    wanted = Wanted(blind_columns(spec), optional=[*filter(None, [exposure_column(spec)])])
+    wanted = Wanted(blind_columns(spec), optional=[*filter(None, [spec.exposure_column])])
     cases = Cases(spec, open_table(data, wanted, spec.data, "data", findings))
     findings.raise_problems()
     return cases.finish(cases.order())
@@ -70,7 +70,7 @@ def _cohort(spec: Spec, data: Source, outcomes: Source | None) -> Cohort:
 
 def _in_either(spec: Spec) -> list[str]:
     """The columns that may stand with the predictions or with the outcomes."""
-    return [*filter(None, (exposure_column(spec), getattr(spec.outcome, "start", None)))]
+    return [*filter(None, (spec.exposure_column, getattr(spec.outcome, "start", None)))]
 
 
 def _join(cases: Cases, outcomes: Source) -> Joined:

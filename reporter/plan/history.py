@@ -93,8 +93,9 @@ class Lock:
         return self.entries[-1].hash if self.entries else None
 
     def append(self, action: Action, **details: Any) -> "Lock":
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        entry = Entry(action=action, time=now, previous=self.head, **details)
+        entry = Entry(
+            action=action, time=utc_text(datetime.now(UTC)), previous=self.head, **details
+        )
         record = {k: v for k, v in entry.model_dump(mode="json").items() if v is not None}
         return Lock((*self.records, record | {"hash": _hash(record)}))
 
@@ -135,6 +136,10 @@ class Lock:
             return None
         later = self.entries[self.entries.index(self.plan_entry) :]
         return next((entry for entry in later if entry.token), None)
+
+
+def utc_text(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def _hash(record: dict[str, Any]) -> str:

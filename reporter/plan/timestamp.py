@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from datetime import UTC
 from http.client import HTTPException
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,14 +11,13 @@ from cryptography import x509
 from rfc3161_client import (
     HashAlgorithm,
     TimestampRequestBuilder,
-    TimeStampResponse,
     VerificationError,
     VerifierBuilder,
     decode_timestamp_response,
 )
 
 from reporter.errors import InputError
-from reporter.plan.history import Entry, Lock
+from reporter.plan.history import Entry, Lock, utc_text
 
 _TIMEOUT_SECONDS = 30
 _LARGEST_RESPONSE = 1_000_000
@@ -51,7 +49,7 @@ def add_timestamp(lock: Lock, url: str) -> Lock:
     return lock.append(
         "timestamped",
         authority=address.hostname,
-        certified_time=_certified_time(response),
+        certified_time=utc_text(response.tst_info.gen_time),
         token=base64.b64encode(content).decode(),
     )
 
@@ -70,10 +68,6 @@ def timestamp_fault(entry: Entry, roots: list[x509.Certificate]) -> str | None:
         VerifierBuilder(roots=roots).build().verify_message(response, str(entry.previous).encode())
     except (VerificationError, ValueError) as error:
         return str(error)
-    if _certified_time(response) != entry.certified_time:
+    if utc_text(response.tst_info.gen_time) != entry.certified_time:
         return "the time in the history is not the time in the token"
     return None
-
-
-def _certified_time(response: TimeStampResponse) -> str:
-    return response.tst_info.gen_time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

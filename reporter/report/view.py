@@ -50,7 +50,7 @@ class View(Generic[_Subject]):
 
     @property
     def has_exposure(self) -> bool:
-        return bool(getattr(self.spec.outcome, "exposure", None))
+        return bool(self.spec.exposure_column)
 
     @property
     def size_metrics(self) -> list[str]:

@@ -111,6 +111,10 @@ class Spec(Section):
         return isinstance(self.outcome, TimedOutcome)
 
     @property
+    def exposure_column(self) -> str | None:
+        return self.outcome.exposure if isinstance(self.outcome, Numeric) else None
+
+    @property
     def primary_model(self) -> str:
         return next(iter(self.models))
 
@@ -180,7 +184,7 @@ class Spec(Section):
         if self.initial_auc and self.outcome.kind != "binary":
             raise SpecProblem("the AUC test needs a binary outcome. Remove it", "initial_auc")
         totals = self.data.control_totals
-        if totals and totals.exposure and not getattr(self.outcome, "exposure", None):
+        if totals and totals.exposure and not self.exposure_column:
             raise SpecProblem("the outcome has no 'exposure' to total", "data", "control_totals")
         return self
 

@@ -30,10 +30,13 @@ class Sample:
             None if self.stratum is None else self.stratum.take(rows),
         )
 
-    @lazy
-    def censoring(self) -> Censoring | None:
+    def require_cases(self) -> None:
         if not len(self):
             raise NotEstimable("No cases")
+
+    @lazy
+    def censoring(self) -> Censoring | None:
+        self.require_cases()
         if self.lost is None or not self.lost.any():
             return None
         return Censoring(self.lost, self.stratum)
@@ -45,8 +48,7 @@ class Sample:
     @lazy
     def prior_weight(self) -> Floats | None:
         """Weights for what is known of every row, such as its prediction."""
-        if not len(self):
-            raise NotEstimable("No cases")
+        self.require_cases()
         return None if self.exposure is None else self.exposure / self.exposure.mean()
 
     @lazy

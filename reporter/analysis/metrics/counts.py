@@ -7,7 +7,7 @@ from reporter.analysis.registry import Scope, always, metric, numeric, probabili
 from reporter.spec.outcome import TimedOutcome
 from reporter.stats import follow_up
 from reporter.stats.censoring import runs
-from reporter.stats.estimate import Flags, NotEstimable
+from reporter.stats.estimate import Flags
 
 _EVERYWHERE = Scope.GROUPS_AND_BINS
 
@@ -99,8 +99,7 @@ def supported_horizon(cell: Cell) -> float:
 
 
 def _bound(cell: Cell, events: int) -> float:
-    if not len(cell.sample):
-        raise NotEstimable("No cases")
+    cell.sample.require_cases()
     return events / len(cell.sample)
 
 
