@@ -43,8 +43,9 @@ def _faults(spec: Spec, criterion: Criterion) -> Iterator[tuple[str, str]]:
         yield "metric", f"not a metric to judge in this plan. {suggestion(criterion.metric, names)}"
     metric = METRICS[criterion.metric]
     yardsticks = [b for b in metric.baselines if b == TREAT_ALL or spec.reference is not None]
+    models = [spec.primary_model] if metric.first_model_only else list(spec.models)
     choices = {
-        "model": [] if metric.of == "cell" else list(spec.models),
+        "model": [] if metric.of == "cell" else models,
         "versus": yardsticks + ([spec.primary_model] if metric.paired else []),
         "event": list(spec.events),
         "groups": ["overall", "each", *(subgroup.label for subgroup in spec.subgroups)],

@@ -71,6 +71,7 @@ class Metric:
     ideal: float | Literal["higher", "lower"] | None = None
     bounds: Interval = (-inf, inf)
     by_level: Applies = always  # where it is not, a GROUPS metric is for the cohort alone
+    first_model_only: bool = False
     paired: bool = False  # later models are compared with the first
     baselines: tuple[str, ...] = ()  # also computed for, and compared with, these
     compute: Callable[[Any], Value | float] | None = None

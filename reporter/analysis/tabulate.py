@@ -88,7 +88,8 @@ class Tabulator:
         """Each model's value, and its paired differences. Only the yardsticks' are kept."""
         yardsticks: dict[str, Result] = {}
         baselines = [name for name in metric.baselines if name in subjects]
-        for name in [*baselines, *(name for name in subjects if name in self.spec.models)]:
+        models = [self.spec.primary_model] if metric.first_model_only else self.spec.models
+        for name in [*baselines, *(name for name in subjects if name in models)]:
             row, result = self._row(key._replace(model=name), metric, subjects[name])
             yield row
             for versus, other in yardsticks.items() if name not in baselines else ():

@@ -86,6 +86,15 @@ def test_grades_keep_their_order_and_the_auc_test_ranks_by_them(order):
     assert row(found, "auc_test_p").estimate == pytest.approx(stats.norm.sf((0.9 - auc) / se))
 
 
+def test_a_challenger_is_not_given_the_first_models_auc_test():
+    frame = simulate.risks("binary", np.random.default_rng(0), 200)
+    found = findings_of("binary", frame, models=("p", "q"), bins={"grades": "g"}, initial_auc=0.8)
+    tested = ("rating_auc", "auc_test_statistic", "auc_test_p")
+    assert [(r.model, r.metric) for r in found.table if r.metric in tested] == [
+        ("p", m) for m in tested
+    ]
+
+
 def test_exposure_lift_and_double_lift():
     cohort = {"p": [1, 1, 3, 3], "q": [2, 1, 3, 6], "e": [1, 3, 2, 2], "y": [2, 2, 4, 8]}
     found = findings_of("rate", cohort, models=("p", "q"), bins={"edges": [0, 2, 9]})

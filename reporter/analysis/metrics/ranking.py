@@ -93,6 +93,10 @@ def _tests_auc(spec: Spec) -> bool:
     return spec.initial_auc is not None
 
 
+# The grades and the initial AUC are those of the model under validation, not of a challenger.
+_AUC_TEST = {"of": "forecast", "applies": _tests_auc, "first_model_only": True}
+
+
 def _rating_auc(forecast: Forecast) -> Estimate:
     spec, grades = forecast.cell.spec, forecast.bins
     if not spec.bins.grades or grades is None:
@@ -106,8 +110,7 @@ def _rating_auc(forecast: Forecast) -> Estimate:
 @metric(
     "AUC of the rating",
     "The AUC on the grades, or on the predictions where the bins are not grades.",
-    of="forecast",
-    applies=_tests_auc,
+    **_AUC_TEST,
     scope=Scope.COHORT,
     ideal="higher",
     bounds=(0, 1),
@@ -119,8 +122,7 @@ def rating_auc(forecast: Forecast) -> Value:
 @metric(
     "AUC test statistic",
     "S = (AUC at initial validation − AUC of the rating) ÷ DeLong's standard error of the latter.",
-    of="forecast",
-    applies=_tests_auc,
+    **_AUC_TEST,
     scope=Scope.COHORT,
 )
 def auc_test_statistic(forecast: Forecast) -> float:
@@ -134,8 +136,7 @@ def auc_test_statistic(forecast: Forecast) -> float:
 @metric(
     "AUC test p-value",
     "1 − Φ(S). One-sided: small when the AUC has fallen since initial validation.",
-    of="forecast",
-    applies=_tests_auc,
+    **_AUC_TEST,
     unit="p_value",
     scope=Scope.COHORT,
 )

@@ -91,7 +91,7 @@ def _scores(view: ReportView, event: str) -> Table:
 
 
 def _auc_test(view: ReportView, initial: float) -> Table:
-    keys = view.subject.forecasts
+    keys = [view.lead(view.spec.events[0])]
     return Table(
         f"Test of the AUC against {plain(initial)}, its value at initial validation",
         [
