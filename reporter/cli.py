@@ -1,11 +1,13 @@
 """The `reporter` command. Each command imports what it needs, so that help is quick."""
 
+import atexit
 import ctypes
 import gc
 import io
 import os
 import platform
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -189,16 +191,20 @@ def build(
         bool, typer.Option("--strict", help="Exit 1 if a criterion is not met or inconclusive.")
     ] = False,
     templates: Templates = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Hand periods to this Dask cluster.")
+    ] = None,
 ) -> None:
     """Run the locked plan and write the report."""
     loaded = reporter.load_spec(spec)
     from reporter.workflow.analysing import with_readings_in
+    from reporter.workflow.cluster import workers_of
     from reporter.workflow.publishing import DEFAULT_FORMATS, check_destination, checked_formats
     from reporter.workflow.study import with_sources
 
     chosen = checked_formats(formats or DEFAULT_FORMATS)
     check_destination(with_sources(loaded, data, outcomes), output, chosen)
-    with progress_bar() as show:
+    with progress_bar() as show, workers_of(scheduler) if scheduler else nullcontext() as executor:
         show("Reading", None)
         analysed = reporter.analyse(
             loaded,
@@ -207,6 +213,7 @@ def build(
             period=period,
             exploratory=exploratory,
             progress=lambda share: show("Computing", 0.1 + 0.6 * share),
+            executor=executor,
         )
         results = with_readings_in(output, analysed)
         show("Writing", None)
@@ -293,7 +300,9 @@ def _tune_process() -> None:
     """For a short-lived process. The Python API leaves its caller's settings alone."""
     # Arrays are freed by reference count; collecting cycles would only cost time.
     gc.disable()
-    # The analysis runs its own threads; idle BLAS ones would spin beside them.
+    atexit.register(gc.freeze)  # or they are collected at the end, for a tenth of a second
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # The analysis runs its own workers; idle BLAS threads would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if platform.libc_ver()[0] == "glibc":
         # Keep freed arrays for reuse: clearing new ones costs the kernel a tenth of a large build.

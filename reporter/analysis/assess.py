@@ -9,8 +9,9 @@ import scipy
 
 from reporter.analysis.caveats import data_caveats
 from reporter.analysis.characteristics import characteristics
-from reporter.analysis.compute import Progress, compute
+from reporter.analysis.compute import compute
 from reporter.analysis.computed import Computed
+from reporter.analysis.cores import ONE_BLAS_THREAD, Progress
 from reporter.analysis.criteria import judge, without_a_pass
 from reporter.analysis.criterion_parts import span_of
 from reporter.analysis.findings import find
@@ -34,9 +35,19 @@ class Assessed(NamedTuple):
     is_blocked: bool
 
 
+def versions() -> dict[str, str]:
+    return {
+        "reporter": VERSION,
+        "python": platform.python_version(),
+        "numpy": numpy.__version__,
+        "scipy": scipy.__version__,
+    }
+
+
 def assess(subject: Subject, rows: AnalysedRows, progress: Progress | None = None) -> Assessment:
     """With small counts withheld, and all caveats but those from the history."""
-    return concluded(assess_fully(subject, rows, progress).assessment)
+    with ONE_BLAS_THREAD:
+        return concluded(assess_fully(subject, rows, progress).assessment)
 
 
 def concluded(assessment: Assessment) -> Assessment:
@@ -52,12 +63,6 @@ def assess_fully(
     spec, imputations = subject.spec, rows.imputations
     computed = compute(imputations, progress)
     computed.extend(stability.rows if stability else ())
-    versions = {
-        "reporter": VERSION,
-        "python": platform.python_version(),
-        "numpy": numpy.__version__,
-        "scipy": scipy.__version__,
-    }
     shown = whole = Assessment(
         **vars(subject),
         flow=_flow(rows.cohort.accounting),
@@ -69,7 +74,7 @@ def assess_fully(
         caveats=(),
         characteristics=characteristics(imputations[0]),
         candidates=search(imputations),
-        provenance={"data": asdict(rows.run), "versions": versions},
+        provenance={"data": asdict(rows.run), "versions": versions()},
     )
     if spec.privacy.withholds:
         secret, changes = (stability.secret, stability.changes_in_size()) if stability else ((), {})

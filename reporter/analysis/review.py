@@ -1,42 +1,42 @@
-"""A standing plan's periods, analysed one at a time and then together."""
+"""A standing plan's periods: handed out to be analysed, and then taken together."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from concurrent.futures import Executor
+from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from reporter.analysis.assess import Assessed, assess_fully, concluded
-from reporter.analysis.compute import Progress
+from reporter.analysis import cores
+from reporter.analysis.assess import concluded
 from reporter.analysis.computed import Computed, Measured
 from reporter.analysis.criteria import judge, without_a_pass
 from reporter.analysis.criterion_parts import span_of
 from reporter.analysis.metrics import catalogue, definitions
 from reporter.analysis.metrics.sites import Sites
-from reporter.analysis.privacy.census import census_of_predictions
-from reporter.analysis.privacy.withhold import with_shown_rows, withheld_sizes
-from reporter.analysis.projection import cell_sizes
-from reporter.analysis.rows import AnalysedRows
-from reporter.analysis.stability import Snapshot, Stability
+from reporter.analysis.period import Analysed, Analyst
+from reporter.analysis.privacy.withhold import with_shown_rows
+from reporter.analysis.stability import Snapshot
 from reporter.analysis.tabulate import measured
-from reporter.analysis.updating import with_period
 from reporter.data.cohort import Cohort, Predictions
+from reporter.data.memory import bytes_to_analyse, bytes_to_read
 from reporter.errors import InputError
-from reporter.protocol.additions import additions_in
-from reporter.protocol.plan import Run
 from reporter.results.assessment import Assessment, Subject
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.results.review import Period, Review
+from reporter.results.review import Review
 from reporter.results.table import HIDDEN, Row, Table
 from reporter.spec.model import Spec
-from reporter.spec.outcome import Target
-from reporter.stats.estimate import NotEstimable
-from reporter.stats.regression import Points
+
+_Result = TypeVar("_Result")
+_Job = Callable[[Analyst, int], _Result]
 
 _OVERLAP = "Consecutive periods share their events, so they cannot be pooled as independent"
+# A job reads the period before its first too, so a longer one wastes less; but fewer can run.
+_PERIODS_IN_A_JOB = 3
+_MOST_BYTES_FOR_PERIODS = 1.4e9  # in all, of those that one machine analyses side by side
 
 
 class Panel(NamedTuple):
@@ -47,140 +47,103 @@ class Panel(NamedTuple):
 
 
 def review_periods(
-    subject: Subject, spec: Spec, panel: Panel, reported: str | None, progress: Progress | None
+    subject: Subject,
+    spec: Spec,
+    panel: Panel,
+    reported: str | None,
+    progress: cores.Progress | None = None,
+    executor: Executor | None = None,
 ) -> Assessment:
     """Of the `reported` period, or the latest with outcomes. `spec` is the user's, with any ids."""
-    reviewer = _Reviewer(
-        subject, spec, Snapshot.of(spec, subject.protocol, panel.baseline_predictions)
-    )
-    focus: tuple[str, Assessment] | None = None
-    for done, name in enumerate(panel.periods):
-        own = partial(_share_of, progress, done, len(panel.periods)) if progress else None
-        if (assessment := reviewer.add(name, panel.read(name), own)) and reported in (None, name):
-            focus = name, assessment
-    if focus is None:
+    baseline = Snapshot.of(spec, subject.protocol, panel.baseline_predictions).all_counts()
+    analyst = Analyst(subject, spec, panel.periods, panel.read, baseline)
+
+    def for_each(job: _Job[_Result]) -> list[_Result]:
+        if executor:
+            return _handed_out(job, analyst, executor, progress)
+        return _here(job, analyst, panel.baseline_predictions, progress)
+
+    if spec.update:
+        analyst.sketches = for_each(Analyst.sketched)
+    every, metrics = for_each(Analyst.analysed), catalogue(spec)
+    for each in every:  # another process sends copies, and a metric is known by its identity
+        each.period.table.metrics = metrics
+    wanted = (each for each in reversed(every) if reported in (None, each.period.name))
+    focus = next((each for each in wanted if each.assessment), None)
+    if focus is None or focus.assessment is None:
         which = f"The period '{reported}' has no" if reported else "No period has"
         raise InputError(
             f"{which} outcomes in '{spec.outcome.columns[-1]}' yet. `reporter lock` registers "
             "predictions without them."
         )
-    name, assessment = focus
-    assessment = reviewer.with_all_periods(assessment)
-    periods = tuple(
-        each._replace(table=assessment.table, criteria=assessment.criteria)
-        if each.name == name
-        else each
-        for each in reviewer.periods
-    )
-    return concluded(replace(assessment, review=Review(periods, panel.baseline, name)))
+    assessment = _with_all_periods(subject, focus.assessment, every)
+    own = focus.period._replace(table=assessment.table, criteria=assessment.criteria)
+    periods = tuple(own if each is focus else each.period for each in every)
+    return concluded(replace(assessment, review=Review(periods, panel.baseline, own.name)))
 
 
-def _share_of(progress: Progress, done: int, count: int, share: float) -> None:
-    progress((done + share) / count)
+def _here(
+    job: _Job[_Result], analyst: Analyst, typical: Predictions, progress: cores.Progress | None
+) -> list[_Result]:
+    """Where periods are too large or too few to go side by side, each one's own work does."""
+    spec, count, workers = analyst.spec, len(analyst.periods), cores.free_cores()
+    need = bytes_to_read(spec, typical.size * typical.imputations)
+    need += bytes_to_analyse(spec, typical.size)
+    if not cores.can_fork() or count < 2 * workers or need * workers > _MOST_BYTES_FOR_PERIODS:
+        workers = 1
+    return cores.side_by_side([partial(job, analyst, n) for n in range(count)], workers, progress)
 
 
-class _Reviewer:
-    def __init__(self, subject: Subject, spec: Spec, baseline: Snapshot) -> None:
-        self._subject, self._spec, self._baseline = subject, spec, baseline
-        self._before: Snapshot | None = None
-        self.periods: list[Period] = []
-        # Each period's whole-cohort rows and bins, as if it were a level.
-        self._together = Computed(catalogue(spec))
-        self._overlaps = self._is_blocked = False
-        self._fitted: dict[Target, Points] = {}
-
-    def add(
-        self, name: str, data: Cohort | Predictions, progress: Progress | None
-    ) -> Assessment | None:
-        spec, planned = self._spec, self._subject.protocol
-        predictions = data.predictions if isinstance(data, Cohort) else data
-        subject = replace(self._subject, additions=additions_in(spec, planned, predictions))
-        now = Snapshot.of(spec, subject.protocol, predictions)
-        rows = (
-            AnalysedRows(spec, subject.protocol, data, dict(self._fitted))
-            if isinstance(data, Cohort)
-            else None
-        )
-        if rows:
-            now.add_outcomes(rows.imputations[0])
-        stability = Stability(spec, planned, now, self._baseline, self._before)
-        self._before, self._overlaps = now, self._overlaps or stability.shares_events
-        if not rows:
-            self.periods.append(_without_outcomes(subject, name, predictions, stability))
-            return None
-        assessed = assess_fully(subject, rows, progress, stability)
-        shown = assessed.assessment
-        self._keep(name, assessed)
-        for target in (t for m, t in spec.forecasts if m == spec.updated_model):
-            with suppress(NotEstimable):
-                points = rows.imputations[0].first_forecast(target)[0].points
-                self._fitted[target] = with_period(self._fitted.get(target), points)
-        for key in (key for key in now.codes if key.model):
-            reasons = [shown.table.get(Role.EVENTS, part).reason for part in subject.bins(key)]
-            now.hidden_events[key] = np.array([reason == HIDDEN for reason in reasons])
-        self.periods.append(
-            Period(name, rows.run, shown.table, shown.criteria, tuple(stability.series))
-        )
-        return shown
-
-    def _keep(self, name: str, assessed: Assessed) -> None:
-        self._is_blocked |= assessed.is_blocked
-        self._together.extend(
-            Measured(
-                row._replace(key=row.key._replace(level=name)),
-                None,
-                assessed.computed.tally(row.key),
-            )
-            for row in assessed.computed.table
-            if not (row.key.subgroup or row.key.versus or row.key.threshold)
-        )
-
-    def _across(self) -> Iterator[Measured]:
-        subject, names = self._subject, [p.name for p in self.periods if p.has_outcomes]
-        for forecast in subject.forecasts:
-            for key in (forecast, *subject.bins(forecast)):
-                periods = Sites(self._together, [key._replace(level=name) for name in names])
-                for definition in definitions(
-                    self._spec, "periods", "periods" if key.bin else "sites"
-                ):
-                    null = Measured(Row(key, definition.name, reason=_OVERLAP))
-                    yield null if self._overlaps else measured(key, definition, periods)
-
-    def with_all_periods(self, assessment: Assessment) -> Assessment:
-        computed = Computed(assessment.table.metrics)
-        with np.errstate(all="ignore"):
-            computed.extend(self._across())
-        verdicts = judge(self._subject, computed, lambda c: span_of(self._spec, c) == "across")
-        if self._is_blocked:
-            verdicts = tuple(map(without_a_pass, verdicts))
-
-        def is_secret(key: Key) -> bool:
-            return any(p.table.get(Role.RESIDUAL, key).reason == HIDDEN for p in self.periods)
-
-        shown = (row.hidden() if is_secret(row.key) else row for row in computed.table)
-        table = Table(assessment.table.metrics, [*assessment.table, *shown])
-        criteria = sorted(
-            [*assessment.criteria, *with_shown_rows(verdicts, table)], key=lambda v: v.criterion
-        )
-        return replace(assessment, table=table, criteria=tuple(criteria))
+def _handed_out(
+    job: _Job[_Result], analyst: Analyst, executor: Executor, progress: cores.Progress | None
+) -> list[_Result]:
+    numbers, results = range(len(analyst.periods)), []
+    futures = [
+        executor.submit(_in_turn, job, analyst, numbers[start:][:_PERIODS_IN_A_JOB])
+        for start in numbers[::_PERIODS_IN_A_JOB]
+    ]
+    try:
+        for future in futures:
+            results += future.result()
+            if progress:
+                progress(len(results) / len(numbers))
+    finally:
+        for future in futures:
+            future.cancel()
+    return results
 
 
-def _without_outcomes(
-    subject: Subject, name: str, predictions: Predictions, stability: Stability
-) -> Period:
-    spec, protocol, first = subject.spec, subject.protocol, predictions.imputation(0)
-    sizes, computed = cell_sizes(spec, protocol, first), Computed(catalogue(spec))
-    if spec.privacy.withholds:
-        census = census_of_predictions(spec, protocol, first)
-        sizes = withheld_sizes(subject, sizes, census, stability.changes_in_size())
-    computed.extend(stability.rows)
-    verdicts = judge(subject, computed, lambda criterion: span_of(spec, criterion) == "predictions")
-    shown = (r.hidden() if (r.key, r.metric) in stability.secret else r for r in computed.table)
-    table = Table(sizes.metrics, [*sizes, *shown])
-    return Period(
-        name,
-        Run(predictions.digests),
-        table,
-        with_shown_rows(verdicts, table),
-        tuple(stability.series),
-    )
+def _in_turn(job: _Job[_Result], analyst: Analyst, numbers: range) -> list[_Result]:
+    own = replace(analyst, read=deepcopy(analyst.read))  # threads must not share an open file
+    with cores.as_worker():
+        return [job(own, number) for number in numbers]
+
+
+def _across(subject: Subject, every: Sequence[Analysed]) -> Iterator[Measured]:
+    together, spec = Computed(catalogue(subject.spec)), subject.spec
+    together.extend(row for each in every for row in each.as_a_level)
+    names = [each.period.name for each in every if each.assessment]
+    overlaps = any(each.shares_events for each in every)
+    for forecast in subject.forecasts:
+        for key in (forecast, *subject.bins(forecast)):
+            periods = Sites(together, [key._replace(level=name) for name in names])
+            for definition in definitions(spec, "periods", "periods" if key.bin else "sites"):
+                null = Measured(Row(key, definition.name, reason=_OVERLAP))
+                yield null if overlaps else measured(key, definition, periods)
+
+
+def _with_all_periods(subject: Subject, own: Assessment, every: Sequence[Analysed]) -> Assessment:
+    computed = Computed(own.table.metrics)
+    with np.errstate(all="ignore"):
+        computed.extend(_across(subject, every))
+    verdicts = judge(subject, computed, lambda c: span_of(subject.spec, c) == "across")
+    if any(each.is_blocked for each in every):
+        verdicts = tuple(map(without_a_pass, verdicts))
+
+    def is_secret(key: Key) -> bool:
+        return any(each.period.table.get(Role.RESIDUAL, key).reason == HIDDEN for each in every)
+
+    shown = (row.hidden() if is_secret(row.key) else row for row in computed.table)
+    table = Table(own.table.metrics, [*own.table, *shown])
+    criteria = sorted([*own.criteria, *with_shown_rows(verdicts, table)], key=lambda v: v.criterion)
+    return replace(own, table=table, criteria=tuple(criteria))

@@ -31,6 +31,9 @@ class Arranged(NamedTuple):
     whole: Group
     levels: dict[str, Integers]  # each row's level, by subgroup
 
+    def members(self, subgroup: str, code: int) -> Integers:
+        return np.flatnonzero(self.levels[subgroup] == code)
+
 
 @dataclass(frozen=True)
 class AnalysedRows:

@@ -1,6 +1,6 @@
 """How one period's rows stand to the baseline's, and to those of the period before."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -68,6 +68,9 @@ class Snapshot:
     def counts(self, key: Key) -> Integers:
         return np.bincount(self.codes[key], minlength=len(self.names[key]))
 
+    def all_counts(self) -> dict[Key, Integers]:
+        return {key: self.counts(key) for key in self.codes}
+
 
 class Stability:
     """`secret` holds the rows that would give back a count under `privacy.min_cell`."""
@@ -77,7 +80,7 @@ class Stability:
         spec: Spec,
         planned: Protocol,
         now: Snapshot,
-        baseline: Snapshot,
+        baseline: Mapping[Key, Integers],
         before: Snapshot | None,
     ) -> None:
         self._spec, self._planned, self._now, self._before = spec, planned, now, before
@@ -86,10 +89,10 @@ class Stability:
         self._later = None if before is None or now.ids is None else find(before.ids, now.ids)
         self.secret: set[tuple[Key, str]] = set()
         self.series: list[Series] = []
-        self.rows = [made for key in now.codes for made in self._of(key, baseline)]
+        self.rows = [made for key in now.codes for made in self._of(key, baseline[key])]
 
-    def _of(self, key: Key, baseline: Snapshot) -> Iterator[Measured]:
-        now, earlier = self._now.counts(key), baseline.counts(key)
+    def _of(self, key: Key, earlier: Integers) -> Iterator[Measured]:
+        now = self._now.counts(key)
         shift = Shift(now, np.pad(earlier, (0, len(now) - len(earlier))))
         for definition in definitions(self._spec, "shift", "bin_shift" if key.model else "shift"):
             yield measured(key, definition, shift)

@@ -1,11 +1,12 @@
 """Recalibrating the first model, and predicting each row without its own outcome."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
+from reporter.spec.outcome import Target
 from reporter.stats.design import Design
 from reporter.stats.estimate import NotEstimable
 from reporter.stats.links import Link
@@ -56,13 +57,11 @@ def out_of_fold(forecast: Forecast, folds: Integers) -> Floats:
     return predictions
 
 
-def with_period(earlier: Points | None, now: Points) -> Points:
-    """A summary of every period so far, small enough to keep."""
-    own = now.sketch
-    if earlier is None:
-        return own
-    x, y, weight = (
-        np.concatenate([getattr(each, name) for each in (earlier, own)])
-        for name in ("x", "y", "weight")
-    )
-    return replace(own, x=x, y=y, weight=weight, design=Design(len(x)))
+def together(sketches: Sequence[Mapping[Target, Points]]) -> dict[Target, Points]:
+    """Several periods' sketches, as one for each target."""
+    pooled = {}
+    for target in {target for some in sketches for target in some}:
+        own = [some[target] for some in sketches if target in some]
+        x, y, weight = (np.hstack([getattr(p, name) for p in own]) for name in ("x", "y", "weight"))
+        pooled[target] = Points(x, y, Design(len(x)), weight)
+    return pooled

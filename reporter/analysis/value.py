@@ -28,8 +28,9 @@ Result = Value | str  # a string is the reason why there is no value
 
 def skewed(estimate: Estimate) -> Value:
     """The usual interval: for a mean of losses, or any smooth function of means."""
-    limits = skew_corrected(estimate.value, estimate.spread) if estimate.se else None
-    return Value(estimate.value, estimate.se, limits, estimate)
+    spread = estimate.spread
+    limits = skew_corrected(estimate.value, spread) if spread.se else None
+    return Value(estimate.value, spread.se, limits, estimate)
 
 
 def attempt(compute: Callable[[Any], Value | float], subject: object) -> Result:
@@ -49,7 +50,8 @@ def to_row(key: Key, name: str, result: Result, bounds: Interval = (-inf, inf)) 
         return Row(key, name, reason=_OUT_OF_RANGE)
     se = result.se if result.se is not None and isfinite(result.se) else None
     if result.limits:
-        lower, upper = map(float, result.limits.within(*bounds).at(ALPHA))
+        lower, upper = result.limits.at(ALPHA)
+        lower, upper = float(max(lower, bounds[0])), float(min(upper, bounds[1]))
         if isfinite(lower) and lower < upper:
             return Row(key, name, result.estimate, se, lower, upper if upper < inf else None)
     return Row(key, name, result.estimate, se)

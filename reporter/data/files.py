@@ -34,4 +34,8 @@ def sources_of(spec: Spec, key: str, given: "Source | None") -> "list[Source]":
     if not isinstance(given, str | PathLike):
         return [given]
     path = Path(given)
-    return list(files_named(spec, key, path) if path.is_dir() else _matching(Path(), str(path)))
+    return list(
+        files_named(spec, key, path.absolute())
+        if path.is_dir() and path.suffix.lower() != ".parquet"
+        else _matching(Path.cwd(), str(path))
+    )

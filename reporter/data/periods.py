@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from reporter.data.cohort.cases import numeric_columns
 from reporter.data.cohort.totals import without_totals
 from reporter.data.factor import Factor
@@ -41,6 +39,10 @@ class PeriodTables:
         if len(self._homes) > MAX_PERIODS:
             raise InputError(f"There are {len(self._homes):,} periods; the limit is {MAX_PERIODS}.")
 
+    def __getstate__(self) -> dict[str, object]:
+        """A copy opens files for itself."""
+        return vars(self) | {"_open": None}
+
     def _read(self, number: int, wanted: Wanted) -> tuple[Selection, Factor, list[Place]]:
         spec, source = self._spec, self._sources[number]
         with plain_errors(name_of(source, self._role)):
@@ -69,10 +71,15 @@ class PeriodTables:
     def periods(self) -> dict[str, Place]:
         return {name: place for place, (name, _) in sorted(self._homes.items())}
 
+    def find(self, wanted: str) -> str | None:
+        same = (
+            n for n, at in self.periods.items() if fold(n) == fold(wanted) or at == place_of(wanted)
+        )
+        return next(same, None)
+
     def named(self, wanted: str) -> str:
-        for name, place in self.periods.items():
-            if fold(name) == fold(wanted) or place == place_of(wanted):
-                return name
+        if name := self.find(wanted):
+            return name
         raise InputError(f"There is no period '{wanted}'. {suggestion(wanted, self.periods)}")
 
     def rows(self, place: Place) -> Selection | None:
@@ -83,7 +90,10 @@ class PeriodTables:
             self._open = None  # so that two files are never held together
             self._open = number, *self._read(number, self._wanted)[:2]
         _, table, factor = self._open
-        own = table.at(np.flatnonzero(factor.codes == factor.levels.index(name))).quiet()
+        own = table.where(factor.codes == factor.levels.index(name)).quiet()
+        if len(factor.levels) > 1 and own.rows is not None:
+            raw, rows = own.raw.narrowed(own.rows)
+            own = replace(own, raw=raw, rows=rows)
         own.log.notes.extend(table.log.notes)
         return own
 

@@ -17,6 +17,7 @@ from reporter.data.cohort.sampling import is_suspect
 from reporter.data.cohort.totals import without_totals
 from reporter.data.files import sources_of
 from reporter.data.formats.opening import Source, Wanted, name_of, plain_errors
+from reporter.data.memory import bytes_to_analyse, bytes_to_read, require_memory
 from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selecting import select_columns
 from reporter.data.parsing.selection import Selection
@@ -45,7 +46,7 @@ def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None 
         outcomes = spec.locate(str(spec.data.outcomes))
     with _reading(name_of(data, "data")):
         wanted = _with_outcomes(spec, is_apart=outcomes is not None)
-        cases = Cases(spec, select_columns(data, wanted, spec, "data", ReadingLog()))
+        cases = _to_analyse(spec, select_columns(data, wanted, spec, "data", ReadingLog()))
         if outcomes is None:
             return assemble(cases, same_file(cases.table, cases.received))
         with plain_errors(name_of(outcomes, "outcomes")):
@@ -59,7 +60,7 @@ class PeriodReader:
     def __init__(self, spec: Spec, data: PeriodTables, outcomes: PeriodTables | None) -> None:
         assert spec.periods is not None
         self._spec, self._data, self._outcomes = spec, data, outcomes
-        self.periods, self.named = list(data.periods), data.named
+        self.periods, self.find, self.named = list(data.periods), data.find, data.named
         self.baseline = data.named(spec.periods.baseline or self.periods[0])
 
     def _rows(self, period: str) -> Selection:
@@ -77,7 +78,7 @@ class PeriodReader:
         with _reading(rows.raw.name, period):
             if outcomes is None or not has_outcomes(outcomes, spec):
                 return _predictions(spec, rows)
-            cases = Cases(spec, rows)
+            cases = _to_analyse(spec, rows)
             if outcomes is rows:
                 return assemble(cases, same_file(cases.table, cases.received))
             return assemble(cases, _join(cases, replace(outcomes, log=rows.log)))
@@ -146,7 +147,16 @@ def _apart(spec: Spec) -> Wanted:
     )
 
 
+def _to_analyse(spec: Spec, table: Selection) -> Cases:
+    # Imputations are analysed one at a time, and it is not yet known how many there are.
+    at_once = 0 if spec.design.imputation else table.size
+    need = bytes_to_read(spec, table.size) + bytes_to_analyse(spec, at_once)
+    require_memory(table.raw.name, table.size, need)
+    return Cases(spec, table)
+
+
 def _predictions(spec: Spec, table: Selection) -> Predictions:
+    require_memory(table.raw.name, table.size, bytes_to_read(spec, table.size))
     cases = Cases(spec, table)
     table.log.raise_problems()
     return cases.finish(cases.order())

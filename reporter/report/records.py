@@ -22,9 +22,8 @@ def _with_period(assessment: Assessment, columns: Iterable[str]) -> list[str]:
 
 def result_records(assessment: Assessment) -> Records:
     """Of every period. One that is across periods has none."""
-    rows, is_periodic = list(assessment.every_row()), bool(assessment.review)
-    places = {key: [*key.to_dict().values()] for key in {row.key for _, row in rows}}
-    lines = [[period] * is_periodic + [*places[row.key], *row[1:]] for period, row in rows]
+    is_periodic = bool(assessment.review)
+    lines = [[period] * is_periodic + [*row.flat] for period, row in assessment.every_row()]
     return Records(_with_period(assessment, COLUMNS), lines)
 
 

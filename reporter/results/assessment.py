@@ -163,7 +163,7 @@ class Assessment(Subject):
             "original_criteria": [verdict.to_dict() for verdict in self.original_criteria],
             "findings": [finding.to_dict() for finding in self.findings],
             "caveats": [caveat._asdict() for caveat in self.caveats],
-            "results": [row.to_dict() for row in self.table],
+            "results": [] if self.review else [row.to_dict() for row in self.table],
             "series": [series.to_dict() for series in self.series],
             **({"characteristics": described} if described else {}),
             **({"search": [c.to_dict() for c in self.candidates]} if self.spec.search else {}),

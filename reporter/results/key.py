@@ -35,9 +35,12 @@ class Key(NamedTuple):
         subgroup = None if self.level is None else self.subgroup
         return Key(None, None, self.target, subgroup, self.level)
 
+    @property
+    def flat(self) -> tuple[Any, ...]:
+        return self[:2] + self.target + self[3:]
+
     def to_dict(self) -> dict[str, Any]:
-        model, versus, target, *place = self
-        return dict(zip(KEY_COLUMNS, (model, versus, *target, *place), strict=True))
+        return dict(zip(KEY_COLUMNS, self.flat, strict=True))
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Key":

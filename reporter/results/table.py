@@ -20,9 +20,13 @@ class Row(NamedTuple):
     upper: float | None = None
     reason: str | None = None
 
+    @property
+    def flat(self) -> tuple[Any, ...]:
+        """In the order of COLUMNS."""
+        return self.key.flat + self[1:]
+
     def to_dict(self) -> dict[str, Any]:
-        fields = self._asdict()
-        return fields.pop("key").to_dict() | fields  # type: ignore[no-any-return]
+        return dict(zip(COLUMNS, self.flat, strict=True))
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Row":

@@ -164,8 +164,7 @@ class Leaning:
         own, cohort = (se / value) ** 2, self.cohort
         if not (above := self.relative_variance(own)):
             return None
-        power, freedom, tail = cohort.power, self.freedom, cohort.tail
-        versions = [(1, own), *self.trimmed]
+        power, versions = cohort.power, [(1, own), *self.trimmed]
         least = min(share * sqrt(v) for share, v in versions)
         # As far as the error is that of a few rare amounts, it is their count that is in doubt.
         below = [
@@ -176,14 +175,22 @@ class Leaning:
             )
             for s, v in versions
         ]
+        return Limits(_of_amounts, below, above, power, self.freedom, cohort.tail).rescaled(value)
 
-        def at(alpha: float) -> Interval:
-            widening = (quantile(alpha, freedom) / quantile(alpha)) ** 2
-            lower = max(s * _factors(v * widening, p, alpha)[0] for s, v, p in below)
-            upper = _factors(above * widening, power, alpha)[1]
-            return value * lower, value * max(upper, 1 + tail.unseen(alpha) if tail else 0)
 
-        return Limits(at)
+def _of_amounts(
+    below: list[tuple[float, float, float]],
+    above: float,
+    power: float,
+    freedom: float,
+    tail: Tail | None,
+    alpha: float,
+) -> Interval:
+    """For an estimate of one. `below` has the share, variance and power of each trimmed version."""
+    widening = (quantile(alpha, freedom) / quantile(alpha)) ** 2
+    lower = max(s * _factors(v * widening, p, alpha)[0] for s, v, p in below)
+    upper = _factors(above * widening, power, alpha)[1]
+    return lower, max(upper, 1 + tail.unseen(alpha) if tail else 0)
 
 
 def _factors(relative_variance: float, power: float, alpha: float) -> Interval:

@@ -4,7 +4,7 @@ The spline and its knots are Harrell's (2015); the summaries are Austin and Stey
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -38,20 +38,37 @@ def _span(knots: tuple[float, ...]) -> float:
 def basis(transformed: Floats, knots: tuple[float, ...]) -> Floats:
     """The spline's columns, with the outer knots moved to 0 and 1 to keep the fit well scaled."""
     x: Floats = (transformed - knots[0]) / _span(knots)
-    inner = [(knot - knots[0]) / _span(knots) for knot in knots[:-1]]
-    if len(inner) < 2:
+    if len(knots) < 3:
         return x.reshape(1, -1)
+    places, mixture = _bends(knots)
+    columns = np.empty((len(knots) - 1, len(x)))
+    columns[0] = x
+    np.dot(mixture, _powers(x, places), out=columns[1:])
+    return columns
 
-    def cube(knot: float) -> Floats:
-        beyond: Floats = np.maximum(x - knot, 0)
-        return beyond * beyond * beyond
 
-    last_inner, last = cube(inner[-1]), cube(1)
-    bends = [
-        cube(knot) - (last_inner * (1 - knot) - last * (inner[-1] - knot)) / (1 - inner[-1])
-        for knot in inner[:-1]
-    ]
-    return np.array([x, *bends])
+def _powers(x: Floats, places: Floats) -> Floats:
+    """Lines of one, of x, and of its cube beyond each place."""
+    powers = np.empty((2 + len(places), len(x)))
+    powers[0], powers[1] = 1, x
+    beyond = np.subtract(x, places[:, None], out=powers[2:]).clip(0, np.inf, out=powers[2:])
+    beyond *= beyond * beyond
+    return powers
+
+
+@lru_cache(64)
+def _bends(knots: tuple[float, ...]) -> tuple[Floats, Floats]:
+    """The moved knots, and how `_powers` combine into bends that end as straight lines.
+
+    They are made orthogonal among the knots, or rounding would reach a limit's sixth digit.
+    """
+    places = (np.array(knots) - knots[0]) / _span(knots)
+    inner, last_inner = places[:-2, None], places[-2]
+    mixture = np.eye(len(knots), len(knots) + 2)
+    mixture[2:, -2:] = np.hstack([inner - 1, last_inner - inner]) / (1 - last_inner)
+    grid = np.interp(np.arange(0, len(places) - 0.9, 0.25), range(len(places)), places)
+    triangle = np.linalg.qr((mixture @ _powers(grid, places)).T / len(grid) ** 0.5).R
+    return places, np.linalg.solve(triangle.T * np.sign(triangle.diagonal()), mixture)[2:]
 
 
 def _diagonal(knots: tuple[float, ...]) -> Floats:
@@ -118,37 +135,32 @@ class SmoothCurve:
 
         def along(shape: Floats, scales: Floats) -> list[Limits]:
             curves = diagonal + scales[:, None] * shape
-            truths, draws = summarise(curves), summarise(curves[:, None] + noise)
-            return [_inverted(*parts) for parts in zip(errors, seen, truths, draws, strict=True)]
+            # One curve at a time, so that its draws stay in the processor's cache.
+            draws = np.sort(np.stack([summarise(curve + noise) for curve in curves], axis=1))
+            each = zip(errors, seen, summarise(curves), draws, strict=True)
+            return [Limits(_inverted, *parts) for parts in each]
 
         # Noise adds least to a plain shift, so that is the shape that can hide the largest error.
         shift = np.full(len(grid), np.copysign(np.abs(departure).mean(), departure.mean()))
         fitted, shifted = along(departure, scales), along(shift, scales[::3])
-        return [*map(_raised, fitted[:2], shifted[:2]), *fitted[2:]]
+        return [*map(partial(Limits, _raised), fitted[:2], shifted[:2]), *fitted[2:]]
 
 
-def _raised(limits: Limits, other: Limits) -> Limits:
-    def at(alpha: float) -> Interval:
-        lower, upper = limits.at(alpha)
-        return lower, max(upper, other.at(alpha)[1])
-
-    return Limits(at)
+def _raised(limits: Limits, other: Limits, alpha: float) -> Interval:
+    lower, upper = limits.at(alpha)
+    return lower, max(upper, other.at(alpha)[1])
 
 
-def _inverted(error: float, seen: float, truths: Floats, draws: Floats) -> Limits:
-    """`draws` has a line for each of `truths`; `seen` is the error as the grid gives it."""
-
-    def at(alpha: float) -> Interval:
-        low, high = np.quantile(draws, [alpha / 2, 1 - alpha / 2], axis=-1)
-        lower, upper = (
-            float(np.interp(seen, np.maximum.accumulate(q), truths)) for q in (high, low)
-        )
-        # The grid stands in for the rows; the limits are carried over in proportion.
-        to_rows = error / seen if seen > 0 else 1.0
-        lower = lower * to_rows if lower > 1e-7 else 0.0
-        return min(lower, error), max(upper * to_rows, error)
-
-    return Limits(at)
+def _inverted(error: float, seen: float, truths: Floats, draws: Floats, alpha: float) -> Interval:
+    """`draws` has a sorted line for each of `truths`; `seen` is the error as the grid gives it."""
+    lower, upper = (
+        float(np.interp(seen, np.maximum.accumulate(order_statistic(draws, share)), truths))
+        for share in (1 - alpha / 2, alpha / 2)
+    )
+    # The grid stands in for the rows; the limits are carried over in proportion.
+    to_rows = error / seen if seen > 0 else 1.0
+    lower = lower * to_rows if lower > 1e-7 else 0.0
+    return min(lower, error), max(upper * to_rows, error)
 
 
 def order_statistic(ordered: Floats, share: float) -> Floats:

@@ -1,9 +1,9 @@
 """How rows were sampled. Every variance and effective size comes from here."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from math import inf, sqrt
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -51,9 +51,11 @@ class Design:
         )
 
     def take(self, rows: Integers) -> "Design":
-        weights = None if self.weights is None else self.weights.take(rows)
         clusters = None if self.clusters is None else self.clusters.take(rows)
-        mean = float(weights.mean()) if weights is not None and len(rows) else 1.0
+        if self.weights is None or not len(rows):
+            return Design(len(rows), None, clusters, self.scale)
+        weights = self.weights.take(rows)
+        mean = float(weights.mean())
         return replace(Design.of(len(rows), weights, clusters), scale=self.scale * mean)
 
     def total(self, values: Floats | None = None) -> float:
@@ -64,13 +66,18 @@ class Design:
 
     @lazy
     def _as_given(self) -> "_Clustering | None":
-        is_clustered = self.clusters is not None and self.size
-        return _Clustering(cast(Integers, self.clusters), self.weights) if is_clustered else None
+        if self.clusters is None or not self.size:
+            return None
+        return _Clustering(self.clusters, self.weights)
 
     @lazy
     def _clustering(self) -> "_Clustering | None":
         """None where rows are independent: each is alone in its cluster, or all share one."""
-        return self._as_given if 1 < self.cluster_count < self.size else None
+        return (
+            self._as_given
+            if self.clusters is not None and 1 < self.cluster_count < self.size
+            else None
+        )
 
     @property
     def cluster_count(self) -> int:
@@ -100,16 +107,21 @@ class Design:
         """For a method that takes a variance as known, unless it rests on a few clusters."""
         return self._clustering.freedom if self._clustering else inf
 
-    def _of_units(self, influence: Influence) -> Iterator[Floats]:
+    def _of_units(self, influence: Influence) -> Iterable[Floats]:
         """Terms whose squares sum to the variance, once multiplied by `_scale`."""
         if self._clustering:
-            yield self._clustering.sums(influence(slice(None)))
-        else:
-            yield from map(influence, blocks(self.size))
+            return [self._clustering.sums(influence(slice(None)))]
+        return map(influence, blocks(self.size))
 
     @property
     def _scale(self) -> float:
         return 1 / (self.size * (self.size - (self._clustering is None)))
+
+    def standard_error(self, influence: Influence) -> float:
+        second = 0.0
+        for terms in self._of_units(influence):
+            second += float(terms.dot(terms))
+        return sqrt(second * self._scale) if self.size > 1 and second**2 else 0.0
 
     def spread(self, influence: Influence) -> Spread:
         second = third = fourth = 0.0

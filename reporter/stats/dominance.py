@@ -1,64 +1,83 @@
-"""Sums over pairs ordered by both time and prediction, in O(n log n) (Knight 1966)."""
+"""Sums over pairs ordered by both time and prediction, in O(n log n).
+
+The rows are split by each bit of their rank in turn, and each case is followed through the splits:
+the wavelet matrix of Claude, Navarro and Ordóñez (2015).
+"""
+
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from reporter.stats.ranking import Ranks
-from reporter.stats.vectors import BLOCK, Integers, sums_before
-
-# Two weights for each row, summed side by side as the parts of a complex number.
-Pairs = NDArray[np.complex128]
+from reporter.stats.vectors import Floats, Integers, as_integers, counts_before
 
 
-def earlier_and_lower(ranks: Ranks, weights: Pairs) -> Pairs:
-    """For each row, the sum of `weights` over earlier rows of lower rank; ties count half."""
-    untied, by_rank = _ties_broken(ranks, weights)
-    _halve(untied, weights, np.zeros(len(untied), np.complex128), by_rank)
-    return by_rank.take(untied)
+class Cases(NamedTuple):
+    """Each is paired with the rows from its `first_later` on."""
+
+    rank: Integers
+    weight: Floats
+    first_later: Integers
 
 
-def _ties_broken(ranks: Ranks, weights: Pairs) -> tuple[Integers, Pairs]:
-    """Distinct ranks and, in their order, the correction that makes a tie count only half."""
-    order = ranks.order()
-    n, sorted_rank = len(order), ranks.of_row.take(order)
-    untied, correction = np.empty(n, np.int32), np.zeros(n, np.complex128)
-    untied[order] = np.arange(n, dtype=np.int32)
-    follows_tie = np.concatenate([[False], sorted_rank[1:] == sorted_rank[:-1], [False]])
-    tied = np.flatnonzero(follows_tie[:-1] | follows_tie[1:])
-    running = sums_before(weights.take(order.take(tied)))
-    first = np.maximum.accumulate(np.arange(len(tied)) * ~follows_tie.take(tied))
-    correction[tied] = (running.take(first) - running[:-1]) * 0.5
-    return untied, correction
+def later_and_lower(cases: Cases, rank: Integers, weight: Floats | None) -> tuple[Floats, Floats]:
+    """For each case, the weight of the later rows that it outranks; and for each row, that of the
+    earlier cases that outrank it. Ties count half."""
+    size, count = len(rank), len(cases.rank)
+    is_used = np.zeros(int(max(rank.max(), cases.rank.max())) + 1, bool)
+    is_used[rank] = True
+    lower = counts_before(is_used)
+    # Twice the number of distinct ranks below, and one more for a tie: the last split is for ties.
+    code = lower.take(cases.rank) * 2 + is_used.take(cases.rank)
+    # What is later is the whole less what is earlier, so each code is followed from the end too.
+    kinds = Ranks(code, 2 * int(lower[-1]) + 1).without_gaps()
+    case_weight, case_unit = as_integers(cases.weight)
+    of_kind, kind_weight = np.zeros((2, kinds.distinct), np.int64)
+    of_kind[kinds.of_row] = code
+    np.subtract.at(kind_weight, kinds.of_row, case_weight)
+    row_weight, row_unit = (None, 1.0) if weight is None else as_integers(weight)
+    earlier, by_row = _follow(
+        np.concatenate([code, of_kind]),
+        np.concatenate([case_weight, kind_weight]),
+        np.concatenate([cases.first_later, np.full(kinds.distinct, size)]),
+        lower.take(rank),
+        row_weight,
+    )
+    by_case = earlier[count:].take(kinds.of_row) - earlier[:count]
+    return by_case.astype(float) * (row_unit / 2), by_row.astype(float) * (case_unit / 2)
 
 
-def _halve(rank: Integers, weights: Pairs, sums: Pairs, by_rank: Pairs) -> None:
-    """Split a permutation by rank: the low half adds to later rows of the high half."""
-    n = len(rank)
-    if n <= BLOCK and n & (n - 1) == 0:
-        return _within_block(rank, weights, sums, by_rank)
-    half = 1 << (n - 1).bit_length() - 1
-    is_high = rank >= half
-    low = np.flatnonzero(~is_high)
-    low_weights = weights.take(low)
-    _halve(rank.take(low), low_weights, sums.take(low), by_rank[:half])
-    high = np.flatnonzero(is_high)
-    high_sums = sums_before(low_weights).take(high - np.arange(len(high)))
-    del low, low_weights
-    high_sums += sums.take(high)
-    return _halve(rank.take(high) - half, weights.take(high), high_sums, by_rank[half:])
-
-
-def _within_block(rank: Integers, weights: Pairs, sums: Pairs, by_rank: Pairs) -> None:
-    """The same halving for a power of two, with all the pieces of each level split at once."""
-    half = len(rank) // 2
-    index = np.arange(half)
-    for level in reversed(range(half.bit_length())):
-        is_high = (rank & (1 << level)) != 0
-        high = np.flatnonzero(is_high)
-        order = np.concatenate([np.flatnonzero(~is_high), high])
-        rank, weights, sums = rank.take(order), weights.take(order), sums.take(order)
-        running = sums_before(weights[:half])
-        high -= index
-        sums[half:] += running.take(high)
-        sums[half:] -= running.take(index & -(1 << level))
-    by_rank[rank] += sums
+def _follow(
+    code: Integers, case_weight: Integers, place: Integers, rank: Integers, weight: Integers | None
+) -> tuple[Integers, Integers]:
+    """Twice the weight that each case finds before its place, and that each row is found by."""
+    size = len(rank)
+    index = np.arange(size + 1)
+    rows = rank << 32 | index[:-1]  # one array to reorder, which still tells where each began
+    found, found_by = np.zeros(len(code), np.int64), np.zeros(size, np.int64)
+    # Each table has a half for the cases that go with the low rows, and one for the others.
+    passed, next_place = np.zeros((2, 2 * size + 2), np.int64)
+    for level in reversed(range(int(max(code.max(), 2 * rank.max())).bit_length())):
+        if not level:
+            found *= 2
+            found_by *= 2
+        is_low = (rows & (1 << 31 + level)) == 0 if level else np.ones(size, bool)
+        lows = counts_before(is_low)
+        entry = code >> level
+        entry &= 1
+        entry *= size + 1
+        entry += place
+        passed[size + 1 :] = lows if weight is None else counts_before(weight * is_low)
+        found += passed.take(entry)
+        arrived = np.zeros(2 * size + 2, np.int64)
+        np.add.at(arrived, entry, case_weight)
+        found_by += arrived[size + 1 : -1].cumsum() * is_low
+        if level:
+            next_place[: size + 1], next_place[size + 1 :] = lows, index - lows + lows[-1]
+            place = next_place.take(entry)
+            order = np.concatenate([is_low.nonzero()[0], (~is_low).nonzero()[0]])
+            rows, found_by = rows.take(order), found_by.take(order)
+            weight = None if weight is None else weight.take(order)
+    as_given = np.empty(size, np.int64)
+    as_given[rows & 0xFFFFFFFF] = found_by
+    return found, as_given

@@ -47,29 +47,36 @@ class Estimate:
         return cls(value, design, (Term(1.0, influence),), shift)
 
     def influence(self, rows: slice = slice(None)) -> Floats:
-        first, *others = (v[rows] if scale == 1 else v[rows] * scale for scale, v in self.terms)
-        if not others:
-            return first + self.shift if self.shift else first
-        influence = first + others.pop()
-        for other in others:
-            influence += other
+        (scale, values), *others = self.terms
+        if scale == 1 and not others:
+            return values[rows] + self.shift if self.shift else values[rows]
+        influence = values[rows] * scale
+        for scale, values in others:
+            if scale == -1:
+                influence -= values[rows]
+            else:
+                influence += values[rows] if scale == 1 else values[rows] * scale
         if self.shift:
             influence += self.shift
         return influence
 
     @lazy
     def spread(self) -> Spread:
-        if self.design is None:
-            return Spread(0.0)
-        if self.simple_se is not None and self.design.is_simple:
-            return Spread(self.simple_se)
+        if self.design is None or (self.simple_se is not None and self.design.is_simple):
+            return Spread(self.simple_se or 0.0)
         spread = self.design.spread(self.influence)
-        is_real = spread.se > _ROUNDING * max(abs(self.value), abs(self.shift), 1e-3)
-        return spread if is_real else Spread(0.0)
+        return spread if self._is_real(spread.se) else Spread(0.0)
 
-    @property
+    @lazy
     def se(self) -> float:
-        return self.spread.se
+        """The spread's, which is the cheaper if nobody has asked for the rest of it."""
+        if self.design is None or self.simple_se is not None or "spread" in vars(self):
+            return self.spread.se
+        se = self.design.standard_error(self.influence)
+        return se if self._is_real(se) else 0.0
+
+    def _is_real(self, se: float) -> bool:
+        return se > _ROUNDING * max(abs(self.value), abs(self.shift), 1e-3)
 
     def unit_terms(self, design: Design) -> UnitTerms:
         """`design` is its own, which a constant does not carry."""
@@ -79,7 +86,7 @@ class Estimate:
 
     def mapped(self, value: float, slope: float) -> "Estimate":
         """A smooth function of this estimate, given its value and slope here."""
-        terms = tuple(Term(scale * slope, values) for scale, values in self.terms)
+        terms = tuple([Term(scale * slope, values) for scale, values in self.terms])
         return Estimate(value, self.design, terms, self.shift * slope)
 
     def __add__(self, other: "Estimate") -> "Estimate":

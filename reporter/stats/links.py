@@ -58,7 +58,8 @@ def margin_for(risks: Floats) -> float:
 
 
 def _exp(linear: Floats) -> Floats:
-    return np.exp(np.minimum(linear, _LARGEST_EXPONENT))
+    bounded: Floats = linear.clip(-np.inf, _LARGEST_EXPONENT)
+    return np.exp(bounded)
 
 
 def _inside(risk: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from reporter.stats.design import Design
 from reporter.stats.estimate import Estimate, NotEstimable
-from reporter.stats.vectors import Floats, Integers, sums_before
+from reporter.stats.vectors import Floats, Integers, counts_before, stable_order, sums_before
 
 
 @dataclass(frozen=True)
@@ -28,24 +28,16 @@ class Ranks:
         ranks[order[1:]] = rises
         return cls(ranks, int(rises[-1]) + 1 if len(rises) else len(order))
 
-    def order(self) -> Integers:
-        """A stable argsort. Sorting rank and row packed in one integer is much the fastest."""
-        packed = self.of_row.astype(np.int64, copy=False) << 32
-        packed |= np.arange(len(packed))
-        packed.sort()
-        packed &= 0xFFFFFFFF
-        return packed
-
-    def take(self, rows: Integers | slice) -> "Ranks":
-        return Ranks(self.of_row[rows], self.distinct)
+    def take(self, rows: Integers) -> "Ranks":
+        return Ranks(self.of_row.take(rows), self.distinct)
 
     def without_gaps(self) -> "Ranks":
         if self.distinct > 16 * len(self.of_row):  # a pass over all ranks would cost more
-            return self._in_order(self.of_row, self.order())
+            return self._in_order(self.of_row, stable_order(self.of_row))
         is_used = np.zeros(self.distinct, bool)
         is_used[self.of_row] = True
-        used_so_far = np.cumsum(is_used, dtype=np.intp)
-        return Ranks(used_so_far.take(self.of_row) - 1, int(used_so_far[-1]))
+        used_so_far = counts_before(is_used)
+        return Ranks(used_so_far.take(self.of_row), int(used_so_far[-1]))
 
     def totals(self, weight: Floats) -> Floats:
         return np.bincount(self.of_row, weight, self.distinct).astype(np.float64, copy=False)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import sqrt
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -123,7 +124,7 @@ class Regression:
 
     def design_matrix(self, x: Floats) -> Floats:
         """A line for each coefficient."""
-        return np.vstack([np.ones(len(x)), *(self.columns(x) if self.columns else ())])
+        return np.array([np.ones(len(x)), *(self.columns(x) if self.columns else ())])
 
     def fit(self, *starts: Floats) -> Fit:
         """From the best of `starts`: far from the answer, Newton's steps can be wild."""
@@ -154,12 +155,12 @@ class Regression:
                 covariance = bread @ spread @ bread if self.link.sandwich else bread
                 return Fit(self, accepted + step * is_last, bread, covariance)
             if self.link.is_for_risks:  # a longer step could land where the loss is flat
-                step *= min(_LONGEST_STEP / np.median(np.abs(step @ reach)), 1)
+                step /= max(median(np.abs(step @ reach).tolist()) / _LONGEST_STEP, 1)
         raise NotEstimable(NO_CONVERGENCE)
 
     def _totals(self, coefficients: Floats) -> _Totals:
         parts = [self._block(coefficients, rows) for rows in blocks(len(self.points.x))]
-        return _Totals._make(map(sum, zip(*parts, strict=True)))
+        return parts[0] if len(parts) == 1 else _Totals._make(map(sum, zip(*parts, strict=True)))
 
     def _terms(self, coefficients: Floats, rows: slice) -> tuple[Floats, RowTerms]:
         x, weight = self.points.x[rows], self.points.weight
@@ -201,6 +202,8 @@ def _inverse(matrix: Floats) -> Floats:
     """A combination of columns that the data cannot tell from nothing is left where it is."""
     if not (np.isfinite(matrix).all() and matrix[0, 0] > 1e-100):
         raise NotEstimable(NO_CONVERGENCE)
-    scale = np.sqrt(np.maximum(np.diag(matrix), 1e-100))
-    scales = np.outer(scale, scale)
-    return np.asarray(np.linalg.pinv(matrix / scales, 1 / _LARGEST_CONDITION, True) / scales)
+    scale = np.sqrt(np.maximum(matrix.diagonal(), 1e-100))
+    scales = scale[:, None] * scale
+    values, vectors = np.linalg.eigh(matrix / scales)
+    is_told = abs(values) * _LARGEST_CONDITION > abs(values).max()
+    return np.asarray((vectors[:, is_told] / values[is_told]) @ vectors[:, is_told].T / scales)

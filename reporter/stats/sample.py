@@ -10,7 +10,7 @@ from reporter.stats.design import Design
 from reporter.stats.estimate import Estimate, NotEstimable, mean
 from reporter.stats.intervals import Limits, proportion
 from reporter.stats.lazy import lazy
-from reporter.stats.vectors import Flags, Floats, Integers
+from reporter.stats.vectors import Flags, Floats, Integers, stable_order
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,11 @@ class Sample:
     @lazy
     def _in_one_stratum(self) -> "Sample":
         assert self.censoring is not None
-        order = np.argsort(self.censoring.follow_up.keys, kind="stable")
+        order = stable_order(self.censoring.follow_up.keys)
         design, follow_up = self.design.take(order), self.censoring.follow_up.take(order)
-        return Sample(self.response.take(order), design, censoring=KaplanMeier(follow_up, design))
+        return Sample(
+            self.response.take(order), design, censoring=KaplanMeier.of(follow_up, design)
+        )
 
     @lazy
     def in_strata(self) -> tuple["Sample | None", Integers | None]:
@@ -120,7 +122,9 @@ class Sample:
     def is_constant(self) -> bool:
         """Whether every known response is the same."""
         if self.weight is not None and self.lost:
-            return self.response.sum() in (0, np.count_nonzero(self.weight))
+            events = self.response.sum()
+            could_be_all = events >= len(self) - self.lost
+            return bool(not events or (could_be_all and events == np.count_nonzero(self.weight)))
         return bool(self.response.min() == self.response.max())
 
     @lazy

@@ -1,12 +1,14 @@
 """Running a plan on outcomes, under the rules of its lock."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from reporter.analysis.assess import assess, project_plan
 from reporter.analysis.caveats import all_caveats
-from reporter.analysis.compute import Progress
+from reporter.analysis.cores import Progress
 from reporter.analysis.criteria import requirement
 from reporter.analysis.review import Panel, review_periods
 from reporter.analysis.rows import AnalysedRows
@@ -55,15 +57,21 @@ def analyse(
     period: str | None = None,
     exploratory: bool = False,
     progress: Progress | None = None,
+    executor: Executor | None = None,
 ) -> Results:
     """Run the locked plan, and record in the lock that outcomes were read.
 
     An unlocked or changed plan is refused unless `exploratory`, which marks the results so.
-    With `periods`, the results are of `period`, or of the latest that has outcomes.
+    With `periods`, the results are of `period`, or of the latest that has outcomes. An
+    `executor`, such as a Dask client's, is handed the periods; its workers read the files.
     """
     spec, history = open_study(spec, data, outcomes)
     if period is not None and not spec.periods:
         raise spec.error("add 'periods', or choose no period")
+    if executor and not spec.periods:
+        raise spec.error("workers are handed periods. Add 'periods', or use no workers")
+    if executor and None in spec.origin.sources.values():
+        raise InputError("Workers read their own files. Give paths, and not a data frame.")
     if not exploratory:
         if not history.plan:
             raise not_locked(spec, _OR_EXPLORE)
@@ -82,7 +90,7 @@ def analyse(
         panel = _panel(reader, spec, history if locked else Lock())
         reported = None if period is None else reader.named(str(period))
         assessment = review_periods(
-            subject(panel.baseline_predictions), spec, panel, reported, progress
+            subject(panel.baseline_predictions), spec, panel, reported, progress, executor
         )
         del reader, panel
     else:
@@ -103,14 +111,18 @@ def _refuse_changes(spec: Spec, changes: list[str]) -> None:
 
 
 def _panel(reader: PeriodReader, spec: Spec, history: Lock) -> Panel:
-    def read(name: str) -> Cohort | Predictions:
-        data = reader.cohort(name)
-        run = Run((data.predictions if isinstance(data, Cohort) else data).digests)
-        _refuse_changes(spec, period_changes(history, spec, {name: run}))
-        return data
-
     _refuse_changes(spec, periods_gone(history, reader.periods))
+    read = partial(_read_as_registered, reader, spec, history)
     return Panel(reader.periods, reader.baseline, reader.predictions(reader.baseline), read)
+
+
+def _read_as_registered(
+    reader: PeriodReader, spec: Spec, history: Lock, name: str
+) -> Cohort | Predictions:
+    data = reader.cohort(name)
+    run = Run((data.predictions if isinstance(data, Cohort) else data).digests)
+    _refuse_changes(spec, period_changes(history, spec, {name: run}))
+    return data
 
 
 def with_readings_in(folder: Path, assessment: Assessment) -> Assessment:

@@ -23,6 +23,7 @@ from reporter.spec.loader import load_spec
 from reporter.spec.model import Spec
 from reporter.spec.published import lacks_ids
 from reporter.version import VERSION
+from reporter.wording.numbers import listed
 from reporter.workflow.analysing import complete
 from reporter.workflow.manifest import AS_BUILT
 from reporter.workflow.opening import BuiltReport, Verification
@@ -91,13 +92,19 @@ def _periods_again(
     assert stored.review is not None
     was, reader = stored.review, open_periods(spec, data, outcomes, is_blind=False)
 
+    if absent := [period.name for period in was.periods if not reader.find(period.name)]:
+        raise InputError(
+            f"The report also rests on {listed(absent)}. Give --data the folder that holds the "
+            "files of all its periods."
+        )
+
     def read(name: str) -> Cohort | Predictions:
         return (reader.cohort if was[name].has_outcomes else reader.predictions)(reader.named(name))
 
     names = [period.name for period in was.periods]
     panel = Panel(names, was.baseline, reader.predictions(reader.named(was.baseline)), read)
     subject = Subject(stored.spec, stored.plan, stored.lock, stored.status)
-    fresh = review_periods(subject, spec, panel, was.reported, None)
+    fresh = review_periods(subject, spec, panel, was.reported)
     assert fresh.review is not None
     for before, after in zip(was.periods, fresh.review.periods, strict=True):
         parts = ((tuple(each.table), each.criteria, each.series) for each in (before, after))

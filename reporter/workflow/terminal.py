@@ -41,12 +41,15 @@ def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
         yield lambda stage, share: None
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+    from rich.progress import BarColumn, Progress
 
-    columns = (SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    # With a thread of its own to redraw it, the analysis could not fork.
+    columns, console = ("{task.description}", BarColumn()), Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
         task = bar.add_task("Starting", total=1.001)
-        yield lambda stage, share: bar.update(task, description=stage, completed=share)
+        yield lambda stage, share: bar.update(
+            task, description=stage, completed=share, refresh=True
+        )
 
 
 def lock_summary(lock: "Lock", before: "Lock") -> str:

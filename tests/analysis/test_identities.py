@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from helpers import findings_of, numbers, row
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reporter.analysis import compute
+from reporter.analysis import compute, cores
 from reporter.analysis.metrics import DEFINITIONS
 
 PLAN = {"models": ("p", "q"), "bins": {"quantiles": 3}, "subgroups": [{"column": "g"}]}
@@ -41,11 +42,17 @@ def test_row_order_changes_no_bit(kind, seed):
     )
 
 
-def test_threads_change_no_bit(monkeypatch):
+@pytest.mark.parametrize("forks", sorted({False, sys.platform == "linux"}))
+@pytest.mark.parametrize("design", [{}, {"weight": "w"}])
+def test_workers_change_no_bit(monkeypatch, forks, design):
     frame = simulate.risks("competing_risks", np.random.default_rng(0), 3000)
-    alone = findings_of("competing_risks", frame, **PLAN).to_json()
-    monkeypatch.setattr(compute, "_LEAST_ROWS_FOR_THREADS", 0)
-    assert findings_of("competing_risks", frame, **PLAN).to_json() == alone
+    frame["w"] = 1 + np.arange(3000) % 3 * bool(design)
+    plan = PLAN | {"design": design, "criteria": [{"metric": "ici", "below": 0.001}]}
+    monkeypatch.setattr(cores, "free_cores", lambda: 1)
+    alone = findings_of("competing_risks", frame, **plan).to_json()
+    monkeypatch.setattr(cores, "can_fork", lambda: forks)
+    monkeypatch.setattr(compute, "_workers", lambda *_: 3)
+    assert findings_of("competing_risks", frame, **plan).to_json() == alone
 
 
 @SEEDS

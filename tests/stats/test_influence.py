@@ -1,15 +1,19 @@
 """Each estimate and its influence against a slow, textbook version that takes case weights."""
 
+from math import fsum
+
 import numpy as np
 import pytest
 
-from reporter.stats import dominance, ranking
+from reporter.stats import ranking
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.concordance import c_index
 from reporter.stats.design import Design
+from reporter.stats.dominance import Cases, later_and_lower
 from reporter.stats.ranking import Ranks
 from reporter.stats.sample import Sample
+from reporter.stats.vectors import sums_before
 
 HORIZON = 5
 
@@ -29,7 +33,9 @@ class Textbook:
         self.competing = (self.status == 2) & (self.time <= HORIZON)
         self.v = rng.uniform(0.2, 4, 60) if is_weighted else np.ones(60)
         design = Design.of(60, self.v, None)
-        censoring = KaplanMeier(FollowUp.of(self.time, self.status, HORIZON), design, self.stratum)
+        censoring = KaplanMeier.of(
+            FollowUp.of(self.time, self.status, HORIZON), design, self.stratum
+        )
         self.sample = Sample(self.y, design, censoring=censoring)
 
     def uncensored_before(self, v, time, stratum):
@@ -117,14 +123,29 @@ def test_pseudo_values_are_the_exact_jackknife(strata):
 def test_pseudo_values_when_one_row_outlasts_the_last_loss():
     # Event, loss, event at the horizon: F is 1, and without each row it is 1, 1 and 1/2.
     follow_up = FollowUp.of(np.array([1.0, 2, HORIZON]), np.array([1, 0, 1]), HORIZON)
-    sample = Sample(np.array([1.0, 0, 1]), Design(3), censoring=KaplanMeier(follow_up, Design(3)))
+    sample = Sample(
+        np.array([1.0, 0, 1]), Design(3), censoring=KaplanMeier.of(follow_up, Design(3))
+    )
     assert sample.pseudo_values == pytest.approx([1, 1, 2])
 
 
-@pytest.mark.parametrize("n", [1, 2, 3, 64, 300, 1025])
-def test_dominance_sums_match_every_pair(n, monkeypatch):
-    monkeypatch.setattr(dominance, "BLOCK", 64)
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize(
+    ("n", "distinct"), [(1, 1), (2, 9), (3, 2), (64, 64), (300, 8), (1025, 999)]
+)
+def test_dominance_sums_match_every_pair(n, distinct, is_weighted):
     rng = np.random.default_rng(n)
-    values, weights = rng.integers(0, n // 2 + 1, n), rng.random(n) + 1j * rng.random(n)
-    pairs = np.tril((1 + np.sign(values[:, None] - values)) / 2, -1)
-    assert dominance.earlier_and_lower(Ranks.of(values), weights) == pytest.approx(pairs @ weights)
+    cases = Cases(rng.integers(0, distinct, 90), rng.random(90), rng.integers(0, n + 1, 90))
+    rank, weight = rng.integers(0, distinct, n), rng.random(n) if is_weighted else None
+    pairs = (1 + np.sign(cases.rank[:, None] - rank)) / 2 * (cases.first_later[:, None] <= range(n))
+    by_case, by_row = later_and_lower(cases, rank, weight)
+    assert by_case == pytest.approx(pairs @ (weight if is_weighted else np.ones(n)), abs=1e-11)
+    assert by_row == pytest.approx(cases.weight @ pairs, abs=1e-11)
+
+
+@pytest.mark.parametrize("scale", [0, 1e-120, 1, 1e100])
+def test_long_running_sums_are_as_precise_as_floats_allow(scale):
+    values = np.random.default_rng(0).standard_cauchy(50_000) * scale
+    sums, size = sums_before(values), np.abs(values).sum()
+    for end in (0, 1, 777, 50_000):
+        assert abs(sums[end] - fsum(values[:end])) <= 1e-12 * size

@@ -134,7 +134,7 @@ def _likelihood_ratio(decision: Decision, with_event: Estimate, without: Estimat
         raise NotEstimable("Infinite: no case without the event has this result")
     risk = decision.true_positive + decision.false_negative
     ratio = (with_event / risk) / (without / (1 - risk))
-    if ratio.value < 1e-12 or not ratio.se:
+    if ratio.value < 1e-12 or not ratio.spread.se:
         return Value(round(ratio.value, 12))
     spread = ratio.spread._replace(se=ratio.se / ratio.value)
     return Value(

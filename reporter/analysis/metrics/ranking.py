@@ -41,7 +41,7 @@ def _area(forecast: Forecast, ranks: Ranks | None = None) -> Estimate:
 def _chance(forecast: Forecast, estimate: Estimate) -> Value:
     """A chance of ordering a pair rightly, with its interval."""
     fewest = max(min(forecast.cell.events, forecast.cell.non_events), 1)
-    if estimate.se and 0 < estimate.value < 1 and fewest > 1:
+    if estimate.spread.se and 0 < estimate.value < 1 and fewest > 1:
         limits = intervals.on_logit_scale(estimate.value, estimate.spread)
     elif forecast.span[0] == forecast.span[1]:
         limits = None

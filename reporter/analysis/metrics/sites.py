@@ -6,7 +6,6 @@ from math import inf, log, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
-import scipy
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT
 from reporter.analysis.computed import Computed
@@ -15,7 +14,7 @@ from reporter.analysis.metrics.definition import DEFINITIONS, metric
 from reporter.analysis.value import Value
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Metric, Role
-from reporter.stats.intervals import from_log
+from reporter.stats.intervals import from_log, from_logit
 from reporter.stats.pooling import RandomEffects
 
 
@@ -34,7 +33,7 @@ _LOGIT = _Scale(
     "logit ",
     lambda x: log(x / (1 - x)),
     lambda x: 1 / (x * (1 - x)),
-    lambda x: float(scipy.special.expit(x)),
+    from_logit,
     (0, 1),
 )
 _PLAIN = _Scale("", float, lambda x: 1, float, (-inf, inf))

@@ -16,9 +16,8 @@ from reporter.spec.outcome import Target
 from reporter.stats.censoring.cox import Cox, CoxFit
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
-from reporter.stats.ranking import Ranks
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import Floats, Integers
+from reporter.stats.vectors import Floats, Integers, stable_order
 
 if TYPE_CHECKING:
     from reporter.analysis.rows import AnalysedRows
@@ -43,7 +42,7 @@ class TimedRisks(Risks):
         assert horizon is not None and rows.cohort.status is not None
         if not self._latest or self._latest.unsorted.horizon != horizon:
             follow_up = FollowUp.of(rows.cohort.times_for(horizon), rows.cohort.status, horizon)
-            self._latest = _AtHorizon(follow_up, Ranks.of(follow_up.keys).order())
+            self._latest = _AtHorizon(follow_up, stable_order(follow_up.keys))
         return self._latest
 
     def sample(self, rows: "AnalysedRows", target: Target) -> tuple[Sample, Integers]:
@@ -53,11 +52,11 @@ class TimedRisks(Risks):
             order = order.take(np.argsort(stratum.take(order), kind="stable"))
             stratum = stratum.take(order)
         horizon, design = unsorted.horizon, rows.design.take(order)
-        follow_up = FollowUp.of(unsorted.time.take(order), unsorted.status.take(order), horizon)
+        follow_up = unsorted.reordered(order)
         had_it = (follow_up.status == self.status_of(target)) & (follow_up.time <= horizon)
         if model == "cox" and follow_up.lost.any() and not shared.cox:
             shared.cox = Cox(follow_up, design, CoxFit(follow_up, design, _terms(rows, order)))
-        censoring = shared.cox or KaplanMeier(follow_up, design, stratum, model == "by_risk")
+        censoring = shared.cox or KaplanMeier.of(follow_up, design, stratum, model == "by_risk")
         return Sample(had_it.astype(np.float64), censoring.design, censoring=censoring), order
 
     def _strata(self, rows: "AnalysedRows", target: Target) -> Integers | None:

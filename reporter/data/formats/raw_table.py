@@ -49,6 +49,10 @@ class RawTable(ABC):
     def release(self) -> None:  # noqa: B027
         """Let go of what was needed only to find the empty rows."""
 
+    def narrowed(self, rows: Rows) -> tuple["RawTable", Rows]:
+        """A table from which these rows are cheaper to read again and again; and theirs in it."""
+        return self, rows
+
     def places(self, rows: Rows) -> list[str]:
         """Where a user finds these rows. Called only for messages."""
         return [f"row {row + 1}" for row in rows]

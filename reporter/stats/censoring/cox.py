@@ -148,4 +148,4 @@ class Cox(Censoring):
         stratum = np.searchsorted(np.quantile(relative, np.arange(1, count) / count), relative)
         order = np.argsort(stratum.astype(np.int8), kind="stable")
         follow_up, design = self.follow_up.take(order), self.design.take(order)
-        return KaplanMeier(follow_up, design, stratum.take(order), is_ordered=True), order
+        return KaplanMeier.of(follow_up, design, stratum.take(order), is_ordered=True), order

@@ -6,6 +6,7 @@ import numpy as np
 
 from reporter.stats.estimate import NotEstimable
 from reporter.stats.lazy import lazy
+from reporter.stats.ranking import Ranks
 from reporter.stats.vectors import Flags, Floats, Integers
 
 FOLLOW_UP_TOO_SHORT = "Follow-up ends before the horizon: cases were lost, and none reaches it"
@@ -25,6 +26,7 @@ class FollowUp:
 
     all_times: Floats
     all_statuses: Integers  # over the whole of follow-up; 0 is censored
+    all_keys: Integers  # ranks of time, with events before censorings
     horizon: float
     lost: Flags  # censored before the horizon
     parent: "FollowUp | None" = None
@@ -32,11 +34,18 @@ class FollowUp:
 
     @classmethod
     def of(cls, time: Floats, status: Integers, horizon: float) -> "FollowUp":
-        return cls(time, status, horizon, (status == 0) & (time < horizon))
+        # The bits of a non-negative float sort as the float does; adding zero removes a minus zero.
+        keys = Ranks.of((time + 0.0).view(np.uint64) << np.uint64(1) | (status == 0)).of_row
+        return cls(time, status, keys, horizon, (status == 0) & (time < horizon))
+
+    def reordered(self, order: Integers) -> "FollowUp":
+        """With arrays of its own, from which its parts are then read in one sweep."""
+        time, status, keys = self.time.take(order), self.status.take(order), self.keys.take(order)
+        return FollowUp(time, status, keys, self.horizon, self.lost.take(order))
 
     def take(self, rows: Integers) -> "FollowUp":
-        lost = self.lost.take(rows)
-        return FollowUp(self.all_times, self.all_statuses, self.horizon, lost, self, rows)
+        whole = self.all_times, self.all_statuses, self.all_keys
+        return FollowUp(*whole, self.horizon, self.lost.take(rows), self, rows)
 
     @lazy
     def _places(self) -> Integers | slice:
@@ -55,10 +64,7 @@ class FollowUp:
 
     @property
     def keys(self) -> Integers:
-        """Integers that sort by time, with events before censorings."""
-        # The bits of a non-negative float sort as the float does; adding zero removes a minus zero.
-        keys: Integers = (self.time + 0.0).view(np.uint64) << np.uint64(1) | (self.status == 0)
-        return keys
+        return self.all_keys[self._places]
 
     def reaches_horizon(self, rows: Integers) -> Flags:
         if self.parent is not None and self.rows is not None:

@@ -18,7 +18,7 @@ from reporter.stats.censoring.follow_up import FollowUp, require_follow_up
 from reporter.stats.censoring.interface import Censoring
 from reporter.stats.design import Design
 from reporter.stats.lazy import lazy
-from reporter.stats.vectors import Flags, Floats, Integers, sums_before
+from reporter.stats.vectors import Flags, Floats, Integers, stable_order, sums_before
 
 
 class Stratum(NamedTuple):
@@ -32,25 +32,32 @@ class Stratum(NamedTuple):
 class KaplanMeier(Censoring):
     follow_up: FollowUp
     design: Design
-    stratum: Integers | None = None
+    edges: Integers  # the row at which each stratum starts, and then the number of rows
     is_ordered: bool = False  # the strata lie along a scale, so one can join its neighbour
 
-    def take(self, rows: Integers, design: Design) -> "KaplanMeier":
-        stratum = None if self.stratum is None else self.stratum.take(rows)
-        return KaplanMeier(self.follow_up.take(rows), design, stratum, self.is_ordered)
+    @classmethod
+    def of(
+        cls,
+        follow_up: FollowUp,
+        design: Design,
+        stratum: Integers | None = None,
+        is_ordered: bool = False,
+    ) -> "KaplanMeier":
+        starts = np.flatnonzero(() if stratum is None else stratum[1:] != stratum[:-1]) + 1
+        return cls(follow_up, design, np.array([0, *starts, design.size]), is_ordered)
 
-    @lazy
-    def _edges(self) -> Integers:
-        """The row at which each stratum starts, and then the number of rows."""
-        changes = () if self.stratum is None else self.stratum[1:] != self.stratum[:-1]
-        return np.concatenate([[0], np.flatnonzero(changes) + 1, [self.design.size]])
+    def take(self, rows: Integers, design: Design) -> "KaplanMeier":
+        filled = np.array([*dict.fromkeys(rows.searchsorted(self.edges).tolist())])
+        return KaplanMeier(self.follow_up.take(rows), design, filled, self.is_ordered)
 
     @lazy
     def _fit(self) -> "tuple[_Steps, Integers | None]":
         """With the order of the rows for the steps, if joining strata has changed it."""
-        lost, edges, weights, order = self.follow_up.lost, self._edges, self.design.weights, None
+        lost, edges, weights, order = self.follow_up.lost, self.edges, self.design.weights, None
         reaches = self.follow_up.reaches_horizon(edges[1:] - 1)
-        if not reaches.all() and self.is_ordered:
+        if reaches.all():
+            return _Steps(lost, edges, weights), None
+        if self.is_ordered:
             joined = _joined(edges, reaches, np.logical_or.reduceat(lost, edges[:-1]))
             if len(joined) < len(edges):
                 edges, order = joined, _in_time_order(self.follow_up.keys, joined)
@@ -83,7 +90,7 @@ class KaplanMeier(Censoring):
         return self._as_given(self._fit[0].jackknife(self._in_order(target)))
 
     def planned_strata(self) -> list[slice]:
-        return [slice(*ends) for ends in pairwise(self._edges.tolist())]
+        return [slice(*ends) for ends in pairwise(self.edges.tolist())]
 
     def expected_losses(self) -> Floats:
         keys, lost, own = self.follow_up.keys, self.follow_up.lost, self.design.weights
@@ -118,7 +125,7 @@ def _joined(edges: Integers, reaches: Flags, has_losses: Flags) -> Integers:
 
 
 def _in_time_order(keys: Integers, edges: Integers) -> Integers:
-    parts = (a + np.argsort(keys[a:b], kind="stable") for a, b in pairwise(edges.tolist()))
+    parts = (a + stable_order(keys[a:b]) for a, b in pairwise(edges.tolist()))
     return np.concatenate(list(parts))
 
 
@@ -140,29 +147,30 @@ class _Steps:
 
     def __init__(self, lost: Flags, edges: Integers, case_weights: Floats | None) -> None:
         self.edges, self.case_weights = edges, case_weights
-        self.losses = np.flatnonzero(lost)
-        self.losses_before = np.searchsorted(self.losses, edges)
-        self.loss_counts = np.diff(self.losses_before)
-        stratum = np.arange(len(edges) - 1)
-        self.first_steps = self.losses_before[:-1] + stratum
-        self.loss_steps = np.arange(1, len(self.losses) + 1) + stratum.repeat(self.loss_counts)
-        starts = np.full(len(self.losses) + len(edges), len(lost))
-        starts[self.first_steps], starts[self.loss_steps] = edges[:-1], self.losses
-        self.lengths = starts[1:] - starts[:-1]
+        self.losses = lost.nonzero()[0]
+        losses_before = self.losses.searchsorted(edges)
+        self.loss_counts = losses_before[1:] - losses_before[:-1]
+        self.first_steps = losses_before[:-1] + np.arange(len(edges) - 1)
+        self.step = lost.astype(np.intp)  # of each row
+        self.step[edges[1:-1]] += 1
+        self.step.cumsum(out=self.step)
+        self.loss_steps = self.step.take(self.losses)
         if case_weights is None:
             self.own: Floats | float = 1.0
             self.remaining = (edges[1:] - 1.0).repeat(self.loss_counts) - self.losses
         else:
             self.own, self.remaining = case_weights[self.losses], self._after_losses(case_weights)
-        self.inverse = np.exp(self._running(np.log1p(self.own / self.remaining)))
+        self.rise = self.own / self.remaining
+        self.inverse = np.exp(self._running(np.log1p(self.rise)))
 
     def _running(self, at_losses: Floats) -> Floats:
         """By step: the sum over its stratum's losses so far."""
-        sums = np.zeros(len(self.lengths))
-        sums[self.loss_steps] = at_losses
-        np.cumsum(sums, out=sums)
-        if len(self.first_steps) > 1:
-            sums -= sums[self.first_steps].repeat(self.loss_counts + 1)
+        if len(self.first_steps) == 1:
+            return sums_before(at_losses)
+        steps = np.zeros(len(at_losses) + len(self.first_steps))
+        steps[self.loss_steps] = at_losses
+        sums = sums_before(steps)[1:]
+        sums -= sums[self.first_steps].repeat(self.loss_counts + 1)
         return sums
 
     def _after_losses(self, values: Floats) -> Floats:
@@ -171,19 +179,18 @@ class _Steps:
         return running[self.edges[1:]].repeat(self.loss_counts) - running[1:].take(self.losses)
 
     def weight_before(self, stratum: int, places: Integers) -> Floats:
-        start = self.edges[stratum]
-        own = self.losses[self.losses_before[stratum] : self.losses_before[stratum + 1]]
-        return self.inverse[self.first_steps[stratum] :].take(np.searchsorted(own - start, places))
+        steps = self.step[self.edges[stratum] : self.edges[stratum + 1]]
+        return self.inverse.take(np.append(self.first_steps[stratum], steps)).take(places)
 
     @lazy
     def weights(self) -> Floats:
-        weights = self.inverse.repeat(self.lengths)
+        weights = self.inverse.take(self.step)
         weights[self.losses] = 0
         return weights if self.case_weights is None else weights * self.case_weights
 
     def influence(self, contribution: Floats) -> Floats:
-        handed_on = self._after_losses(contribution) * (self.own / self.remaining)
-        influence = self._running(-handed_on / (self.remaining + self.own)).repeat(self.lengths)
+        handed_on = self._after_losses(contribution) * self.rise
+        influence = self._running(handed_on / (-self.own - self.remaining)).take(self.step)
         if self.case_weights is not None:
             influence *= self.case_weights
         influence[self.losses] += handed_on
@@ -197,7 +204,7 @@ class _Steps:
         mass, sizes = self.weights * target, np.diff(self.edges)
         # Leaving out a later row raises 1/G by this share. The last row has no later one.
         rise = np.expm1(self._running(np.log1p(1 / np.maximum(self.remaining**2 - 1, 1))))
-        own_rise = rise.repeat(self.lengths)
+        own_rise = rise.take(self.step)
         running = sums_before(mass * own_rise)
         earlier = running[:-1] - running[self.edges[:-1]].repeat(sizes)
         # Later rows see the rise, less the step that a lost row takes with it.

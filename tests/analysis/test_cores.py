@@ -1,0 +1,44 @@
+import os
+import signal
+import sys
+import time
+
+import pytest
+
+from reporter.analysis import cores
+
+FORKS = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks")
+
+
+@pytest.fixture(params=[False, pytest.param(True, marks=FORKS)])
+def forks(request, monkeypatch):
+    monkeypatch.setattr(cores, "can_fork", lambda: request.param)
+    return request.param
+
+
+def test_results_come_in_order_and_workers_share_out_nothing_further(forks):
+    shares = []
+    tasks = [lambda n=n: (n * n, cores.free_cores()) for n in range(50)]
+    assert cores.side_by_side(tasks, 3, shares.append) == [(n * n, 1) for n in range(50)]
+    assert shares == sorted(shares) and shares[-1] == 1
+
+
+def _once_the_other_has_begun(flag, then):
+    def wait():
+        while not flag.exists():
+            time.sleep(0.005)
+
+    return [wait, lambda: flag.touch() or then()]
+
+
+def test_another_workers_error_reaches_the_caller(forks, tmp_path):
+    with pytest.raises(ZeroDivisionError):
+        cores.side_by_side(_once_the_other_has_begun(tmp_path / "flag", lambda: 1 / 0), 2)
+
+
+@FORKS
+def test_a_fork_that_the_system_kills_is_reported_as_lack_of_memory(monkeypatch, tmp_path):
+    monkeypatch.setattr(cores, "can_fork", lambda: True)
+    tasks = _once_the_other_has_begun(tmp_path / "x", lambda: os.kill(os.getpid(), signal.SIGKILL))
+    with pytest.raises(MemoryError):
+        cores.side_by_side(tasks, 2)
