@@ -7,7 +7,7 @@ import io
 import os
 import platform
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -196,15 +196,21 @@ def build(
     ] = None,
 ) -> None:
     """Run the locked plan and write the report."""
-    loaded = reporter.load_spec(spec)
-    from reporter.workflow.analysing import with_readings_in
-    from reporter.workflow.cluster import workers_of
-    from reporter.workflow.publishing import DEFAULT_FORMATS, check_destination, checked_formats
-    from reporter.workflow.study import with_sources
+    from reporter.report.formats import DEFAULT_FORMATS, checked_formats
+    from reporter.report.render.worker import started_for
 
     chosen = checked_formats(formats or DEFAULT_FORMATS)
-    check_destination(with_sources(loaded, data, outcomes), output, chosen)
-    with progress_bar() as show, workers_of(scheduler) if scheduler else nullcontext() as executor:
+    with ExitStack() as stack:
+        stack.enter_context(started_for(chosen))
+        loaded = reporter.load_spec(spec)
+        from reporter.workflow.analysing import with_readings_in
+        from reporter.workflow.cluster import workers_of
+        from reporter.workflow.publishing import check_destination
+        from reporter.workflow.study import with_sources
+
+        check_destination(with_sources(loaded, data, outcomes), output, chosen)
+        executor = stack.enter_context(workers_of(scheduler)) if scheduler else None
+        show = stack.enter_context(progress_bar())
         show("Reading", None)
         analysed = reporter.analyse(
             loaded,

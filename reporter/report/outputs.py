@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from reporter.report.formats import ILLUSTRATED
 from reporter.report.render.results_csv import results_csv
 from reporter.results.assessment import Assessment, Projection
 
@@ -45,7 +46,7 @@ def _pages(
     is_rebuilt: bool = False,
 ) -> Files:
     is_report = isinstance(subject, Assessment)
-    if not {"pdf", "html", *["docx", "figures"] * is_report} & set(formats):
+    if not (ILLUSTRATED if is_report else {"pdf", "html"}) & set(formats):
         return {}, []
     from reporter.report.render.pdf import typesetting
     from reporter.report.render.pictures import painting

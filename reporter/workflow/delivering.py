@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 from reporter.analysis.assess import projection_of
 from reporter.errors import InputError
 from reporter.files import write_file
+from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import plan_files
 from reporter.results.assessment import Assessment, Flow, Projection
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.workflow.disclosure import may_disclose, undecided
-from reporter.workflow.manifest import FILE_NAMES, MANIFEST, RESULTS, is_figure, sha256
+from reporter.workflow.manifest import MANIFEST, is_figure, sha256
 from reporter.workflow.opening import BuiltReport, intact_report
 from reporter.workflow.outdated import ARCHIVE, ARCHIVED_SPEC, EMAIL
 from reporter.workflow.overwriting import check_file, check_ours

@@ -11,20 +11,11 @@ from pydantic import StringConstraints, ValidationError
 
 from reporter.errors import InputError
 from reporter.protocol.plan import digest
+from reporter.report.formats import FIGURES, FILE_NAMES
 from reporter.spec.base import Section
 
-MANIFEST, RESULTS = "manifest.json", "results.json"
+MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 2
-FILE_NAMES = {
-    "pdf": "report.pdf",
-    "html": "report.html",
-    "docx": "report.docx",
-    "csv": "results.csv",
-    "xlsx": "results.xlsx",
-    "json": RESULTS,
-}
-FIGURES = "figures"  # the one format that is many files
-FORMATS = (*FILE_NAMES, FIGURES)
 AS_BUILT = ".as-built"  # in the name of a copy that lies beside its original
 
 # A bare name, so that a manifest cannot point outside its folder.

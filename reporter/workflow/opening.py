@@ -12,20 +12,14 @@ from reporter.errors import InputError
 from reporter.protocol.comparing import as_locked, spec_changes
 from reporter.protocol.history import Lock
 from reporter.protocol.plan import Plan
+from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import report_files
 from reporter.results.assessment import Assessment
 from reporter.results.migrations import RESULTS_FORMAT
 from reporter.spec.loader import load_spec
 from reporter.spec.published import published
 from reporter.version import VERSION
-from reporter.workflow.manifest import (
-    FILE_NAMES,
-    MANIFEST,
-    RESULTS,
-    Manifest,
-    read_manifest,
-    sha256,
-)
+from reporter.workflow.manifest import MANIFEST, Manifest, read_manifest, sha256
 from reporter.workflow.overwriting import is_input
 
 

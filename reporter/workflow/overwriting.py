@@ -8,9 +8,10 @@ from zipfile import ZipFile
 from reporter.data.files import files_named
 from reporter.errors import InputError
 from reporter.protocol.store import LOCK_SUFFIX, lock_path
+from reporter.report.formats import FILE_NAMES
 from reporter.report.ingredients import WORD_MARK
 from reporter.spec.model import Spec
-from reporter.workflow.manifest import FILE_NAMES, MANIFEST, listed_in
+from reporter.workflow.manifest import MANIFEST, listed_in
 
 _HEAD_BYTES = 1 << 16
 

@@ -5,9 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
-from reporter.errors import InputError, suggestion
+from reporter.errors import InputError
 from reporter.files import Folder, write_file, write_files
 from reporter.protocol.store import LOCK_SUFFIX, lock_path
+from reporter.report.formats import DEFAULT_FORMATS, FILE_NAMES, RESULTS, checked_formats
 from reporter.report.ingredients import library_versions, logo_file
 from reporter.report.outputs import plan_files, report_files
 from reporter.results.assessment import Assessment, Projection
@@ -15,11 +16,8 @@ from reporter.spec.model import Spec
 from reporter.workflow.analysing import with_readings_in
 from reporter.workflow.manifest import (
     AS_BUILT,
-    FILE_NAMES,
-    FORMATS,
     MANIFEST,
     MANIFEST_FORMAT,
-    RESULTS,
     Manifest,
     formats_among,
     is_figure,
@@ -30,22 +28,12 @@ from reporter.workflow.manifest import (
 from reporter.workflow.outdated import outdated_files
 from reporter.workflow.overwriting import check_file, check_report, is_input
 
-DEFAULT_FORMATS = ("pdf", "html", "csv", "json")
 _PAGES = (FILE_NAMES["pdf"], FILE_NAMES["html"])
 
 
 class Written(NamedTuple):
     files: tuple[Path, ...]
     warnings: tuple[str, ...] = ()
-
-
-def checked_formats(formats: str | Iterable[str]) -> tuple[str, ...]:
-    lists = [formats] if isinstance(formats, str) else formats
-    chosen = tuple(name.strip().lower() for text in lists for name in text.split(","))
-    for name in chosen:
-        if name not in FORMATS:
-            raise InputError(f"'{name}' is not a format. {suggestion(name, FORMATS)}")
-    return chosen
 
 
 def single_format(path: Path) -> str | None:

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import ZipFile
 
+from reporter.report.formats import FIGURES, FILE_NAMES
 from reporter.report.ingredients import library_versions
 from reporter.report.outputs import report_files
 from reporter.version import VERSION
-from reporter.workflow.manifest import FIGURES, FILE_NAMES, formats_among, is_figure, templates_hash
+from reporter.workflow.manifest import formats_among, is_figure, templates_hash
 from reporter.workflow.opening import BuiltReport, Verification
 
 

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from reporter.errors import InputError
 from reporter.files import Folder
+from reporter.report.formats import RESULTS
 from reporter.report.outputs import paper_files
 from reporter.workflow.disclosure import may_disclose
-from reporter.workflow.manifest import RESULTS, listed_in, sha256
+from reporter.workflow.manifest import listed_in, sha256
 from reporter.workflow.opening import BuiltReport, Verification, open_report
 from reporter.workflow.overwriting import check_ours, is_ours
 from reporter.workflow.paper_record import PAPER_EMAIL, PAPER_HTML, PAPER_PDF, RECORD, PaperRecord

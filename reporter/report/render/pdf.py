@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from reporter.errors import InputError
-from reporter.report.render.worker import Worker, WorkerStopped, started
+from reporter.report.render.worker import TYPESETTER, Worker, WorkerStopped, started
 from reporter.wording.numbers import listed
 
 _NO_PANGO = (
@@ -65,7 +65,7 @@ class Typesetting:
 
 @contextmanager
 def typesetting() -> Iterator[Typesetting]:
-    with started("reporter.report.render.typesetter") as worker:
+    with started(TYPESETTER) as worker:
         yield Typesetting(worker)
 
 

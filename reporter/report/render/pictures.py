@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from reporter.errors import InputError
 from reporter.report.charts.chart import Chart
-from reporter.report.render.worker import Worker, WorkerStopped, started
+from reporter.report.render.worker import PAINTER, Worker, WorkerStopped, started
 
 
 class Painting:
@@ -33,5 +33,5 @@ class Painting:
 
 @contextmanager
 def painting() -> Iterator[Painting]:
-    with started("reporter.report.render.painter") as worker:
+    with started(PAINTER) as worker:
         yield Painting(worker)

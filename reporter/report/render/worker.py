@@ -9,11 +9,17 @@ import os
 import pickle
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from contextvars import ContextVar
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
+
+from reporter.report.formats import ILLUSTRATED
+
+TYPESETTER, PAINTER = "reporter.report.render.typesetter", "reporter.report.render.painter"
+_waiting: ContextVar[dict[str, "Worker"]] = ContextVar("waiting")
 
 
 class WorkerStopped(Exception):
@@ -46,7 +52,23 @@ class Worker:
 
 
 @contextmanager
+def started_for(formats: Collection[str]) -> Iterator[None]:
+    """The first worker that they need loads meanwhile, and `started` then hands it out once.
+
+    A second would take a core from the analysis.
+    """
+    modules = [TYPESETTER] if "pdf" in formats else [PAINTER] * bool(ILLUSTRATED & {*formats})
+    with ExitStack() as stack:
+        workers = {module: stack.enter_context(started(module)) for module in modules}
+        stack.callback(_waiting.reset, _waiting.set(workers))
+        yield
+
+
+@contextmanager
 def started(module: str) -> Iterator[Worker]:
+    if module in _waiting.get({}):
+        yield _waiting.get().pop(module)
+        return
     command = [sys.executable, "-P", "-m", module]
     with TemporaryDirectory() as scratch, TemporaryFile() as log, ThreadPoolExecutor(1) as sender:
         # The caller may have found this package through a change to its own path.
