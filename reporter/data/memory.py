@@ -6,9 +6,9 @@ from reporter.spec.outcome import Form
 
 # For each row, in one worker: whatever the models, and for each model of one event.
 _TO_ANALYSE: dict[Form, tuple[int, int]] = {
-    "status": (90, 60),
-    "amount": (130, 70),
-    "time": (300, 70),
+    "status": (15, 65),
+    "amount": (100, 55),
+    "time": (330, 40),
 }
 _FOR_A_DESIGN = 100
 _TO_READ, _FOR_A_NUMBER, _FOR_A_LABEL = 50, 10, 4

@@ -177,11 +177,11 @@ class Sample:
 
     def share_with_event(self, chosen: Flags) -> Estimate:
         """The share of all rows that are `chosen` and have the event, with G from those chosen."""
+        if (count := np.count_nonzero(chosen)) in (0, len(self)):
+            return self.observed if count else Estimate(0.0)
+        if self.censoring is None:
+            return self.mean(self.response * chosen)
         rows = np.flatnonzero(chosen)
-        if len(rows) == len(self):
-            return self.observed
-        if not len(rows):
-            return Estimate(0.0)
         risk, weights = self.take(rows).observed, self.design.weights
         own = 1.0 if weights is None else weights.take(rows)
         size = float(np.mean(own))

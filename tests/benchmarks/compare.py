@@ -11,7 +11,11 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from pathlib import Path
+from threading import Event, Thread
+
+import psutil
 
 HERE = Path(__file__).absolute().parent
 MILLION = 1_000_000
@@ -24,19 +28,32 @@ FROM_FRAME = (
 )
 
 
+def _watch(finished, in_use):
+    while not finished.wait(0.02):
+        in_use.append(psutil.virtual_memory().used)
+
+
 def measure(command, folder, repeats=3):
-    """The fastest run's seconds, and the largest peak memory in GB."""
+    """The fastest run's seconds, and the largest peak memory in GB.
+
+    The memory is that of the largest process or, if more, the rise in the whole machine's, which
+    counts every worker and counts shared pages once.
+    """
     seconds, memory = [], []
     for _ in range(repeats):
+        finished, in_use = Event(), [psutil.virtual_memory().used]
+        Thread(target=_watch, args=(finished, in_use), daemon=True).start()
         start = time.perf_counter()
         process = subprocess.Popen(
             command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
         )
         _, status, usage = os.wait4(process.pid, 0)
+        seconds.append(time.perf_counter() - start)
+        finished.set()
         if status and "bad.yaml" not in command:
             raise SystemExit(f"{command} failed in {folder}")
-        seconds.append(time.perf_counter() - start)
-        memory.append(usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9)
+        largest = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        memory.append(max(largest, max(in_use) - in_use[0]) / 1e9)
     return min(seconds), max(memory)
 
 
@@ -65,32 +82,29 @@ def shown(seconds, memory):
 
 
 def peers(scratch):
-    line("Kind", "Rows", "Peer", "Output", "reporter", "Times faster")
-    line("---", "---:", "---:", "---", "---:", "---:")
-    commands = {"competing_risks": ["Rscript", HERE / "riskregression.R"]}
-    commands |= {
-        kind: [sys.executable, HERE / "python_peer.py", kind] for kind in ("binary", "numeric")
+    line("Kind", "Rows", "Peer", "Its cost", "Output", "reporter", "Times faster")
+    line("---", "---:", "---", "---:", "---", "---:", "---:")
+    in_python = [sys.executable, HERE / "python_peer.py"]
+    commands = {
+        "competing_risks": {"riskRegression": ["Rscript", HERE / "riskregression.R"]},
+        "binary": {
+            "rapidstats": [sys.executable, HERE / "rapidstats_peer.py"],
+            "scikit-learn": [*in_python, "binary"],
+        },
+        "numeric": {"scikit-learn": [*in_python, "numeric"]},
     }
-    for kind, command in commands.items():
-        if not shutil.which(command[0]):
-            line(kind, "", f"skipped: no {command[0]}", "", "", "")
-            continue
-        for rows in (2000, MILLION):
-            folder = locked(scratch, rows, kind=kind)
-            peer = measure(command, folder, 3 if rows < MILLION else 1)
-            outputs = {"JSON": JSON} | (
-                {"PDF and HTML": BUILD} if kind == "competing_risks" else {}
-            )
-            for output, build in outputs.items():
-                ours = measure(build, folder)
-                line(
-                    kind,
-                    f"{rows:,}",
-                    shown(*peer),
-                    output,
-                    shown(*ours),
-                    f"{peer[0] / ours[0]:.1f}",
-                )
+    for kind, rows in product(commands, (2000, MILLION)):
+        folder = locked(scratch, rows, kind=kind)
+        outputs = {"JSON": JSON} | ({"PDF and HTML": BUILD} if kind == "competing_risks" else {})
+        ours = {output: measure(build, folder) for output, build in outputs.items()}
+        for name, command in commands[kind].items():
+            start = kind.replace("_", " ").capitalize(), f"{rows:,}", name
+            if not shutil.which(command[0]):
+                line(*start, f"skipped: no {command[0]}", "", "", "")
+                continue
+            peer = measure(command, folder, 3 if rows < MILLION or name == "rapidstats" else 1)
+            for output, own in ours.items():
+                line(*start, shown(*peer), output, shown(*own), f"{peer[0] / own[0]:.1f}")
 
 
 def others(scratch):
@@ -133,7 +147,7 @@ def others(scratch):
 def scale(scratch):
     line("Rows", "File", "`build --format json`")
     line("---:", "---", "---:")
-    for rows, file in ((MILLION, "c.csv"), (10 * MILLION, "c.csv"), (50 * MILLION, "c.parquet")):
+    for rows, file in ((MILLION, "c.csv"), (10 * MILLION, "c.csv"), (30 * MILLION, "c.parquet")):
         timing = measure(JSON, locked(scratch, rows, file=file), 3 if rows == MILLION else 1)
         line(f"{rows:,}", Path(file).suffix[1:], shown(*timing))
 

@@ -9,8 +9,19 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from compare import API, JSON, LOCK, line, measure, shown
+from compare import API, BUILD, JSON, LOCK, REPORTER, line, measure, shown
 
+CRITERIA = [{"metric": "oe_ratio", "within": [0.8, 1.25], "groups": "each"}]
+CRITERIA += [{"metric": "auc", "above": 0.6}]
+_IN_PYTHON = "import reporter; reporter.render(reporter.{}('spec.yaml'), '{}')"
+# The command, and its like in Python, where they are not those that compute the numbers.
+_OTHER_COMMANDS = {
+    "The plan's projections": (
+        [*REPORTER, "plan", "spec.yaml"],
+        [*API[:2], _IN_PYTHON.format("preview", "plan.pdf")],
+    ),
+    "Word": ([*BUILD, "--format", "docx"], [*API[:2], _IN_PYTHON.format("analyse", "r.docx")]),
+}
 HORIZONS = [step / 8 for step in range(1, 41)]
 
 
@@ -19,6 +30,8 @@ def _variants(spec):
     classes = {f"c{number}": str(number) for number in range(20)}
     return {
         "None": {},
+        "The plan's projections": {"criteria": CRITERIA},
+        "Word": {},
         "Clusters of five": {"design": {"cluster": "who"}},
         "Weights": {"design": {"weight": "size"}},
         "Cox censoring, five terms": {
@@ -85,11 +98,14 @@ def timings(folder, rows):
         for path in [*folder.glob("*.lock.json"), *folder.glob("report/*")]:
             path.unlink()
         measure(LOCK, folder, 1)
-        yield name, [shown(*measure(JSON, folder, 1)), f"{measure(API, folder, 1)[0]:.2f} s"]
+        typed, called = (
+            measure(each, folder, 1) for each in _OTHER_COMMANDS.get(name, (JSON, API))
+        )
+        yield name, [shown(*typed), f"{called[0]:.2f} s"]
 
 
 if __name__ == "__main__":
-    sizes, table = [int(word) for word in sys.argv[1:]] or [6000, 600_000], {}
+    sizes, table = [int(word) for word in sys.argv[1:]] or [6000, 60_000, 600_000], {}
     for size in sizes:
         with tempfile.TemporaryDirectory() as directory:
             for feature, cells in timings(Path(directory), size):
