@@ -14,7 +14,7 @@ from typing import Annotated
 import typer
 
 import reporter
-from reporter.errors import InputError, suggestion
+from reporter.errors import InputError
 from reporter.workflow.terminal import (
     PLAIN_SIGNS,
     build_summary,
@@ -93,12 +93,9 @@ def init(
 ) -> None:
     """Write a starter spec from a file's header."""
     from reporter.files import write_file
-    from reporter.spec.outcome import OUTCOME_KINDS
     from reporter.workflow.starter import starter_spec
 
     path = output or Path("spec.yaml")
-    if kind not in OUTCOME_KINDS:
-        raise InputError(f"'{kind}' is not a kind of outcome. {suggestion(kind, OUTCOME_KINDS)}")
     if path.exists():
         raise InputError(f"{path} already exists. Choose another name with -o.")
     write_file(path, starter_spec(data, kind, path, sheet, profile).encode())

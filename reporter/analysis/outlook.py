@@ -50,7 +50,7 @@ def unknowns(spec: Spec) -> list[str]:
         and assume.dispersion is None,
         "how alike a cluster's rows will be (assume.correlation)": spec.design.cluster
         and assume.correlation is None,
-        "what weights or imputation will cost (assume.design_effect)": assume.design_effect is None
+        "what weights or imputation will do (assume.design_effect)": assume.design_effect is None
         and (spec.design.weight or spec.design.imputation),
     }
     return [words for words, is_lacking in lacking.items() if is_lacking]
@@ -115,10 +115,15 @@ class _Outlook:
         spec, definition = self._spec, DEFINITIONS[criterion.metric]
         is_of_the_update = spec.update and spec.updated_model in (criterion.model, criterion.versus)
         is_summary = definition.of == "sites" or Role.UPDATE in definition.metric.roles
-        return span_of(spec, criterion) == "outcomes" and not (is_of_the_update or is_summary)
+        is_weighted_up = spec.design.weight and definition.metric.unit in ("total", "exposure")
+        is_beyond_reach = is_of_the_update or is_summary or is_weighted_up
+        return span_of(spec, criterion) == "outcomes" and not is_beyond_reach
 
     def _prospect(self, number: int, chance: _Chance) -> Prospect:
         if chance(_MOST_GROWTH) < WANTED_CHANCE:
+            criterion, first = self._spec.criteria[number - 1], self._spec.primary_model
+            if criterion.versus == first or criterion.model not in (None, first):
+                return Prospect(number, reason="It can be met only if the first model is not right")
             return Prospect(number, chance(1), reason="No number of rows would be enough")
         low, high = 1 / self._predictions.size, _MOST_GROWTH
         while high > 1.002 * low:

@@ -93,10 +93,11 @@ class Stability:
 
     def _of(self, key: Key, earlier: Integers) -> Iterator[Measured]:
         now = self._now.counts(key)
-        shift = Shift(now, np.pad(earlier, (0, len(now) - len(earlier))))
+        is_fixed = key.model in self._spec.grade_columns or self._spec.bins.edges
+        shift = Shift(now, np.pad(earlier, (0, len(now) - len(earlier))), not is_fixed)
         for definition in definitions(self._spec, "shift", "bin_shift" if key.model else "shift"):
             yield measured(key, definition, shift)
-            if is_small(np.concatenate(shift), self._least):
+            if is_small(np.append(now, earlier), self._least):
                 self.secret.add((key, definition.name))
         if key.model:
             moves, is_secret = self._moves(key)

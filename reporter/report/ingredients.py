@@ -9,7 +9,7 @@ from reporter.report.look import logo_url
 from reporter.spec.model import Spec
 
 # The comment of the zip file. A program that saves the document drops it, so it shows no edit.
-WORD_MARK = b"Written by reporter"
+OUR_MARK = "Written by reporter"
 _OF_FIGURES = ("fonttools", "matplotlib", "pillow")
 _OF_PAGES = (*_OF_FIGURES, "jinja2")
 _LIBRARIES = {

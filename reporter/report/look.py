@@ -9,6 +9,14 @@ from reporter.spec.model import Spec
 from reporter.spec.presentation import Look
 
 COLUMN_GAP = 7.0  # in points
+# The squares of a row of lights. They differ in darkness as well as in sign.
+LIGHTS = {
+    "not_met": "#a3231b",
+    "amber": "#f0a830",
+    "inconclusive": "#d5cfe6",
+    "not_rejected": "#eceef1",
+    "met": "#dcf0e2",
+}
 _LOGO_PIXELS = (1200, 300)
 _LARGEST_LOGO = 5_000_000
 # WCAG's contrast of 4.5 to 1 against white.

@@ -207,8 +207,8 @@ def _account(view: ReportView, page: Summary, seal: str) -> Iterator[Block]:
     concerns = [finding for finding in page.findings if finding.is_concern]
     for finding in concerns[:_MOST_FINDINGS] or page.findings[:1]:
         yield Text(finding.text, lead=f"{finding.topic}.")
-    if concerns[_MOST_FINDINGS:]:
-        yield Text("The report has further findings against the model.")
+    if topics := dict.fromkeys(finding.topic.lower() for finding in concerns[_MOST_FINDINGS:]):
+        yield Text(f"The report has further findings against the model: {'; '.join(topics)}.")
     for caveat in page.caveats:
         yield Text(caveat.message, f"Main caveat: {inline(caveat_title(caveat))}.", "small_print")
     if page.opinion:

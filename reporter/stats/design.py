@@ -1,7 +1,7 @@
 """How rows were sampled. Every variance and effective size comes from here."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import inf, sqrt
 from typing import NamedTuple
 
@@ -42,27 +42,32 @@ class Design:
     weights: Floats | None = None
     clusters: Integers | None = None
     scale: float = 1.0  # the mean weight, beside the whole cohort's
+    cases_in_a_row: float = 1.0  # the whole cohort's mean weight, as it was given
 
     @classmethod
     def of(cls, size: int, weights: Floats | None, clusters: Integers | None) -> "Design":
-        is_uneven = weights is not None and size > 0 and weights.min() < weights.max()
-        return cls(
-            size, weights / weights.mean() if weights is not None and is_uneven else None, clusters
-        )
+        if weights is None or not size:
+            return cls(size, None, clusters)
+        mean, is_uneven = float(weights.mean()), weights.min() < weights.max()
+        return cls(size, weights / mean if is_uneven else None, clusters, cases_in_a_row=mean)
 
     def take(self, rows: Integers) -> "Design":
         clusters = None if self.clusters is None else self.clusters.take(rows)
         if self.weights is None or not len(rows):
-            return Design(len(rows), None, clusters, self.scale)
-        weights = self.weights.take(rows)
-        mean = float(weights.mean())
-        return replace(Design.of(len(rows), weights, clusters), scale=self.scale * mean)
+            return Design(len(rows), None, clusters, self.scale, self.cases_in_a_row)
+        part = Design.of(len(rows), self.weights.take(rows), clusters)
+        scale = self.scale * part.cases_in_a_row
+        return Design(len(rows), part.weights, clusters, scale, self.cases_in_a_row)
 
     def total(self, values: Floats | None = None) -> float:
         """Weighted so that the whole cohort's weights average one. Of ones, by default."""
         if values is None:
             return self.size * self.scale
         return self.scale * float(values.sum() if self.weights is None else values @ self.weights)
+
+    def gross(self, values: Floats | None = None) -> float:
+        """The total over all the cases that the rows stand for."""
+        return self.total(values) * self.cases_in_a_row
 
     @lazy
     def _as_given(self) -> "_Clustering | None":

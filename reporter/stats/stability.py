@@ -54,6 +54,11 @@ def monotonicity_p(moves: Integers, began: Integers) -> Floats:
     return np.where(start == end, np.nan, p)
 
 
+def size_of_normal_test(count: int, level: float) -> float:
+    """How often it rejects a true mean of zero, given so many normal values."""
+    return float(scipy.special.stdtr(count - 1, scipy.special.ndtri(level)))
+
+
 def mean_above_zero_p(values: Floats, freedom: float = np.inf) -> float:
     """One-sided: the normal test of the Basel Committee (2005), or a t-test."""
     if len(values) < 2:

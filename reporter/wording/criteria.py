@@ -153,25 +153,18 @@ def tally(outcomes: Iterable[Light]) -> str:
 
 
 def headline(criteria: Sequence[Judged]) -> str:
-    if not (amber := sum(criterion.light == "amber" for criterion in criteria)):
-        return _rulings(criteria)
-    if len(criteria) == 1:
-        return f"{_rulings(criteria)}, but amber"
-    return f"{_rulings(criteria)}, with {amber:,} at amber"
-
-
-def _rulings(criteria: Sequence[Judged]) -> str:
     if not criteria:
         return "The plan sets no acceptance criteria, so there is no verdict"
     if len(criteria) == 1:
-        return f"The one acceptance criterion is {WORDS[criteria[0].outcome].lower()}"
-    counts = Counter(criterion.outcome for criterion in criteria)
+        amber = ", but amber" * (criteria[0].light == "amber")
+        return f"The one acceptance criterion is {in_words(criteria[0].outcome)}{amber}"
+    counts = Counter(criterion.light for criterion in criteria)
     if len(counts) == 1:
         every = "Both" if len(criteria) == 2 else f"All {len(criteria):,}"
-        return f"{every} acceptance criteria are {WORDS[criteria[0].outcome].lower()}"
+        return f"{every} acceptance criteria are {in_words(criteria[0].light)}"
     parts = [
-        f"{counts[o]:,} {'is' if counts[o] == 1 else 'are'} {WORDS[o].lower()}"
-        for o in WORDS
+        f"{counts[o]:,} {'is' if counts[o] == 1 else 'are'} {in_words(o)}"
+        for o in SIGNS
         if counts[o]
     ]
-    return f"Of {len(criteria):,} acceptance criteria, {listed(parts)}"
+    return f"Of {len(criteria):,} acceptance criteria, {listed(parts, most=len(parts))}"

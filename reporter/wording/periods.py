@@ -1,10 +1,12 @@
 """What changed between periods, and when a period's predictions were registered, in words."""
 
+from collections import defaultdict
+
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import PASSING, Finding
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.results.review import Review
+from reporter.results.review import Period, Review
 from reporter.wording.criteria import in_words, lights, tally
 from reporter.wording.findings import Speaker, found, gap_claim, row_of
 from reporter.wording.numbers import capital, inline, joined, listed
@@ -72,6 +74,27 @@ def _verdicts(voice: Speaker, review: Review) -> str:
     return "No criterion’s overall verdict changed." * bool(before)
 
 
+def _newly_failing(voice: Speaker, previous: Period) -> str:
+    """Levels and bins, which a criterion that already failed elsewhere would hide."""
+    before = {(v.criterion, v.row.key): v.verdict for v in previous.criteria}
+    places: dict[int, dict[str, None]] = defaultdict(dict)
+    for part in (v for v in voice.subject.criteria if v.verdict == "not_met"):
+        key = part.row.key
+        if (key.level or key.bin) and before.get((part.criterion, key)) != "not_met":
+            place = (
+                f"{voice.bin_word(key)} {voice.bin_labels(key)[key.bin - 1]}"
+                if key.bin
+                else f"{key.subgroup} “{key.level}”"
+            )
+            places[part.criterion][place] = None
+    said = [
+        f"criterion {n} in {listed(list(own))}"
+        for n, own in places.items()
+        if n in lights(previous.criteria)
+    ]
+    return f"Newly not met: {listed(said, '; ')}." if said else ""
+
+
 def _ahead(voice: Speaker, review: Review) -> str:
     """The latest period's predictions can give warning before its outcomes exist."""
     latest = review.periods[-1]
@@ -94,6 +117,7 @@ def changes(voice: Speaker, review: Review) -> tuple[str, str]:
     slow = [change for change in _distinct(voice, previous.name) if change not in recent]
     return f"Since {previous.name}", joined(
         _verdicts(voice, review),
+        _newly_failing(voice, previous),
         *(_shown(voice, review, change) for change in recent if change.is_shown),
         _not_shown(voice, review, recent),
         *(f"Against the baseline, {inline(_shown(voice, review, c))}" for c in slow),
@@ -109,11 +133,14 @@ def trend(voice: Speaker, review: Review) -> str:
     before = tally(lights(previous.criteria).values())
     has_moved = any(finding.criterion for finding in voice.subject.findings)
     said = (
-        f"In {previous.name}: {before}." if has_moved else f"Same verdicts as in {previous.name}."
+        f"In {previous.name}: {before}."
+        if has_moved
+        else f"Same overall verdicts as in {previous.name}."
     )
     is_warned = any(light not in PASSING for light in lights(review.periods[-1].criteria).values())
     return joined(
         said * bool(before),
+        _newly_failing(voice, previous),
         f"{capital(listed(shown))}." if shown else "No change is shown in calibration or ranking.",
         _ahead(voice, review) * is_warned,
     )

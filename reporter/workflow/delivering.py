@@ -13,6 +13,7 @@ from reporter.report.outputs import plan_files
 from reporter.results.assessment import Assessment, Flow, Projection
 from reporter.results.key import Key
 from reporter.results.metric import Role
+from reporter.results.table import Table
 from reporter.workflow.disclosure import may_disclose, undecided
 from reporter.workflow.manifest import MANIFEST, is_figure, sha256
 from reporter.workflow.opening import BuiltReport, intact_report
@@ -93,11 +94,14 @@ def pack(
 
 def _projection(assessment: Assessment) -> Projection:
     """A standing plan's sizes are its baseline's."""
-    if not (review := assessment.review) or review.baseline == review.reported:
-        return projection_of(assessment, assessment.flow, assessment.table)
-    table = review[review.baseline].table
-    size = table.value(Role.SIZE, Key(target=assessment.spec.targets[0]))
-    flow = Flow(None, {}, None if size is None else int(size), 0, ())
+    table, flow = assessment.table, assessment.flow
+    if (review := assessment.review) and review.baseline != review.reported:
+        table = review[review.baseline].table
+        size = table.value(Role.SIZE, Key(target=assessment.spec.targets[0]))
+        flow = Flow(None, {}, None if size is None else int(size), 0, ())
+    if assessment.spec.design.weight:  # weighted up, the exposure would promise too much precision
+        exposure = table.metrics.name(Role.EXPOSURE)
+        table = Table(table.metrics, (row for row in table if row.metric != exposure))
     return projection_of(assessment, flow, table)
 
 

@@ -67,6 +67,8 @@ def amend(
             raise not_locked(spec)
         changes, predictions = changes_since(history.plan, spec, data)
         if not (changes := changes + _in_periods(history, spec, runs)):
+            if history.plan_entry and history.plan_entry.reason == reason.strip():
+                return _stamped(history, timestamp)  # as when a notebook's cell is run again
             raise InputError(f"{spec.origin.path.name}: nothing to amend; it matches its lock.")
         if history.plan.reading(spec).origin != spec.origin:
             predictions = read_predictions(spec, data)

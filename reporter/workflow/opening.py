@@ -21,9 +21,10 @@ from reporter.spec.published import published
 from reporter.version import VERSION
 from reporter.workflow.manifest import MANIFEST, Manifest, read_manifest, sha256
 from reporter.workflow.overwriting import is_input
+from reporter.workflow.paper_record import RECORD
 
 
-@dataclass
+@dataclass(repr=False)
 class Verification:
     checked: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -32,6 +33,11 @@ class Verification:
     @property
     def passed(self) -> bool:
         return not self.faults
+
+    def __repr__(self) -> str:
+        doubts = (f"Not confirmed: {each}" for each in self.unconfirmed)
+        lines = [*(f"Fault: {each}" for each in self.faults), *doubts, *self.checked]
+        return "\n  ".join(["Verified" if self.passed else "Not verified", *lines])
 
 
 @dataclass(frozen=True)
@@ -60,6 +66,11 @@ def intact_report(folder: Path) -> BuiltReport:
 
 def open_report(folder: Path, outcome: Verification) -> BuiltReport | None:
     if not any((folder / name).exists() for name in (MANIFEST, RESULTS)):
+        if (folder / RECORD).exists():
+            raise InputError(
+                f"{folder} holds a committee paper. Give the folder of one of its reports; the "
+                "paper prints each one's seal."
+            )
         raise InputError(f"{folder}: no report here. Give the folder that `reporter build` wrote.")
     if not (manifest := read_manifest(folder)):
         outcome.faults.append(f"{MANIFEST} is missing or was edited")

@@ -9,7 +9,7 @@ from reporter.data.files import files_named
 from reporter.errors import InputError
 from reporter.protocol.store import LOCK_SUFFIX, lock_path
 from reporter.report.formats import FILE_NAMES
-from reporter.report.ingredients import WORD_MARK
+from reporter.report.ingredients import OUR_MARK
 from reporter.spec.model import Spec
 from reporter.workflow.manifest import MANIFEST, listed_in
 
@@ -83,7 +83,7 @@ def _is_our_pdf(path: Path) -> bool:
 
 def _is_unedited_docx(path: Path) -> bool:
     with ZipFile(path) as archive:
-        return archive.comment == WORD_MARK
+        return archive.comment == OUR_MARK.encode()
 
 
 def _has_member(name: str, pattern: bytes) -> Callable[[Path], bool]:

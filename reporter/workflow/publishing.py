@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reporter.errors import InputError
 from reporter.files import Folder, write_file, write_files
-from reporter.protocol.store import LOCK_SUFFIX, lock_path
+from reporter.protocol.store import LOCK_SUFFIX, lock_path, read_lock
 from reporter.report.formats import DEFAULT_FORMATS, FILE_NAMES, RESULTS, checked_formats
 from reporter.report.ingredients import library_versions, logo_file
 from reporter.report.outputs import plan_files, report_files
@@ -63,6 +63,7 @@ def render(
     A path that ends in .pdf, .html, .docx, .csv, .xlsx or .json gets that one file alone.
     """
     path, overrides = Path(path), None if templates is None else Path(templates)
+    _refuse_if_superseded(results)
     if single := single_format(path):
         return _write_single(results, path, single, overrides)
     chosen = checked_formats(formats)
@@ -79,6 +80,14 @@ def render(
         check_file(results.spec, path / name)
     write_files(path, files)
     return Written(tuple(path / name for name in files), tuple(warnings))
+
+
+def _refuse_if_superseded(results: Assessment | Projection) -> None:
+    """Its pages would call the plan locked, and leave a later amendment out of the history."""
+    if isinstance(results, Assessment) and results.status != "exploratory":
+        history, own = read_lock(lock_path(results.spec)), results.lock.records
+        if history.records[: len(own)] == own and history.plan != results.plan:
+            raise InputError("The plan has been amended since these results. Analyse it again.")
 
 
 def _write_single(

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from reporter.analysis.metrics import DEFINITIONS
+from reporter.errors import InputError, suggestion
 from reporter.report.records import result_records, verdict_records
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Caveat
@@ -18,6 +20,9 @@ class Results(Assessment):
         """The results table, or its rows for some metrics. It has every period."""
         from pandas import DataFrame
 
+        for name in metrics:
+            if name not in DEFINITIONS:
+                raise InputError(f"'{name}' is not a metric. {suggestion(name, DEFINITIONS)}")
         columns, rows = result_records(self)
         place = columns.index("metric")
         rows = [row for row in rows if not metrics or row[place] in metrics]

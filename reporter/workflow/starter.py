@@ -17,18 +17,21 @@ from reporter.spec.yaml_text import PLACEHOLDER
 # Patterns for a whole name, in lower case with underscores between its words.
 _ID = r"(\w+_)?id|usubjid|subjid"
 _PREDICTION = r"(\w+_)?(p|pd|pred|predicted|prediction|prob|probability|risk|forecast)(_\w+)?"
-_EXPECTED = _PREDICTION + r"|(\w+_)?(expected|rate)(_\w+)?"
+_EXPECTED = _PREDICTION + r"|(\w+_)?(expected|estimated|rate)(_\w+)?"
 _TIME = r"(\w+_)?time|futime|days?|months|years|duration|follow_?up(_\w+)?"
 _STATUS = r"(\w+_)?status|event|outcome|cause"
 _FLAG = r"y|outcome|event|status|default(ed)?|target|label|observed|(\w+_)?flag"
 _CLASS = r"y|outcome|class|category|label|observed"
 _CLASSES = ("first_class", "second_class")
-_AMOUNT = r"y|outcome|actual|observed|amount|cost|paid|claims|count|loss"
+_AMOUNT = (
+    r"y|outcome|actual|observed|amount|cost|paid|claims|count|loss|incurred|reali[sz]ed(_\w+)?"
+)
 _SUBJECT = (
     r"(patient|subject|person|customer|client|borrower|obligor|site|cent(re|er)|hospital)(_id|_no)?"
 )
 _GRADE = r"(\w+_)?(grade|rating)"
-_PERIOD = r"(\w+_)?(period|quarter|month|year|snapshot|vintage|as_of)(_date)?"
+_PERIOD = r"(\w+_)?(period|quarter|month|year|snapshot|vintage|as_of)(_date)?|reporting_date"
+_STAKE = r"(ead|exposure|balance)(_\w+)?"
 _BINS = "bins: {quantiles: 10}  # or {edges: [0, 0.1, 0.3, 1]}, or {grades: COLUMN}"
 _MOST_LISTED = 40
 
@@ -42,8 +45,10 @@ class _Columns:
     def matching(self, pattern: str) -> list[str]:
         return [name for name in self.unused if re.fullmatch(pattern, words_of(name))]
 
-    def guess(self, pattern: str) -> str | None:
-        names = self.matching(pattern)
+    def guess(self, pattern: str, is_literal: bool = False) -> str | None:
+        names = [
+            name for name in self.matching(pattern) if not is_literal or name.lower() == pattern
+        ]
         if len(names) != 1:
             return None
         self.unused.remove(names[0])
@@ -82,11 +87,15 @@ def starter_spec(
     sections = [
         _preamble(header) + [f"profile: {profile}"] * (profile != "general"),
         _data(columns, _relative(data, spec_path), sheet),
-        _design(columns),
-        ["outcome:", f"  kind: {kind}", *(f"  {line}" for line in _outcome(columns, kind))],
+        _design(columns) + _periods(columns, profile),
+        [
+            "outcome:",
+            f"  kind: {kind}",
+            *(f"  {line}" for line in _outcome(columns, kind, profile)),
+        ],
         _models(columns, kind),
         [f"{_BINS}{columns.perhaps(_GRADE)}"],
-        _options(kind),
+        _options(kind, profile) + _usual_in_field(kind, profile),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections) + "\n"
 
@@ -109,7 +118,7 @@ def _preamble(header: Sequence[str]) -> list[str]:
 
 
 def _data(columns: _Columns, file: str, sheet: str | None) -> list[str]:
-    key = columns.guess(_ID)
+    key = columns.guess(_ID) or columns.guess("id", is_literal=True)
     return [
         "data:",
         f"  file: {_scalar(file)}  # relative to this spec",
@@ -130,14 +139,20 @@ def _design(columns: _Columns) -> list[str]:
     ]
     for line, pattern in enumerate((_SUBJECT, ANY_WEIGHT, IMPUTATION), 2):
         lines[line] += columns.perhaps(pattern).replace(": perhaps", " Perhaps")
-    if periods := columns.perhaps(_PERIOD):
-        lines.append(
-            f"# A column may hold periods{periods}. If subjects recur in them, set cluster."
-        )
     return lines
 
 
-def _outcome(columns: _Columns, kind: str) -> list[str]:
+def _periods(columns: _Columns, profile: str) -> list[str]:
+    if not (columns.matching(_PERIOD) or profile == "credit"):
+        return []
+    return [
+        f"# A column may hold periods{columns.perhaps(_PERIOD)}. If subjects recur in them, set",
+        "# cluster; or review each in turn, from one file or a pattern such as loans-*.xlsx:",
+        "# periods: {column: COLUMN}",
+    ]
+
+
+def _outcome(columns: _Columns, kind: str, profile: str) -> list[str]:
     if kind == "numeric":
         return _numeric_outcome(columns)
     if kind == "multiclass":
@@ -153,6 +168,8 @@ def _outcome(columns: _Columns, kind: str) -> list[str]:
             f"column: {columns.required(_FLAG, 'the column that says what happened')}",
             event,
             f"no_event: {_to_fill('the code, or [codes], for no event')}",
+            *[f"# exposure: COLUMN  # for results by amount{columns.perhaps(_STAKE)}"]
+            * (profile == "credit"),
         ]
     events = [
         "events:  # rename these here and under models",
@@ -170,8 +187,9 @@ def _outcome(columns: _Columns, kind: str) -> list[str]:
             else events
         ),
         f"censored: {_to_fill('the code, or [codes], for no event so far')}",
-        f"horizon: {_to_fill('the time by which the risks are predicted')}",
+        f"horizon: {_to_fill('the time by which the risks are predicted, or [times]')}",
         f"unit: {_to_fill('of time and horizon: days, weeks, months or years')}",
+        "# censoring: {cox: [COLUMN]}  # if loss to follow-up goes with more than predicted risk",
     ]
 
 
@@ -181,7 +199,8 @@ def _numeric_outcome(columns: _Columns) -> list[str]:
     return [
         "# name: cost  # what the report calls the outcome",
         f"column: {columns.required(_AMOUNT, 'the column of observed amounts')}",
-        "# unit: USD",
+        "# unit: USD  # none for a share, such as a loss given default",
+        "# cap: 50000  # the most that counts of one row, if the predictions are capped too",
         f"exposure: {exposure}  # guessed from its name" if exposure else "# exposure: COLUMN",
         f"predictions: {_to_fill(scale)}" if exposure else f"# predictions: rate  # {scale}",
     ]
@@ -194,7 +213,12 @@ def _models(columns: _Columns, kind: str) -> list[str]:
         return [heading, "  current:", *(f"    {name}: {meaning}" for name in _CLASSES)]
     if kind != "competing_risks":
         pattern = _EXPECTED if kind == "numeric" else _PREDICTION
-        return [heading, f"  current: {columns.required(pattern, 'the column of predictions')}"]
+        meaning = "the column of predictions" + ", or {time: column}" * (kind == "survival")
+        return [
+            heading,
+            f"  current: {columns.required(pattern, meaning)}",
+            "  # other: COLUMN  # one to compare with; {score: COLUMN} if it only ranks",
+        ]
     return [
         heading,
         "  current:",
@@ -203,9 +227,12 @@ def _models(columns: _Columns, kind: str) -> list[str]:
     ]
 
 
-def _options(kind: str) -> list[str]:
+def _options(kind: str, profile: str) -> list[str]:
     named = {"competing_risks": "{first_event: 0.2}", "multiclass": "{first_class: 0.2}"}
     reference = named.get(kind, "0.2")
+    test = (
+        {"binary": "jeffreys_p", "numeric": "t_test_p"}.get(kind) if profile == "credit" else None
+    )
     return [
         f"# reference: {reference}  # a constant forecast, frozen from the training cohort",
         "# subgroups:",
@@ -217,5 +244,20 @@ def _options(kind: str) -> list[str]:
         *([] if kind == "numeric" else ["# thresholds: [0.1, 0.2]  # for net benefit"]),
         "# criteria:",
         "#   - {metric: oe_ratio, within: [0.8, 1.25]}",
+        *[f"#   - {{metric: {test}, above: 0.01, watch: 0.05, groups: bins}}"] * bool(test),
         "# privacy: {min_cell: 11}",
     ]
+
+
+def _usual_in_field(kind: str, profile: str) -> list[str]:
+    if profile == "clinical":
+        return [
+            "# describe: [COLUMN]  # for a table of characteristics",
+            "# update: intercept  # or slope: recalibrate the first model",
+            *["# assume: {lost: 0.2}  # for the plan"] * (kind in ("survival", "competing_risks")),
+        ]
+    if profile == "credit" and kind in ("binary", "numeric"):
+        return ["# initial_auc: 0.75  # at initial validation"]
+    if profile == "actuarial" and kind == "numeric":
+        return ["# assume: {dispersion: 1}  # for the plan: 1 for counts; for costs, E[X²] ÷ E[X]"]
+    return []

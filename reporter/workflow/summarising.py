@@ -10,7 +10,8 @@ from reporter.errors import InputError
 from reporter.files import Folder
 from reporter.report.formats import RESULTS
 from reporter.report.outputs import paper_files
-from reporter.workflow.disclosure import may_disclose
+from reporter.wording.numbers import joined
+from reporter.workflow.disclosure import may_disclose, undecided
 from reporter.workflow.manifest import listed_in, sha256
 from reporter.workflow.opening import BuiltReport, Verification, open_report
 from reporter.workflow.overwriting import check_ours, is_ours
@@ -64,7 +65,13 @@ def summary(
         headline=document.summary.headline,
         confidentiality=document.look.confidentiality,
         lines=[
-            (line.name, line.verdict.text, line.plan.text, line.finding) for line in document.lines
+            (
+                line.name,
+                line.verdict.text + f" ({line.criteria})" * bool(line.criteria),
+                line.plan.text,
+                joined(line.finding, line.trend),
+            )
+            for line in document.lines
         ],
         with_small_counts=disclosing,
         files={name: sha256(content) for name, content in files.items()},
@@ -73,6 +80,9 @@ def summary(
         _check_destination(path)  # again, now that no other command can write there
         # Without Pango, an earlier PDF must not stay beside the new page.
         destination.write(files, {PAPER_PDF} - files.keys())
+    warnings += [
+        "Before it can be emailed: " + str(undecided(f"the report “{name}”")) for name in disclosing
+    ]
     if is_ours(path / PAPER_EMAIL):
         warnings.append(f"{path / PAPER_EMAIL} is of an earlier summary.")
     warnings += [

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import simulate
-from helpers import codes, findings_of, numbers, row, settings, stacked
+from helpers import codes, findings_of, numbers, row, settings, stacked, with_rows
 
 from reporter.analysis.criterion_parts import check_criteria
 from reporter.errors import InputError
@@ -69,8 +69,30 @@ def test_whole_weights_give_the_estimates_of_repeated_rows(kind, outcome):
 @each_kind
 def test_clusters_of_one_and_equal_weights_change_nothing(kind, outcome):
     frame = cohort(kind).assign(k=3.0)
-    design = {"cluster": "id", "weight": "k"}
-    assert_same(analysed(kind, frame, outcome, design=design), analysed(kind, frame, outcome))
+    plain = analysed(kind, frame, outcome)
+    rows = [
+        r._replace(estimate=3 * r.estimate)
+        if plain.table.metrics[r.metric].unit in ("total", "exposure")
+        else r
+        for r in plain.table
+    ]
+    weighted = analysed(kind, frame, outcome, design={"cluster": "id", "weight": "k"})
+    assert_same(weighted, with_rows(plain, rows))
+
+
+def test_totals_are_of_all_the_cases_that_a_sample_stands_for():
+    frame = {"y": [900, 0, 0, 300], "e": [1, 0.5, 1, 1], "k": [1, 10, 10, 2], "p": 40.0}
+    found = findings_of(
+        "rate",
+        frame | {"g": list("uuvv")},
+        outcome={"cap": 500},
+        design={"weight": "k"},
+        subgroups=[{"column": "g"}],
+    )
+    totals = ("exposure", "observed_total", "predicted_total", "excess_total", "n")
+    assert [row(found, m).estimate for m in totals] == pytest.approx([18, 1100, 720, 400, 4])
+    in_v = [row(found, m, subgroup="g", level="v").estimate for m in totals[:3]]
+    assert in_v == pytest.approx([12, 600, 480])
 
 
 @each_kind

@@ -85,7 +85,7 @@ def test_a_missing_number_to_cut_is_kept(study):
 def test_exposure_ties_out_before_exclusions_and_to_the_decimals_given(study, outcome):
     table, keys = "p,e,y\n1,0.52,0\n,1.02,0\n", {"outcome": outcome, "missing": "exclude"}
     cohort = study.read(table, data={"control_totals": {"rows": 2, "exposure": 1.5}}, **keys)
-    assert "The exposure agrees with its control total." in cohort.accounting.notes
+    assert "The exposure, as received, agrees with its control total." in cohort.accounting.notes
     assert "sums to 1.54" in study.refusal(
         table, data={"control_totals": {"exposure": 1.55}}, **keys
     )

@@ -133,7 +133,7 @@ def test_the_checklist_leaves_what_is_missing_to_the_author(findings):
 def test_very_many_levels_are_left_to_the_csv(tmp_path):
     frame = pd.concat([block(f"site {number}", 0.2, 4, 1) for number in range(310)])
     page = Page(html_of(analysed(tmp_path, frame)))
-    assert "by level and bin run to over 600 rows, and are left to results.csv" in page.text
+    assert "by level and bin run to over 600 rows, and are only exported" in page.text
     assert sum(row[0] == "site 309" for row in page.rows) >= 1
 
 

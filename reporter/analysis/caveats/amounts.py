@@ -58,7 +58,8 @@ def capped_amounts(evidence: Evidence, _: str | None) -> Raised | None:
     share, unit = excess / (excess + abs(kept)), f" {outcome.unit_name}".rstrip()
     return Raised(
         f"In {counted(rows, 'row')} the amount was above the cap of {outcome.row_cap:,.12g}{unit}. "
-        f"The excess, {number(excess)}{unit} or {share:.1%} of the total, is in no other result, "
-        "so the predictions should be of capped amounts.",
+        f"The excess, {number(excess)}{unit} or {share:.1%} of the total, is in no other result. "
+        "Unless the predictions too are of capped amounts, the model seems higher than it is, and "
+        "its verdicts do not hold.",
         major=share >= evidence.spec.caveats.material_gap,
     )

@@ -77,8 +77,8 @@ def _raise(evidence: Evidence, found: list[_Offset | None]) -> Raised | None:
     ]
     return Raised(
         f"In {place(pool)}, the residual of {residual(pool)} hides errors that cancel: "
-        f"{whose(evidence, pool)} overpredicts in {part(over)} "
-        f"and underpredicts in {part(under)}."
+        f"{whose(evidence, pool)} predicted more than was seen in {part(over)} "
+        f"and less in {part(under)}."
         + (f" Errors also cancel for {numbers.listed(others)}." if others else ""),
         major=pool.model == evidence.spec.primary_model and pool.subgroup is None,
     )

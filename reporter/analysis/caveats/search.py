@@ -4,7 +4,7 @@ from reporter.analysis.caveats.rules import Evidence, Raised, rule, whose
 from reporter.wording.numbers import fixed, joined
 
 
-@rule("Gap outside the planned subgroups", "general")
+@rule("Gap found by the search", "general")
 def unplanned_gap(evidence: Evidence, _: str | None) -> Raised | None:
     sentences = []
     for conditions, is_confirmed, inside, outside in evidence.candidates:

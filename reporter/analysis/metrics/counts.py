@@ -76,13 +76,11 @@ def events(cell: Cell) -> float:
     **_OF_EVERY_CELL,
 )
 def exposure(cell: Cell) -> float:
-    return (
-        cell.sample.total_exposure if cell.stake is None else cell.sample.design.total(cell.stake)
-    )
+    return cell.sample.design.gross(cell.sample.exposure if cell.stake is None else cell.stake)
 
 
 @metric(
-    "{cases} with an outcome",
+    "Non-zero outcomes",
     "Rows whose outcome is not zero.",
     applies=numeric,
     discloses=Discloses.TOTALS,

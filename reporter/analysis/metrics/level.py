@@ -45,7 +45,7 @@ _OF_TOTALS = {
     **_TOTAL,
 )
 def observed_total(cell: Cell) -> float:
-    total = cell.sample.design.total(cell.sample.amounts)
+    total = cell.sample.design.gross(cell.sample.amounts)
     return float(f"{total:.13g}")  # rates times exposures give whole counts back, to the digit
 
 
@@ -63,7 +63,7 @@ def observed_total(cell: Cell) -> float:
 )
 def excess_total(rows: AnalysedRows) -> float:
     assert rows.cohort.amount is not None
-    return rows.design.total(np.maximum(rows.cohort.amount - (rows.spec.outcome.row_cap or 0), 0))
+    return rows.design.gross(np.maximum(rows.cohort.amount - (rows.spec.outcome.row_cap or 0), 0))
 
 
 @metric(
@@ -76,7 +76,7 @@ def excess_total(rows: AnalysedRows) -> float:
 )
 def predicted_total(forecast: Forecast) -> float:
     sample = forecast.sample
-    return forecast.mean_prediction * sample.total_exposure if len(sample) else 0.0
+    return forecast.mean_prediction * sample.design.gross(sample.exposure) if len(sample) else 0.0
 
 
 def observed_value(cell: Cell) -> Value:

@@ -18,6 +18,7 @@ class Shift(NamedTuple):
 
     now: Integers
     baseline: Integers
+    is_even_by_design: bool  # the bins are the baseline's quantiles
 
 
 class Moves(NamedTuple):
@@ -45,7 +46,7 @@ _OF_ROWS |= {"ranks_only": True, "scope": Scope.COHORT, "roles": (Role.STABILITY
     **_OF_ROWS | {"roles": (Role.SHIFT, Role.STABILITY)},
 )
 def psi(shift: Shift) -> float:
-    return stability.psi(*shift)
+    return stability.psi(shift.now, shift.baseline)
 
 
 @metric(
@@ -70,12 +71,16 @@ def herfindahl(shift: Shift) -> float:
     **_OF_ROWS,
 )
 def concentration_p(shift: Shift) -> float:
-    return stability.concentration_p(*shift)
+    if shift.is_even_by_design:  # the statistic would then be large for a move of any size
+        raise NotEstimable("The test needs grades or fixed edges")
+    return stability.concentration_p(shift.now, shift.baseline)
 
 
 def _bandwidth(moves: Moves, is_upper: bool) -> float:
     if moves.counts is None:
         raise NotEstimable("There is no earlier period")
+    if not moves.counts.any():
+        raise NotEstimable("No case is in both periods")
     return stability.bandwidth(moves.counts, is_upper)
 
 

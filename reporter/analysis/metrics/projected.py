@@ -1,5 +1,6 @@
 """What to expect of a cell if the predictions are right. These need no outcome."""
 
+from math import expm1, log1p
 from typing import NamedTuple
 
 from reporter.analysis.metrics.definition import always, metric, probability
@@ -30,6 +31,7 @@ class PlannedCell(NamedTuple):
 @metric(
     "Expected events",
     "Σp, the sum of the predicted risks.",
+    particulars=(("timed", "Less those that the assumed losses to follow-up would hide."),),
     applies=probability,
     roles=(Role.EXPECTED_EVENTS,),
     places=1,
@@ -37,7 +39,12 @@ class PlannedCell(NamedTuple):
 )
 def expected_events(cell: PlannedCell) -> float:
     mean, size = cell.mean_and_size()
-    return mean * size
+    spec, horizon = cell.kind.spec, cell.predicted.key.horizon
+    if not (horizon and spec.assume.lost):
+        return mean * size
+    # Losses come at one rate, and events evenly up to the horizon.
+    losses = -log1p(-spec.assume.lost) * horizon / max(filter(None, spec.outcome.horizons))
+    return mean * size * -expm1(-losses) / losses
 
 
 @metric(

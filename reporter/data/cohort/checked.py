@@ -38,7 +38,9 @@ class Accounting:
         excluded = {reason: round(count / imputations) for reason, count in self.excluded.items()}
         analysed = self.analysed // imputations
         received = analysed + sum(excluded.values())
-        return replace(self, received=received, excluded=excluded, analysed=analysed)
+        note = f"Each case has {imputations:,} imputations; a count is their mean, rounded."
+        notes = tuple(dict.fromkeys([*self.notes, *[note] * (imputations > 1)]))
+        return replace(self, received=received, excluded=excluded, analysed=analysed, notes=notes)
 
 
 def _each(columns: dict[_Name, _Column], rows: _Rows) -> dict[_Name, _Column]:

@@ -8,6 +8,7 @@ import numpy as np
 from reporter.data.arrays import Floats
 from reporter.data.parsing.numbers import LARGEST, NumberReader, Numbers, quotient
 from reporter.data.parsing.selection import Selection
+from reporter.spec.base import fold
 from reporter.spec.model import SUM_SLACK, Spec
 from reporter.spec.outcome import Target
 
@@ -18,6 +19,7 @@ _ROUNDING_OF_A_CLASS, _MOST_ROUNDING = 0.005, 0.04  # of probabilities given to 
 def read_forecast(table: Selection, spec: Spec, reader: NumberReader, name: str) -> Numbers:
     numbers = reader.read(table, name)
     users = (model for (model, _), column in spec.forecast_columns.items() if column == name)
+    check_percent_unit(table, spec, name, numbers)
     if not spec.is_probability or all(model in spec.scores for model in users):
         return numbers
     values = numbers.values
@@ -41,6 +43,19 @@ def read_forecast(table: Selection, spec: Spec, reader: NumberReader, name: str)
     table.refuse_rows(outside, f"the risk '{name}' is outside [0, 1]", remedy, name)
     values[outside] = np.nan
     return replace(numbers, values=values)
+
+
+def check_percent_unit(table: Selection, spec: Spec, name: str, numbers: Numbers) -> None:
+    """A cell that shows 38% holds 0.38, which a report would then call 0.38 %."""
+    if spec.is_probability or fold(spec.outcome.unit_name) not in ("%", "percent", "per cent"):
+        return
+    shown = table.shown_as_percent(name)
+    if numbers.percent.any() or (shown is not None and shown.any()):
+        table.refuse(
+            f"'{name}' shows percentages, which are read as shares of 1 (38% is 0.38), but "
+            f"'outcome.unit' is '{spec.outcome.unit_name}'. Remove the unit, and give any "
+            "reference or limit as a share"
+        )
 
 
 def _from_percent(table: Selection, name: str, numbers: Numbers) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from reporter.data.cohort.dated_follow_up import read_follow_up
 from reporter.data.cohort.exclusions import NO_EXPOSURE
+from reporter.data.cohort.forecasts import check_percent_unit
 from reporter.data.cohort.horizon_times import times_for
 from reporter.data.cohort.outcome_columns import OutcomeColumns
 from reporter.data.cohort.totals import check_exposure_total
@@ -78,6 +79,7 @@ class NumericReader(OutcomeReader):
         outcome, table = self.outcome, columns.table
         name = outcome.column
         amounts, undetermined = read_amounts(table, name, outcome.unknown or (), columns.reader)
+        check_percent_unit(table, columns.spec, name, amounts)
         columns.values["amount"] = amounts.values
         columns.set_aside(name, undetermined)
         columns.require(table, name, amounts.missing)

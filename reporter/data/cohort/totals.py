@@ -129,7 +129,7 @@ def check_exposure_total(table: Selection, spec: Spec, reader: NumberReader, nam
         return
     found = float(np.nansum(reader.read(table, name).values))
     if _ties(found, stated):
-        table.note("The exposure agrees with its control total.")
+        table.note("The exposure, as received, agrees with its control total.")
     else:
         _refuse_total(table, "exposure", f"'{name}' sums to {found:,.12g}", f"{stated:,.12g}")
 

@@ -31,7 +31,7 @@ class SasStataSpssFile(RawTable):
         except ImportError:
             raise InputError(
                 f"{path.name}: SAS, Stata and SPSS files need an extra. "
-                "Run: pip install 'validation-reporter[sas]'"
+                "In reporter's folder, run: pip install '.[sas]'"
             ) from None
         self._reader = getattr(pyreadstat, READERS[path.suffix.lower()])
         self._path, self._settings = path, settings

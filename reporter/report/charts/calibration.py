@@ -65,10 +65,6 @@ def span(view: ReportView, values: Sequence[float], limits: Sequence[float]) -> 
     return low, min(high + margin, 1) if view.spec.is_probability else high + margin
 
 
-def _by_horizon(view: ReportView) -> str:
-    return f" by {view.horizon}" * view.spec.is_timed
-
-
 def _is_wide(means: Sequence[float]) -> bool:
     return 0 < _WIDE_SPAN * min(means, default=0) <= max(means, default=0)
 
@@ -108,7 +104,9 @@ def with_zeros(marks: Sequence[Mark], y: Axis) -> list[Mark]:
     return [*marks, arrows] if zeros else list(marks)
 
 
-def _square(view: ReportView, marks: Sequence[Mark], steps: int) -> tuple[Axis, Axis] | None:
+def _square(
+    view: ReportView, key: Key, marks: Sequence[Mark], steps: int
+) -> tuple[Axis, Axis] | None:
     """One scale for both axes of all the panels, so that the diagonal means agreement."""
     binned = [mark for mark in marks if mark.kind == "points"]
     values = [x for mark in marks for x in mark.x] + [y for m in binned for y in known(m.y)]
@@ -119,8 +117,9 @@ def _square(view: ReportView, marks: Sequence[Mark], steps: int) -> tuple[Axis, 
     scale = _fitted_axis(view, [x for mark in binned for x in mark.x], values, limits, steps)
     noun = "per unit of exposure" if view.has_exposure else "mean"
     noun = "risk" if view.spec.is_probability else noun
+    by = f" by {view.time(key.horizon)}" * view.spec.is_timed
     return (
-        _labelled(scale, f"{view.words.predicted.capitalize()} {noun}{_by_horizon(view)}"),
+        _labelled(scale, f"{view.words.predicted.capitalize()} {noun}{by}"),
         _labelled(scale, f"{view.words.observed.capitalize()} {noun}"),
     )
 
@@ -155,7 +154,8 @@ def cohort_charts(view: ReportView, keys: Sequence[Key], steps: int = 6) -> list
     is_log = _is_wide([x for mark in binned.values() for x in mark.x])
     drawn = {key: [*_curve(view, key, is_log), mark] for key, mark in binned.items()}
     drawn = {key: [mark for mark in marks if mark.x] for key, marks in drawn.items()}
-    if not (axes := _square(view, [mark for marks in drawn.values() for mark in marks], steps)):
+    every = [mark for marks in drawn.values() for mark in marks]
+    if not (axes := every and _square(view, keys[0], every, steps)):
         return []
     charts = []
     for key, marks in drawn.items():
@@ -177,7 +177,7 @@ def cohort_charts(view: ReportView, keys: Sequence[Key], steps: int = 6) -> list
 
 def level_charts(view: ReportView, levels: Sequence[Key]) -> list[Chart]:
     drawn = {key: mark for key in levels if (mark := _bin_points(view, key)).x}
-    if not (axes := _square(view, list(drawn.values()), 3)):
+    if not (axes := drawn and _square(view, levels[0], list(drawn.values()), 3)):
         return []
     x, y = axes
     return [

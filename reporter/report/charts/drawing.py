@@ -44,6 +44,12 @@ _MARKERS = {
 _MARKER_SIZES = {"small": 2.8, "brief": 3.2, "strip": 4.6}
 
 
+class _Displayable(Figure):
+    def _repr_svg_(self) -> str:
+        """A notebook shows a plain figure only once pyplot has been set up."""
+        return saved(self, "svg").decode()
+
+
 def saved(figure: Figure, extension: str) -> bytes:
     file = BytesIO()
     figure.savefig(file, format=extension, dpi=_DOTS_PER_INCH, metadata=_METADATA[extension])
@@ -107,7 +113,7 @@ def self_contained(chart: Chart, for_journal: bool = False) -> Figure:
     if for_journal:
         width, size, scale = (_PAGE if chart.is_turned else _COLUMN), 7.0, 0.75
     height = 1.2 + 0.26 * len(_ticks(chart.x)) if chart.is_turned else 4.8
-    figure = Figure((width, scale * height), layout="constrained")
+    figure = _Displayable((width, scale * height), layout="constrained")
     axes = figure.add_subplot()
     _set_scales(axes, chart)
     _draw_axes(axes, chart._replace(size="tall" if chart.is_turned else "half"), {"fontsize": size})
@@ -232,7 +238,7 @@ def _draw_mark(axes: Axes, mark: Mark, chart: Chart) -> Any:
         plot(np.repeat(x, 3), limits, linewidth=width, solid_capstyle="butt")
     marker, scale = _MARKERS[mark.symbol]
     size = scale * _MARKER_SIZES.get(chart.size, 3.8)
-    is_clipped = chart.size == "tall"
+    is_clipped = chart.size == "tall" and mark.symbol not in ("below", "above")
     if chart.y.is_log:
         y = np.where(y > 0, y, np.nan)
     return plot(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 
 from reporter.report.blocks import TableCell, TableColumn
-from reporter.report.charts.calibration import points
+from reporter.report.charts.calibration import POINTS, points
 from reporter.report.charts.chart import GREY, GUIDE, Axis, Chart, Mark, Pen, axis, known, tint
 from reporter.report.look import accent
 from reporter.report.view import ReportView
@@ -78,10 +78,13 @@ class Forest:
         point = row.estimate if scale.low <= row.estimate <= scale.high else None
         mark = Mark("points", pen, [0.5], [point], [low], [high])
         yield mark if row.key.level is not None else mark._replace(symbol="diamond")
-        if min(ends) < scale.low:
-            yield Mark("points", pen, [0.5], [scale.low], symbol="below")
-        if max(ends) > scale.high:
-            yield Mark("points", pen, [0.5], [scale.high], symbol="above")
+        yield from self._arrows(row, 0.5, pen)
+
+    def _arrows(self, row: Row, place: float, pen: Pen) -> Iterator[Mark]:
+        if any(end < self.scale.low for end in _ends(row)):
+            yield Mark("points", pen, [place], [self.scale.low], symbol="below")
+        if any(end > self.scale.high for end in _ends(row)):
+            yield Mark("points", pen, [place], [self.scale.high], symbol="above")
 
     @property
     def shows_criterion(self) -> bool:
@@ -108,5 +111,6 @@ class Forest:
         }
         groups = Axis("", len(self.keys) - 0.5, -0.5, names)
         ideal = Mark("line", GUIDE, (groups.low, groups.high), (self.ideal, self.ideal))
-        marks = [ideal, points(places, self.rows, "")]
+        arrows = (a for n, row in enumerate(self.rows) for a in self._arrows(row, n, POINTS))
+        marks = [ideal, points(places, self.rows, ""), *arrows]
         return Chart("forest", "", subject, groups, self.scale, marks, "tall", subject)

@@ -30,9 +30,9 @@ def _period_axis(periods: Sequence[Period]) -> Axis:
     if not all(n.isascii() and n.isprintable() and len(n) <= _LONGEST_NAME for n in names):
         names, label = [str(n + 1) for n in range(len(names))], "Period, in order"
     every = ceil(len(names) * (max(map(len, names)) + 2) / _CHARACTERS_ACROSS)
-    # The last label needs half its width before the frame ends.
-    places = range(0, len(names) - every // 3, every)
-    return Axis(label, -0.5, len(names) - 0.5, {float(n): names[n] for n in places})
+    places, last = range(len(names))[::-every][::-1], len(names) - 1
+    room = max(0.5, every / 3)  # for half of the last label
+    return Axis(label, -0.5, last + room, {float(n): names[n] for n in places})
 
 
 def trend_chart(
@@ -66,6 +66,11 @@ def trend_chart(
         marks.append(
             Mark("line", GUIDE, (across.low, across.high), [metric.mark] * 2, label="Ideal")
         )
+    for criterion in view.spec.criteria if role is Role.SHIFT else ():
+        if criterion.metric == metric.name and criterion.groups == "overall" and criterion.below:
+            values.append(criterion.below)
+            ends = across.low, across.high
+            marks.append(Mark("line", GUIDE, ends, [criterion.below] * 2, label="Planned limit"))
     low, high = min(values), max(values)
     margin, label = 0.06 * (high - low), view.label(metric)
     y = axis(label, 0 if role is Role.SHIFT else low - margin, high + margin)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from xlsxwriter import Workbook
 
 from reporter.protocol.plan import Additions
+from reporter.report.ingredients import OUR_MARK
 from reporter.report.look import accent
 from reporter.report.records import result_records, verdict_records
 from reporter.report.sections.methods import method
@@ -19,7 +20,6 @@ from reporter.results.metric import Role
 from reporter.results.review import Period
 from reporter.wording import lock_status
 
-OUR_MARK = "Written by reporter"
 _MOST_ROWS = 1_048_575  # below the heading of one sheet
 _WIDEST_COLUMN, _ROWS_MEASURED = 70, 200
 

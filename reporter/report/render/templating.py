@@ -18,7 +18,7 @@ from jinja2 import (
 from reporter.errors import InputError, suggestion
 from reporter.report.blocks import caveat_title
 from reporter.report.charts.chart import tint
-from reporter.report.look import heat, legible
+from reporter.report.look import LIGHTS, heat, legible
 from reporter.results.assessment import Subject
 from reporter.spec.presentation import Look
 from reporter.wording import lock_status
@@ -55,6 +55,7 @@ def look_context(look: Look) -> dict[str, Any]:
         "is_unlocked": False,
         "accent": legible(look.colour),
         "heat": heat,
+        "light_fills": LIGHTS,
         "tint": tint,
         "cut": cut,
         "caveat_title": caveat_title,

@@ -15,11 +15,12 @@ from reporter.report import blocks, look
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn, text_column
 from reporter.report.charts.chart import SIZES, Chart
 from reporter.report.document import Document
-from reporter.report.ingredients import WORD_MARK, logo_file
+from reporter.report.ingredients import OUR_MARK, logo_file
 from reporter.report.render.pictures import Painting
 from reporter.report.render.templating import printable
 from reporter.report.render.word_styles import TABLE, TEXT_WIDTH, blank_document
 from reporter.report.render.zipping import zipped
+from reporter.wording.notation import NBSP
 from reporter.wording.numbers import joined
 
 _BESIDE_BOXES = {"lights": 105.0, "heat": 44.0}  # the width of the rows' names, in points
@@ -40,7 +41,7 @@ def word_file(document: Document, painter: Painting) -> bytes:
     writer.file.save(output)
     with ZipFile(output) as saved:  # python-docx dates each part by the clock
         parts = {name: saved.read(name) for name in saved.namelist()}
-    return zipped(parts, document.subject.date, WORD_MARK)
+    return zipped(parts, document.subject.date, OUR_MARK.encode())
 
 
 def _element(tag: str, **attributes: str) -> Any:
@@ -181,16 +182,16 @@ class _Writer:
     def _box(self, place: Any, cell: TableCell) -> None:
         """With no margins, in which a narrow square would break its number in two."""
         settings, margins = place._tc.get_or_add_tcPr(), _element("tcMar")
-        if cell.shade:
-            fill = look.heat(look.accent(self.document.subject.spec), cell.shade)[1:]
-            settings.append(_element("shd", val="clear", fill=fill))
+        heat = cell.shade and look.heat(look.accent(self.document.subject.spec), cell.shade)
+        if fill := heat or look.LIGHTS.get(cell.outcome or ""):
+            settings.append(_element("shd", val="clear", fill=fill[1:]))
         margins.extend(_element(side, w="0", type="dxa") for side in ("left", "right"))
         settings.append(margins)
 
     def _cell(
         self, paragraph: Paragraph, cell: TableCell, style: str, is_total: bool = False
     ) -> None:
-        text = "\n".join(filter(None, (joined(cell.text, cell.interval), cell.counts)))
+        text = _text(cell)
         if cell.link:
             self._link(self._fill(paragraph, "", style), cell.link, text)
         elif is_total or cell.outcome or cell.is_warning:
@@ -299,15 +300,27 @@ class _Writer:
 
 
 def _widths(block: PrintedTable) -> list[float]:
-    if not block.boxes:
-        return list(map(_width, block.columns))
-    first, count = _BESIDE_BOXES[block.boxes], len(block.columns) - 1
-    return [first, *[(TEXT_WIDTH - first) / count] * count]
+    """In a table that is too wide, cells wrap between words before any word is broken."""
+    if block.boxes:
+        first, count = _BESIDE_BOXES[block.boxes], len(block.columns) - 1
+        return [first, *[(TEXT_WIDTH - first) / count] * count]
+    ranges = list(map(_width_range, block.columns))
+    least, most = map(sum, zip(*ranges, strict=True))
+    share = min(max((TEXT_WIDTH - least) / (most - least or 1), 0), 1)
+    return [low + share * (high - low) for low, high in ranges]
 
 
-def _width(column: TableColumn) -> float:
+def _width_range(column: TableColumn) -> tuple[float, float]:
+    """For its longest word, and for its longest line."""
     if column.ruler:
-        return SIZES["strip"][0] + 2 * _PADDING
-    lengths = [max(len(joined(c.text, c.interval)), len(c.counts)) for c in column.cells]
-    longest = max(*lengths, *(_BOLD * len(word) for word in column.heading.split()), 3)
-    return _CHARACTER * min(longest, _LONGEST_TEXT) + _PADDING
+        return (SIZES["strip"][0] + 2 * _PADDING,) * 2
+    lines = [line for cell in column.cells for line in _text(cell).split("\n")]
+    words = [word for line in (*lines, column.heading) for word in line.split(" ")]
+    word, line = (min(max(3, *map(len, each)), _LONGEST_TEXT) for each in (words, lines or [""]))
+    least = _BOLD * _CHARACTER * word + _PADDING
+    return least, max(least, _CHARACTER * line + _PADDING)
+
+
+def _text(cell: TableCell) -> str:
+    interval = cell.interval.replace(f"{NBSP}to", " to")
+    return "\n".join(filter(None, (joined(cell.text, interval), cell.counts)))

@@ -82,7 +82,9 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
     def name(verdict: Verdict) -> str:
         key = verdict.row.key
         level = f"{key.subgroup} “{cut(key.level, 50)}”" if key.level else ""
-        return _place(view, verdict, parts, view.spec, level)
+        place = _place(view, verdict, parts, view.spec, level)
+        is_by_level = any(part.row.key.subgroup for part in parts)
+        return place if is_by_level else place.removeprefix(f"{view.words.cohort}, ")
 
     def names(some: list[Verdict]) -> str:
         key = some[0].row.key
@@ -99,12 +101,15 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         return number(parts[0]) + span + f". {passing}, but amber." * (judged.light == "amber")
     if not by_light:
         every = f"{view.bin_word(parts[0].row.key)}s" if _is_one_scale(parts) else "parts"
-        return f"{passing} in all {len(parts):,} {every}" + ", over all periods" * _is_across(
-            view, parts[0]
+        count = "both" if len(parts) == 2 else f"all {len(parts):,}"
+        span, nearest = (
+            ", over all periods" * _is_across(view, parts[0]),
+            _worst_first(parts, limits)[0],
         )
+        return f"{passing} in {count} {every}{span}. Closest: {name(nearest)}, {number(nearest)}."
     worst = by_light[judged.light].pop(0)
     breach = _breach(worst, limits) if not worst.watch else f"{passing.lower()} but amber"
-    place = capital(name(worst)) if worst.row.key.bin else name(worst)
+    place = name(worst) if worst.row.key.level else capital(name(worst))
     said = [f"{place}: {', '.join(filter(None, (number(worst), breach)))}."]
     for light, some in by_light.items():
         word = verdicts.in_words(light)

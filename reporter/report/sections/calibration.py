@@ -23,7 +23,7 @@ from reporter.wording.notation import NBSP
 from reporter.wording.numbers import joined
 
 _MODELS_ACROSS = 3
-_READING = "Points above the diagonal are underpredicted, and those below it overpredicted."
+READING = "Points above the diagonal are underpredicted, and those below it overpredicted."
 
 
 @result_section("Calibration")
@@ -35,7 +35,7 @@ def calibration(view: ReportView) -> Blocks:
         anchor = view.anchor("calibration", lead)
         if charts := cohort_charts(view, keys[:MOST_MODELS_DRAWN]):
             note = joined(
-                _READING,
+                READING,
                 "Any curve and histogram stay within the middle 99% of predictions. An interval "
                 "that reaches the frame may go beyond it.",
                 figure_limits(view),

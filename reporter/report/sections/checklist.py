@@ -16,6 +16,7 @@ class Item(NamedTuple):
     needs: str | None = None  # what `_available` names, without which the section is silent
     rest: str = ""  # what the author must add even so
     only_for: Literal["risks", "amounts"] | None = None
+    is_optional: bool = False  # without its section, it is only named among those left out
 
 
 _GUIDANCE: dict[Profile, dict[str, list[Item]]] = {
@@ -51,6 +52,8 @@ _GUIDANCE: dict[Profile, dict[str, list[Item]]] = {
             Item("23a", "Performance with intervals: calibration", "calibration"),
             Item("23a", "Performance with intervals: discrimination", "discrimination"),
             Item("23a", "Performance in key subgroups", "subgroups"),
+            Item("23b", "Heterogeneity across clusters", "sites", is_optional=True),
+            Item("24", "Updating the model", "update", is_optional=True),
             Item("26", "Limitations", "caveats", rest="Those of the study’s design"),
         ]
     },
@@ -130,8 +133,8 @@ _LEFT_OUT = {
     "setting and eligibility (6), preparation of data (7), assessors and blinding (8b, 8c), "
     "predictors (9), other analytical methods (12), class imbalance (13), model output (15), "
     "differences from the training data (16, 20c), ethics (17), funding, conflicts, registration "
-    "and sharing (18), patient involvement (19), the model itself (22), heterogeneity across "
-    "clusters (23b), updating (24), interpretation (25) and usability (27)",
+    "and sharing (18), patient involvement (19), the model itself (22), {optional}"
+    "interpretation (25) and usability (27)",
     "ECB validation reporting": "statistics of the rating or assignment process, such as overrides "
     "and technical defaults; and the templates for other kinds of model, ELBE and slotting among "
     "them",
@@ -146,9 +149,13 @@ _LEFT_OUT = {
 
 def checklist(view: ReportView, sections: Collection[str]) -> Blocks:
     kind = "risks" if view.spec.is_probability else "amounts"
+    own = _GUIDANCE[view.spec.profile]
+    absent = [
+        i for each in own.values() for i in each if i.is_optional and i.section not in sections
+    ]
     guidance = {
-        name: [item for item in group if item.only_for in (None, kind)]
-        for name, group in _GUIDANCE[view.spec.profile].items()
+        name: [item for item in group if item.only_for in (None, kind) and item not in absent]
+        for name, group in own.items()
     }
     yield Text(
         "A finding aid, and no claim of compliance. The items are a selection, in our own words: "
@@ -177,8 +184,10 @@ def checklist(view: ReportView, sections: Collection[str]) -> Blocks:
         ],
         [name for name, group in guidance.items() for _ in group] if len(guidance) > 1 else (),
     )
+    optional = "".join(f"{item.topic.lower()} ({item.number}), " for item in absent)
     for name in guidance:
-        yield Text(f"{_LEFT_OUT[name]}.", lead=f"{name}, left out here:", role="small_print")
+        text = _LEFT_OUT[name].format(optional=optional)
+        yield Text(f"{text}.", lead=f"{name}, left out here:", role="small_print")
 
 
 def _available(view: ReportView) -> set[str]:

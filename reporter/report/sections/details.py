@@ -25,6 +25,7 @@ _MEASURES_ACROSS = 3
 
 
 def details(view: ReportView) -> Blocks:
+    benefit = " and net benefit" * bool(view.spec.thresholds)
     yield Text(
         "Tables and figures numbered with an S are supplementary. They give the other models in "
         "full, further measures by level, and each level’s bins with their intervals. "
@@ -33,8 +34,9 @@ def details(view: ReportView) -> Blocks:
             if view.spec.report.detail == "full"
             else "They are in report.html, folded; “detail: full” in the spec prints them too. "
         )
-        + "The file results.csv has every number in full precision, with standard errors. It alone "
-        "has the paired differences and net benefit within subgroup levels."
+        + "The exported table of results has every number in full precision, with standard errors."
+        + f" It alone has the paired differences{benefit} within levels."
+        * bool(view.spec.subgroups)
     )
     if view.having(Role.LOSS_TESTS):
         yield from folded("Whether loss to follow-up is even", [_censoring(view)])
@@ -73,7 +75,7 @@ def _within_limit(rows: dict[Key, list[Key]], leads: list[Key]) -> list[Key]:
 def _left_out(what: str, rows: dict[Key, list[Key]], shown: list[Key]) -> Blocks:
     if any(rows[key] for key in rows if key not in shown):
         whose = "The other models’ results" if shown else "The results"
-        yield Text(f"{whose} {what} run to over {MOST_ROWS:,} rows, and are left to results.csv.")
+        yield Text(f"{whose} {what} run to over {MOST_ROWS:,} rows, and are only exported.")
 
 
 def _by_level(view: ReportView, key: Key, levels: list[Key]) -> Blocks:

@@ -10,7 +10,7 @@ from reporter.wording import subgroups
 from reporter.wording.notation import cut
 from reporter.wording.numbers import capital, joined
 
-_MOST_GROUPS, _LONGEST_NAME = 7, 26
+_MOST_GROUPS, _LONGEST_NAME, _SHORTEST_SUBGROUP = 7, 25, 7
 
 
 def glance(view: ReportView) -> Glance | None:
@@ -55,10 +55,16 @@ def _levels(view: ReportView, pool: Key) -> list[Key]:
     return [key for key in view.levels(pool, order) if key in chosen]
 
 
+def _name(view: ReportView, key: Key) -> str:
+    """The subgroup's name is cut before the level's, which is what tells the rows apart."""
+    level = cut(view.level_name(key), _LONGEST_NAME - _SHORTEST_SUBGROUP)
+    return f"{cut(key.subgroup, _LONGEST_NAME - len(level))}: {level}" if key.subgroup else level
+
+
 def _groups(view: ReportView, keys: list[Key]) -> PrintedTable:
     forest = Forest(view, keys)
     columns = [
-        text_column("Group", [cut(view.group_name(key), _LONGEST_NAME) for key in keys]),
+        text_column("Group", [_name(view, key) for key in keys]),
         view.column(Role.EVENTS if view.spec.is_probability else Role.SIZE, keys),
         view.column(forest.metric, keys),
         forest.column(),

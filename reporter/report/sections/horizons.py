@@ -2,12 +2,14 @@
 
 from reporter.report.blocks import Blocks, Figure, PrintedTable, Text, folded, text_column
 from reporter.report.charts.against_time import time_charts
+from reporter.report.charts.calibration import cohort_charts
+from reporter.report.sections.calibration import READING
 from reporter.report.sections.titles import result_section
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.results.metric import Role
 
-_MOST_PRINTED = 12
+_MOST_PRINTED, _MOST_DRAWN = 12, 4
 _COLUMNS = (Role.EVENTS, Role.PREDICTED, Role.OBSERVED, Role.RATIO, Role.SLOPE, Role.RANKING)
 
 
@@ -28,6 +30,7 @@ def horizons(view: ReportView) -> Blocks:
         if charts := time_charts(view, keys, list(map(over_time, others))):
             note = "Intervals are for each horizon alone; the lines only join the horizons."
             yield Figure(_caption(view, "Risk and ranking against time", lead), charts, note)
+        yield from _earlier_calibration(view, keys)
         step = -(-len(keys) // _MOST_PRINTED)
         table = _table(view, keys[::-step][::-1])
         table.anchor = view.anchor("horizons", lead)
@@ -36,6 +39,20 @@ def horizons(view: ReportView) -> Blocks:
         yield from folded("Every model at every horizon", (_table(view, each) for each in rest))
         levels = [key for level in view.levels(lead) for key in over_time(level)]
         yield from folded("Subgroups at every horizon", [_table(view, levels)] if levels else [])
+
+
+def _earlier_calibration(view: ReportView, keys: list[Key]) -> Blocks:
+    earlier = [key for key in keys if key.target not in view.targets]
+    if len(earlier) > _MOST_DRAWN or keys[0].model in view.spec.scores:
+        return
+    charts = [
+        chart._replace(title=view.time(key.horizon))
+        for key in earlier
+        for chart in cohort_charts(view, [key])
+    ]
+    if charts:
+        caption = "Calibration at the other horizon" + "s" * (len(earlier) > 1)
+        yield Figure(_caption(view, caption, keys[0]), charts, READING)
 
 
 def _caption(view: ReportView, caption: str, key: Key) -> str:

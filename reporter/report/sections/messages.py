@@ -40,6 +40,8 @@ def conclusion(view: ReportView, verdict: str) -> str:
 
 def chief_claim(view: ReportView) -> str:
     ranked, words = view.subject.findings, view.words
+    if any(caveat.code == "implausible_scale" for caveat in view.subject.caveats):
+        return "the units need checking before any number here is used"
     if top := next((f for f in ranked if f.concern != "none" and f.question in _CLAIMS), None):
         return cut(_CLAIMS[top.question](view, top), _LONGEST_CLAIM)
     if {f.answer for f in ranked if f.question == "level" and _is_first(view, f)} == {"undecided"}:
@@ -57,6 +59,8 @@ def messages(view: ReportView) -> list[KeyMessage]:
     for finding in view.subject.findings:
         if (message := _message(view, finding)) and message.text:
             message.is_concern = finding.concern != "none"
+            if len(view.targets) > 1 and finding.key.event:
+                message.topic += f", {cut(finding.key.event, 30)}"
             told.setdefault(message.text, message)
     return list(told.values())
 

@@ -77,7 +77,8 @@ def _standard_errors(spec: Spec) -> str:
         "Unless a measure says otherwise, its standard error is √(Σφ² ÷ n(n − 1)), where φ is each "
         f"case’s influence on the estimate{', its influence through G included' * spec.is_timed}.",
         clustered if design.cluster else "Cases are taken as independent.",
-        "Estimates use the sampling weights, with variances by linearisation (Binder 1983)."
+        "Estimates use the sampling weights, with variances by linearisation (Binder 1983). Counts "
+        "are of rows; a total of amounts or exposure is of all the cases that they stand for."
         * bool(design.weight),
         "Each imputation is analysed alone, and the results are pooled by Rubin’s rules (1987)."
         * bool(design.imputation),

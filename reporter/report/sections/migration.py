@@ -19,7 +19,7 @@ from reporter.results.review import Period, Review
 from reporter.results.series import Series
 from reporter.stats.intervals import ALPHA
 from reporter.wording.notation import DASH, Notation, cut
-from reporter.wording.numbers import capital, joined
+from reporter.wording.numbers import capital, counted, joined, percent
 from reporter.wording.voice import NEW
 
 # How many characters fit across a page beside the names, and between two columns.
@@ -41,6 +41,9 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
     if all(count is None for line in counts for count in line.y):
         yield Text(f"{view.titled(f'Migration {span}', key)} is withheld to protect small counts.")
         return
+    if not any(count != 0 for line in counts for count in line.y[:-2]):
+        yield Text(f"{view.titled(f'Migration {span}', key)}: no {view.words.case} is in both.")
+        return
     totals = [_total(before, key._replace(bin=n), line) for n, line in enumerate(counts, 1)]
     lines = list(zip(counts, tests, totals, strict=True))
     exact, rounded = ([_line(*line, as_shares) for line in lines] for as_shares in (False, True))
@@ -60,6 +63,7 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
     def tables(caption: str, grid: _Grid, note: str = "") -> Iterator[PrintedTable]:
         return _tables(view, key, before, f"{caption} {span}", names, grid, note)
 
+    yield from _in_short(view, key, counts)
     yield from tables("Migration", rounded if as_shares else exact, note)
     p_values = [
         [TableCell("" if p is None else _P_VALUE(p)) for p in line.y[:-2]] for line in tests
@@ -69,6 +73,23 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
         *tables("p-values of moves", p_values),
     ]
     yield from folded(view.titled("Migration in detail", key), detail)
+
+
+def _in_short(view: ReportView, key: Key, counts: Sequence[Series]) -> Blocks:
+    size = view.subject.plan.protocol.bin_count(
+        str(key.model), key.target
+    )  # a new grade has no rank
+    square = [line.y[:size] for line in counts[:size]]
+    cells = [(end - start, n) for start, line in enumerate(square) for end, n in enumerate(line)]
+    if any(n is None for _, n in cells) or not (total := sum(n or 0 for _, n in cells)):
+        return
+    later, earlier = (sum(n or 0 for step, n in cells if step * way > 0) for way in (1, -1))
+    by = view.bin_word(key)
+    yield Text(
+        f"Of the {counted(total, view.words.case)} with a planned {by} in both periods, "
+        f"{percent(later / total)} moved to a later {by} and {percent(earlier / total)} to an "
+        "earlier one."
+    )
 
 
 def _has_events(view: ReportView, before: Period) -> bool:

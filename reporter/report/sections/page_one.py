@@ -22,7 +22,7 @@ from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.wording import lock_status
 from reporter.wording.notation import cut, long_date
-from reporter.wording.numbers import counted, listed
+from reporter.wording.numbers import counted, listed, percent
 
 _LONGEST_USE = 260
 
@@ -70,7 +70,9 @@ class Summary:
 def _size(view: AnyView) -> Fact:
     spec, size = view.spec, view.subject.flow.analysed
     design, clusters = spec.design, view.table.value(Role.CLUSTERS, Key(target=spec.targets[0]))
+    lost = view.table.value(Role.LOST, Key(target=view.targets[-1]))
     details = [
+        lost and size and f"{percent(lost / size)} censored before {view.horizon}",
         design.cluster and f"In {counted(clusters, 'cluster') if clusters else 'clusters'}",
         design.weight and "Weighted",
         design.imputation and "Imputations pooled",

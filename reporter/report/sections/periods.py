@@ -21,6 +21,8 @@ from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.results.metric import Metric, Role
 from reporter.results.review import Period, Review, is_across
+from reporter.stats.intervals import ALPHA
+from reporter.stats.stability import size_of_normal_test
 from reporter.wording import criteria
 from reporter.wording.notation import NBSP, cut
 from reporter.wording.numbers import counted, joined
@@ -184,10 +186,13 @@ def _normal_tests(view: ReportView, pool: Key) -> Blocks:
         for name, key in tested
         if view.table.find(Role.ACROSS_PERIODS, key)
     ]
+    assert view.subject.review is not None
+    count = sum(period.has_outcomes for period in view.subject.review.periods)
     note = (
         "One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
-        "lasting underprediction. With few periods the test rejects too readily. A large p-value "
-        "does not show that the prediction is right."
+        f"lasting underprediction. With {count:,} periods, a right model falls below {ALPHA:g} "
+        f"about {size_of_normal_test(count, ALPHA):.0%} of the time. A large p-value does not show "
+        "that the prediction is right."
     )
     for some, is_first, is_last in in_parts(columns, _MOST_TESTS_ACROSS):
         caption = f"Normal test, by {view.bin_word(pool)}" + ", continued" * (not is_first)

@@ -7,7 +7,7 @@ from reporter.report.blocks import Blocks, Facts, Heading, PrintedTable, Text, f
 from reporter.report.view import AnyView
 from reporter.results.assessment import Assessment
 from reporter.results.key import Key
-from reporter.spec.outcome import TimedOutcome, quoted
+from reporter.spec.outcome import Numeric, Target, TimedOutcome, quoted
 from reporter.spec.published import WITHHELD
 from reporter.spec.source import Eligibility
 from reporter.wording import lock_status, periods
@@ -28,7 +28,7 @@ _ADJUSTMENTS = {
     "benjamini_hochberg": "adjusted by Benjamini and Hochberg’s method",
     "none": "not adjusted for their number",
 }
-_SHORT_HASH, _MOST_LEVELS_NAMED = 12, 12
+_SHORT_HASH, _MOST_LEVELS_NAMED, _MOST_TARGETS_NAMED = 12, 12, 20
 
 
 def plan(view: AnyView) -> Blocks:
@@ -82,7 +82,7 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     yield "Period", about.period
     yield "Periods", _periods(view)
     yield "Source of data", about.source
-    yield "Outcome", spec.outcome.described(view.horizon)
+    yield "Outcome", spec.outcome.described(_horizons(view))
     if isinstance(spec.outcome, TimedOutcome):
         yield "Censoring", _censoring(view, spec.outcome)
     yield "Sampling", _sampling(view)
@@ -94,9 +94,35 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     yield "Missing data", refused if spec.missing == "refuse" else counted
     yield "Bins", _bins(view)
     yield "Smooth curve", _curve(view)
-    yield "Thresholds", ", ".join(f"{plain(100 * t)}%" for t in spec.all_thresholds)
+    yield "Thresholds", _thresholds(view)
+    if isinstance(spec.outcome, Numeric):
+        yield "Tweedie power", plain(spec.outcome.tweedie_power)
     if spec.search:
         yield "Search for gaps", f"Over the columns {', '.join(spec.search.columns)}."
+
+
+def _horizons(view: AnyView) -> str:
+    if len(times := sorted(filter(None, view.spec.outcome.horizons))) < 2:
+        return view.horizon
+    return f"each of {listed(list(map(plain, times)), most=len(times))} {view.unit}"
+
+
+def _for(view: AnyView, target: Target) -> str:
+    return f" for {view.outcome(Key(target=target))}" * (len(view.spec.targets) > 1)
+
+
+def _thresholds(view: AnyView) -> str:
+    texts = {
+        target: ", ".join(f"{plain(100 * t)}%" for t in view.spec.thresholds_for(target))
+        for target in view.spec.targets
+    }
+    if len(set(texts.values())) == 1:
+        return next(iter(texts.values()))
+    return _each([text + _for(view, target) for target, text in texts.items() if text]) + "."
+
+
+def _each(parts: Sequence[str]) -> str:
+    return listed(parts, "; ", most=_MOST_TARGETS_NAMED)
 
 
 def _periods(view: AnyView) -> str:
@@ -147,15 +173,13 @@ def _model(view: AnyView, model: str) -> str:
         return (
             f"{model}: the first with a new {fitted}, fitted to rows other than those it predicts."
         )
-    columns = [
-        column + f" for {target.event}" * (len(spec.outcome.event_names) > 1)
-        for (name, target), column in spec.prediction_columns.items()
-        if name == model and target in view.targets
-    ]
+    own = {t: column for (name, t), column in spec.prediction_columns.items() if name == model}
+    columns = [column + _for(view, target) for target, column in own.items()]
+    if len(own) == len(spec.targets) and len(distinct := set(own.values())) == 1:
+        columns = list(distinct)
     role = " (under validation)" * (model == spec.primary_model and len(spec.models) > 1)
     role += ", a score that only ranks" * (model in spec.scores)
-    horizon = f" at {view.horizon}" * (len(spec.outcome.horizons) > 1)
-    return f"{model}{role}: column{'s' * (len(columns) > 1)} {', '.join(columns)}{horizon}."
+    return f"{model}{role}: column{'s' * (len(columns) > 1)} {_each(columns)}."
 
 
 def _reference(view: AnyView) -> str:
@@ -167,13 +191,13 @@ def _reference(view: AnyView) -> str:
         return f"{plain(100 * value)}%" if spec.is_probability else plain(value)
 
     forecasts = [
-        named(value) + f" for {view.outcome(Key(target=target))}" * (len(spec.targets) > 1)
-        for target in view.targets
+        named(value) + _for(view, target)
+        for target in spec.targets
         if (value := spec.reference_for(target)) is not None
     ]
     if not forecasts:
         return "None."
-    return f"A forecast fixed in advance for every {view.words.case}: {', '.join(forecasts)}."
+    return f"A forecast fixed in advance for every {view.words.case}: {_each(forecasts)}."
 
 
 def _rule(rule: Eligibility) -> str:

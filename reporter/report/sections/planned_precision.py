@@ -25,6 +25,7 @@ from reporter.wording.numbers import counted, joined, listed
 USUAL_WIDTH = 0.2
 _MOST_TOLD = 6
 PlanView = View[Projection]
+_UNTOLD = "Whether any group is large enough cannot be told yet"
 _BLIND = "This document rests on the spec and the predictions alone. Making it reads no outcome."
 _REBUILT = (
     "This copy was rendered from {source} at packing, after the report was built. It is not the "
@@ -55,7 +56,14 @@ def _basis(view: PlanView) -> str:
     if not (unknowns := view.subject.unknowns):
         return view.subject.assumption
     lacking = listed(unknowns, last="or")
-    return f"{view.subject.assumption} They are the best case: it is not known {lacking}."
+    standing = "the best case" if _is_best_case(view) else "for a simple sample, and may be far off"
+    return f"{view.subject.assumption} They are {standing}: it is not known {lacking}."
+
+
+def _is_best_case(view: PlanView) -> bool:
+    """A sample that keeps the cases that matter can beat a simple one of its size."""
+    may_gain = view.spec.design.weight and view.spec.assume.design_effect is None
+    return bool(view.subject.unknowns) and not may_gain
 
 
 def _chance_of(prospect: Prospect) -> float:
@@ -71,8 +79,10 @@ def _share(chance: float) -> str:
 
 
 def _in_words(view: PlanView, prospect: Prospect) -> str:
-    at_best = "at best " * bool(view.subject.unknowns)
+    at_best = "at best " * _is_best_case(view)
     said = f"Criterion {prospect.criterion} has {at_best}a chance of {_share(_chance_of(prospect))}"
+    is_test = view.metric(view.spec.criteria[prospect.criterion - 1].metric).unit == "p_value"
+    said += " of not being rejected" if is_test else " of being met"
     if prospect.rows_needed and _chance_of(prospect) < 0.8:
         said += f", and needs about {counted(prospect.rows_needed, view.words.case)} for 80%"
     return f"{said}."
@@ -88,7 +98,7 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
     page = title_block(view, "Analysis plan", "No planned group is flagged as too small to judge")
     flagged = ""
     if view.subject.unknowns:
-        page.headline = "Whether any group is large enough cannot be told yet"
+        page.headline = _UNTOLD
     if small:
         events = [view.outcome(key) for key in leads]
         of = f" for {listed(events, last='or')}" * (len(view.targets) > 1)
@@ -104,6 +114,8 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
         which = f"criteria {numbers} are" if len(doubtful) > 1 else f"criterion {numbers} is"
         page.headline = f"Even if the model is right, {which} unlikely to be met"
     told = [p for p in view.subject.prospects if p.chance is not None]
+    if view.subject.unknowns and not _is_best_case(view):
+        page.headline, flagged, told = _UNTOLD, "", []
     criteria = joined(
         criteria, *(_in_words(view, p) for p in sorted(told, key=_chance_of)[:_MOST_TOLD])
     )
@@ -127,7 +139,7 @@ def planned_criteria(view: PlanView) -> Blocks:
     yield Text(RULE)
     columns, note = [text_column("Requirement", texts)], ""
     if prospects := view.subject.prospects:
-        is_best_case = bool(view.subject.unknowns)
+        is_best_case = _is_best_case(view)
         chances = [
             TableCell(DASH, reason=p.reason)
             if p.chance is None

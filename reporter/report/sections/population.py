@@ -62,6 +62,7 @@ def _counts(view: ReportView) -> PrintedTable:
     note = ""
     if not spec.is_probability:
         columns += view.columns([*[Role.EXPOSURE] * view.has_exposure, Role.OUTCOME_TOTALS], keys)
+        note = "Counts are of sampled rows; totals are weighted up." * bool(spec.design.weight)
     elif len(spec.events) == len(spec.outcome.event_names) <= 3:
         for target in view.targets:
             heading = f"Events: {target.event}" if len(spec.events) > 1 else ""

@@ -1,14 +1,16 @@
 """The prespecified recalibration: what to deploy, and what it gained."""
 
-from reporter.report.blocks import Blocks, Facts, PrintedTable, Text, text_column
+from reporter.report.blocks import Blocks, Facts, PrintedTable, TableColumn, Text, text_column
 from reporter.report.sections.discrimination import versus_column
 from reporter.report.sections.titles import result_section
 from reporter.report.view import ReportView
 from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.results.metric import Metric, Role
+from reporter.wording.notation import Notation
 from reporter.wording.numbers import fixed, joined, number, percent
 from reporter.wording.voice import lacking, threshold_name
 
+_PLACES = 4
 # How to apply it, with {} for the new linear predictor, and how it takes the old prediction.
 _FORMULAS = {
     "logit": ("1 / (1 + exp(−({})))", "ln(p / (1 − p))"),
@@ -28,8 +30,8 @@ def update(view: ReportView) -> Blocks:
         "Its predictions come from a fit to the earlier periods."
         if review and review.previous
         else f"Each {view.words.case}’s prediction comes from a fit to the other nine tenths of "
-        "the data. Its overall level is therefore close to right by construction, and its "
-        "intervals take the predictions as given."
+        "the data. That brings any model’s overall level near the observed one, so agreement there "
+        "shows little. Its intervals take the predictions as given."
     )
     yield Text(f"“{spec.updated_model}” is {_what(view)}. {basis} Only new data can validate it.")
     for target in (t for t in view.targets if spec.primary_model in spec.models_of(t.event)):
@@ -38,11 +40,13 @@ def update(view: ReportView) -> Blocks:
         yield from _parts(view, key)
         yield _beside_the_original(view, key)
         yield from _to_deploy(view, key)
+        if len(spec.outcome.horizons) > 1:
+            yield _by_horizon(view, key)
 
 
 def _what(view: ReportView) -> str:
     fitted = "intercept and slope" if view.spec.update == "slope" else "intercept"
-    return f"“{view.spec.primary_model}” with a new {fitted}, as the plan prespecified"
+    return f"“{view.spec.primary_model}” with a new {fitted}, as the plan sets out"
 
 
 def _parts(view: ReportView, key: Key) -> Blocks:
@@ -52,8 +56,8 @@ def _parts(view: ReportView, key: Key) -> Blocks:
         yield Text(
             f"Of the original’s {score} of {number(removable + rest)}, about "
             f"{number(removable, 2)} ({percent(removable / (removable + rest))}) is "
-            "miscalibration, which an update can remove. "
-            "The rest is lack of discrimination, which it cannot."
+            "miscalibration: the most that recalibrating could remove, and this update may remove "
+            "less. The rest is lack of discrimination."
         )
 
 
@@ -95,10 +99,28 @@ def _to_deploy(view: ReportView, key: Key) -> Blocks:
         return
     link = view.protocol.forecast(str(key.model), key.target).link
     outer, inner = _FORMULAS[link.removesuffix("_binomial")]
-    formula = outer.format(f"{fixed(intercept, 4)} + {fixed(slope, 4)} × {inner}")
+    formula = outer.format(f"{fixed(intercept, _PLACES)} + {fixed(slope, _PLACES)} × {inner}")
     closing = joined(
         "Fitted to all of these data.",
         "Then divide each class’s value by their sum." * view.spec.outcome.is_exhaustive,
     )
     coefficients = [(view.label(row.metric), view.in_brackets(row)) for row in rows]
-    yield Facts([("To deploy", f"For a prediction p, use {formula}. {closing}"), *coefficients])
+    what = f"a risk p by {view.horizon}" if view.spec.is_timed else "a prediction p"
+    yield Facts([("To deploy", f"For {what}, use {formula}. {closing}"), *coefficients])
+
+
+def _by_horizon(view: ReportView, key: Key) -> PrintedTable:
+    keys = [key._replace(target=t) for t in view.spec.targets if t.event == key.event]
+
+    def coefficients(metric: Metric) -> TableColumn:
+        cells = [view.cell(view.table.get(metric, each), Notation(_PLACES)) for each in keys]
+        return TableColumn(view.label(metric), cells)
+
+    return PrintedTable(
+        "The update at each horizon" + f": {key.event}" * (len(view.targets) > 1),
+        [
+            text_column("Horizon", [view.time(each.horizon) for each in keys]),
+            *map(coefficients, view.having(Role.UPDATE)),
+        ],
+        note="With 95% intervals. For another horizon, put its numbers in the formula above.",
+    )
