@@ -1,11 +1,9 @@
 """The `reporter` command. Each command imports what it needs, so that help is quick."""
 
 import atexit
-import ctypes
 import gc
 import io
 import os
-import platform
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,6 +12,7 @@ from typing import Annotated
 import typer
 
 import reporter
+from reporter.allocator import keep_freed_memory
 from reporter.errors import InputError
 from reporter.workflow.terminal import (
     PLAIN_SIGNS,
@@ -307,11 +306,7 @@ def _tune_process() -> None:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     # The analysis runs its own workers; idle BLAS threads would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if platform.libc_ver()[0] == "glibc":
-        # Keep freed arrays for reuse: clearing new ones costs the kernel a tenth of a large build.
-        mmap_max, arena_max, trim_threshold = -4, -8, -1
-        for option, value in ((mmap_max, 0), (arena_max, 1), (trim_threshold, 2**31 - 1)):
-            ctypes.CDLL(None).mallopt(option, value)
+    keep_freed_memory()
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from reporter.allocator import without_eager_trimming
 from reporter.analysis import cores
 from reporter.analysis.assess import concluded
 from reporter.analysis.computed import Computed, Measured
@@ -115,7 +116,7 @@ def _handed_out(
 
 def _in_turn(job: _Job[_Result], analyst: Analyst, numbers: range) -> list[_Result]:
     own = replace(analyst, read=deepcopy(analyst.read))  # threads must not share an open file
-    with cores.as_worker():
+    with cores.as_worker(), without_eager_trimming():
         return [job(own, number) for number in numbers]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import inf
+from typing import NamedTuple
 
 from reporter.report.blocks import (
     Blocks,
@@ -73,7 +74,7 @@ def result_cell(view: ReportView, verdict: Verdict, criterion: Criterion) -> Tab
 def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
     """For page one: the number or, of several parts, the worst one's and the others' names."""
     criterion, parts = view.spec.criteria[judged.number - 1], judged.verdicts
-    limits = criterion.limits
+    limits, varying = criterion.limits, _Varying.among(parts)
 
     def number(verdict: Verdict) -> str:
         cell = result_cell(view, verdict, criterion)
@@ -82,9 +83,8 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
     def name(verdict: Verdict) -> str:
         key = verdict.row.key
         level = f"{key.subgroup} “{cut(key.level, 50)}”" if key.level else ""
-        place = _place(view, verdict, parts, view.spec, level)
-        is_by_level = any(part.row.key.subgroup for part in parts)
-        return place if is_by_level else place.removeprefix(f"{view.words.cohort}, ")
+        place = _place(view, verdict, varying, view.spec, level)
+        return place if varying.levels else place.removeprefix(f"{view.words.cohort}, ")
 
     def names(some: list[Verdict]) -> str:
         key = some[0].row.key
@@ -175,14 +175,24 @@ def _breach(verdict: Verdict, limits: Sequence[float | None]) -> str:
     return f"may be {' or '.join(dict.fromkeys(side for past, side in crossed if past >= 0))}"
 
 
-def _place(
-    view: ReportView, verdict: Verdict, siblings: Sequence[Verdict], spec: Spec, level: str = ""
-) -> str:
-    def varies(field: str) -> bool:
-        # A subgroup's stability belongs to no model or event.
-        others = (v.row.key for v in siblings if v.row.key.event)
-        return bool(key.event) and any(getattr(k, field) != getattr(key, field) for k in others)
+class _Varying(NamedTuple):
+    """What tells a criterion's parts apart."""
 
+    targets: bool
+    models: bool
+    levels: bool
+
+    @classmethod
+    def among(cls, parts: Sequence[Verdict]) -> "_Varying":
+        # A subgroup's stability belongs to no model or event.
+        keys = [part.row.key for part in parts if part.row.key.event]
+        targets, models = {key.target for key in keys}, {key.model for key in keys}
+        return cls(len(targets) > 1, len(models) > 1, any(part.row.key.subgroup for part in parts))
+
+
+def _place(
+    view: ReportView, verdict: Verdict, varying: _Varying, spec: Spec, level: str = ""
+) -> str:
     key = verdict.row.key
     group = level or view.group_name(key)
     if key.bin:  # an earlier plan had its own bins
@@ -194,8 +204,8 @@ def _place(
         )
     parts = [
         group,
-        varies("target") and view.outcome(key),
-        varies("model") and key.model,
+        key.event and varying.targets and view.outcome(key),
+        key.event and varying.models and key.model,
         key.threshold and f"at {threshold_name(key)}",
         _is_across(view, verdict) and "all periods",
     ]
@@ -250,7 +260,10 @@ def _table(
     results = [result_cell(view, v, spec.criteria[v.criterion - 1]) for _, v in parts]
     # A null estimate already carries its reason.
     badges = [badge(verdicts.light([v]), None if v.row.reason else v.note) for _, v in parts]
-    places = ((_place(view, v, c.verdicts, spec), v.row.key.bin) for c, v in parts)
+    varying = {
+        n: _Varying.among(own) for n, own in {c.number: c.verdicts for c, _ in parts}.items()
+    }
+    places = ((_place(view, v, varying[c.number], spec), v.row.key.bin) for c, v in parts)
     names = [capital(place) if is_bin else place for place, is_bin in places]
     columns = [
         text_column("Group", names),
