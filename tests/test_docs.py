@@ -17,7 +17,7 @@ from reporter.spec.schema import json_schema
 from reporter.workflow.demo import DEMOS, copy_demo
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def page(name):
@@ -38,25 +38,43 @@ def python(*words, folder):
     return done.stdout
 
 
-def test_the_tutorial(tmp_path):
-    spec, said = tmp_path / "review.yaml", ""
-    for language, code in blocks(page("tutorial.md")):
-        if language == "yaml":
-            is_whole = code.startswith("#")
-            spec.write_text(
-                code if is_whole else spec.read_text().replace("criteria:", f"{code}criteria:")
-            )
-        elif language == "python":
-            said += python("-c", code, folder=tmp_path)
+def follow(name, folder):
+    """Do what a page says, and give what was printed. Its Python is one session, run last."""
+    said, session, spec = "", "", None
+    for language, code in blocks(page(name)):
+        if language == "python":
+            session += code
+        elif language == "yaml" and code.startswith("#"):
+            spec = folder / code.split()[1]
+            spec.write_text(code)
+        elif language == "yaml":
+            spec.write_text(spec.read_text().replace("criteria:", f"{code}criteria:"))
         else:
             for words in map(shlex.split, code.splitlines()):
                 if words[0] == "cp":
-                    shutil.copy(tmp_path / words[1], tmp_path / words[2])
+                    shutil.copy(folder / words[1], folder / words[2])
                 else:
-                    said += python("-m", *words, folder=tmp_path)
-    for expected in ("amended after outcomes", "recomputed and agree", "broker"):
-        assert expected in said
-    assert (tmp_path / "review.html").exists()
+                    said += python("-m", *words, folder=folder)
+    return " ".join((said + python("-c", session, folder=folder)).split())
+
+
+@pytest.mark.parametrize(
+    ("name", "lessons", "written"),
+    [
+        (
+            "tutorial.md",
+            ["amended after outcomes", "recomputed and agree", "broker"],
+            "review.html",
+        ),
+        ("guides/clinical.md", ["AUC above that of “points”", "by 3 years"], "report/report.docx"),
+        ("guides/bank.md", ["Period 2025Q2", "Since 2025Q1"], "committee/summary.eml"),
+        ("guides/pricing.md", ["<25 1.59"], "report/report.html"),  # 1.6 × 3,180 ÷ 3,200
+    ],
+)
+def test_a_page_can_be_followed(tmp_path, name, lessons, written):
+    said = follow(name, tmp_path)
+    assert [lesson for lesson in lessons if lesson not in said] == []
+    assert (tmp_path / written).exists()
 
 
 def test_the_tour_adds_a_metric_a_caveat_and_a_section(tmp_path):

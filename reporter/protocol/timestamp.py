@@ -1,4 +1,4 @@
-"""RFC 3161 timestamps. Requesting one is the only use that reporter makes of the network."""
+"""RFC 3161 timestamps. A request sends nothing but a hash."""
 
 import base64
 import hashlib

@@ -30,6 +30,7 @@ _EDITABLE = (
 _TEXT_STYLES = {"statement": "Normal", "small_print": "Small Print", "commentary": "Quote"}
 # For the widths of columns, which are in points.
 _CHARACTER, _BOLD, _LONGEST_TEXT, _PADDING = 4.1, 1.15, 44, 8
+_IN_A_WIDER_FONT = 1.45  # a bold heading, on a machine that lacks Calibri
 
 
 def word_file(document: Document, painter: Painting) -> bytes:
@@ -315,10 +316,11 @@ def _width_range(column: TableColumn) -> tuple[float, float]:
     if column.ruler:
         return (SIZES["strip"][0] + 2 * _PADDING,) * 2
     lines = [line for cell in column.cells for line in _text(cell).split("\n")]
-    words = [word for line in (*lines, column.heading) for word in line.split(" ")]
-    word, line = (min(max(3, *map(len, each)), _LONGEST_TEXT) for each in (words, lines or [""]))
-    least = _BOLD * _CHARACTER * word + _PADDING
-    return least, max(least, _CHARACTER * line + _PADDING)
+    words = [_BOLD * len(word) for line in lines for word in line.split(" ")]
+    words += [_IN_A_WIDER_FONT * len(word) for word in column.heading.split(" ")]
+    word = min(max(3, *words), _LONGEST_TEXT)
+    line = min(max([word, *map(len, lines)]), _LONGEST_TEXT)
+    return _CHARACTER * word + _PADDING, _CHARACTER * line + _PADDING
 
 
 def _text(cell: TableCell) -> str:
