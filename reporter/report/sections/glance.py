@@ -63,8 +63,12 @@ def _name(view: ReportView, key: Key) -> str:
 
 def _groups(view: ReportView, keys: list[Key]) -> PrintedTable:
     forest = Forest(view, keys)
+    heading, names = "Group", [_name(view, key) for key in keys]
+    if len({key.subgroup for key in keys[1:]}) == 1:
+        heading = cut(str(keys[1].subgroup), _LONGEST_NAME)
+        names = [cut(view.level_name(key), _LONGEST_NAME) for key in keys]
     columns = [
-        text_column("Group", [_name(view, key) for key in keys]),
+        text_column(heading, names),
         view.column(Role.EVENTS if view.spec.is_probability else Role.SIZE, keys),
         view.column(forest.metric, keys),
         forest.column(),
