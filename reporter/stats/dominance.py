@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reporter.stats.ranking import Ranks
-from reporter.stats.vectors import Floats, Integers, as_integers, counts_before
+from reporter.stats.vectors import BLOCK, Floats, Integers, as_integers, counts_before, split
+
+_MOST_ROWS_AT_ONCE = 4 * BLOCK
 
 
 class Cases(NamedTuple):
@@ -23,12 +25,35 @@ class Cases(NamedTuple):
 def later_and_lower(cases: Cases, rank: Integers, weight: Floats | None) -> tuple[Floats, Floats]:
     """For each case, the weight of the later rows that it outranks; and for each row, that of the
     earlier cases that outrank it. Ties count half."""
+    if len(rank) <= _MOST_ROWS_AT_ONCE:
+        return _at_once(cases, rank, weight, 0.5)
+    # Pairs across bands of rank, and then those within each, which fits in the processor's cache.
+    top = int(max(rank.max(), cases.rank.max()))
+    shift = (top * BLOCK // len(rank)).bit_length()
+    bands = cases._replace(rank=cases.rank >> shift)
+    by_case, by_row = _at_once(bands, rank >> shift, weight, 0)
+    count = (top >> shift) + 1
+    members = (split(each.astype(np.uint16), count) for each in (bands.rank, rank >> shift))
+    for band, (own, rows) in enumerate(zip(*members, strict=True)):
+        if len(own) and len(rows):
+            first_later, low = rows.searchsorted(cases.first_later[own]), band << shift
+            within = Cases(cases.rank[own] - low, cases.weight[own], first_later)
+            sums = _at_once(within, rank[rows] - low, None if weight is None else weight[rows], 0.5)
+            by_case[own] += sums[0]
+            by_row[rows] += sums[1]
+    return by_case, by_row
+
+
+def _at_once(
+    cases: Cases, rank: Integers, weight: Floats | None, tie: float
+) -> tuple[Floats, Floats]:
+    """A `tie` counts half, or nothing."""
     size, count = len(rank), len(cases.rank)
     is_used = np.zeros(int(max(rank.max(), cases.rank.max())) + 1, bool)
     is_used[rank] = True
     lower = counts_before(is_used)
     # Twice the number of distinct ranks below, and one more for a tie: the last split is for ties.
-    code = lower.take(cases.rank) * 2 + is_used.take(cases.rank)
+    code = lower.take(cases.rank) * 2 + (is_used.take(cases.rank) if tie else 0)
     # What is later is the whole less what is earlier, so each code is followed from the end too.
     kinds = Ranks(code, 2 * int(lower[-1]) + 1).without_gaps()
     case_weight, case_unit = as_integers(cases.weight)

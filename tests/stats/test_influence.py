@@ -5,7 +5,7 @@ from math import fsum
 import numpy as np
 import pytest
 
-from reporter.stats import ranking
+from reporter.stats import dominance, ranking
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.concordance import c_index
@@ -133,7 +133,11 @@ def test_pseudo_values_when_one_row_outlasts_the_last_loss():
 @pytest.mark.parametrize(
     ("n", "distinct"), [(1, 1), (2, 9), (3, 2), (64, 64), (300, 8), (1025, 999)]
 )
-def test_dominance_sums_match_every_pair(n, distinct, is_weighted):
+@pytest.mark.parametrize("in_bands", [False, True])
+def test_dominance_sums_match_every_pair(n, distinct, is_weighted, in_bands, monkeypatch):
+    if in_bands:
+        monkeypatch.setattr(dominance, "_MOST_ROWS_AT_ONCE", 0)
+        monkeypatch.setattr(dominance, "BLOCK", 8)
     rng = np.random.default_rng(n)
     cases = Cases(rng.integers(0, distinct, 90), rng.random(90), rng.integers(0, n + 1, 90))
     rank, weight = rng.integers(0, distinct, n), rng.random(n) if is_weighted else None
