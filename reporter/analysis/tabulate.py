@@ -114,6 +114,7 @@ class Tabulator:
                     yield from self._compared(
                         key._replace(threshold=threshold), definition, decisions
                     )
+            del decisions  # with their arrays
         for model, forecast in group.forecasts.items() if self.in_bins else ():
             yield from self._bins(key._replace(model=model), forecast)
 

@@ -8,7 +8,7 @@ from reporter.spec.outcome import Form
 _TO_ANALYSE: dict[Form, tuple[int, int]] = {
     "status": (15, 65),
     "amount": (100, 55),
-    "time": (330, 40),
+    "time": (200, 40),
 }
 _FOR_A_DESIGN = 100
 _TO_READ, _FOR_A_NUMBER, _FOR_A_LABEL = 50, 10, 4

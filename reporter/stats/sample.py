@@ -38,19 +38,19 @@ class Sample:
     @property
     def unstratified(self) -> "Sample":
         """The same rows in order of time, under one Kaplan-Meier estimate of censoring."""
-        is_plain = isinstance(self.censoring, KaplanMeier)
-        if self.censoring and is_plain and len(self.censoring.planned_strata()) == 1:
-            return self  # not kept: a cycle would hold its arrays until the next collection
-        return self._in_one_stratum
-
-    @lazy
-    def _in_one_stratum(self) -> "Sample":
         assert self.censoring is not None
-        order = stable_order(self.censoring.follow_up.keys)
+        if isinstance(self.censoring, KaplanMeier) and len(self.censoring.planned_strata()) == 1:
+            return self
+        order = self._time_order  # only this is kept: the rest would take six times the room
         design, follow_up = self.design.take(order), self.censoring.follow_up.take(order)
         return Sample(
             self.response.take(order), design, censoring=KaplanMeier.of(follow_up, design)
         )
+
+    @lazy
+    def _time_order(self) -> Integers:
+        assert self.censoring is not None
+        return stable_order(self.censoring.follow_up.keys)
 
     @lazy
     def in_strata(self) -> tuple["Sample | None", Integers | None]:

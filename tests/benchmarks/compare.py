@@ -4,18 +4,17 @@ python tests/benchmarks/compare.py [peers] [others] [scale]
 """
 
 import compileall
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from threading import Event, Thread
 
 import psutil
+import workloads
 
 HERE = Path(__file__).absolute().parent
 MILLION = 1_000_000
@@ -28,48 +27,48 @@ FROM_FRAME = (
 )
 
 
-def _watch(finished, in_use):
-    while not finished.wait(0.02):
-        in_use.append(psutil.virtual_memory().used)
+def _run(command, folder):
+    return subprocess.Popen(
+        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
+
+
+def seconds(command, folder):
+    start = time.perf_counter()
+    if _run(command, folder).wait() and "bad.yaml" not in command:
+        raise SystemExit(f"{command} failed in {folder}")
+    return time.perf_counter() - start
+
+
+def _held(process):
+    """On Linux, a page that several processes share is counted once."""
+    with suppress(psutil.Error):
+        memory = process.memory_full_info()
+        return getattr(memory, "pss", memory.rss)
+    return 0
+
+
+def peak_memory(command, folder):
+    """In GB, over the command and its workers. Watching slows it, so it is not timed."""
+    running, peak = _run(command, folder), 0
+    process = psutil.Process(running.pid)
+    while running.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(map(_held, [process, *process.children(True)])))
+        time.sleep(0.02)
+    return peak / 1e9
 
 
 def measure(command, folder, repeats=3):
-    """The fastest run's seconds, and the largest peak memory in GB.
-
-    The memory is that of the largest process or, if more, the rise in the whole machine's, which
-    counts every worker and counts shared pages once.
-    """
-    seconds, memory = [], []
-    for _ in range(repeats):
-        finished, in_use = Event(), [psutil.virtual_memory().used]
-        Thread(target=_watch, args=(finished, in_use), daemon=True).start()
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds.append(time.perf_counter() - start)
-        finished.set()
-        if status and "bad.yaml" not in command:
-            raise SystemExit(f"{command} failed in {folder}")
-        largest = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        memory.append(max(largest, max(in_use) - in_use[0]) / 1e9)
-    return min(seconds), max(memory)
-
-
-def _write(folder, rows, options):
-    import workloads
-
-    workloads.write(folder, rows, **options)
+    """The fastest run's seconds, and the peak memory of one more."""
+    return min(seconds(command, folder) for _ in range(repeats)), peak_memory(command, folder)
 
 
 def locked(scratch, rows, **options):
     folder = scratch / "workload"
     shutil.rmtree(folder, ignore_errors=True)
-    # In a process of its own: a child's peak memory starts from its parent's.
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(_write, folder, rows, options).result()
-    measure(LOCK, folder, 1)
+    workloads.write(folder, rows, **options)
+    seconds(LOCK, folder)
     return folder
 
 
@@ -82,7 +81,7 @@ def shown(seconds, memory):
 
 
 def peers(scratch):
-    line("Kind", "Rows", "Peer", "Its cost", "Output", "reporter", "Times faster")
+    line("Kind", "Rows", "Peer", "Its time", "Output", "reporter", "Times faster")
     line("---", "---:", "---", "---:", "---", "---:", "---:")
     in_python = [sys.executable, HERE / "python_peer.py"]
     commands = {
@@ -102,9 +101,10 @@ def peers(scratch):
             if not shutil.which(command[0]):
                 line(*start, f"skipped: no {command[0]}", "", "", "")
                 continue
-            peer = measure(command, folder, 3 if rows < MILLION or name == "rapidstats" else 1)
+            repeats = 3 if rows < MILLION or name == "rapidstats" else 1
+            peer = min(seconds(command, folder) for _ in range(repeats))
             for output, own in ours.items():
-                line(*start, shown(*peer), output, shown(*own), f"{peer[0] / own[0]:.1f}")
+                line(*start, f"{peer:.2f} s", output, shown(*own), f"{peer / own[0]:.1f}")
 
 
 def others(scratch):
@@ -145,11 +145,10 @@ def others(scratch):
 
 
 def scale(scratch):
-    line("Rows", "File", "`build --format json`")
-    line("---:", "---", "---:")
-    for rows, file in ((MILLION, "c.csv"), (10 * MILLION, "c.csv"), (30 * MILLION, "c.parquet")):
-        timing = measure(JSON, locked(scratch, rows, file=file), 3 if rows == MILLION else 1)
-        line(f"{rows:,}", Path(file).suffix[1:], shown(*timing))
+    line("Rows", "`build --format json`")
+    line("---:", "---:")
+    for rows in (MILLION // 10, MILLION, 10 * MILLION):
+        line(f"{rows:,}", shown(*measure(JSON, locked(scratch, rows), 2)))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,12 @@ python tests/benchmarks/features.py [ROWS...]
 import json
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from compare import API, BUILD, JSON, LOCK, REPORTER, line, measure, shown
+import numpy as np
+import pandas as pd
+import workloads
+from compare import API, BUILD, JSON, LOCK, REPORTER, line, seconds
 
 CRITERIA = [{"metric": "oe_ratio", "within": [0.8, 1.25], "groups": "each"}]
 CRITERIA += [{"metric": "auc", "above": 0.6}]
@@ -70,10 +72,6 @@ def _data(id_column):
 
 
 def write(folder, rows):
-    import numpy as np
-    import pandas as pd
-    import workloads
-
     workloads.write(folder, rows, file="cohort.parquet", seed=7)
     frame, rng = pd.read_parquet(folder / "cohort.parquet"), np.random.default_rng(7)
     more = {"who": rng.permutation(rows) // 5, "site": rng.integers(500, size=rows)}
@@ -88,20 +86,16 @@ def write(folder, rows):
 
 
 def timings(folder, rows):
-    # In a process of its own: a child's peak memory starts from its parent's.
-    with ProcessPoolExecutor(1) as pool:
-        pool.submit(write, folder, rows).result()
+    write(folder, rows)
     spec = json.loads((folder / "spec.yaml").read_text())
     for name, changes in _variants(spec).items():
         settings = {key: value for key, value in (spec | changes).items() if value is not None}
         (folder / "spec.yaml").write_text(json.dumps(settings))
         for path in [*folder.glob("*.lock.json"), *folder.glob("report/*")]:
             path.unlink()
-        measure(LOCK, folder, 1)
-        typed, called = (
-            measure(each, folder, 1) for each in _OTHER_COMMANDS.get(name, (JSON, API))
-        )
-        yield name, [shown(*typed), f"{called[0]:.2f} s"]
+        seconds(LOCK, folder)
+        typed, called = (seconds(each, folder) for each in _OTHER_COMMANDS.get(name, (JSON, API)))
+        yield name, [f"{typed:.2f} / {called:.2f}"]
 
 
 if __name__ == "__main__":
@@ -110,7 +104,7 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as directory:
             for feature, cells in timings(Path(directory), size):
                 table.setdefault(feature, []).extend(cells)
-    line("Feature", *(heading for size in sizes for heading in (f"{size:,} rows", "In Python")))
-    line("---", *["---:"] * 2 * len(sizes))
+    line("Feature", *(f"{size:,} rows" for size in sizes))
+    line("---", *["---:"] * len(sizes))
     for feature, cells in table.items():
         line(feature, *cells)

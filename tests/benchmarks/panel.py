@@ -7,16 +7,14 @@ import json
 import os
 import sys
 import tempfile
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from compare import JSON, LOCK, MILLION, line, measure, shown
+import workloads
+from compare import JSON, LOCK, MILLION, line, measure, seconds, shown
 from distributed import LocalCluster
 
 
 def write(folder, periods, rows):
-    import workloads
-
     workloads.write(folder, 100, "binary", file="cohort.parquet")
     spec = json.loads((folder / "spec.yaml").read_text())
     spec |= {"data": {"file": "month-*.parquet", "id": "id"}, "periods": {"column": "month"}}
@@ -30,16 +28,15 @@ if __name__ == "__main__":
     periods, rows = [*map(int, sys.argv[1:]), *[60, MILLION][len(sys.argv) - 1 :]]
     with tempfile.TemporaryDirectory() as directory:
         folder = Path(directory)
-        with ProcessPoolExecutor(1) as pool:
-            pool.submit(write, folder, periods, rows).result()
+        write(folder, periods, rows)
         line(f"{periods} periods of {rows:,} rows", "Cost")
         line("---", "---:")
-        line("`lock`", shown(*measure(LOCK, folder, 1)))
+        line("`lock`", f"{seconds(LOCK, folder):.1f} s")
         line("`build --format json`", shown(*measure(JSON, folder, 1)))
         expected = (folder / "report/results.json").read_bytes()
         for count in range(1, min(os.cpu_count(), 4) + 1):
             where = {"host": "127.0.0.1", "dashboard_address": None}
             with LocalCluster(n_workers=count, threads_per_worker=1, **where) as cluster:
-                timing = measure([*JSON, "--scheduler", cluster.scheduler_address], folder, 1)
+                timing = seconds([*JSON, "--scheduler", cluster.scheduler_address], folder)
             assert (folder / "report/results.json").read_bytes() == expected
-            line(f"The same with `--scheduler` and {count} worker(s)", shown(*timing))
+            line(f"The same with `--scheduler`; workers: {count}", f"{timing:.1f} s")

@@ -45,7 +45,11 @@ class FollowUp:
 
     def take(self, rows: Integers) -> "FollowUp":
         whole = self.all_times, self.all_statuses, self.all_keys
-        return FollowUp(*whole, self.horizon, self.lost.take(rows), self, rows)
+        lost, parent = self.lost.take(rows), self
+        if self.parent and self.parent.parent:  # or a long run of ever fewer rows would all be kept
+            assert self.rows is not None
+            parent, rows = self.parent, self.rows.take(rows)
+        return FollowUp(*whole, self.horizon, lost, parent, rows)
 
     @lazy
     def _places(self) -> Integers | slice:
