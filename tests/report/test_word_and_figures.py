@@ -52,7 +52,8 @@ def test_the_word_file_has_real_styles_tables_and_pictures(study):
 
 
 def test_small_counts_are_withheld_from_both(study):
-    (row,) = (row for row in cells(docx.Document(study[1] / "report.docx")) if row[0] == "d")
+    brief, row = (row for row in cells(docx.Document(study[1] / "report.docx")) if row[0] == "d")
+    assert brief[1].startswith("–") and brief[2].startswith("–")
     assert row[2].startswith("–") and "8.1%" not in row[4]
     (forest,) = study[1].glob("*forest.svg")
     assert re.search(r"g: d +–<", forest.read_text(encoding="utf-8"))
