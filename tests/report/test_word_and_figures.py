@@ -126,5 +126,7 @@ def test_other_formats_do_not_import_them(built):
         "report_files(intact_report(pathlib.Path(sys.argv[1])).assessment, ['html'], None);"
         "print(*{'docx', 'matplotlib', 'reporter.report.render.figures'} & set(sys.modules))"
     )
-    done = subprocess.run([sys.executable, "-c", script, built], capture_output=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-P", "-c", script, built], capture_output=True, check=True
+    )
     assert done.stdout.split() == []
