@@ -5,7 +5,7 @@ from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy
-import scipy.special  # now, or each fork would import it for itself
+import scipy
 
 from reporter.analysis.caveats import data_caveats
 from reporter.analysis.characteristics import characteristics

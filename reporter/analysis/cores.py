@@ -121,6 +121,8 @@ def _in_a_thread(walk: _Walk) -> Iterator[_Walk]:
 def _in_a_fork(walk: _Walk) -> Iterator[_Walk]:
     from multiprocessing import current_process, get_context
 
+    import scipy.special  # noqa: F401  # now, or each fork would load it for itself
+
     if current_process().daemon:  # as in a caller's own pool, which allows it no children
         yield dict
         return

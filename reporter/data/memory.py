@@ -12,7 +12,7 @@ _TO_ANALYSE: dict[Form, tuple[int, int]] = {
 }
 _FOR_A_DESIGN = 100
 _TO_READ, _FOR_A_NUMBER, _FOR_A_LABEL = 50, 10, 4
-_ALWAYS_AT_HAND = 1.5e9
+_ALWAYS_AT_HAND = 1.5e9  # so that a small run need not ask the system
 
 
 def bytes_to_read(spec: Spec, rows: int) -> int:

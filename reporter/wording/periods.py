@@ -77,21 +77,16 @@ def _verdicts(voice: Speaker, review: Review) -> str:
 def _newly_failing(voice: Speaker, previous: Period) -> str:
     """Levels and bins, which a criterion that already failed elsewhere would hide."""
     before = {(v.criterion, v.row.key): v.verdict for v in previous.criteria}
+    judged_before = {number for number, _ in before}
     places: dict[int, dict[str, None]] = defaultdict(dict)
-    for part in (v for v in voice.subject.criteria if v.verdict == "not_met"):
-        key = part.row.key
-        if (key.level or key.bin) and before.get((part.criterion, key)) != "not_met":
-            place = (
-                f"{voice.bin_word(key)} {voice.bin_labels(key)[key.bin - 1]}"
-                if key.bin
-                else f"{key.subgroup} “{key.level}”"
+    for part in voice.subject.criteria:
+        number, key = part.criterion, part.row.key
+        is_new = number in judged_before and before.get((number, key)) != "not_met"
+        if part.verdict == "not_met" and is_new and (key.level or key.bin):
+            places[number][voice.bin_name(key) if key.bin else f"{key.subgroup} “{key.level}”"] = (
+                None
             )
-            places[part.criterion][place] = None
-    said = [
-        f"criterion {n} in {listed(list(own))}"
-        for n, own in places.items()
-        if n in lights(previous.criteria)
-    ]
+    said = [f"criterion {number} in {listed(list(own))}" for number, own in places.items()]
     return f"Newly not met: {listed(said, '; ')}." if said else ""
 
 

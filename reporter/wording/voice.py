@@ -144,6 +144,11 @@ class Voice(Generic[Spoken]):
         """Each grade, or each bin's number."""
         return self.grades(key) or [str(part.bin) for part in self.subject.bins(key)]
 
+    def bin_name(self, key: Key) -> str:
+        """'grade B', or 'bin 3'."""
+        assert key.bin is not None
+        return f"{self.bin_word(key)} {self.bin_labels(key)[key.bin - 1]}"
+
     def forecast_name(self, key: Key) -> str:
         """Which event and model, where there is more than one to choose from."""
         event = key.event and len(self.spec.targets) > 1 and self.outcome(key)

@@ -96,16 +96,13 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         return f"{view.bin_word(key)}s {listed([labels[n - 1] for n in bins], most=len(bins))}"
 
     passing, by_light = verdicts.WORDS[judged.outcome], _by_light(parts, criterion)
+    span = ", over all periods" * _is_across(view, parts[0])
     if len(parts) == 1 and not parts[0].row.key.bin:
-        span = ", over all periods" * _is_across(view, parts[0])
         return number(parts[0]) + span + f". {passing}, but amber." * (judged.light == "amber")
     if not by_light:
         every = f"{view.bin_word(parts[0].row.key)}s" if _is_one_scale(parts) else "parts"
         count = "both" if len(parts) == 2 else f"all {len(parts):,}"
-        span, nearest = (
-            ", over all periods" * _is_across(view, parts[0]),
-            _worst_first(parts, limits)[0],
-        )
+        nearest = _worst_first(parts, limits)[0]
         return f"{passing} in {count} {every}{span}. Closest: {name(nearest)}, {number(nearest)}."
     worst = by_light[judged.light].pop(0)
     breach = _breach(worst, limits) if not worst.watch else f"{passing.lower()} but amber"
@@ -196,12 +193,7 @@ def _place(
     key = verdict.row.key
     group = level or view.group_name(key)
     if key.bin:  # an earlier plan had its own bins
-        is_known = spec is view.spec
-        group = (
-            f"{view.bin_word(key)} {view.bin_labels(key)[key.bin - 1]}"
-            if is_known
-            else f"bin {key.bin}"
-        )
+        group = view.bin_name(key) if spec is view.spec else f"bin {key.bin}"
     parts = [
         group,
         key.event and varying.targets and view.outcome(key),

@@ -76,9 +76,8 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
 
 
 def _in_short(view: ReportView, key: Key, counts: Sequence[Series]) -> Blocks:
-    size = view.subject.plan.protocol.bin_count(
-        str(key.model), key.target
-    )  # a new grade has no rank
+    # Of the planned grades alone: a new one has no rank.
+    size = view.subject.plan.protocol.bin_count(str(key.model), key.target)
     square = [line.y[:size] for line in counts[:size]]
     cells = [(end - start, n) for start, line in enumerate(square) for end, n in enumerate(line)]
     if any(n is None for _, n in cells) or not (total := sum(n or 0 for _, n in cells)):

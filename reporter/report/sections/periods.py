@@ -164,20 +164,22 @@ def _across(view: ReportView, count: int) -> Blocks:
         yield Text(text)
     leads = [view.lead(target) for target in view.targets]
     for key in leads:
-        yield from _across_tables(view, key)
-    others = (t for key in view.forecasts if key not in leads for t in _across_tables(view, key))
+        yield from _across_tables(view, key, count)
+    others = (
+        t for key in view.forecasts if key not in leads for t in _across_tables(view, key, count)
+    )
     yield from folded("Other models across the periods", others)
 
 
-def _across_tables(view: ReportView, key: Key) -> Blocks:
+def _across_tables(view: ReportView, key: Key, count: int) -> Blocks:
     pooled = pooled_table(view, key, "Summary over the periods", "period")
     pooled.anchor = "periods/across"
     yield pooled
     if view.table.find(Role.ACROSS_PERIODS, key):
-        yield from _normal_tests(view, key)
+        yield from _normal_tests(view, key, count)
 
 
-def _normal_tests(view: ReportView, pool: Key) -> Blocks:
+def _normal_tests(view: ReportView, pool: Key, count: int) -> Blocks:
     names = view.grades(pool) or [f"Bin {label}" for label in view.bin_labels(pool)]
     tested = zip(["All", *names], [pool, *view.subject.bins(pool)], strict=True)
     # A new grade is not tested.
@@ -186,8 +188,6 @@ def _normal_tests(view: ReportView, pool: Key) -> Blocks:
         for name, key in tested
         if view.table.find(Role.ACROSS_PERIODS, key)
     ]
-    assert view.subject.review is not None
-    count = sum(period.has_outcomes for period in view.subject.review.periods)
     note = (
         "One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
         f"lasting underprediction. With {count:,} periods, a right model falls below {ALPHA:g} "
