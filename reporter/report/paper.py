@@ -33,6 +33,7 @@ from reporter.wording.notation import cut, long_date
 from reporter.wording.numbers import capital, counted, inline, joined, listed
 
 TITLE = "Model validation: summary for the committee"
+NO_CRITERIA = "None"
 _MOST_LIGHTS, _MOST_PERIODS, _MOST_FINDINGS = 12, 4, 3
 # From the worst, each with what the headline says of one report and of several.
 _STANDINGS: dict[Light | str, tuple[str, str]] = {
@@ -158,7 +159,7 @@ def _verified(report: Verified) -> _Item:
     # A late amendment must not lift a report out of the committee's sight.
     original = list(criteria.lights(assessment.original_criteria).values())
     worst = min([*lights, *original], key=list(criteria.SIGNS).index, default=None)
-    tally = criteria.tally(lights) or "None"
+    tally = criteria.tally(lights) or NO_CRITERIA
     is_doubtful = lock_status.is_doubtful(assessment)
     line = Line(
         ", ".join(filter(None, (page.title, page.period))),
@@ -207,7 +208,7 @@ def _account(view: ReportView, page: Summary, seal: str) -> Iterator[Block]:
     concerns = [finding for finding in page.findings if finding.is_concern]
     for finding in concerns[:_MOST_FINDINGS] or page.findings[:1]:
         yield Text(finding.text, lead=f"{finding.topic}.")
-    if topics := dict.fromkeys(finding.topic.lower() for finding in concerns[_MOST_FINDINGS:]):
+    if topics := dict.fromkeys(inline(finding.topic) for finding in concerns[_MOST_FINDINGS:]):
         yield Text(f"The report has further findings against the model: {'; '.join(topics)}.")
     for caveat in page.caveats:
         yield Text(caveat.message, f"Main caveat: {inline(caveat_title(caveat))}.", "small_print")

@@ -39,7 +39,7 @@ def summary(
     """Write `summary.pdf` and `summary.html` into the folder `path`: one paper over the built
     `reports`, worst first. Each is verified, without its data; one that fails is shown as such.
     """
-    from reporter.report.paper import paper
+    from reporter.report.paper import NO_CRITERIA, paper
 
     given = map(Path, [reports] if isinstance(reports, str | PathLike) else reports)
     folders, path = list({folder.resolve(): folder for folder in given}.values()), Path(path)
@@ -67,7 +67,8 @@ def summary(
         lines=[
             (
                 line.name,
-                line.verdict.text + f" ({line.criteria})" * bool(line.criteria),
+                line.verdict.text
+                + f" ({line.criteria})" * (line.criteria not in ("", NO_CRITERIA)),
                 line.plan.text,
                 joined(line.finding, line.trend),
             )

@@ -1,5 +1,7 @@
 """What a document says where a looser wording would claim too much, or leave something out."""
 
+import json
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -158,3 +160,10 @@ def test_a_notebook_can_be_run_again(tmp_path):
     with pytest.raises(reporter.InputError, match="oe_ratio"):
         before.frame("ae_ratio")
     assert "<svg" in next(iter(before.figures().values()))._repr_svg_()
+
+
+def test_a_papers_email_gives_no_tally_for_a_report_without_criteria(tmp_path):
+    reporter.render(analysed(tmp_path), tmp_path / "report", formats="json")
+    reporter.summary(tmp_path / "report", tmp_path / "paper")
+    record = json.loads((tmp_path / "paper" / "summary.json").read_bytes())
+    assert record["lines"][0][1] == "No criteria"

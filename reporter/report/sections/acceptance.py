@@ -103,7 +103,10 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         every = f"{view.bin_word(parts[0].row.key)}s" if _is_one_scale(parts) else "parts"
         count = "both" if len(parts) == 2 else f"all {len(parts):,}"
         nearest = _worst_first(parts, limits)[0]
-        return f"{passing} in {count} {every}{span}. Closest: {name(nearest)}, {number(nearest)}."
+        return joined(
+            f"{passing} in {count} {every}{span}.",
+            f"Nearest a limit: {name(nearest)}, {number(nearest)}.",
+        )
     worst = by_light[judged.light].pop(0)
     breach = _breach(worst, limits) if not worst.watch else f"{passing.lower()} but amber"
     place = name(worst) if worst.row.key.level else capital(name(worst))

@@ -41,7 +41,7 @@ def conclusion(view: ReportView, verdict: str) -> str:
 def chief_claim(view: ReportView) -> str:
     ranked, words = view.subject.findings, view.words
     if any(caveat.code == "implausible_scale" for caveat in view.subject.caveats):
-        return "the units need checking before any number here is used"
+        return "the units need checking"
     if top := next((f for f in ranked if f.concern != "none" and f.question in _CLAIMS), None):
         return cut(_CLAIMS[top.question](view, top), _LONGEST_CLAIM)
     if {f.answer for f in ranked if f.question == "level" and _is_first(view, f)} == {"undecided"}:
