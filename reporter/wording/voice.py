@@ -88,6 +88,13 @@ class Voice(Generic[Spoken]):
 
     # Names
 
+    def name(self, name: str, level: str | None = None) -> str:
+        """The reader's word for a model, event, column or subgroup, or for one of its levels.
+
+        Every such name passes through here on its way to a page, a figure or an email.
+        """
+        return name if level is None else level
+
     def label(self, metric: MetricRef) -> str:
         return self.words.label(self.metric(metric))
 
