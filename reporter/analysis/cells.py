@@ -14,11 +14,12 @@ from reporter.stats import scoring
 from reporter.stats.amounts import Amounts, Leaning, Scatter
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.curve import SmoothCurve
-from reporter.stats.estimate import Estimate, NotEstimable
+from reporter.stats.estimate import Estimate
 from reporter.stats.intervals import Interval, Limits
 from reporter.stats.lazy import lazy
 from reporter.stats.links import LINKS, Link, margin_for
 from reporter.stats.ranking import Ranks
+from reporter.stats.reasons import NotEstimable, Reason, Why
 from reporter.stats.regression import Points
 from reporter.stats.sample import Sample
 from reporter.stats.vectors import Flags, Floats, Integers
@@ -109,9 +110,12 @@ class Cell:
 
     def require_both_classes(self, least: int = 1) -> None:
         _ = self.sample.weight  # an empty cell or short follow-up is the better reason
-        for count, name in ((self.events, "events"), (self.non_events, "cases without the event")):
+        for count, none, few in (
+            (self.events, Why.NO_EVENTS, Why.FEW_EVENTS),
+            (self.non_events, Why.NO_NON_EVENTS, Why.FEW_NON_EVENTS),
+        ):
             if count < least:
-                raise NotEstimable(f"Fewer than {least} {name}" if count else f"No {name}")
+                raise NotEstimable(few, least) if count else NotEstimable(none)
 
 
 def dispersion(sample: Sample, fitted: Floats | float) -> float:
@@ -131,7 +135,7 @@ class Forecast:
     parent: "Forecast | None" = None
     rows: Integers | None = None  # within the parent
     is_score: bool = False  # it only ranks
-    lacking: str | None = None  # why its predictions only stand in for ones that could not be made
+    lacking: Reason | None = None  # why its predictions only stand in for the real ones
 
     def part(self, cell: Cell, rows: Integers, bins: bool = False) -> "Forecast":
         kept = self.bins.take(rows) if bins and self.bins is not None else None
@@ -228,7 +232,7 @@ class Forecast:
 
     def require_spread(self) -> None:
         if self.span[0] == self.span[1]:
-            raise NotEstimable("All predictions are the same")
+            raise NotEstimable(Why.SAME_PREDICTIONS)
 
     @lazy
     def curve(self) -> SmoothCurve:

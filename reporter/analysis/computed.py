@@ -11,9 +11,9 @@ from reporter.results.key import Key
 from reporter.results.metric import Catalogue, Metric, Role
 from reporter.results.series import Series
 from reporter.results.table import Row, Table
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.heterogeneity import Tally, cochran_p, deviance_p
 from reporter.stats.intervals import Limits
+from reporter.stats.reasons import NotEstimable, Reason, Why
 from reporter.stats.related_cells import Part, RelatedCells
 
 
@@ -28,7 +28,7 @@ class Measured(NamedTuple):
         low, high = metric.bounds
         bounds = (low - high, high - low) if key.versus else metric.bounds
         row = to_row(key, metric.name, result, bounds)
-        if isinstance(result, str) or row.estimate is None:
+        if isinstance(result, Reason) or row.estimate is None:
             return cls(row)
         return cls(row, None if row.lower is None else result.limits, result.tally, result.part)
 
@@ -95,8 +95,8 @@ class Computed:
     def differ_p(self, cells: list[Key]) -> float:
         """For the hypothesis that a model is equally far off in each of some separate cells."""
         if related := self._related.get(_division(cells[0])):
-            if isinstance(related.differ_p, str):
-                raise NotEstimable(related.differ_p)
+            if isinstance(related.differ_p, Reason):
+                raise NotEstimable(*related.differ_p)
             return related.differ_p.estimate
         table = self.table
         filled = [key for key in cells if table.value(Role.RESIDUAL, key) is not None]
@@ -106,5 +106,5 @@ class Computed:
         rows = [table.get(Role.RATIO if has_ratios else Role.RESIDUAL, key) for key in filled]
         usable = [(row.estimate, row.lower, row.upper) for row in rows if row.upper is not None]
         if len(usable) < 2:
-            raise NotEstimable("Fewer than two levels can be estimated")
+            raise NotEstimable(Why.FEW_LEVELS)
         return cochran_p(*np.array(usable).T)

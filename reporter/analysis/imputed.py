@@ -15,6 +15,7 @@ from reporter.results.table import Row
 from reporter.stats import imputation
 from reporter.stats.heterogeneity import Tally
 from reporter.stats.intervals import ALPHA, Interval, Limits
+from reporter.stats.reasons import Reason, Why
 
 # No imputation's interval is at this level outside the range that its metric can have.
 _WIDEST = 1e-12
@@ -35,8 +36,8 @@ class Pooled(Computed):
     def _value(self, metric: Metric, rows: list[Row]) -> Result:
         estimates = [row.estimate for row in rows if row.estimate is not None]
         if len(estimates) < len(rows):
-            reason = next(str(row.reason) for row in rows if row.estimate is None)
-            return reason + ", in some imputations" * bool(estimates)
+            reason = Reason(Why.AS_STORED, next(row.reason for row in rows if row.estimate is None))
+            return Reason(Why.IN_SOME_IMPUTATIONS, reason) if estimates else reason
         if metric.unit == "p_value":
             return Value(imputation.p_value(estimates))
         errors = [row.se for row in rows if row.se is not None]

@@ -17,12 +17,11 @@ from reporter.protocol.plan import Protocol, Run
 from reporter.spec.model import REFERENCE, Spec
 from reporter.spec.outcome import Target
 from reporter.stats.design import Design
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.folds import folds_of
 from reporter.stats.lazy import lazy
+from reporter.stats.reasons import NotEstimable, Reason, Why
 from reporter.stats.regression import Points
 from reporter.stats.vectors import Integers
-from reporter.wording.numbers import inline
 
 
 class Arranged(NamedTuple):
@@ -84,7 +83,7 @@ class AnalysedRows:
         return Forecast(cell, predictions, self.protocol.forecast(model, target)), order
 
     @lazy
-    def _unfit(self) -> dict[Target, str]:
+    def _unfit(self) -> dict[Target, Reason]:
         """Why not, for each target whose update `_updated` could not fit."""
         return {}
 
@@ -100,9 +99,9 @@ class AnalysedRows:
                     updated[target][order] = update.applied(update.fit(self.earlier[target]), x)
                 else:
                     updated[target][order] = out_of_fold(forecast, folds[order])
-            except NotEstimable as reason:
+            except NotEstimable as error:
                 updated[target][order] = forecast.predictions
-                self._unfit[target] = f"The update cannot be fitted ({inline(str(reason))})"
+                self._unfit[target] = Reason(Why.UPDATE_NOT_FITTED, error.reason)
         total = sum(updated.values()) if spec.outcome.is_exhaustive else 1
         return {target: values / total for target, values in updated.items()}
 

@@ -19,9 +19,9 @@ from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Row
 from reporter.spec.outcome import Target
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.folds import folds_of
 from reporter.stats.intervals import ALPHA
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.rule_search import Column, Condition, Rule, RuleSearch, rows_under
 from reporter.stats.vectors import Flags, Floats
 
@@ -98,7 +98,7 @@ def _chosen(halves: _Halves) -> Rule:
     half = _part(halves.forecast, halves.chooses)
     sample, spec = half.sample, half.cell.spec
     if half.mean_prediction <= 0 or half.cell.events < LEAST_EVENTS_TO_FIT:
-        raise NotEstimable("Too little to search")
+        raise NotEstimable(Why.FEW_EVENTS, LEAST_EVENTS_TO_FIT)
     response, weight = sample.pseudo_values, sample.prior_weight
     if not spec.is_probability:  # one very large amount must not choose the group
         most = np.quantile(np.abs(sample.amounts[response != 0]), _LARGEST_AMOUNT)

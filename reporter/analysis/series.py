@@ -10,8 +10,8 @@ import numpy as np
 from reporter.analysis.cells import Cell, Forecast, Group
 from reporter.results.series import Series
 from reporter.stats.curve import order_statistic
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.ranking import share_curve
+from reporter.stats.reasons import NotEstimable
 from reporter.stats.vectors import Floats
 
 _CURVE_POINTS, _HISTOGRAM_BARS, _TIME_STEPS = 60, 40, 5

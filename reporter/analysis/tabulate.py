@@ -22,10 +22,10 @@ from reporter.results.metric import Role
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 from reporter.spec.outcome import Target
+from reporter.stats.reasons import Reason, Why
 from reporter.stats.vectors import split
 
 _BASIC = {Role.SIZE, Role.EVENTS, Role.EXPOSURE, Role.RESIDUAL}  # other rows are made from these
-_ONLY_RANKS = "A score only ranks, and predicts no value"
 
 
 def _result(definition: Definition, subject: object) -> Result:
@@ -33,7 +33,7 @@ def _result(definition: Definition, subject: object) -> Result:
     if isinstance(forecast, Forecast) and forecast.lacking:
         return forecast.lacking
     if isinstance(forecast, Forecast) and forecast.is_score and not definition.ranks_only:
-        return _ONLY_RANKS
+        return Reason(Why.ONLY_RANKS)
     return attempt(definition.compute, subject)
 
 
@@ -210,9 +210,9 @@ class Tabulator:
 
 
 def _difference(first: Result, second: Result) -> Result:
-    if isinstance(first, str):
+    if isinstance(first, Reason):
         return first
-    if isinstance(second, str):
+    if isinstance(second, Reason):
         return second
     assert first.source is not None and second.source is not None
     return attempt(skewed, first.source - second.source)

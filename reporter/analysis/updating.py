@@ -8,8 +8,8 @@ import numpy as np
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
 from reporter.spec.outcome import Target
 from reporter.stats.design import Design
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.links import Link
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.regression import Fit, Points, Regression
 from reporter.stats.vectors import Floats, Integers
 
@@ -26,7 +26,7 @@ class Update(NamedTuple):
         if not self.has_slope:
             return Regression(self.link, points).fit(np.array([level - centre]))
         if points.span[0] == points.span[1]:
-            raise NotEstimable("All predictions are the same")
+            raise NotEstimable(Why.SAME_PREDICTIONS)
         regression = Regression(self.link, points, np.atleast_2d)
         return regression.fit(np.array([0.0, 1.0]), np.array([level, 0]))
 
@@ -40,7 +40,7 @@ def update_of(forecast: Forecast) -> Update:
     if cell.spec.is_probability:
         cell.require_both_classes(2 * LEAST_EVENTS_TO_FIT)
     elif forecast.fixed and forecast.fixed.link == "log" and cell.sample.mean_response <= 0:
-        raise NotEstimable("The observed total is not positive")
+        raise NotEstimable(Why.OBSERVED_NOT_POSITIVE)
     return Update(forecast.link, cell.spec.update == "slope")
 
 
@@ -50,7 +50,7 @@ def out_of_fold(forecast: Forecast, folds: Integers) -> Floats:
     for fold in np.unique(folds):
         own, rest = np.flatnonzero(folds == fold), np.flatnonzero(folds != fold)
         if not len(rest):
-            raise NotEstimable("There is only one fold")
+            raise NotEstimable(Why.ONE_FOLD)
         weight = None if points.weight is None else points.weight.take(rest)
         others = Points(points.x.take(rest), points.y.take(rest), Design(len(rest)), weight)
         predictions[own] = update.applied(update.fit(others), points.x.take(own))

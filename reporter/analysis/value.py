@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from reporter.results.key import Key
 from reporter.results.table import Row
-from reporter.stats.estimate import Estimate, NotEstimable
+from reporter.stats.estimate import Estimate
 from reporter.stats.heterogeneity import Tally
 from reporter.stats.intervals import ALPHA, Interval, Limits, skew_corrected
+from reporter.stats.reasons import NotEstimable, Reason, Why
 from reporter.stats.related_cells import Part
-
-_OUT_OF_RANGE = "Too large or too small to compute"
+from reporter.wording.reasons import in_words
 
 
 class Value(NamedTuple):
@@ -23,7 +23,7 @@ class Value(NamedTuple):
     part: Part | None = None  # the same, under a design
 
 
-Result = Value | str  # a string is the reason why there is no value
+Result = Value | Reason
 
 
 def skewed(estimate: Estimate) -> Value:
@@ -36,18 +36,18 @@ def skewed(estimate: Estimate) -> Value:
 def attempt(compute: Callable[[Any], Value | float], subject: object) -> Result:
     try:
         value = compute(subject)
-    except NotEstimable as reason:
-        return str(reason)
+    except NotEstimable as error:
+        return error.reason
     except (OverflowError, ZeroDivisionError):
-        return _OUT_OF_RANGE
+        return Reason(Why.OUT_OF_RANGE)
     return value if isinstance(value, Value) else Value(value)
 
 
 def to_row(key: Key, name: str, result: Result, bounds: Interval = (-inf, inf)) -> Row:
-    if isinstance(result, str):
-        return Row(key, name, reason=result)
+    if isinstance(result, Reason):
+        return Row(key, name, reason=in_words(result))
     if not isfinite(result.estimate):
-        return Row(key, name, reason=_OUT_OF_RANGE)
+        return Row(key, name, reason=in_words(Reason(Why.OUT_OF_RANGE)))
     se = result.se if result.se is not None and isfinite(result.se) else None
     if result.limits:
         lower, upper = result.limits.at(ALPHA)

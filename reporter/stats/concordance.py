@@ -8,8 +8,9 @@ import numpy as np
 
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.dominance import Cases, later_and_lower
-from reporter.stats.estimate import Estimate, NotEstimable
+from reporter.stats.estimate import Estimate
 from reporter.stats.ranking import Ranks
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.sample import Sample
 from reporter.stats.vectors import Flags, Floats, Integers, stable_order, sums_before
 
@@ -50,7 +51,7 @@ def c_index(sample: Sample, competing: Flags, ranks: Ranks) -> Estimate:
 
     concordant, comparable = of_cases.sum(axis=1).tolist()
     if comparable < 1e-9:
-        raise NotEstimable("No pair of cases can be compared")
+        raise NotEstimable(Why.NO_PAIRS)
     value = min(max(concordant / comparable, 0.0), 1.0)
     influence, through_weights, at_cases = (
         lines[0] - value * lines[1] for lines in (own, carried, of_cases)

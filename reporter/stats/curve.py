@@ -8,10 +8,10 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.intervals import ALPHA, Interval, Limits, Z, quantile
 from reporter.stats.links import LINKS, Link
-from reporter.stats.regression import NO_CONVERGENCE, Fit, Points, Regression
+from reporter.stats.reasons import NotEstimable, Why
+from reporter.stats.regression import Fit, Points, Regression
 from reporter.stats.vectors import Floats, blocks
 
 # The outermost knots' quantiles, by the number of knots; the others are evenly spread between.
@@ -88,7 +88,7 @@ class SmoothCurve:
         flat[:1] = link.transform(np.array([np.average(points.y, weights=points.weight)]))
         fit = Regression(link, points, partial(basis, knots=knots)).fit(_diagonal(knots), flat)
         if link is not LINKS["identity"] and not fit.is_settled(np.array(knots)).any():
-            raise NotEstimable(NO_CONVERGENCE)
+            raise NotEstimable(Why.SEPARATION)
         return cls(link, knots, fit)
 
     def _columns(self, predictions: Floats) -> Floats:

@@ -7,14 +7,11 @@ import numpy as np
 
 from reporter.stats.design import Design, Spread, UnitTerms
 from reporter.stats.lazy import lazy
+from reporter.stats.reasons import NotEstimable as NotEstimable
 from reporter.stats.vectors import Floats
 
 # A standard error this small beside its estimate is rounding error, not sampling error.
 _ROUNDING = 1e-12
-
-
-class NotEstimable(Exception):
-    """The data do not determine this number. The message says why."""
 
 
 class ByRow(Protocol):

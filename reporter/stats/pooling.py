@@ -12,10 +12,10 @@ import numpy as np
 import scipy
 
 from reporter.stats.design import Spread
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.heterogeneity import Tally
 from reporter.stats.intervals import Interval, Limits, wald
 from reporter.stats.lazy import lazy
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats
 
 _LEAST_LEVELS = 3
@@ -28,7 +28,7 @@ class RandomEffects:
 
     def __post_init__(self) -> None:
         if len(self.estimates) < _LEAST_LEVELS:
-            raise NotEstimable(f"Fewer than {_LEAST_LEVELS} can be estimated")
+            raise NotEstimable(Why.FEW_TO_POOL, _LEAST_LEVELS)
 
     @classmethod
     def of_counts(cls, tallies: Sequence[Tally]) -> "RandomEffects":
@@ -39,7 +39,7 @@ class RandomEffects:
         """
         events, expected, trials = np.array(tallies).reshape(-1, 3).T
         if not events.any():
-            raise NotEstimable("No events")
+            raise NotEstimable(Why.NO_EVENTS)
         logs = np.full(len(events), np.log(events.sum() / expected.sum()))
         for _ in range(200):
             fitted = expected * np.exp(logs)

@@ -6,7 +6,8 @@ from math import sqrt
 import numpy as np
 
 from reporter.stats.design import Design
-from reporter.stats.estimate import Estimate, NotEstimable
+from reporter.stats.estimate import Estimate
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats, Integers, counts_before, stable_order, sums_before
 
 
@@ -117,7 +118,7 @@ def generalised_auc(predicted: Integers, observed: Integers, design: Design) -> 
     signs = np.sign(np.arange(size)[:, None] - np.arange(size))
     surplus, elsewhere = signs @ counts @ signs.T, design.size - counts.sum(axis=1, keepdims=True)
     if (pairs := float((counts * elsewhere).sum())) < 1e-9:
-        raise NotEstimable("All predictions are in one bin")
+        raise NotEstimable(Why.ONE_FILLED_BIN)
     somers = float((counts * surplus).sum()) / pairs
     slopes = (surplus - somers * elsewhere) / pairs
     influence = slopes.take(cells) * design.size * (1 if design.weights is None else design.weights)

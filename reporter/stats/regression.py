@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from reporter.stats.design import Design
-from reporter.stats.estimate import Estimate, NotEstimable, Term
+from reporter.stats.estimate import Estimate, Term
 from reporter.stats.lazy import lazy
 from reporter.stats.links import Link, RowTerms
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Flags, Floats, blocks
 
-NO_CONVERGENCE = "The fit has no finite solution: the predictions all but separate the outcomes"
 # On the scale of a logarithm, a standard error above this says nothing at all.
 _LARGEST_SE = 25
 _MOST_STEPS, _LONGEST_STEP = 200, 4
@@ -45,7 +45,7 @@ class Fit:
 
     def coefficient(self, index: int) -> Estimate:
         if not self.is_settled(np.array([self.regression.points.span])).all():
-            raise NotEstimable(NO_CONVERGENCE)
+            raise NotEstimable(Why.SEPARATION)
         return Estimate(
             float(self.coefficients[index]),
             self.regression.points.design,
@@ -156,7 +156,7 @@ class Regression:
                 return Fit(self, accepted + step * is_last, bread, covariance)
             if self.link.is_for_risks:  # a longer step could land where the loss is flat
                 step /= max(median(np.abs(step @ reach).tolist()) / _LONGEST_STEP, 1)
-        raise NotEstimable(NO_CONVERGENCE)
+        raise NotEstimable(Why.SEPARATION)
 
     def _totals(self, coefficients: Floats) -> _Totals:
         parts = [self._block(coefficients, rows) for rows in blocks(len(self.points.x))]
@@ -201,7 +201,7 @@ def _products(columns: Floats, values: Floats) -> Floats:
 def _inverse(matrix: Floats) -> Floats:
     """A combination of columns that the data cannot tell from nothing is left where it is."""
     if not (np.isfinite(matrix).all() and matrix[0, 0] > 1e-100):
-        raise NotEstimable(NO_CONVERGENCE)
+        raise NotEstimable(Why.SEPARATION)
     scale = np.sqrt(np.maximum(matrix.diagonal(), 1e-100))
     scales = scale[:, None] * scale
     values, vectors = np.linalg.eigh(matrix / scales)

@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 
 from reporter.stats.design import UnitTerms
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.lazy import lazy
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats
 
 
@@ -55,7 +55,7 @@ class RelatedCells:
         contrasts = np.sqrt(weights)[:, None] * (np.eye(len(weights)) - shares)
         spread = contrasts @ self.covariance @ contrasts.T
         if not (expected := float(np.trace(spread))) > 0:
-            raise NotEstimable("The levels have no variance")
+            raise NotEstimable(Why.LEVELS_WITHOUT_VARIANCE)
         above = expected**2 / float((spread * spread).sum())
         # What each unit adds to the expected statistic tells how well that is known.
         by_unit = self._terms.power(2) @ weights - (self._terms @ weights) ** 2 / weights.sum()

@@ -7,9 +7,10 @@ import numpy as np
 from reporter.stats.censoring.interface import Censoring
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.design import Design
-from reporter.stats.estimate import Estimate, NotEstimable, mean
+from reporter.stats.estimate import Estimate, mean
 from reporter.stats.intervals import Limits, proportion
 from reporter.stats.lazy import lazy
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Flags, Floats, Integers, stable_order
 
 
@@ -63,7 +64,7 @@ class Sample:
 
     def require_cases(self) -> None:
         if not len(self):
-            raise NotEstimable("No cases")
+            raise NotEstimable(Why.NO_CASES)
 
     @lazy
     def lost(self) -> int:

@@ -5,7 +5,7 @@ from math import log, sqrt
 import numpy as np
 import scipy
 
-from reporter.stats.estimate import NotEstimable
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats, Integers
 
 
@@ -18,7 +18,7 @@ def psi(now: Integers, baseline: Integers) -> float:
 
 def _variation(counts: Integers) -> float:
     if len(counts) < 2:
-        raise NotEstimable("There is only one bin")
+        raise NotEstimable(Why.ONE_BIN)
     return sqrt(len(counts) * float(((counts / counts.sum() - 1 / len(counts)) ** 2).sum()))
 
 
@@ -62,9 +62,9 @@ def size_of_normal_test(count: int, level: float) -> float:
 def mean_above_zero_p(values: Floats, freedom: float = np.inf) -> float:
     """One-sided: the normal test of the Basel Committee (2005), or a t-test."""
     if len(values) < 2:
-        raise NotEstimable("Needs at least two values")
+        raise NotEstimable(Why.FEW_VALUES)
     if not (spread := float(values.std(ddof=1))) > 1e-12 * float(np.abs(values).max()):
-        raise NotEstimable("The residuals do not vary")
+        raise NotEstimable(Why.SAME_RESIDUALS)
     statistic = sqrt(len(values)) * float(values.mean()) / spread
     if freedom == np.inf:
         return float(scipy.special.ndtr(-statistic))

@@ -11,7 +11,8 @@ from reporter.results.metric import Discloses, Role
 from reporter.spec.model import REFERENCE
 from reporter.spec.outcome import Numeric
 from reporter.stats import scoring
-from reporter.stats.estimate import Estimate, NotEstimable
+from reporter.stats.estimate import Estimate
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats
 
 _SCORE = {"of": "forecast", "paired": True, "baselines": (REFERENCE,)}
@@ -62,7 +63,7 @@ def log_loss(forecast: Forecast) -> Value:
     if sample.lost:
         chance += forecast.cell.follow_up.lost  # any finite loss will do where the weight is zero
     if not chance.all():
-        raise NotEstimable("Infinite: an outcome happened that was given no chance")
+        raise NotEstimable(Why.IMPOSSIBLE_OUTCOME)
     return skewed(sample.mean(-np.log(chance)))
 
 
@@ -100,13 +101,13 @@ def mae(forecast: Forecast) -> Value:
 
 def _deviance_inputs(forecast: Forecast, zero_allowed: bool = True) -> tuple[Floats, Floats]:
     if forecast.span[0] < 0:
-        raise NotEstimable("Needs predictions that are not negative")
+        raise NotEstimable(Why.NEGATIVE_PREDICTIONS)
     if forecast.span[0] == 0 and forecast.sample.response[forecast.predictions == 0].any():
-        raise NotEstimable("Infinite: there is an amount where none was predicted")
+        raise NotEstimable(Why.IMPOSSIBLE_AMOUNT)
     if forecast.cell.lowest_response < 0:
-        raise NotEstimable("Needs outcomes that are not negative")
+        raise NotEstimable(Why.NEGATIVE_OUTCOMES)
     if forecast.cell.lowest_response == 0 and not zero_allowed:
-        raise NotEstimable("Needs positive outcomes")
+        raise NotEstimable(Why.ZERO_OUTCOMES)
     return forecast.sample.response, forecast.predictions
 
 

@@ -10,7 +10,7 @@ from reporter.analysis.metrics.definition import (
 )
 from reporter.results.metric import Discloses, Role
 from reporter.stats import stability, testing
-from reporter.stats.estimate import NotEstimable
+from reporter.stats.reasons import NotEstimable, Why
 
 
 @metric(
@@ -28,7 +28,7 @@ from reporter.stats.estimate import NotEstimable
 )
 def jeffreys_p(forecast: Forecast) -> float:
     if not forecast.cell.cohort.sample.design.is_simple:
-        raise NotEstimable("The test assumes a binomial count, which weights or clusters rule out")
+        raise NotEstimable(Why.NOT_BINOMIAL)
     return testing.jeffreys_p(len(forecast.sample), forecast.cell.events, forecast.mean_prediction)
 
 
@@ -50,5 +50,5 @@ def t_test_p(forecast: Forecast) -> float:
     sample = forecast.sample
     sample.require_cases()
     if not forecast.cell.cohort.sample.design.is_simple:
-        raise NotEstimable("The test assumes independent rows, which weights or clusters rule out")
+        raise NotEstimable(Why.NOT_INDEPENDENT)
     return stability.mean_above_zero_p(sample.response - forecast.predictions, len(sample) - 1)

@@ -10,7 +10,7 @@ from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import REFERENCE
-from reporter.stats.estimate import NotEstimable
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.sample import Sample
 from reporter.stats.vectors import Floats, Integers
 
@@ -71,5 +71,5 @@ def multiclass_brier(classes: Classes) -> Value:
 def multiclass_log_loss(classes: Classes) -> Value:
     classes.sample.require_cases()
     if not classes.sample.response.all():
-        raise NotEstimable("Infinite: an outcome happened that was given no chance")
+        raise NotEstimable(Why.IMPOSSIBLE_OUTCOME)
     return skewed(classes.sample.mean(-np.log(classes.sample.response)))

@@ -8,7 +8,8 @@ from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import TREAT_ALL, Spec
 from reporter.stats import intervals
-from reporter.stats.estimate import Estimate, NotEstimable
+from reporter.stats.estimate import Estimate
+from reporter.stats.reasons import NotEstimable, Why
 
 
 def _has_thresholds(spec: Spec) -> bool:
@@ -41,7 +42,7 @@ def net_benefit(decision: Decision) -> Value:
     return value._replace(limits=value.limits and value.limits.within(-odds))
 
 
-def _rate(decision: Decision, part: Estimate, rest: Estimate, if_empty: str) -> Value:
+def _rate(decision: Decision, part: Estimate, rest: Estimate, if_empty: Why) -> Value:
     whole, sample = part + rest, decision.forecast.sample
     if whole.value < 1e-12:
         raise NotEstimable(if_empty)
@@ -76,23 +77,23 @@ _BY_LEVEL = _RATE | {"scope": Scope.GROUPS, "roles": (Role.RATES, Role.RATES_BY_
     "Sensitivity", f"TP ÷ (TP + FN), with FN estimated among the unflagged. {_EXACT}", **_BY_LEVEL
 )
 def sensitivity(decision: Decision) -> Value:
-    return _rate(decision, decision.true_positive, decision.false_negative, "No events")
+    return _rate(decision, decision.true_positive, decision.false_negative, Why.NO_EVENTS)
 
 
 @metric("Specificity", f"TN ÷ (TN + FP). {_EXACT}", **_BY_LEVEL)
 def specificity(decision: Decision) -> Value:
-    if_empty = "No cases without the event"
+    if_empty = Why.NO_NON_EVENTS
     return _rate(decision, decision.true_negative, decision.false_positive, if_empty)
 
 
 @metric("Positive predictive value", f"TP ÷ (TP + FP). {_EXACT}", **_RATE)
 def ppv(decision: Decision) -> Value:
-    return _rate(decision, decision.true_positive, decision.false_positive, "No case is flagged")
+    return _rate(decision, decision.true_positive, decision.false_positive, Why.NONE_FLAGGED)
 
 
 @metric("Negative predictive value", f"TN ÷ (TN + FN). {_EXACT}", **_RATE)
 def npv(decision: Decision) -> Value:
-    return _rate(decision, decision.true_negative, decision.false_negative, "Every case is flagged")
+    return _rate(decision, decision.true_negative, decision.false_negative, Why.ALL_FLAGGED)
 
 
 _COUNT = _DECISION | {"paired": False, "scope": Scope.COHORT, "roles": (Role.DECISION_COUNTS,)}
@@ -131,7 +132,7 @@ def true_negatives(decision: Decision) -> float:
 def _likelihood_ratio(decision: Decision, with_event: Estimate, without: Estimate) -> Value:
     decision.forecast.cell.require_both_classes()
     if without.value < 1e-12:
-        raise NotEstimable("Infinite: no case without the event has this result")
+        raise NotEstimable(Why.INFINITE_LIKELIHOOD_RATIO)
     risk = decision.true_positive + decision.false_negative
     ratio = (with_event / risk) / (without / (1 - risk))
     if ratio.value < 1e-12 or not ratio.spread.se:

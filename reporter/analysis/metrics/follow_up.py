@@ -10,8 +10,8 @@ from reporter.analysis.metrics.level import observed_value
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
 from reporter.stats.censoring import adequacy
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.lazy import lazy
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats, Integers
 
 _FOLLOW_UP = {"applies": timed, "discloses": Discloses.FOLLOW_UP}
@@ -135,7 +135,7 @@ _REMAINDER = {
 def predicted_event_free(risks: list[float | None]) -> float:
     """`risks` has the model's mean for every event."""
     if None in risks:
-        raise NotEstimable("The model does not predict every event")
+        raise NotEstimable(Why.UNPREDICTED_EVENT)
     return max(1 - sum(filter(None, risks)), 0.0)
 
 

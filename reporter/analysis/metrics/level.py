@@ -17,7 +17,7 @@ from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
 from reporter.stats.design import Design
-from reporter.stats.estimate import NotEstimable
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.related_cells import Part
 from reporter.stats.sample import Sample
 
@@ -164,7 +164,7 @@ def residual(forecast: Forecast) -> Value:
 def oe_ratio(forecast: Forecast) -> Value:
     # Predictions of both signs can cancel to a rounding error, which is no total to divide by.
     if forecast.mean_prediction <= max(-1e-12 * forecast.span[0], 1e-100):
-        raise NotEstimable("The predicted total is not positive")
+        raise NotEstimable(Why.PREDICTED_NOT_POSITIVE)
     ratio, kind = forecast.ratio, forecast.cell.kind
     limits, tally = kind.ratio_limits(forecast), kind.tally(forecast)
     return Value(ratio.value, ratio.se, limits, tally=tally, part=_part(forecast))
@@ -201,7 +201,7 @@ def exposure_oe_ratio(forecast: Forecast) -> Value:
     cell.sample.require_cases()
     rows = np.flatnonzero(cell.stake)
     if not forecast.predictions.take(rows).any():
-        raise NotEstimable("The predicted total is not positive")
+        raise NotEstimable(Why.PREDICTED_NOT_POSITIVE)
     design = cell.sample.design.take(rows)
     weights = cell.stake.take(rows) * (1 if design.weights is None else design.weights)
     sample = Sample(cell.sample.response.take(rows), Design.of(len(rows), weights, design.clusters))
@@ -225,7 +225,7 @@ def lift(cell: Cell) -> Value:
     assert cell.parent is not None
     own, group = observed_value(cell), cell.parent.sample.observed
     if group.value <= 0:
-        raise NotEstimable("The group's observed total is not positive")
+        raise NotEstimable(Why.GROUP_NOT_POSITIVE)
     value, se = own.estimate / group.value, own.se or 0.0
     share = cell.sample.total_exposure / cell.parent.sample.total_exposure
     if share == 1 or not own.limits:

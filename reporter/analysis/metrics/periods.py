@@ -9,7 +9,7 @@ from reporter.analysis.metrics.sites import Sites
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
 from reporter.stats import stability
-from reporter.stats.estimate import NotEstimable
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Integers
 
 
@@ -72,15 +72,15 @@ def herfindahl(shift: Shift) -> float:
 )
 def concentration_p(shift: Shift) -> float:
     if shift.is_even_by_design:  # the statistic would then be large for a move of any size
-        raise NotEstimable("The test needs grades or fixed edges")
+        raise NotEstimable(Why.QUANTILE_BINS)
     return stability.concentration_p(shift.now, shift.baseline)
 
 
 def _bandwidth(moves: Moves, is_upper: bool) -> float:
     if moves.counts is None:
-        raise NotEstimable("There is no earlier period")
+        raise NotEstimable(Why.FIRST_PERIOD)
     if not moves.counts.any():
-        raise NotEstimable("No case is in both periods")
+        raise NotEstimable(Why.NOBODY_STAYED)
     return stability.bandwidth(moves.counts, is_upper)
 
 
@@ -118,5 +118,5 @@ def mwb_lower(moves: Moves) -> float:
 def normal_test_p(periods: Sites) -> float:
     residuals = (periods.computed.table.value(Role.RESIDUAL, key) for key in periods.cells)
     if len(found := [each for each in residuals if each is not None]) < 2:
-        raise NotEstimable("Needs outcomes in at least two periods")
+        raise NotEstimable(Why.FEW_PERIODS)
     return stability.mean_above_zero_p(np.array(found))

@@ -7,7 +7,7 @@ from reporter.analysis.metrics.definition import always, metric, probability
 from reporter.analysis.outcomes import OutcomeKind
 from reporter.results.metric import Discloses, Role
 from reporter.results.table import Row
-from reporter.stats.estimate import NotEstimable
+from reporter.stats.reasons import NotEstimable, Why
 
 _PROJECTED = {
     "of": "projection",
@@ -23,8 +23,10 @@ class PlannedCell(NamedTuple):
     inflation: float  # of its variance
 
     def mean_and_size(self) -> tuple[float, float]:
-        if self.predicted.estimate is None or self.size is None:
-            raise NotEstimable(self.predicted.reason or "The exposure is not yet known")
+        if self.predicted.estimate is None:
+            raise NotEstimable(Why.AS_STORED, self.predicted.reason)
+        if self.size is None:
+            raise NotEstimable(Why.EXPOSURE_UNKNOWN)
         return self.predicted.estimate, self.size
 
 
@@ -58,5 +60,5 @@ def expected_events(cell: PlannedCell) -> float:
 def projected_oe_width(cell: PlannedCell) -> float:
     mean, size = cell.mean_and_size()
     if mean <= 0:
-        raise NotEstimable("The predicted total is not positive")
+        raise NotEstimable(Why.PREDICTED_NOT_POSITIVE)
     return cell.kind.projected_width(mean, size / cell.inflation)

@@ -19,8 +19,9 @@ from reporter.protocol.bins import bin_by_edges
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
 from reporter.stats import concordance, intervals, ranking
-from reporter.stats.estimate import Estimate, NotEstimable
+from reporter.stats.estimate import Estimate
 from reporter.stats.ranking import Ranks
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats
 
 _Statistic = Callable[[Ranks, Floats, Floats], tuple[float, Floats]]
@@ -81,7 +82,7 @@ def auc(forecast: Forecast) -> Value:
 def c_index(forecast: Forecast) -> Value:
     cell = forecast.cell
     if not cell.sample.observed.value:
-        raise NotEstimable("No events")
+        raise NotEstimable(Why.NO_EVENTS)
     return _chance(forecast, concordance.c_index(cell.sample, cell.competing, forecast.ranks))
 
 
@@ -112,7 +113,7 @@ def gini(forecast: Forecast) -> Value:
 def normalised_gini(forecast: Forecast) -> Value:
     own, best = (_area(forecast, ranks) for ranks in (None, forecast.cell.response_ranks))
     if best.value - 0.5 < 1e-12:
-        raise NotEstimable("All outcomes are the same")
+        raise NotEstimable(Why.SAME_OUTCOMES)
     return skewed((0.5 - own) / (0.5 - best))
 
 
@@ -160,7 +161,7 @@ def _rating_auc(forecast: Forecast) -> Estimate:
     assert grades is not None and forecast.fixed is not None
     if not forecast.cell.spec.is_probability:
         if not (edges := forecast.fixed.edges):
-            raise NotEstimable("Needs bins with edges, at which to cut the outcome")
+            raise NotEstimable(Why.NO_EDGES)
         sample = forecast.sample
         return ranking.generalised_auc(grades, bin_by_edges(sample.response, edges), sample.design)
     # Grades may be listed from the best or from the worst: the predictions tell which.
@@ -217,7 +218,7 @@ def _fall_in_auc(forecast: Forecast) -> float:
         forecast.cell.require_both_classes(2)
     current = _rating_auc(forecast)
     if not current.se:
-        raise NotEstimable("The AUC has no variance")
+        raise NotEstimable(Why.AUC_WITHOUT_VARIANCE)
     return ((forecast.cell.spec.initial_auc or 0) - current.value) / current.se
 
 

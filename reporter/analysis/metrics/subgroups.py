@@ -14,9 +14,9 @@ from reporter.results.metric import Discloses, Role
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.stats import testing
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.intervals import Interval, Limits
 from reporter.stats.lazy import lazy
+from reporter.stats.reasons import NotEstimable, Reason, Why
 
 
 def size_of(table: Table, key: Key) -> float | None:
@@ -65,7 +65,7 @@ class Levels(NamedTuple):
         found = [(share, table.get(Role.RESIDUAL, key)) for key, share in shares.items() if share]
         rows = [table.get(Role.RESIDUAL, self.key.pool), *(row for _, row in found)]
         if any(row.estimate is None for row in rows):
-            raise NotEstimable("A residual cannot be estimated")
+            raise NotEstimable(Why.NO_RESIDUAL)
         return found
 
 
@@ -107,7 +107,7 @@ def share(level: Level) -> float:
 def contribution(level: Level) -> float:
     residual = level.table.get(Role.RESIDUAL, level.key)
     if level.share and residual.estimate is None:
-        raise NotEstimable(residual.reason)
+        raise NotEstimable(Why.AS_STORED, residual.reason)
     return level.share * (residual.estimate or 0)
 
 
@@ -162,8 +162,8 @@ def contribution_remainder(levels: Levels) -> float:
 
 
 def _estimate(test: Result) -> float:
-    if isinstance(test, str):
-        raise NotEstimable(test)
+    if isinstance(test, Reason):
+        raise NotEstimable(*test)
     return test.estimate
 
 

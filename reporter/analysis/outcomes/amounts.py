@@ -18,10 +18,10 @@ from reporter.stats import intervals
 from reporter.stats.amounts import Amounts
 from reporter.stats.curve import SmoothCurve
 from reporter.stats.design import Spread
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.heterogeneity import Tally
 from reporter.stats.intervals import Limits, Z
 from reporter.stats.links import LINKS
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.regression import Points
 from reporter.stats.sample import Sample
 from reporter.stats.vectors import Floats, Integers, split
@@ -83,7 +83,7 @@ class NumericOutcome(OutcomeKind):
     def cases_and_controls(self, cell: Cell) -> tuple[Floats, Floats]:
         sample = cell.sample
         if sample.observed.value <= 0 or cell.lowest_response < 0:
-            raise NotEstimable("Needs outcomes that are not negative, and not all zero")
+            raise NotEstimable(Why.UNRANKABLE_AMOUNTS)
         return sample.weighted(sample.response), sample.weighted(np.ones(len(sample)))
 
     def ranking_series(self, model: str, forecast: Forecast) -> Series:
@@ -93,7 +93,7 @@ class NumericOutcome(OutcomeKind):
     def curve(self, forecast: Forecast, knots: tuple[float, ...]) -> SmoothCurve:
         cell, sample = forecast.cell, forecast.sample
         if cell.events < max(LEAST_EVENTS_TO_FIT, 2 * len(knots)):
-            raise NotEstimable("Too few outcomes other than zero")
+            raise NotEstimable(Why.FEW_AMOUNTS)
         if forecast.link is LINKS["log"] and cell.lowest_response < 0:
             points = Points(
                 forecast.predictions, sample.response, sample.design, sample.prior_weight
@@ -140,7 +140,7 @@ class NumericOutcome(OutcomeKind):
     def projected_width(self, mean: float, size: float) -> float:
         dispersion = self.spec.assume.dispersion
         if dispersion is None and not self.spec.outcome.counts_events:
-            raise NotEstimable("It needs assume.dispersion")
+            raise NotEstimable(Why.DISPERSION_UNKNOWN)
         return 2 * Z * sqrt((dispersion or 1) / (size * mean))
 
 

@@ -12,9 +12,9 @@ from reporter.results.series import Series
 from reporter.spec.model import TREAT_ALL
 from reporter.spec.outcome import Target
 from reporter.stats.curve import SmoothCurve
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.heterogeneity import Tally
 from reporter.stats.intervals import ALPHA, Limits, proportion
+from reporter.stats.reasons import NotEstimable
 from reporter.stats.sample import Sample
 from reporter.stats.vectors import Floats, Integers
 

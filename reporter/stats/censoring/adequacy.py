@@ -5,7 +5,8 @@ import scipy
 
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.design import Design
-from reporter.stats.estimate import NotEstimable, mean
+from reporter.stats.estimate import mean
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.related_cells import Part, RelatedCells
 from reporter.stats.vectors import Flags, Floats, Integers, split
 
@@ -17,7 +18,7 @@ def supported_horizon(time: Floats, censored: Flags, min_at_risk: int, max_weigh
     """The latest time with `min_at_risk` rows still followed and no weight above `max_weight`."""
     last = len(time) - min_at_risk
     if last < 0:
-        raise NotEstimable(f"Fewer than {min_at_risk} cases")
+        raise NotEstimable(Why.FEW_CASES, min_at_risk)
     losses = np.flatnonzero(censored[:last])
     too_heavy = losses[np.cumprod(1 + 1 / (len(time) - 1.0 - losses)) > max_weight]
     return float(time[too_heavy[0] if len(too_heavy) else last])
@@ -38,7 +39,7 @@ def compare_losses(
     own = 1.0 if design.weights is None else design.weights
     large = np.flatnonzero(np.bincount(codes, expected) >= _LEAST_EXPECTED_LOSSES)
     if len(large) < 2:
-        raise NotEstimable("Too few cases are lost to compare levels")
+        raise NotEstimable(Why.FEW_LOSSES)
     observed_by, expected_by = (np.bincount(codes, each * own)[large] for each in (lost, expected))
     rates = (observed_by + 0.5) / expected_by  # the half keeps a level with no loss finite
     if design.is_simple:
@@ -65,5 +66,5 @@ def median_follow_up(follow_up: FollowUp, weights: Floats | None) -> float:
     leaving = own * (follow_up.status == 0) / np.cumsum(own[::-1])[::-1]
     reached = np.flatnonzero(np.cumprod(1 - leaving) <= 0.5 + 1e-12)
     if not len(reached):
-        raise NotEstimable("Fewer than half would have been censored")
+        raise NotEstimable(Why.FEW_CENSORED)
     return float(follow_up.time[reached[0]])

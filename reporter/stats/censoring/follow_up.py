@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reporter.stats.estimate import NotEstimable
 from reporter.stats.lazy import lazy
 from reporter.stats.ranking import Ranks
+from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Flags, Floats, Integers
 
-FOLLOW_UP_TOO_SHORT = "Follow-up ends before the horizon: cases were lost, and none reaches it"
 # Where nobody reaches the horizon, losses up to this share cannot move a risk by more.
 _TOO_FEW_TO_MATTER = 0.02
 
@@ -17,7 +16,7 @@ _TOO_FEW_TO_MATTER = 0.02
 def require_follow_up(is_unreplaced: Flags, weights: Floats | None) -> None:
     """Of the rows that were lost with nobody at the horizon to stand in for them."""
     if np.average(is_unreplaced, weights=weights) > _TOO_FEW_TO_MATTER:
-        raise NotEstimable(FOLLOW_UP_TOO_SHORT)
+        raise NotEstimable(Why.SHORT_FOLLOW_UP)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,70 @@
+"""Why a number cannot be given, in words."""
+
+from reporter.stats.reasons import Reason, Why
+from reporter.wording.numbers import inline
+
+_TEXTS = {
+    Why.NO_CASES: "No cases",
+    Why.FEW_CASES: "Fewer than {} cases",
+    Why.NO_EVENTS: "No events",
+    Why.FEW_EVENTS: "Fewer than {} events",
+    Why.NO_NON_EVENTS: "No cases without the event",
+    Why.FEW_NON_EVENTS: "Fewer than {} cases without the event",
+    Why.FEW_AMOUNTS: "Too few outcomes other than zero",
+    Why.FEW_VALUES: "Needs at least two values",
+    Why.FEW_LEVELS: "Fewer than two levels can be estimated",
+    Why.FEW_TO_POOL: "Fewer than {} can be estimated",
+    Why.FEW_LOSSES: "Too few cases are lost to compare levels",
+    Why.FEW_CENSORED: "Fewer than half would have been censored",
+    Why.FEW_PERIODS: "Needs outcomes in at least two periods",
+    Why.NO_PAIRS: "No pair of cases can be compared",
+    Why.NONE_FLAGGED: "No case is flagged",
+    Why.ALL_FLAGGED: "Every case is flagged",
+    Why.ONE_BIN: "There is only one bin",
+    Why.ONE_FILLED_BIN: "All predictions are in one bin",
+    Why.ONE_FOLD: "There is only one fold",
+    Why.SHORT_FOLLOW_UP: "Follow-up ends before the horizon: cases were lost, and none reaches it",
+    Why.SAME_PREDICTIONS: "All predictions are the same",
+    Why.SAME_OUTCOMES: "All outcomes are the same",
+    Why.SAME_RESIDUALS: "The residuals do not vary",
+    Why.LEVELS_WITHOUT_VARIANCE: "The levels have no variance",
+    Why.AUC_WITHOUT_VARIANCE: "The AUC has no variance",
+    Why.SEPARATION: "The fit has no finite solution: the predictions all but separate the outcomes",
+    Why.PREDICTED_NOT_POSITIVE: "The predicted total is not positive",
+    Why.OBSERVED_NOT_POSITIVE: "The observed total is not positive",
+    Why.GROUP_NOT_POSITIVE: "The group's observed total is not positive",
+    Why.NEGATIVE_PREDICTIONS: "Needs predictions that are not negative",
+    Why.NEGATIVE_OUTCOMES: "Needs outcomes that are not negative",
+    Why.ZERO_OUTCOMES: "Needs positive outcomes",
+    Why.UNRANKABLE_AMOUNTS: "Needs outcomes that are not negative, and not all zero",
+    Why.IMPOSSIBLE_OUTCOME: "Infinite: an outcome happened that was given no chance",
+    Why.IMPOSSIBLE_AMOUNT: "Infinite: there is an amount where none was predicted",
+    Why.INFINITE_LIKELIHOOD_RATIO: "Infinite: no case without the event has this result",
+    Why.OUT_OF_RANGE: "Too large or too small to compute",
+    Why.NOT_BINOMIAL: "The test assumes a binomial count, which weights or clusters rule out",
+    Why.NOT_INDEPENDENT: "The test assumes independent rows, which weights or clusters rule out",
+    Why.ONLY_RANKS: "A score only ranks, and predicts no value",
+    Why.UNPREDICTED_EVENT: "The model does not predict every event",
+    Why.NO_RESIDUAL: "A residual cannot be estimated",
+    Why.NO_EDGES: "Needs bins with edges, at which to cut the outcome",
+    Why.QUANTILE_BINS: "The test needs grades or fixed edges",
+    Why.FIRST_PERIOD: "There is no earlier period",
+    Why.NOBODY_STAYED: "No case is in both periods",
+    Why.OVERLAPPING_PERIODS: (
+        "Consecutive periods share their events, so they cannot be pooled as independent"
+    ),
+    Why.EXPOSURE_UNKNOWN: "The exposure is not yet known",
+    Why.DISPERSION_UNKNOWN: "It needs assume.dispersion",
+    Why.NOT_PLANNED: "Not part of the plan",
+    Why.WITHHELD: "Withheld to protect small counts",
+    Why.UPDATE_NOT_FITTED: "The update cannot be fitted ({})",
+    Why.IN_SOME_IMPUTATIONS: "{}, in some imputations",
+    Why.AS_STORED: "{}",
+}
+
+
+def in_words(reason: Reason) -> str:
+    text, detail = _TEXTS[reason.code], reason.detail
+    if isinstance(detail, Reason):
+        detail = in_words(detail) if text.startswith("{}") else inline(in_words(detail))
+    return text.format(detail)
