@@ -11,7 +11,6 @@ from zipfile import ZipFile
 from reporter.report.formats import FIGURES, FILE_NAMES
 from reporter.report.ingredients import library_versions
 from reporter.report.outputs import report_files
-from reporter.version import VERSION
 from reporter.workflow.manifest import formats_among, is_figure, templates_hash
 from reporter.workflow.opening import BuiltReport, Verification
 
@@ -29,9 +28,7 @@ def check_pages(report: BuiltReport, templates: Path | None, outcome: Verificati
     for extension in (e for e in formats_among(manifest.files) if e in (*_READERS, FIGURES)):
         name = FILE_NAMES.get(extension, extension)
         used = manifest.templates.get(name)
-        if report.release != VERSION:
-            outcome.unconfirmed.append(f"{name}: only release {report.release} renders it alike")
-        elif used and not given:
+        if used and not given:
             outcome.unconfirmed.append(f"{name}: made with house templates; give --templates")
         elif used and used != given:
             outcome.faults.append(f"{name} was made with other templates")

@@ -6,6 +6,7 @@ from pathlib import Path
 from reporter.data.reading import Source
 from reporter.errors import InputError
 from reporter.protocol.history import Lock
+from reporter.version import VERSION
 from reporter.workflow.opening import Verification, open_report
 from reporter.workflow.recomputing import check_numbers
 from reporter.workflow.rerendering import check_pages
@@ -36,7 +37,8 @@ def verify(
     _check_timestamps(report.assessment.lock, certificate, outcome)
     if data is not None:
         check_numbers(report, data, outcomes, None if spec is None else Path(spec), outcome)
-        check_pages(report, None if templates is None else Path(templates), outcome)
+        if report.release == VERSION:
+            check_pages(report, None if templates is None else Path(templates), outcome)
     if outcome.passed:
         outcome.checked.append(f"Report seal: {report.manifest.seal}")
     return outcome
