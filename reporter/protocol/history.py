@@ -188,6 +188,14 @@ class Lock:
         return _last_plan(self.chronology[: len(self.entries) - len(self.since_first_reading)])
 
     @property
+    def late_amendments(self) -> tuple[Entry, ...]:
+        return tuple(entry for entry in self.since_first_reading if entry.action == "amended")
+
+    @property
+    def first_reading(self) -> Entry:
+        return self.readings[0]
+
+    @property
     def status(self) -> Status:
         current, blind = self.plan_entry, self.blind_entry
         if current is None:

@@ -124,6 +124,13 @@ class Plan(RootModel[dict[str, Any]]):
             {"format": PLAN_FORMAT, **protocol.model_dump(mode="json"), "digests": run.columns}
         )
 
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Plan":
+        return cls(stored)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.root
+
     @cached_property
     def fingerprint(self) -> str:
         return digest(self.root)

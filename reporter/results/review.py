@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from reporter.protocol.history import Lock
 from reporter.protocol.plan import Run
 from reporter.results.conclusions import Verdict
 from reporter.results.metric import Catalogue, Role
@@ -45,6 +46,14 @@ class Review:
         """The last one with outcomes before that which is reported."""
         earlier = self.periods[: [period.name for period in self.periods].index(self.reported)]
         return next((period for period in reversed(earlier) if period.has_outcomes), None)
+
+    def vanished(self, lock: Lock) -> list[str]:
+        """The periods whose outcomes were once read, and are now blank or out of the data."""
+        blank = {period.name for period in self.periods if not period.has_outcomes}
+        present = (lock.periods.keys() | {period.name for period in self.periods}) - blank
+        readings = [entry for entry in lock.on(None).readings if entry.period]
+        held = {entry.first_hash for entry in readings if entry.period in present}  # if renamed
+        return list(dict.fromkeys(str(e.period) for e in readings if e.first_hash not in held))
 
     def rows(self) -> Iterator[tuple[str | None, Row]]:
         for period in self.periods:

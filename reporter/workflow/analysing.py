@@ -18,6 +18,7 @@ from reporter.errors import InputError
 from reporter.protocol.comparing import data_changes, spec_changes
 from reporter.protocol.history import Lock
 from reporter.protocol.plan import Run
+from reporter.protocol.store import lock_path, read_lock
 from reporter.results.assessment import Assessment, Projection, Subject
 from reporter.results.conclusions import Verdict
 from reporter.results.key import Key
@@ -146,6 +147,20 @@ def with_readings_in(folder: Path, assessment: Assessment) -> Assessment:
         spec,
         lambda like: read_cohort(like, source("file"), source("outcomes")),
     )
+
+
+def with_history(
+    assessment: Assessment, spec: Spec, data: Source | None, outcomes: Source | None
+) -> Assessment:
+    return complete(assessment, spec, lambda like: read_cohort(like, data, outcomes))
+
+
+def refuse_if_superseded(results: Assessment) -> None:
+    """Refuse results whose pages would leave a later amendment out of the history."""
+    history, own = read_lock(lock_path(results.spec)), results.lock.records
+    is_older = history.records[: len(own)] == own and history.plan != results.plan
+    if is_older and results.status != "exploratory":
+        raise InputError("The plan has been amended since these results. Analyse it again.")
 
 
 def complete(assessment: Assessment, spec: Spec, read: Reader) -> Assessment:
