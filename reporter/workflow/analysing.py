@@ -9,7 +9,6 @@ from pathlib import Path
 from reporter.analysis.assess import assess, project_plan
 from reporter.analysis.caveats import all_caveats
 from reporter.analysis.cores import Progress
-from reporter.analysis.criteria import requirement
 from reporter.analysis.review import Panel, review_periods
 from reporter.analysis.rows import AnalysedRows
 from reporter.data.cohort import Cohort, Predictions
@@ -25,6 +24,7 @@ from reporter.results.key import Key
 from reporter.results.table import Row
 from reporter.spec.model import Spec
 from reporter.spec.published import published
+from reporter.wording.texts import worded
 from reporter.workflow.earlier_readings import lock_copies, locks_near
 from reporter.workflow.locking import changes_since, new_plan
 from reporter.workflow.recording import recorded, witness_of
@@ -102,7 +102,7 @@ def analyse(
 
     # Nothing is shown to anyone until the reading is on record.
     witness, nearby = witness_of(spec, assessment), locks_near(spec.origin.path.parent)
-    assessment = recorded(assessment, lambda lock: witness.carried(lock, nearby))
+    assessment = recorded(worded(assessment), lambda lock: witness.carried(lock, nearby))
     return Results(**vars(complete(assessment, spec, lambda s: read_cohort(s, data, outcomes))))
 
 
@@ -170,7 +170,7 @@ def complete(assessment: Assessment, spec: Spec, read: Reader) -> Assessment:
         verdicts = _blind_verdicts(assessment, spec, read)
         if spec.privacy.withholds:  # two plans' numbers could be subtracted from each other
             verdicts = tuple(map(Verdict.hidden, verdicts))
-    return replace(assessment, original_criteria=verdicts, caveats=all_caveats(assessment))
+    return worded(replace(assessment, original_criteria=verdicts, caveats=all_caveats(assessment)))
 
 
 def _blind_verdicts(assessment: Assessment, like: Spec, read: Reader) -> tuple[Verdict, ...]:
@@ -198,8 +198,6 @@ def _blind_verdicts(assessment: Assessment, like: Spec, read: Reader) -> tuple[V
             )
     note = "Never judged, and its data are no longer at hand"
     return tuple(
-        Verdict(
-            number, requirement(spec, c), Row(Key(), c.metric, reason=note), "inconclusive", note
-        )
+        Verdict(number, "", Row(Key(), c.metric, reason=note), "inconclusive", note)
         for number, c in enumerate(spec.criteria, 1)
     )
