@@ -1,10 +1,9 @@
 """The `reporter` command. Each command imports what it needs, so that help is quick."""
 
-import atexit
-import gc
+import errno
 import io
-import os
 import sys
+import traceback
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +11,9 @@ from typing import Annotated
 import typer
 
 import reporter
-from reporter.allocator import keep_freed_memory
+from reporter import process
 from reporter.errors import InputError
+from reporter.files import file_errors, write_files
 from reporter.workflow.terminal import (
     PLAIN_SIGNS,
     build_summary,
@@ -23,8 +23,14 @@ from reporter.workflow.terminal import (
     say_written,
 )
 
-CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+CHECK_FAILED, BAD_INPUT, OUR_FAULT, INTERRUPTED, TERMINATED = 1, 2, 3, 130, 143
+_CHECK_FAILED_IN_CHILD = 101  # libraries exit with 1 too
 _MOST_FAULTS = 50
+
+
+class _CheckFailed(Exception):
+    """The only way to exit status 1."""
+
 
 app = typer.Typer(
     add_completion=False,
@@ -57,6 +63,8 @@ def commands(
     if version:
         say(reporter.__version__)
         raise typer.Exit
+    if cap := process.memory_cap():
+        process.load_blas_within(cap)
 
 
 @app.command(epilog="Example: reporter demo loans -o loans")
@@ -91,13 +99,12 @@ def init(
     ] = "general",
 ) -> None:
     """Write a starter spec from a file's header."""
-    from reporter.files import write_file
     from reporter.workflow.starter import starter_spec
 
     path = output or Path("spec.yaml")
     if path.exists():
         raise InputError(f"{path} already exists. Choose another name with -o.")
-    write_file(path, starter_spec(data, kind, path, sheet, profile).encode())
+    write_files(path.parent, {path.name: starter_spec(data, kind, path, sheet, profile).encode()})
     say(f"Wrote {path}. Edit it, then run `reporter plan {path}` and `reporter lock {path}`.")
 
 
@@ -226,7 +233,7 @@ def build(
         raise typer.Exit(BAD_INPUT)
     if strict and not results.passed:
         say("Not every criterion is shown to be met.", error=True)
-        raise typer.Exit(CHECK_FAILED)
+        raise _CheckFailed
     if strict and not results.criteria:
         say("Warning: the plan has no criteria, so --strict checked nothing.", error=True)
 
@@ -255,10 +262,11 @@ def verify(
     if outcome.unconfirmed:
         say("\n  ".join(["Not confirmed:", *outcome.unconfirmed]))
     if not outcome.passed:
-        more = len(outcome.faults) - _MOST_FAULTS
-        faults = outcome.faults[:_MOST_FAULTS] + [f"and {more:,} more"] * (more > 0)
+        faults = outcome.faults[:_MOST_FAULTS]
+        if more := len(outcome.faults) - len(faults):
+            faults.append(f"and {more:,} more")
         say("\n  ".join(["Verification failed:", *faults]), error=True)
-        raise typer.Exit(CHECK_FAILED)
+        raise _CheckFailed
 
 
 @app.command(epilog="Example: reporter pack report -o submission.zip")
@@ -282,7 +290,7 @@ def summary(
         written = reporter.summary(reports, output, title=title, templates=templates)
     say_written(written)
     if written.failed:
-        raise typer.Exit(CHECK_FAILED)
+        raise _CheckFailed
 
 
 @app.command(epilog="Example: reporter email report --to committee@example.org")
@@ -298,40 +306,63 @@ def email(
     say_written(reporter.email(folder, output, to=to or (), sender=sender))
 
 
-def _tune_process() -> None:
-    """For a short-lived process. The Python API leaves its caller's settings alone."""
-    # Arrays are freed by reference count; collecting cycles would only cost time.
-    gc.disable()
-    atexit.register(gc.freeze)  # or they are collected at the end, for a tenth of a second
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    # The analysis runs its own workers; idle BLAS threads would spin beside them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    keep_freed_memory()
-
-
 def main() -> None:
+    is_capped = process.memory_cap() is not None
+    if is_capped and (status := process.status_of_child()) is not None:
+        if status == _CHECK_FAILED_IN_CHILD:
+            sys.exit(CHECK_FAILED)
+        sys.exit(status if status in (0, BAD_INPUT, INTERRUPTED, TERMINATED) else _out_of_memory())
     _tune_process()
+    status = _run(is_capped)
+    sys.exit(_CHECK_FAILED_IN_CHILD if is_capped and status == CHECK_FAILED else status)
+
+
+def _tune_process() -> None:
+    process.tune()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=PLAIN_SIGNS)
+
+
+def _run(is_capped: bool) -> int:
+    """Run the command, say what stopped it, and give the exit status."""
     try:
-        app(prog_name="reporter")
-    except InputError as error:
-        _fail(str(error))
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        _fail(
-            f"{place}{error.strerror or error}. Check the path, its permissions and the free "
-            "space. Any earlier report is unchanged."
-        )
+        with file_errors():
+            app(prog_name="reporter")
+    except _CheckFailed:
+        return CHECK_FAILED
     except SystemExit as stop:
-        if stop.code == INTERRUPTED:
-            say("Interrupted. Any earlier report is unchanged.", error=True)
-        raise
-    except MemoryError:
-        _fail("Out of memory. Use a larger machine, or fewer models or subgroups.")
+        if stop.code in (INTERRUPTED, TERMINATED):
+            say("Interrupted. No file was left half written.", error=True)
+        # Typer exits with 1 when a pipe is closed.
+        return BAD_INPUT if stop.code == CHECK_FAILED else int(stop.code or 0)
+    except InputError as error:
+        if is_capped and _is_want_of_memory(error.__context__):
+            return _out_of_memory()
+        say(f"Error: {error}", error=True)
+        return BAD_INPUT
+    except Exception as error:
+        if is_capped or isinstance(error, MemoryError):
+            return _out_of_memory(error)
+        say(f"{traceback.format_exc()}Error: this is a fault in reporter. Please report it.", True)
+        return OUR_FAULT
+    return 0
 
 
-def _fail(message: str) -> None:
+def _is_want_of_memory(cause: BaseException | None) -> bool:
+    """Whether a worker process died, or the system refused memory."""
+    is_refusal = isinstance(cause, OSError) and cause.errno in (errno.ENOMEM, errno.EAGAIN)
+    return is_refusal or isinstance(cause, MemoryError | ChildProcessError)
+
+
+def _out_of_memory(cause: Exception | None = None) -> int:
+    message = "Out of memory. Use a larger machine, or fewer models or subgroups."
+    if cap := process.memory_cap():
+        message = (
+            f"Out of memory under the limit of {cap:,} MB that ulimit sets. Raise it: a small "
+            f"study needs {process.LEAST_MEGABYTES} MB or more, and a large one several times that."
+        )
+    if cause and not isinstance(cause, MemoryError):
+        message += f" The run ended in {type(cause).__name__}; without the limit you would see why."
     say(f"Error: {message}", error=True)
-    sys.exit(BAD_INPUT)
+    return BAD_INPUT

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -13,7 +13,20 @@ from typing import Self
 from reporter.errors import InputError
 
 _WAIT_SECONDS = 120
-_STAGING = ".writing-"
+_STAGING = ".reporter.writing-"
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    """Raise the system's refusal of a path as an InputError. It also serves as a decorator."""
+    try:
+        yield
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        raise InputError(
+            f"{place}{error.strerror or error}. Check the path, its permissions and the free "
+            "space. Any earlier report is unchanged."
+        ) from error
 
 
 class Folder:
@@ -26,13 +39,16 @@ class Folder:
         # Open to all, so that what a killed run leaves cannot shut out another user.
         self._mutex = FileLock(self._busy, timeout=_WAIT_SECONDS, mode=0o666)
 
+    @file_errors()
     def __enter__(self) -> Self:
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file, not a folder. Write elsewhere with -o.")
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             self._mutex.acquire()
         except TimeoutError:
             raise InputError(f"{self.path}: in use by another command. Try again.") from None
-        for staging in self.path.glob(_STAGING + "?" * 8):
+        for staging in self.path.glob(_STAGING + "[0-9a-f]" * 16):
             with suppress(OSError):
                 self._finish(staging)
         return self
@@ -45,15 +61,21 @@ class Folder:
     def _finish(self, staging: Path) -> None:
         """Clear up after a killed run. Once it has moved a file, all its new ones are whole."""
         if (staging / "old").is_dir():
-            for file in (staging / "new").iterdir():
+            for mark in staging.glob("remove/*"):
+                (self.path / mark.name).unlink(missing_ok=True)
+            for file in staging.glob("new/*"):
                 file.replace(self.path / file.name)
         shutil.rmtree(staging)
 
-    def write(self, files: Mapping[str, bytes], remove: Iterable[str] = ()) -> None:
+    @file_errors()
+    def write(self, files: Mapping[str, bytes], remove: Collection[str] = ()) -> None:
         # Not a TemporaryDirectory: on Windows, files keep its private ACL when they are moved out.
-        staging = self.path / f"{_STAGING}{secrets.token_hex(4)}"
+        staging = self.path / f"{_STAGING}{secrets.token_hex(8)}"
         try:
-            (staging / "new").mkdir(parents=True)
+            for part in ("new", "remove"):
+                (staging / part).mkdir(parents=True)
+            for name in remove:
+                (staging / "remove" / name).touch()
             for name, content in files.items():
                 if (self.path / name).is_dir():
                     raise IsADirectoryError(0, "A folder has this name", str(self.path / name))
@@ -61,8 +83,9 @@ class Folder:
                     file.write(content)
                     file.flush()
                     os.fsync(file.fileno())
-            with _uninterrupted():
+            with _signals_deferred():
                 self._swap(staging, list(files), list(remove))
+                shutil.rmtree(staging, ignore_errors=True)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
 
@@ -89,18 +112,21 @@ def write_files(path: Path, files: Mapping[str, bytes]) -> None:
         folder.write(files)
 
 
-def write_file(path: Path, content: bytes) -> None:
-    write_files(path.parent, {path.name: content})
-
-
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Ignore Ctrl-C for the instant in which old and new files are mixed."""
+def _signals_deferred() -> Iterator[None]:
+    """Hold back Ctrl-C and SIGTERM for the instant in which old and new files are mixed."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    held: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda caught, _: held.append(caught))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, handler)
+        for number, handler in handlers.items():
+            signal.signal(number, signal.SIG_DFL if handler is None else handler)
+        if held:
+            signal.raise_signal(held[0])

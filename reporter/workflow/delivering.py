@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from reporter.analysis.assess import projection_of
 from reporter.errors import InputError
-from reporter.files import write_file
+from reporter.files import file_errors
 from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import plan_files
 from reporter.results.assessment import Assessment, Flow, Projection
@@ -17,8 +17,8 @@ from reporter.results.table import Table
 from reporter.workflow.disclosure import may_disclose, undecided
 from reporter.workflow.manifest import MANIFEST, is_figure, sha256
 from reporter.workflow.opening import BuiltReport, intact_report
-from reporter.workflow.outdated import ARCHIVE, ARCHIVED_SPEC, EMAIL
-from reporter.workflow.overwriting import check_file, check_ours
+from reporter.workflow.outdated import ARCHIVE, EMAIL
+from reporter.workflow.overwriting import check_file, write_loose
 from reporter.workflow.paper_record import PAPER_EMAIL, RECORD, read_paper
 from reporter.workflow.publishing import Written
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from reporter.report.delivery.message import Letter
 
 # Gateways take lower-case letters, digits and hyphens, with one full stop.
-_LOCK, _AS_BUILT = "spec-lock.json", "manifest-as-built.json"
+_SPEC, _LOCK, _AS_BUILT = "spec.yaml", "spec-lock.json", "manifest-as-built.json"
 _INDEX, _CHECKSUMS = "index.html", "sha256sums.txt"
 _DESCRIPTIONS = {
     "report.pdf": "The validation report",
@@ -34,7 +34,7 @@ _DESCRIPTIONS = {
     "report.docx": "An editable copy of the report",
     "plan.pdf": "The analysis plan, rendered at packing",
     "plan.html": "The same plan, for a browser",
-    ARCHIVED_SPEC: "The spec",
+    _SPEC: "The spec",
     _LOCK: "The lock: the plan and its history",
     "results.json": "Every result, verdict and caveat",
     "results.csv": "The table of results",
@@ -45,6 +45,7 @@ _DESCRIPTIONS = {
 }
 
 
+@file_errors()
 def pack(
     folder: str | PathLike[str],
     path: str | PathLike[str] | None = None,
@@ -61,16 +62,13 @@ def pack(
 
     folder, overrides = Path(folder), None if templates is None else Path(templates)
     report = intact_report(folder)
-    manifest, assessment, target = (
-        report.manifest,
-        report.assessment,
-        _target(report, path, ARCHIVE),
-    )
+    manifest, assessment = report.manifest, report.assessment
+    target = _target(report, path, ARCHIVE)
     formats = [name for name in ("pdf", "html") if FILE_NAMES[name] in manifest.files]
     if not formats:
         raise InputError(f"{folder}: there is no report to pack. Build it with --format pdf,html.")
 
-    renamed = {manifest.spec: ARCHIVED_SPEC, manifest.lock: _LOCK}
+    renamed = {manifest.spec: _SPEC, manifest.lock: _LOCK}
     files = {renamed.get(name, name): report.content(name) for name in manifest.files}
     files[_AS_BUILT] = manifest.to_bytes()
     plans, warnings = plan_files(_projection(assessment), formats, overrides, is_rebuilt=True)
@@ -83,17 +81,17 @@ def pack(
     listed |= {n: described.get(Path(n).stem, "A figure") for n in sorted(files) if is_figure(n)}
     files[_INDEX] = archive.index_page(assessment, listed, manifest.seal, overrides)
     hashes = {name: sha256(files[name]) for name in sorted(files)}
-    packed = manifest.model_copy(update={"spec": ARCHIVED_SPEC, "lock": _LOCK, "files": hashes})
+    packed = manifest.model_copy(update={"spec": _SPEC, "lock": _LOCK, "files": hashes})
     files[MANIFEST] = packed.to_bytes()
     files[_CHECKSUMS] = archive.checksums(files)
-    write_file(target, zipped(files, assessment.date))
+    write_loose(target.parent, {target.name: zipped(files, assessment.date)}, assessment.spec)
     if "pdf" not in formats:
         warnings.append("The archive has no PDF, because the report was built without one.")
     return Written((target,), tuple(warnings))
 
 
 def _projection(assessment: Assessment) -> Projection:
-    """A standing plan's sizes are its baseline's."""
+    """The plan behind a report, with the sizes of its cohort or of its baseline period."""
     table, flow = assessment.table, assessment.flow
     if (review := assessment.review) and review.baseline != review.reported:
         table = review[review.baseline].table
@@ -105,6 +103,7 @@ def _projection(assessment: Assessment) -> Projection:
     return projection_of(assessment, flow, table)
 
 
+@file_errors()
 def email(
     folder: str | PathLike[str],
     path: str | PathLike[str] | None = None,
@@ -123,16 +122,16 @@ def email(
     folder, recipients = Path(folder), [to] if isinstance(to, str) else list(to)
     if (folder / RECORD).is_file() and not any((folder / n).exists() for n in (MANIFEST, RESULTS)):
         letter, target = _paper_letter(folder), _named(folder, path, PAPER_EMAIL)
-        check_ours(target)
+        spec = None
     else:
         report = intact_report(folder)
-        target = _target(report, path, EMAIL)
+        spec, target = report.assessment.spec, _target(report, path, EMAIL)
         if may_disclose(report.assessment):
             raise undecided(f"{folder}: the report")
         if FILE_NAMES["pdf"] not in report.manifest.files:
             raise InputError(f"{folder}: there is no PDF to attach. Build it with --format pdf.")
         letter = report_letter(report.assessment, report.content(FILE_NAMES["pdf"]))
-    write_file(target, draft(letter, recipients, sender))
+    write_loose(target.parent, {target.name: draft(letter, recipients, sender)}, spec)
     return Written((target,))
 
 

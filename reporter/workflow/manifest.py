@@ -27,17 +27,28 @@ def is_figure(name: str) -> bool:
 
 
 def formats_among(names: Collection[str]) -> list[str]:
-    """An archive has SVG figures of its own, so only a PNG shows that they were built."""
+    """The formats that were built. An archive adds SVG figures, so only a PNG counts."""
+    formats = [each for each, name in FILE_NAMES.items() if name in names]
     has_figures = any(is_figure(name) and name.endswith(".png") for name in names)
-    return [each for each, name in FILE_NAMES.items() if name in names] + [FIGURES] * has_figures
+    return [*formats, FIGURES] if has_figures else formats
 
 
 def sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
+def content_with_hash(path: Path, expected: str | None) -> bytes | None:
+    """Read a file as it was written, or give None. Git may have converted its line ends since."""
+    if not path.is_file():
+        return None
+    if sha256(stored := path.read_bytes()) == expected:
+        return stored
+    unix = stored.replace(b"\r\n", b"\n")
+    return next((f for f in (unix, unix.replace(b"\n", b"\r\n")) if sha256(f) == expected), None)
+
+
 class Manifest(Section):
-    """Only the keys that were given are written, so that one of format 1 keeps its seal."""
+    """A report's manifest. Only the keys given are written, so that an old one keeps its seal."""
 
     format: int
     fingerprint: str
@@ -59,15 +70,7 @@ class Manifest(Section):
         return (json.dumps(content, indent=2, ensure_ascii=False) + "\n").encode()
 
     def content(self, folder: Path, name: str) -> bytes | None:
-        """A file as it was written, or None. Git may have converted its line ends since."""
-        if not (folder / name).is_file():
-            return None
-        stored = (folder / name).read_bytes()
-        if sha256(stored) == self.files.get(name):
-            return stored
-        unix = stored.replace(b"\r\n", b"\n")
-        forms = (unix, unix.replace(b"\n", b"\r\n"))
-        return next((form for form in forms if sha256(form) == self.files.get(name)), None)
+        return content_with_hash(folder / name, self.files.get(name))
 
     def is_intact(self, folder: Path, name: str) -> bool:
         return self.content(folder, name) is not None
@@ -92,7 +95,7 @@ def listed_in(folder: Path) -> Manifest | None:
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    """None if there is no manifest, or it is not as it was written."""
+    """The folder's manifest, or None if it is missing or not as it was written."""
     if not (manifest := listed_in(folder)):
         return None
     is_intact = manifest.to_bytes() == (folder / MANIFEST).read_bytes().replace(b"\r\n", b"\n")

@@ -1,48 +1,88 @@
-"""Which files may be written over: those that reporter wrote, and never an input."""
+"""Which files may be written over: those that a manifest lists, and never an input.
 
-import re
-from collections.abc import Callable
+A report has its manifest. Plans, archives, emails, committee papers and single files belong to no
+report, and are listed in a hidden manifest of their folder.
+"""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
-from zipfile import ZipFile
+
+from pydantic import BaseModel, TypeAdapter
 
 from reporter.data.files import files_named
 from reporter.errors import InputError
+from reporter.files import Folder
 from reporter.protocol.store import LOCK_SUFFIX, lock_path
 from reporter.report.formats import FILE_NAMES
-from reporter.report.ingredients import OUR_MARK
 from reporter.spec.model import Spec
-from reporter.workflow.manifest import MANIFEST, listed_in
+from reporter.workflow.manifest import MANIFEST, FileName, content_with_hash, listed_in, sha256
 
-_HEAD_BYTES = 1 << 16
+LOOSE_MANIFEST = ".reporter.json"
 
 
-def inputs_of(spec: Spec) -> list[Path]:
-    named = [*files_named(spec, "file"), *files_named(spec, "outcomes")]
-    named += map(spec.locate, filter(None, [spec.report.logo]))
-    given = filter(None, spec.origin.sources.values())
-    return [spec.origin.path, lock_path(spec), *named, *given]
+class LooseFile(BaseModel):
+    sha256: str
+    min_cell: int
+
+
+_LOOSE_FILES = TypeAdapter(dict[FileName, LooseFile])
+
+
+def loose_files(folder: Path) -> dict[str, LooseFile]:
+    """The files that were written into a folder outside any report, and are still there."""
+    with suppress(OSError, ValueError):
+        listed = _LOOSE_FILES.validate_json((folder / LOOSE_MANIFEST).read_bytes())
+        return {name: entry for name, entry in listed.items() if (folder / name).is_file()}
+    return {}
+
+
+def is_ours(path: Path) -> bool:
+    """Whether a file outside any report is as reporter wrote it."""
+    entry = loose_files(path.parent).get(path.name)
+    return entry is not None and content_with_hash(path, entry.sha256) is not None
+
+
+def write_loose(
+    path: Path, files: Mapping[str, bytes], spec: Spec | None = None, remove: Collection[str] = ()
+) -> None:
+    """Write files that belong to no report into the folder `path`, and list them."""
+    least = (spec.privacy.min_cell or 0) if spec else 0
+    with Folder(path) as folder:
+        for name in (*files, *remove):
+            check_file(spec, path / name)
+        listed = {name: entry for name, entry in loose_files(path).items() if name not in remove}
+        listed |= {name: LooseFile(sha256=sha256(files[name]), min_cell=least) for name in files}
+        folder.write({**files, LOOSE_MANIFEST: _LOOSE_FILES.dump_json(listed, indent=2)}, remove)
 
 
 def is_input(spec: Spec, path: Path) -> bool:
+    inputs = [spec.origin.path, lock_path(spec), *filter(None, spec.origin.sources.values())]
+    inputs += [*files_named(spec, "file"), *files_named(spec, "outcomes")]
+    inputs += map(spec.locate, filter(None, [spec.report.logo]))
     return any(
         path.samefile(each) if path.exists() and each.exists() else path.resolve() == each.resolve()
-        for each in inputs_of(spec)
+        for each in inputs
     )
 
 
-def check_file(spec: Spec, path: Path) -> None:
-    """For a file that no manifest lists, and that has to be known by its content."""
-    if path.name.casefold().endswith(LOCK_SUFFIX) or is_input(spec, path):
+def check_file(spec: Spec | None, path: Path) -> None:
+    """Refuse to write a file outside any report, if that would lose something."""
+    if path.name.casefold().endswith(LOCK_SUFFIX) or (spec and is_input(spec, path)):
         raise _refusal(path, "is an input, or a lock")
-    check_ours(path)
+    if path.is_file() and path.stat().st_size and not is_ours(path):
+        is_listed = path.name in loose_files(path.parent)
+        raise _refusal(
+            path, "has been edited" if is_listed else "exists, and is not listed as reporter's"
+        )
 
 
 def check_ours(path: Path) -> None:
-    if path.is_file() and path.stat().st_size and not is_ours(path):
-        raise _refusal(path, "exists, and reporter did not write it")
+    check_file(None, path)
 
 
 def check_report(spec: Spec, folder: Path, names: list[str]) -> None:
+    """Refuse to write these files of a report, if that would lose something."""
     earlier = listed_in(folder)
     for name in [*names, MANIFEST]:
         if is_input(spec, folder / name):
@@ -56,53 +96,6 @@ def check_report(spec: Spec, folder: Path, names: list[str]) -> None:
 
 
 def _refusal(path: Path, cause: str) -> InputError:
-    return InputError(f"{path} {cause}, so it was not replaced. Write elsewhere with -o.")
-
-
-def is_ours(path: Path) -> bool:
-    try:
-        return _RECOGNISERS[path.suffix.lower()](path)
-    except Exception:  # whatever a library cannot open, we did not write
-        return False
-
-
-def _starts(pattern: bytes) -> Callable[[Path], bool]:
-    def matches(path: Path) -> bool:
-        with path.open("rb") as file:
-            return bool(re.search(pattern, file.read(_HEAD_BYTES)))
-
-    return matches
-
-
-def _is_our_pdf(path: Path) -> bool:
-    from pypdf import PdfReader
-
-    about = PdfReader(path).metadata if _starts(rb"\A%PDF-")(path) else None
-    return about is not None and about.creator == "reporter"
-
-
-def _is_unedited_docx(path: Path) -> bool:
-    with ZipFile(path) as archive:
-        return archive.comment == OUR_MARK.encode()
-
-
-def _has_member(name: str, pattern: bytes) -> Callable[[Path], bool]:
-    def matches(path: Path) -> bool:
-        with ZipFile(path) as archive, archive.open(name) as member:
-            return bool(re.search(pattern, member.read(_HEAD_BYTES)))
-
-    return matches
-
-
-_RECOGNISERS: dict[str, Callable[[Path], bool]] = {
-    ".pdf": _is_our_pdf,
-    ".html": _starts(rb'<meta name="generator" content="reporter">'),
-    ".docx": _is_unedited_docx,
-    ".csv": _starts(
-        rb"\A(\xef\xbb\xbf)?(period,)?model,versus,event,.*,estimate,se,lower,upper,reason\r?\n"
-    ),
-    ".json": _starts(rb'\A\{("format": \d+, "title": .*"prespecification"|\s+"summary_format": )'),
-    ".xlsx": _has_member("xl/workbook.xml", rb'name="About".*name="Results".*name="Methods"'),
-    ".zip": _has_member(MANIFEST, rb'"lock": "spec-lock\.json"'),
-    ".eml": _starts(rb'boundary="=_all_[0-9a-f]{32}"'),
-}
+    return InputError(
+        f"{path} {cause}, so it was not replaced. Write elsewhere with -o, or move it away."
+    )

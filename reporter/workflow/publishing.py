@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reporter.errors import InputError
-from reporter.files import Folder, write_file, write_files
+from reporter.files import Folder, file_errors
 from reporter.protocol.store import LOCK_SUFFIX, lock_path, read_lock
 from reporter.report.formats import DEFAULT_FORMATS, FILE_NAMES, RESULTS, checked_formats
 from reporter.report.ingredients import library_versions, logo_file
@@ -26,7 +26,7 @@ from reporter.workflow.manifest import (
     templates_hash,
 )
 from reporter.workflow.outdated import outdated_files
-from reporter.workflow.overwriting import check_file, check_report, is_input
+from reporter.workflow.overwriting import check_file, check_report, is_input, write_loose
 
 _PAGES = (FILE_NAMES["pdf"], FILE_NAMES["html"])
 
@@ -51,6 +51,7 @@ def check_destination(spec: Spec, path: Path, formats: Iterable[str]) -> None:
             check_report(spec, path, [RESULTS, *filter(None, map(FILE_NAMES.get, formats))])
 
 
+@file_errors()
 def render(
     results: Assessment | Projection,
     path: str | PathLike[str],
@@ -76,14 +77,12 @@ def render(
         notice = f"{path} showed an earlier reading of these outcomes: the plan is {status}."
         return written._replace(warnings=(notice, *written.warnings))
     files, warnings = plan_files(results, chosen, overrides)
-    for name in files:
-        check_file(results.spec, path / name)
-    write_files(path, files)
+    write_loose(path, files, results.spec)
     return Written(tuple(path / name for name in files), tuple(warnings))
 
 
 def _refuse_if_superseded(results: Assessment | Projection) -> None:
-    """Its pages would call the plan locked, and leave a later amendment out of the history."""
+    """Refuse results whose pages would leave a later amendment out of the history."""
     if isinstance(results, Assessment) and results.status != "exploratory":
         history, own = read_lock(lock_path(results.spec)), results.lock.records
         if history.records[: len(own)] == own and history.plan != results.plan:
@@ -103,7 +102,8 @@ def _write_single(
     if not files:
         cause = " ".join(warnings) or f"A plan is written as PDF or HTML, not {extension}."
         raise InputError(cause)
-    write_file(path, *files.values())
+    (content,) = files.values()
+    write_loose(path.parent, {path.name: content}, results.spec)
     return Written((path,), tuple(warnings))
 
 
@@ -119,22 +119,20 @@ def _write_report(
         files |= dict(copies.values())
         check_report(spec, path, list(files))
         manifest = _manifest(assessment, files, copies, overrides)
-        removed: list[str] = []
-        if earlier and _says_the_same(earlier, manifest):
-            manifest = _keeping(manifest, earlier, _left_over(path, earlier, manifest, spec))
-        elif earlier:
-            removed, notices = outdated_files(spec, path, earlier)
-            removed += _left_over(path, earlier, manifest, spec)
-            warnings += notices
+        removed = _left_over(path, earlier, manifest, spec) if earlier else []
+        is_same = earlier is not None and _says_the_same(earlier, manifest)
+        if earlier and is_same:
+            manifest, removed = _keeping(manifest, earlier, removed), []
+        outdated, notices = outdated_files(spec, path, [*manifest.files, *removed], not is_same)
         files[MANIFEST] = manifest.to_bytes()
-        folder.write(files, removed)
-    return Written(tuple(path / name for name in files), tuple(warnings))
+        folder.write(files, removed + outdated)
+    return Written(tuple(path / name for name in files), (*warnings, *notices))
 
 
 def _copies(
     assessment: Assessment, folder: Path, earlier: Manifest | None
 ) -> dict[str, tuple[str, bytes]]:
-    """By the manifest's key. They keep their names, unless the originals or others have them."""
+    """The copies of the spec, lock and logo by the manifest's key, under names that are free."""
     spec = assessment.spec
     names = (spec.origin.path.name, lock_path(spec).name)
 
@@ -179,7 +177,10 @@ def _says_the_same(earlier: Manifest, manifest: Manifest) -> bool:
 
 
 def _left_over(folder: Path, earlier: Manifest, manifest: Manifest, spec: Spec) -> list[str]:
-    """Not the copy of a lock under another name: it may be the last of its history."""
+    """The earlier build's unedited files that are not written again.
+
+    A copy of a lock is never among them: it may be the last of its history.
+    """
     figures = filter(is_figure, earlier.files)
     names = filter(None, (*FILE_NAMES.values(), *figures, earlier.spec, earlier.logo))
     unwritten = [name for name in names if name not in manifest.files]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from reporter.data.reading import Source
 from reporter.errors import InputError
+from reporter.files import file_errors
 from reporter.protocol.history import Lock
 from reporter.version import VERSION
 from reporter.workflow.opening import Verification, open_report
@@ -14,6 +15,7 @@ from reporter.workflow.rerendering import check_pages
 _Path = str | PathLike[str]
 
 
+@file_errors()
 def verify(
     folder: _Path,
     data: Source | None = None,

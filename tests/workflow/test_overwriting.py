@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 import reporter
@@ -62,13 +63,13 @@ def test_one_named_file_replaces_its_earlier_self(study, extension):
 
 def test_a_plan_and_an_archive_replace_only_their_own_kind(study):
     (study.folder / "plan.html").write_text("<p>Mine</p>")
-    with pytest.raises(reporter.InputError, match="did not write it"):
+    with pytest.raises(reporter.InputError, match="not listed as"):
         reporter.render(reporter.preview("spec.yaml"), ".", formats="html")
     study.lock()
     study.build(formats="html")
     with zipfile.ZipFile("cohort.zip", "w") as archive:
         archive.write("cohort.csv")
-    assert "did not write it" in study.run("pack", "out", "-o", "cohort.zip", status=2)
+    assert "not listed as" in study.run("pack", "out", "-o", "cohort.zip", status=2)
     study.run("pack", "out")
     study.run("pack", "out")
 
@@ -110,6 +111,77 @@ def test_the_next_build_clears_up_after_a_killed_one(study, step, count):
     study.build()
     assert set(study.files()) == names
     study.run("verify", "out")
+
+
+@pytest.mark.parametrize("name", [".writing-chapter1", ".writing-20240101", ".reporter.writing-up"])
+def test_a_users_hidden_folder_is_left_alone(study, name):
+    draft = study.folder / "out" / name / "new/draft.txt"
+    draft.parent.mkdir(parents=True)
+    draft.write_text("Mine")
+    study.build("--exploratory")
+    assert draft.read_text() == "Mine"
+
+
+def test_a_plan_that_was_signed_or_annotated_is_not_replaced(study):
+    plan = reporter.preview("spec.yaml")
+    for _ in range(2):
+        (page,) = reporter.render(plan, "plan", formats="html").files
+    page.write_bytes(page.read_bytes() + b"<p>Approved</p>")
+    with pytest.raises(reporter.InputError, match="has been edited"):
+        reporter.render(plan, "plan", formats="html")
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_workbook_saved_again_does_not_outlive_a_raised_min_cell(study, is_listed):
+    study.lock()
+    study.build(formats="xlsx")
+    openpyxl.load_workbook("out/results.xlsx").save("out/results.xlsx")
+    if not is_listed:
+        study.build()
+    before = study.files()
+    study.save(privacy={"min_cell": 11})
+    assert "results.xlsx shows counts" in study.build(status=2)
+    assert study.files() == before
+
+
+@pytest.mark.parametrize(
+    "name", ["figure-01-calibration.png", "report.eml", ".writing-0a1b2c3d/new/results.csv"]
+)
+def test_an_output_that_no_manifest_lists_does_not_outlive_min_cell(study, name):
+    (left := study.folder / "out" / name).parent.mkdir(parents=True)
+    left.write_text("3 events")
+    study.save(privacy={"min_cell": 11})
+    assert f"{left.name} shows counts" in study.build("--exploratory", status=2)
+    assert left.exists()
+
+
+def test_a_killed_build_still_removes_what_it_outdated(study):
+    study.lock()
+    study.build(formats="xlsx")
+    study.save(privacy={"min_cell": 11})
+    killed = """if True:
+        import os, reporter
+        results = reporter.analyse("spec.yaml")
+        os.replace = lambda *_: os._exit(9)
+        reporter.render(results, "out", formats="csv")
+    """
+    assert subprocess.run([sys.executable, "-c", killed]).returncode == 9
+    study.build()
+    assert "results.xlsx" not in study.files()
+
+
+@pytest.mark.parametrize("place", ["cohort.csv", "cohort.csv/inside", "x" * 300])
+def test_the_api_explains_an_unusable_path(study, place):
+    results = reporter.analyse("spec.yaml", exploratory=True)
+    stored = Path(__file__).parent / "stored/format-2/report"
+    for write in (
+        lambda: reporter.render(results, f"{place}/folder", formats="json"),
+        lambda: reporter.render(results, f"{place}/one.csv"),
+        lambda: reporter.email(stored, f"{place}/draft.eml"),
+        lambda: reporter.verify(stored, certificate=f"{place}/root.pem"),
+    ):
+        with pytest.raises(reporter.InputError, match=place):
+            write()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="permissions are POSIX modes here")

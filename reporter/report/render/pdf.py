@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from reporter.errors import InputError
-from reporter.report.render.worker import TYPESETTER, Worker, WorkerStopped, started
+from reporter.report.render.worker import TYPESETTER, Worker, started
 from reporter.wording.numbers import listed
 
 _NO_PANGO = (
@@ -50,7 +50,7 @@ class Typesetting:
     def _answer(self) -> tuple[str, Any]:
         try:
             outcome, content = self._worker.receive()
-        except WorkerStopped as cause:
+        except ChildProcessError as cause:
             raise InputError(
                 f"The PDF could not be set: {cause}. Check any logo and templates, or build with "
                 "--format html,csv."

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from reporter.errors import InputError
 from reporter.report.charts.chart import Chart
-from reporter.report.render.worker import PAINTER, Worker, WorkerStopped, started
+from reporter.report.render.worker import PAINTER, Worker, started
 
 
 class Painting:
@@ -25,7 +25,7 @@ class Painting:
         """Each chart in each format."""
         try:
             answer: tuple[list[bytes], str] = self._worker.receive()
-        except WorkerStopped as cause:
+        except ChildProcessError as cause:
             raise InputError(f"The figures could not be drawn: {cause}.") from None
         pictures, self.missing_characters = answer
         return pictures

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 from xlsxwriter import Workbook
 
 from reporter.protocol.plan import Additions
-from reporter.report.ingredients import OUR_MARK
 from reporter.report.look import accent
 from reporter.report.records import result_records, verdict_records
 from reporter.report.sections.methods import method
@@ -34,9 +33,7 @@ def results_xlsx(assessment: Assessment) -> bytes:
     output = BytesIO()
     with Workbook(output, {"in_memory": True}) as book:
         created = datetime.fromisoformat(assessment.date or "1980-01-01")
-        book.set_properties(
-            {"title": assessment.spec.title, "created": created, "comments": OUR_MARK}
-        )
+        book.set_properties({"title": assessment.spec.title, "created": created})
         style = {"bold": True, "font_color": "white", "bg_color": accent(assessment.spec)}
         heading = book.add_format(style)
         label = lock_status.status(assessment)[0]

@@ -15,7 +15,7 @@ from reporter.report import blocks, look
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn, text_column
 from reporter.report.charts.chart import SIZES, Chart
 from reporter.report.document import Document
-from reporter.report.ingredients import OUR_MARK, logo_file
+from reporter.report.ingredients import logo_file
 from reporter.report.render.pictures import Painting
 from reporter.report.render.templating import printable
 from reporter.report.render.word_styles import TABLE, TEXT_WIDTH, blank_document
@@ -42,7 +42,7 @@ def word_file(document: Document, painter: Painting) -> bytes:
     writer.file.save(output)
     with ZipFile(output) as saved:  # python-docx dates each part by the clock
         parts = {name: saved.read(name) for name in saved.namelist()}
-    return zipped(parts, document.subject.date, OUR_MARK.encode())
+    return zipped(parts, document.subject.date)
 
 
 def _element(tag: str, **attributes: str) -> Any:

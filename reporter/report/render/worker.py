@@ -7,23 +7,23 @@ worker they cannot touch the caller's, nor the caller's them, and both load side
 import gc
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
+from queue import SimpleQueue
 from tempfile import TemporaryDirectory, TemporaryFile
+from threading import Thread
 from typing import IO, Any
 
 from reporter.report.formats import ILLUSTRATED
 
 TYPESETTER, PAINTER = "reporter.report.render.typesetter", "reporter.report.render.painter"
 _waiting: ContextVar[dict[str, "Worker"]] = ContextVar("waiting")
-
-
-class WorkerStopped(Exception):
-    """With the last line that the worker printed."""
+_received: SimpleQueue[bytes] = SimpleQueue()  # in a worker
 
 
 class Worker:
@@ -33,33 +33,34 @@ class Worker:
         self._process, self._sender, self._log = process, sender, log
 
     def send(self, message: object) -> None:
-        """Returns at once. If the worker has gone, `receive` says why."""
+        """Send without waiting. If the worker has gone, `receive` says why."""
         self._sender.submit(self._write, pickle.dumps(message))
 
     def _write(self, message: bytes) -> None:
         assert self._process.stdin is not None
-        self._process.stdin.write(message)
+        pickle.dump(message, self._process.stdin)
         self._process.stdin.flush()
 
     def receive(self) -> Any:
+        """Give the next answer, or raise ChildProcessError with the worker's last words."""
         assert self._process.stdout is not None
         try:
             return pickle.load(self._process.stdout)
         except (EOFError, pickle.UnpicklingError):
             self._log.seek(0)
             cause = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise WorkerStopped(cause or "its process was stopped") from None
+            raise ChildProcessError(cause or "its process was stopped") from None
 
 
 @contextmanager
 def started_for(formats: Collection[str]) -> Iterator[None]:
-    """The first worker that they need loads meanwhile, and `started` then hands it out once.
+    """Start the first worker that these formats need, for `started` to hand out later.
 
     A second would take a core from the analysis.
     """
-    modules = [TYPESETTER] if "pdf" in formats else [PAINTER] * bool(ILLUSTRATED & {*formats})
+    first = TYPESETTER if "pdf" in formats else PAINTER
     with ExitStack() as stack:
-        workers = {module: stack.enter_context(started(module)) for module in modules}
+        workers = {first: stack.enter_context(started(first))} if ILLUSTRATED & {*formats} else {}
         stack.callback(_waiting.reset, _waiting.set(workers))
         yield
 
@@ -69,7 +70,6 @@ def started(module: str) -> Iterator[Worker]:
     if module in _waiting.get({}):
         yield _waiting.get().pop(module)
         return
-    command = [sys.executable, "-P", "-m", module]
     with TemporaryDirectory() as scratch, TemporaryFile() as log, ThreadPoolExecutor(1) as sender:
         # The caller may have found this package through a change to its own path.
         path = filter(None, (os.environ.get("PYTHONPATH"), *map(os.fspath, sys.path)))
@@ -78,7 +78,7 @@ def started(module: str) -> Iterator[Worker]:
             "SOURCE_DATE_EPOCH": "0",  # or fontTools stamps the fonts it subsets with the clock
             "TMPDIR": scratch,
         }
-        pipe = subprocess.PIPE
+        command, pipe = [sys.executable, "-P", "-m", module, scratch], subprocess.PIPE
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=settings)
         try:
             yield Worker(process, sender, log)
@@ -90,13 +90,25 @@ def started(module: str) -> Iterator[Worker]:
 
 
 def next_message() -> Any:
-    """In the worker."""
-    return pickle.load(sys.stdin.buffer)
+    """In the worker, wait for the caller's next message."""
+    return pickle.loads(_received.get())
+
+
+def _listen() -> None:
+    """Queue the caller's messages, and end the worker as soon as the caller is gone."""
+    try:
+        with os.fdopen(0, "rb") as pipe:
+            while True:
+                _received.put(pickle.load(pipe))
+    finally:
+        shutil.rmtree(sys.argv[1], ignore_errors=True)
+        os._exit(0)
 
 
 def serve(answers: Callable[[], Iterator[object]]) -> None:
     """In the worker: send back each answer, and keep what libraries print out of them."""
     gc.disable()  # a worker is short-lived, and collecting adds a fifth to a build with a PDF
+    Thread(target=_listen, daemon=True).start()
     output = sys.stdout.buffer
     with redirect_stdout(sys.stderr):
         for answer in answers():
