@@ -185,7 +185,11 @@ def build(
         ),
     ] = None,
     period: Annotated[
-        str | None, typer.Option(metavar="NAME", help="By default, the latest with outcomes.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Report on it, using nothing later. By default, the latest with outcomes.",
+        ),
     ] = None,
     exploratory: Annotated[
         bool, typer.Option("--exploratory", help="Build without a lock, and mark every page.")

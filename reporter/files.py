@@ -60,7 +60,7 @@ class Folder:
 
     def _finish(self, staging: Path) -> None:
         """Clear up after a killed run. Once it has moved a file, all its new ones are whole."""
-        if (staging / "old").is_dir():
+        if (staging / "old").is_dir() and any(staging.glob("new/*")):
             for mark in staging.glob("remove/*"):
                 (self.path / mark.name).unlink(missing_ok=True)
             for file in staging.glob("new/*"):

@@ -99,7 +99,9 @@ def _assessment(folder: Path, manifest: Manifest, stored: dict[str, Any]) -> Ass
     if stored["format"] > RESULTS_FORMAT:
         raise InputError(f"{RESULTS} is from a later release. Upgrade reporter.")
     lock = Lock.parse((folder / manifest.lock).read_bytes(), manifest.lock)
-    spec = as_locked(load_spec(folder / manifest.spec), Plan(stored["plan"]), lock.first_release)
+    spec = as_locked(
+        load_spec(folder / manifest.spec), Plan.from_dict(stored["plan"]), lock.first_release
+    )
     logo = manifest.logo or spec.report.logo  # release 0.1.0 made no copy
     look = spec.report.model_copy(
         update={"logo": logo if logo and (folder / logo).exists() else None}

@@ -1,10 +1,10 @@
 """Which files may be written over: those that a manifest lists, and never an input.
 
-A report has its manifest. Plans, archives, emails, committee papers and single files belong to no
-report, and are listed in a hidden manifest of their folder.
+A report has its manifest, and a committee paper its record. Plans, archives, emails and single
+files are listed in a hidden manifest of their folder.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from reporter.protocol.store import LOCK_SUFFIX, lock_path
 from reporter.report.formats import FILE_NAMES
 from reporter.spec.model import Spec
 from reporter.workflow.manifest import MANIFEST, FileName, content_with_hash, listed_in, sha256
+from reporter.workflow.paper_record import RECORD, PaperRecord
 
 LOOSE_MANIFEST = ".reporter.json"
 
@@ -39,21 +40,23 @@ def loose_files(folder: Path) -> dict[str, LooseFile]:
 
 def is_ours(path: Path) -> bool:
     """Whether a file outside any report is as reporter wrote it."""
+    with suppress(OSError, ValueError):
+        paper = PaperRecord.model_validate_json(path.with_name(RECORD).read_bytes())
+        if path.name == RECORD or content_with_hash(path, paper.files.get(path.name)):
+            return True
     entry = loose_files(path.parent).get(path.name)
     return entry is not None and content_with_hash(path, entry.sha256) is not None
 
 
-def write_loose(
-    path: Path, files: Mapping[str, bytes], spec: Spec | None = None, remove: Collection[str] = ()
-) -> None:
+def write_loose(path: Path, files: Mapping[str, bytes], spec: Spec | None) -> None:
     """Write files that belong to no report into the folder `path`, and list them."""
     least = (spec.privacy.min_cell or 0) if spec else 0
     with Folder(path) as folder:
-        for name in (*files, *remove):
+        for name in files:
             check_file(spec, path / name)
-        listed = {name: entry for name, entry in loose_files(path).items() if name not in remove}
+        listed = loose_files(path)
         listed |= {name: LooseFile(sha256=sha256(files[name]), min_cell=least) for name in files}
-        folder.write({**files, LOOSE_MANIFEST: _LOOSE_FILES.dump_json(listed, indent=2)}, remove)
+        folder.write({**files, LOOSE_MANIFEST: _LOOSE_FILES.dump_json(listed, indent=2)})
 
 
 def is_input(spec: Spec, path: Path) -> bool:
@@ -71,10 +74,9 @@ def check_file(spec: Spec | None, path: Path) -> None:
     if path.name.casefold().endswith(LOCK_SUFFIX) or (spec and is_input(spec, path)):
         raise _refusal(path, "is an input, or a lock")
     if path.is_file() and path.stat().st_size and not is_ours(path):
-        is_listed = path.name in loose_files(path.parent)
-        raise _refusal(
-            path, "has been edited" if is_listed else "exists, and is not listed as reporter's"
-        )
+        if path.name in loose_files(path.parent):
+            raise _refusal(path, "has been edited")
+        raise _refusal(path, "exists, and reporter did not write it or has no record of that")
 
 
 def check_ours(path: Path) -> None:

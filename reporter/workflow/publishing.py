@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from reporter.errors import InputError
 from reporter.files import Folder, file_errors
-from reporter.protocol.store import LOCK_SUFFIX, lock_path, read_lock
+from reporter.protocol.store import LOCK_SUFFIX, lock_path
 from reporter.report.formats import DEFAULT_FORMATS, FILE_NAMES, RESULTS, checked_formats
 from reporter.report.ingredients import library_versions, logo_file
 from reporter.report.outputs import plan_files, report_files
 from reporter.results.assessment import Assessment, Projection
 from reporter.spec.model import Spec
-from reporter.workflow.analysing import with_readings_in
+from reporter.workflow.analysing import refuse_if_superseded, with_readings_in
 from reporter.workflow.manifest import (
     AS_BUILT,
     MANIFEST,
@@ -64,7 +64,8 @@ def render(
     A path that ends in .pdf, .html, .docx, .csv, .xlsx or .json gets that one file alone.
     """
     path, overrides = Path(path), None if templates is None else Path(templates)
-    _refuse_if_superseded(results)
+    if isinstance(results, Assessment):
+        refuse_if_superseded(results)
     if single := single_format(path):
         return _write_single(results, path, single, overrides)
     chosen = checked_formats(formats)
@@ -79,14 +80,6 @@ def render(
     files, warnings = plan_files(results, chosen, overrides)
     write_loose(path, files, results.spec)
     return Written(tuple(path / name for name in files), tuple(warnings))
-
-
-def _refuse_if_superseded(results: Assessment | Projection) -> None:
-    """Refuse results whose pages would leave a later amendment out of the history."""
-    if isinstance(results, Assessment) and results.status != "exploratory":
-        history, own = read_lock(lock_path(results.spec)), results.lock.records
-        if history.records[: len(own)] == own and history.plan != results.plan:
-            raise InputError("The plan has been amended since these results. Analyse it again.")
 
 
 def _write_single(

@@ -1,7 +1,6 @@
 """Whether a report's numbers, verdicts and caveats are the ones that the data give."""
 
 from dataclasses import replace
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -21,9 +20,8 @@ from reporter.spec.presentation import Privacy
 from reporter.spec.published import lacks_ids
 from reporter.version import VERSION
 from reporter.wording.numbers import listed
-from reporter.wording.texts import worded
 from reporter.workflow import comparison
-from reporter.workflow.analysing import complete
+from reporter.workflow.analysing import with_history
 from reporter.workflow.manifest import AS_BUILT
 from reporter.workflow.opening import BuiltReport, Verification
 
@@ -83,16 +81,14 @@ def _again(
     outcomes: Source | None,
     faults: list[str],
 ) -> Assessment:
-    def read(like: Spec) -> Cohort:
-        return read_cohort(like, data, outcomes)
-
-    plan, cohort = stored.plan, read(stored.plan.reading(spec))
+    plan = stored.plan
+    cohort = read_cohort(plan.reading(spec), data, outcomes)
     changes = data_changes(plan, spec, Run(cohort.predictions.digests))
     faults += [f"not the data that were locked: {change}" for change in changes]
     if cohort.digest != stored.run.outcomes:
         faults.append("not the outcomes that the report was built on")
     fresh = assess(subject, AnalysedRows(spec, plan.protocol, cohort))
-    return complete(worded(fresh), spec, read)
+    return with_history(fresh, spec, data, outcomes)
 
 
 def _periods_again(
@@ -123,7 +119,7 @@ def _periods_again(
     for period in fresh.review.periods:
         if period.run != was[period.name].run:
             faults.append(f"not the data that period {period.name} was built on")
-    return complete(worded(fresh), spec, partial(read_cohort, data=data))
+    return with_history(fresh, spec, data, outcomes)
 
 
 def _with_ids(report: BuiltReport, original: Path | None, data_folder: Path | None) -> Spec:

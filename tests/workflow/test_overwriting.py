@@ -63,13 +63,13 @@ def test_one_named_file_replaces_its_earlier_self(study, extension):
 
 def test_a_plan_and_an_archive_replace_only_their_own_kind(study):
     (study.folder / "plan.html").write_text("<p>Mine</p>")
-    with pytest.raises(reporter.InputError, match="not listed as"):
+    with pytest.raises(reporter.InputError, match="did not write it"):
         reporter.render(reporter.preview("spec.yaml"), ".", formats="html")
     study.lock()
     study.build(formats="html")
     with zipfile.ZipFile("cohort.zip", "w") as archive:
         archive.write("cohort.csv")
-    assert "not listed as" in study.run("pack", "out", "-o", "cohort.zip", status=2)
+    assert "did not write it" in study.run("pack", "out", "-o", "cohort.zip", status=2)
     study.run("pack", "out")
     study.run("pack", "out")
 
