@@ -8,8 +8,9 @@ import numpy as np
 from reporter.analysis.cells import Decision, Forecast, Group
 from reporter.analysis.computed import Computed, Measured
 from reporter.analysis.metrics import DEFINITIONS, definitions
+from reporter.analysis.metrics.bases import BasisName
 from reporter.analysis.metrics.classes import classes_by_model
-from reporter.analysis.metrics.definition import Basis, Definition, Scope
+from reporter.analysis.metrics.definition import Definition, Scope
 from reporter.analysis.metrics.follow_up import Losses, LossesBy
 from reporter.analysis.metrics.sites import Sites
 from reporter.analysis.metrics.subgroups import Family, Level, Levels
@@ -151,7 +152,7 @@ class Tabulator:
                 key._replace(model=model, versus=versus), definition.metric, difference
             )
 
-    def _each(self, basis: Basis, key: Key, subject: object) -> Iterator[Measured]:
+    def _each(self, basis: BasisName, key: Key, subject: object) -> Iterator[Measured]:
         return (measured(key, definition, subject) for definition in definitions(self.spec, basis))
 
     def follow_up(self, arranged: Arranged, is_first: bool) -> Iterator[Measured]:

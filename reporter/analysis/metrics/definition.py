@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from typing import Any, Literal
+from typing import Any
 
+from reporter.analysis.metrics.bases import BASES, Basis, BasisName
 from reporter.analysis.value import Value
 from reporter.results.metric import Catalogue, Metric
 from reporter.spec.model import Spec
@@ -19,26 +20,6 @@ class Scope(IntEnum):
     BINS = 3
 
 
-# What a metric's function takes. The first three are in `cells`; the others are beside theirs.
-Basis = Literal[
-    "cell",
-    "forecast",
-    "decision",
-    "rows",
-    "level",
-    "model_level",
-    "subgroup",
-    "remainder",
-    "model_remainder",
-    "losses",
-    "classes",
-    "sites",
-    "shift",
-    "bin_shift",
-    "moves",
-    "periods",
-    "projection",
-]
 Applies = Callable[[Spec], bool]
 Compute = Callable[[Any], Value | float]
 
@@ -83,7 +64,7 @@ class Definition:
 
     metric: Metric
     compute: Compute
-    of: Basis
+    of: BasisName  # what its function takes
     applies: Applies
     scope: Scope = Scope.GROUPS
     by_level: Applies = always  # where it is not, a GROUPS metric is for the cohort alone
@@ -99,6 +80,10 @@ class Definition:
     @property
     def name(self) -> str:
         return self.metric.name
+
+    @property
+    def basis(self) -> Basis:
+        return BASES.get(self.of, Basis())
 
 
 DEFINITIONS: dict[str, Definition] = {}
@@ -119,7 +104,7 @@ def metric(label: str, method: str, **declared: Any) -> Callable[[Compute], Metr
     return register
 
 
-def definitions(spec: Spec, *bases: Basis) -> list[Definition]:
+def definitions(spec: Spec, *bases: BasisName) -> list[Definition]:
     """Those that apply to a study; if any `bases` are given, only those computed on them."""
     return [d for d in DEFINITIONS.values() if (not bases or d.of in bases) and d.applies(spec)]
 
