@@ -17,22 +17,21 @@ from reporter.analysis.criterion_parts import span_of
 from reporter.analysis.findings import find
 from reporter.analysis.outcomes import kind_of
 from reporter.analysis.outlook import prospects, unknowns
-from reporter.analysis.privacy.census import census_of_predictions
-from reporter.analysis.privacy.withhold import withheld_flow, withheld_sizes, withhold
+from reporter.analysis.privacy import publishable
 from reporter.analysis.projection import assumed, cell_sizes, inflation_of, project
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.search import search
 from reporter.analysis.stability import Stability
 from reporter.data.cohort import Accounting, Predictions
-from reporter.results.assessment import Assessment, Flow, Projection, Subject
+from reporter.results.assessment import Assessment, Flow, Projection, Prospect, Subject
 from reporter.results.table import Table
 from reporter.version import VERSION
 
 
-class Assessed(NamedTuple):
-    assessment: Assessment  # with no findings yet
-    computed: Computed
-    is_blocked: bool
+class CohortResult(NamedTuple):
+    assessment: Assessment  # as it may be published, with no findings yet
+    computed: Computed  # in full
+    is_blocked: bool  # a caveat rules out a pass
 
 
 def versions() -> dict[str, str]:
@@ -45,29 +44,29 @@ def versions() -> dict[str, str]:
 
 
 def assess(subject: Subject, rows: AnalysedRows, progress: Progress | None = None) -> Assessment:
-    """With small counts withheld, and all caveats but those from the history."""
+    """Analyse a cohort for publication. It lacks only the caveats that come from the history."""
     with ONE_BLAS_THREAD:
-        return concluded(assess_fully(subject, rows, progress).assessment)
+        return with_findings(assess_cohort(subject, rows, progress).assessment)
 
 
-def concluded(assessment: Assessment) -> Assessment:
+def with_findings(assessment: Assessment) -> Assessment:
     return replace(assessment, findings=find(assessment, assessment.table))
 
 
-def assess_fully(
+def assess_cohort(
     subject: Subject,
     rows: AnalysedRows,
     progress: Progress | None,
     stability: Stability | None = None,
-) -> Assessed:
+) -> CohortResult:
     spec, imputations = subject.spec, rows.imputations
     computed = compute(imputations, progress)
     computed.extend(stability.rows if stability else ())
-    shown = whole = Assessment(
+    whole = Assessment(
         **vars(subject),
         flow=_flow(rows.cohort.accounting),
         table=computed.table,
-        series=tuple(computed.series),
+        series=(*computed.series, *(stability.series if stability else ())),
         criteria=judge(subject, computed, lambda criterion: span_of(spec, criterion) != "across"),
         original_criteria=(),
         findings=(),
@@ -76,27 +75,29 @@ def assess_fully(
         candidates=search(imputations),
         provenance={"data": asdict(rows.run), "versions": versions()},
     )
-    if spec.privacy.withholds:
-        secret, changes = (stability.secret, stability.changes_in_size()) if stability else ((), {})
-        shown = withhold(whole, imputations, secret, changes)
+    shown = publishable(whole, rows)
     caveats, blocks = data_caveats(whole, shown, computed, imputations[0])
     criteria = tuple(
         without_a_pass(verdict) if any(block(verdict.row.key) for block in blocks) else verdict
         for verdict in shown.criteria
     )
-    return Assessed(replace(shown, criteria=criteria, caveats=caveats), computed, bool(blocks))
+    return CohortResult(replace(shown, criteria=criteria, caveats=caveats), computed, bool(blocks))
 
 
 def project_plan(subject: Subject, predictions: Predictions) -> Projection:
-    spec, protocol, predictions = subject.spec, subject.protocol, predictions.imputation(0)
-    sizes, flow = cell_sizes(spec, protocol, predictions), _flow(predictions.accounting)
-    if spec.privacy.withholds:
-        sizes = withheld_sizes(
-            subject, sizes, census_of_predictions(spec, protocol, predictions), {}
-        )
-        flow = withheld_flow(spec, flow)
-    projection = projection_of(subject, flow, sizes, inflation_of(spec, predictions))
-    return replace(projection, prospects=prospects(subject, predictions))
+    spec, predictions = subject.spec, predictions.imputation(0)
+    plan = sizes_of(subject, predictions, prospects(subject, predictions))
+    projection = projection_of(subject, plan.flow, plan.table, inflation_of(spec, predictions))
+    return replace(projection, prospects=plan.prospects)
+
+
+def sizes_of(
+    subject: Subject, predictions: Predictions, chances: tuple[Prospect, ...] = ()
+) -> Projection:
+    """Count each group's and bin's predictions for publication, and project nothing yet."""
+    sizes = cell_sizes(subject.spec, subject.protocol, predictions)
+    plan = projection_of(subject, _flow(predictions.accounting), Table(sizes.metrics))
+    return publishable(replace(plan, table=sizes, prospects=chances), predictions)
 
 
 def projection_of(

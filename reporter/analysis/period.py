@@ -5,17 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import numpy as np
-
-from reporter.analysis.assess import assess_fully, versions
+from reporter.analysis.assess import assess_cohort, sizes_of, versions
 from reporter.analysis.computed import Computed, Measured
 from reporter.analysis.cores import ONE_BLAS_THREAD
 from reporter.analysis.criteria import judge
 from reporter.analysis.criterion_parts import span_of
-from reporter.analysis.metrics import catalogue
-from reporter.analysis.privacy.census import census_of_predictions
-from reporter.analysis.privacy.withhold import with_shown_rows, withheld_sizes
-from reporter.analysis.projection import cell_sizes
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.stability import Snapshot, Stability
 from reporter.analysis.updating import together
@@ -25,20 +19,19 @@ from reporter.protocol.additions import additions_in
 from reporter.protocol.plan import Run
 from reporter.results.assessment import Assessment, Subject
 from reporter.results.key import Key
-from reporter.results.metric import Role
-from reporter.results.review import Period
-from reporter.results.table import HIDDEN, Table
+from reporter.results.review import MIGRATION_KINDS, Period
+from reporter.results.table import Table
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats.estimate import NotEstimable
+from reporter.stats.reasons import NotEstimable
 from reporter.stats.regression import Points
 from reporter.stats.vectors import Integers
 
 Sketches = Mapping[Target, Points]
 
 
-class Analysed(NamedTuple):
-    """It holds no row of data."""
+class PeriodResult(NamedTuple):
+    """What a worker sends back about one period. It holds no row of data."""
 
     period: Period
     shares_events: bool  # with the period before
@@ -55,8 +48,8 @@ class _Opened(NamedTuple):
 
 
 @dataclass
-class Analyst:
-    """It goes fastest through neighbouring periods, since each is compared with the one before."""
+class PeriodAnalysis:
+    """The analysis of any one period. It is fastest in order, since each needs the one before."""
 
     subject: Subject
     spec: Spec  # the user's, with any ids
@@ -83,8 +76,8 @@ class Analyst:
             snapshot.add_outcomes(rows.imputations[0])
         return _Opened(subject, predictions, rows, snapshot)
 
-    def sketched(self, number: int) -> Sketches:
-        """What an update for later periods is fitted to."""
+    def sketch(self, number: int) -> Sketches:
+        """Summarise a period for the update that later periods fit to it."""
         spec, rows, sketches = self.spec, self._open(number).rows, {}
         for target in (t for model, t in spec.forecasts if rows and model == spec.updated_model):
             with suppress(NotEstimable), ONE_BLAS_THREAD:
@@ -92,55 +85,39 @@ class Analyst:
                 sketches[target] = rows.imputations[0].first_forecast(target)[0].points.sketch
         return sketches
 
-    def analysed(self, number: int) -> Analysed:
-        with ONE_BLAS_THREAD:
-            return self._analysed(number, self._before(number))
-
-    def _before(self, number: int) -> Snapshot | None:
-        if number and not (self._latest and self._latest[0] == number - 1):
-            self._latest = None
-            if self.spec.privacy.withholds:  # it must also say which of its counts were withheld
-                self._analysed(number - 1, self._open(number - 2).snapshot if number > 1 else None)
-            else:
-                self._latest = number - 1, self._open(number - 1).snapshot
-        return self._latest[1] if number and self._latest else None
-
-    def _analysed(self, number: int, before: Snapshot | None) -> Analysed:
+    def result(self, number: int) -> PeriodResult:
+        before = self._snapshot(number - 1) if number else None
         name, (subject, predictions, rows, now) = self.periods[number], self._open(number)
-        stability = Stability(self.spec, self.subject.protocol, now, self.baseline, before)
         self._latest = number, now
-        if not rows:
-            period = _without_outcomes(subject, name, predictions, stability)
-            return Analysed(period, stability.shares_events)
-        shown, computed, is_blocked = assess_fully(subject, rows, None, stability)
-        for key in (key for key in now.codes if key.model):
-            reasons = [shown.table.get(Role.EVENTS, part).reason for part in subject.bins(key)]
-            now.hidden_events[key] = np.array([reason == HIDDEN for reason in reasons])
+        with ONE_BLAS_THREAD:
+            stability = Stability(self.spec, self.subject.protocol, now, self.baseline, before)
+            if not rows:
+                period = _without_outcomes(subject, name, predictions, stability)
+                return PeriodResult(period, stability.shares_events)
+            shown, computed, is_blocked = assess_cohort(subject, rows, None, stability)
         as_a_level = [
             Measured(row._replace(key=row.key._replace(level=name)), None, computed.tally(row.key))
             for row in computed.table
             if not (row.key.subgroup or row.key.versus or row.key.threshold)
         ]
-        period = Period(name, rows.run, shown.table, shown.criteria, tuple(stability.series))
-        return Analysed(period, stability.shares_events, shown, as_a_level, is_blocked)
+        moves = tuple(s for s in shown.series if s.kind in MIGRATION_KINDS)
+        period = Period(name, rows.run, shown.table, shown.criteria, moves)
+        shown = replace(shown, series=tuple(s for s in shown.series if s not in moves))
+        return PeriodResult(period, stability.shares_events, shown, as_a_level, is_blocked)
+
+    def _snapshot(self, number: int) -> Snapshot:
+        if self._latest and self._latest[0] == number:
+            return self._latest[1]
+        self._latest = None
+        return self._open(number).snapshot
 
 
 def _without_outcomes(
     subject: Subject, name: str, predictions: Predictions, stability: Stability
 ) -> Period:
-    spec, protocol, first = subject.spec, subject.protocol, predictions.imputation(0)
-    sizes, computed = cell_sizes(spec, protocol, first), Computed(catalogue(spec))
-    if spec.privacy.withholds:
-        census = census_of_predictions(spec, protocol, first)
-        sizes = withheld_sizes(subject, sizes, census, stability.changes_in_size())
+    spec, sizes = subject.spec, sizes_of(subject, predictions.imputation(0)).table
+    computed = Computed(sizes.metrics)
     computed.extend(stability.rows)
     verdicts = judge(subject, computed, lambda criterion: span_of(spec, criterion) == "predictions")
-    shown = (r.hidden() if (r.key, r.metric) in stability.secret else r for r in computed.table)
-    table = Table(sizes.metrics, [*sizes, *shown])
-    return Period(
-        name,
-        Run(predictions.digests),
-        table,
-        with_shown_rows(verdicts, table),
-        tuple(stability.series),
-    )
+    table = Table(sizes.metrics, [*sizes, *computed.table])
+    return Period(name, Run(predictions.digests), table, verdicts, tuple(stability.series))

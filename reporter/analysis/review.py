@@ -11,28 +11,26 @@ import numpy as np
 
 from reporter.allocator import without_eager_trimming
 from reporter.analysis import cores
-from reporter.analysis.assess import concluded
+from reporter.analysis.assess import with_findings
 from reporter.analysis.computed import Computed, Measured
 from reporter.analysis.criteria import judge, without_a_pass
 from reporter.analysis.criterion_parts import span_of
 from reporter.analysis.metrics import catalogue, definitions
 from reporter.analysis.metrics.sites import Sites
-from reporter.analysis.period import Analysed, Analyst
-from reporter.analysis.privacy.withhold import with_shown_rows
+from reporter.analysis.period import PeriodAnalysis, PeriodResult
+from reporter.analysis.privacy import publishable
 from reporter.analysis.stability import Snapshot
 from reporter.analysis.tabulate import measured
 from reporter.data.cohort import Cohort, Predictions
 from reporter.data.memory import bytes_to_analyse, bytes_to_read
 from reporter.errors import InputError
 from reporter.results.assessment import Assessment, Subject
-from reporter.results.key import Key
-from reporter.results.metric import Role
 from reporter.results.review import Review
-from reporter.results.table import HIDDEN, Row, Table
+from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 
 _Result = TypeVar("_Result")
-_Job = Callable[[Analyst, int], _Result]
+_Job = Callable[[PeriodAnalysis, int], _Result]
 
 _OVERLAP = "Consecutive periods share their events, so they cannot be pooled as independent"
 # A job reads the period before its first too, so a longer one wastes less; but fewer can run.
@@ -55,18 +53,18 @@ def review_periods(
     progress: cores.Progress | None = None,
     executor: Executor | None = None,
 ) -> Assessment:
-    """Of the `reported` period, or the latest with outcomes. `spec` is the user's, with any ids."""
+    """Assess the `reported` period, or the latest with outcomes. `spec` has the user's ids."""
     baseline = Snapshot.of(spec, subject.protocol, panel.baseline_predictions).all_counts()
-    analyst = Analyst(subject, spec, panel.periods, panel.read, baseline)
+    analysis = PeriodAnalysis(subject, spec, panel.periods, panel.read, baseline)
 
     def for_each(job: _Job[_Result]) -> list[_Result]:
         if executor:
-            return _handed_out(job, analyst, executor, progress)
-        return _here(job, analyst, panel.baseline_predictions, progress)
+            return _handed_out(job, analysis, executor, progress)
+        return _here(job, analysis, panel.baseline_predictions, progress)
 
     if spec.update:
-        analyst.sketches = for_each(Analyst.sketched)
-    every, metrics = for_each(Analyst.analysed), catalogue(spec)
+        analysis.sketches = for_each(PeriodAnalysis.sketch)
+    every, metrics = for_each(PeriodAnalysis.result), catalogue(spec)
     for each in every:  # another process sends copies, and a metric is known by its identity
         each.period.table.metrics = metrics
     wanted = (each for each in reversed(every) if reported in (None, each.period.name))
@@ -80,27 +78,34 @@ def review_periods(
     assessment = _with_all_periods(subject, focus.assessment, every)
     own = focus.period._replace(table=assessment.table, criteria=assessment.criteria)
     periods = tuple(own if each is focus else each.period for each in every)
-    return concluded(replace(assessment, review=Review(periods, panel.baseline, own.name)))
+    review = Review(periods, panel.baseline, own.name)
+    return with_findings(publishable(replace(assessment, review=review)))
 
 
 def _here(
-    job: _Job[_Result], analyst: Analyst, typical: Predictions, progress: cores.Progress | None
+    job: _Job[_Result],
+    analysis: PeriodAnalysis,
+    typical: Predictions,
+    progress: cores.Progress | None,
 ) -> list[_Result]:
-    """Where periods are too large or too few to go side by side, each one's own work does."""
-    spec, count, workers = analyst.spec, len(analyst.periods), cores.free_cores()
+    """Analyse the periods on this machine: side by side, unless they are too large or too few."""
+    spec, count, workers = analysis.spec, len(analysis.periods), cores.free_cores()
     need = bytes_to_read(spec, typical.size * typical.imputations)
     need += bytes_to_analyse(spec, typical.size)
     if not cores.can_fork() or count < 2 * workers or need * workers > _MOST_BYTES_FOR_PERIODS:
         workers = 1
-    return cores.side_by_side([partial(job, analyst, n) for n in range(count)], workers, progress)
+    return cores.side_by_side([partial(job, analysis, n) for n in range(count)], workers, progress)
 
 
 def _handed_out(
-    job: _Job[_Result], analyst: Analyst, executor: Executor, progress: cores.Progress | None
+    job: _Job[_Result],
+    analysis: PeriodAnalysis,
+    executor: Executor,
+    progress: cores.Progress | None,
 ) -> list[_Result]:
-    numbers, results = range(len(analyst.periods)), []
+    numbers, results = range(len(analysis.periods)), []
     futures = [
-        executor.submit(_in_turn, job, analyst, numbers[start:][:_PERIODS_IN_A_JOB])
+        executor.submit(_in_turn, job, analysis, numbers[start:][:_PERIODS_IN_A_JOB])
         for start in numbers[::_PERIODS_IN_A_JOB]
     ]
     try:
@@ -114,13 +119,13 @@ def _handed_out(
     return results
 
 
-def _in_turn(job: _Job[_Result], analyst: Analyst, numbers: range) -> list[_Result]:
-    own = replace(analyst, read=deepcopy(analyst.read))  # threads must not share an open file
+def _in_turn(job: _Job[_Result], analysis: PeriodAnalysis, numbers: range) -> list[_Result]:
+    own = replace(analysis, read=deepcopy(analysis.read))  # threads must not share an open file
     with cores.as_worker(), without_eager_trimming():
         return [job(own, number) for number in numbers]
 
 
-def _across(subject: Subject, every: Sequence[Analysed]) -> Iterator[Measured]:
+def _across(subject: Subject, every: Sequence[PeriodResult]) -> Iterator[Measured]:
     together, spec = Computed(catalogue(subject.spec)), subject.spec
     together.extend(row for each in every for row in each.as_a_level)
     names = [each.period.name for each in every if each.assessment]
@@ -133,18 +138,15 @@ def _across(subject: Subject, every: Sequence[Analysed]) -> Iterator[Measured]:
                 yield null if overlaps else measured(key, definition, periods)
 
 
-def _with_all_periods(subject: Subject, own: Assessment, every: Sequence[Analysed]) -> Assessment:
+def _with_all_periods(
+    subject: Subject, own: Assessment, every: Sequence[PeriodResult]
+) -> Assessment:
     computed = Computed(own.table.metrics)
     with np.errstate(all="ignore"):
         computed.extend(_across(subject, every))
     verdicts = judge(subject, computed, lambda c: span_of(subject.spec, c) == "across")
     if any(each.is_blocked for each in every):
         verdicts = tuple(map(without_a_pass, verdicts))
-
-    def is_secret(key: Key) -> bool:
-        return any(each.period.table.get(Role.RESIDUAL, key).reason == HIDDEN for each in every)
-
-    shown = (row.hidden() if is_secret(row.key) else row for row in computed.table)
-    table = Table(own.table.metrics, [*own.table, *shown])
-    criteria = sorted([*own.criteria, *with_shown_rows(verdicts, table)], key=lambda v: v.criterion)
+    table = Table(own.table.metrics, [*own.table, *computed.table])
+    criteria = sorted([*own.criteria, *verdicts], key=lambda verdict: verdict.criterion)
     return replace(own, table=table, criteria=tuple(criteria))

@@ -9,7 +9,6 @@ from reporter.analysis.computed import Measured
 from reporter.analysis.metrics import definitions
 from reporter.analysis.metrics.periods import Moves, Shift
 from reporter.analysis.outcomes.kind import NO_EVENT
-from reporter.analysis.privacy.complements import hide_lines, is_small
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.series import finite
 from reporter.analysis.tabulate import measured
@@ -28,15 +27,13 @@ from reporter.stats.vectors import Flags, Floats, Integers
 
 @dataclass
 class Snapshot:
-    """All that is kept of a period's rows for comparing it with another."""
+    """A snapshot is all that is kept of a period's rows for comparing it with another."""
 
     ids: object  # None without `data.id`
     codes: dict[Key, Integers]  # each row's bin, by model and target; or its level, by subgroup
     names: dict[Key, tuple[str, ...]]
     events: dict[str, Flags] = field(default_factory=dict)  # by name, if outcomes are known
     amounts: Floats | None = None
-    is_complete: bool = True  # no row lacks its outcome
-    hidden_events: dict[Key, Flags] = field(default_factory=dict)  # by bin
 
     @classmethod
     def of(cls, spec: Spec, protocol: Protocol, predictions: Predictions) -> "Snapshot":
@@ -58,7 +55,6 @@ class Snapshot:
         places = slice(None) if known is None else known
         fates = np.full(rows.cohort.predictions.size, len(spec.events) + NO_EVENT)
         fates[places] = rows.kind.fates(rows, spec.horizon)
-        self.is_complete = known is None
         if rows.cohort.amount is not None:
             self.amounts = np.zeros(len(fates))
             self.amounts[places] = rows.cohort.amount
@@ -73,7 +69,7 @@ class Snapshot:
 
 
 class Stability:
-    """`secret` holds the rows that would give back a count under `privacy.min_cell`."""
+    """One period's measures of stability, as `rows`, and its migration matrices, as `series`."""
 
     def __init__(
         self,
@@ -84,10 +80,8 @@ class Stability:
         before: Snapshot | None,
     ) -> None:
         self._spec, self._planned, self._now, self._before = spec, planned, now, before
-        self._least = spec.privacy.min_cell or 0
         # Where each row of the period before stands now, or -1.
         self._later = None if before is None or now.ids is None else find(before.ids, now.ids)
-        self.secret: set[tuple[Key, str]] = set()
         self.series: list[Series] = []
         self.rows = [made for key in now.codes for made in self._of(key, baseline[key])]
 
@@ -97,18 +91,15 @@ class Stability:
         shift = Shift(now, np.pad(earlier, (0, len(now) - len(earlier))), not is_fixed)
         for definition in definitions(self._spec, "shift", "bin_shift" if key.model else "shift"):
             yield measured(key, definition, shift)
-            if is_small(np.append(now, earlier), self._least):
-                self.secret.add((key, definition.name))
         if key.model:
-            moves, is_secret = self._moves(key)
+            moves = self._moves(key)
             for definition in definitions(self._spec, "moves"):
                 yield measured(key, definition, moves)
-                self.secret |= {(key, definition.name)} if is_secret else set()
 
-    def _moves(self, key: Key) -> tuple[Moves, bool]:
+    def _moves(self, key: Key) -> Moves:
         before, later, now = self._before, self._later, self._now
         if before is None or later is None:
-            return Moves(None), False
+            return Moves(None)
         size, count = len(before.names[key]), len(now.names[key])
         ends = np.where(later < 0, count + 1, now.codes[key].take(later).astype(np.intp))
         if key.event in before.events:
@@ -116,35 +107,20 @@ class Stability:
         cells = before.codes[key].astype(np.intp) * (count + 2) + ends
         counts = np.bincount(cells, minlength=size * (count + 2)).reshape(size, -1)
         planned = self._planned.bin_count(str(key.model), key.target)
-        square, hidden = counts[:planned, :planned], self._hidden(key, counts)
+        square = counts[:planned, :planned]
         tests = np.full(counts.shape, np.nan)
         tests[:planned, :planned] = stability.monotonicity_p(square, counts[:planned].sum(axis=1))
-        tests[hidden.any(axis=1)] = np.nan
         x = tuple(range(1, count + 3))
-        for name, line, withheld, p in zip(before.names[key], counts, hidden, tests, strict=True):
-            shown = tuple(None if h else n for n, h in zip(line.tolist(), withheld, strict=True))
-            self.series.append(Series("migration", key.model, key.target, x, shown, part=name))
-            self.series.append(
-                Series("migration_p", key.model, key.target, x, finite(p), part=name)
-            )
-        return Moves(square), bool(hidden.any())
-
-    def _hidden(self, key: Key, counts: Integers) -> Flags:
-        before = self._before
-        if not self._least or before is None:
-            return np.zeros(counts.shape, bool)
-        if not (before.is_complete and self._now.is_complete):  # its margins would count those
-            return np.ones(counts.shape, bool)
-        # Each bin's size now, less those who moved there, gives its newcomers: one more line.
-        newcomers = self._now.counts(key) - counts[:, :-2].sum(axis=0)
-        table = np.vstack([counts, np.append(newcomers, [0, 0])])
-        hidden = is_small(table[..., None], self._least)
-        hidden[:-1, -2] |= before.hidden_events.get(key, False)
-        return hide_lines(table, hidden, self._least)[:-1]
+        for name, line, p in zip(before.names[key], counts.tolist(), tests, strict=True):
+            self.series += [
+                Series("migration", key.model, key.target, x, tuple(line), part=name),
+                Series("migration_p", key.model, key.target, x, finite(p), part=name),
+            ]
+        return Moves(square)
 
     @property
     def shares_events(self) -> bool:
-        """With the period before, as when their outcome windows overlap."""
+        """Tell whether this period and the one before count the same events."""
         before, later, now = self._before, self._later, self._now
         if before is None or later is None:
             return False
@@ -156,17 +132,3 @@ class Stability:
         return any(
             (before.events[e][stayed] & now.events[e].take(later[stayed])).any() for e in both
         )
-
-    def changes_in_size(self) -> dict[str, Integers]:
-        """By subgroup, where nobody came or nobody left: a change is then a count of cases."""
-        before, later, now = self._before, self._later, self._now
-        if before is None or later is None:
-            return {}
-        if min(len(later), len(next(iter(now.codes.values())))) > np.count_nonzero(later >= 0):
-            return {}
-        changes = {}
-        for key in (key for key in now.codes if key.subgroup):
-            earlier = dict(zip(before.names[key], before.counts(key).tolist(), strict=True))
-            were = [earlier.get(name, 0) for name in now.names[key]]
-            changes[str(key.subgroup)] = np.abs(now.counts(key) - were)
-        return changes

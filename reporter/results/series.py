@@ -42,6 +42,9 @@ class Series(NamedTuple):
     upper: tuple[float | None, ...] | None = None
     part: str | None = None
 
+    def hidden(self) -> "Series":
+        return self._replace(y=(None,) * len(self.y))
+
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict()
         head = {"kind": fields.pop("kind"), "model": fields.pop("model")}

@@ -1,24 +1,31 @@
 """Whether a report may be emailed without a decision on its small counts."""
 
-from dataclasses import replace
-
-from reporter.analysis.privacy import shows_small_counts
 from reporter.errors import InputError
 from reporter.results.assessment import Assessment
+from reporter.results.metric import Role
 
 SMALLEST_SAFE_COUNT = 11
 
 
 def may_disclose(assessment: Assessment) -> bool:
-    """It shows a small count, in any period, and its spec neither withholds nor allows them."""
-    if assessment.spec.privacy.min_cell is not None:
-        return False
-    periods = assessment.review.periods if assessment.review else ()
-    shown = [assessment, *(replace(assessment, table=period.table) for period in periods)]
-    moves = (n for p in periods for line in p.series if line.kind == "migration" for n in line.y)
-    return any(shows_small_counts(each, SMALLEST_SAFE_COUNT) for each in shown) or any(
-        0 < (count or 0) < SMALLEST_SAFE_COUNT for count in moves
-    )
+    """Tell whether a report shows a small count that its spec neither withholds nor allows."""
+    is_undecided = assessment.spec.privacy.min_cell is None
+    return is_undecided and shows_small_counts(assessment, SMALLEST_SAFE_COUNT)
+
+
+def shows_small_counts(assessment: Assessment, least: int) -> bool:
+    """Tell whether a count from 1 to `least` - 1 is shown, or is a cell's cases less its events."""
+    flow, periods = assessment.flow, assessment.review.periods if assessment.review else ()
+    counts: list[float | None] = [flow.analysed, flow.unmatched_outcomes, *flow.excluded.values()]
+    for table in (assessment.table, *(period.table for period in periods)):
+        for row in table:
+            if table.metrics[row.metric].unit == "count" and row.estimate is not None:
+                counts += [row.estimate, (table.value(Role.SIZE, row.key) or 0) - row.estimate]
+    counts += [n for p in periods for line in p.series if line.kind == "migration" for n in line.y]
+    counts += [cell.size for cell in assessment.characteristics]
+    for side in (side for found in assessment.candidates for side in (found.inside, found.outside)):
+        counts += [side.n, side.events, (side.n or 0) - (side.events or 0)]
+    return any(0 < (count or 0) < least for count in counts)
 
 
 def undecided(report: str) -> InputError:

@@ -8,9 +8,9 @@ from helpers import codes, findings_of, numbers, row
 from scipy.optimize import linprog
 
 from reporter.analysis.metrics import DEFINITIONS
-from reporter.analysis.privacy import shows_small_counts
 from reporter.errors import InputError
 from reporter.results.table import HIDDEN
+from reporter.workflow.disclosure import shows_small_counts
 
 LEAST = 11
 EDGES = [0, 0.15, 0.3, 0.5, 1]

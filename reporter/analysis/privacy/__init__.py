@@ -1,5 +1,5 @@
-"""Withholding small counts, and whatever would give them back."""
+"""The one gate between the analysis and all that is published."""
 
-from reporter.analysis.privacy.withhold import shows_small_counts
+from reporter.analysis.privacy.gate import publishable
 
-__all__ = ["shows_small_counts"]
+__all__ = ["publishable"]

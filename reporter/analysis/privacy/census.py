@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.analysis.characteristics import as_levels
+from reporter.analysis.characteristics import as_levels, described_columns
 from reporter.analysis.outcomes.kind import NO_EVENT
 from reporter.analysis.privacy.complements import Identity
 from reporter.analysis.rows import AnalysedRows
@@ -18,7 +18,7 @@ from reporter.protocol.groups import level_codes
 from reporter.protocol.plan import Protocol
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats.vectors import Integers
+from reporter.stats.vectors import Floats, Integers
 
 
 class Division(NamedTuple):
@@ -30,13 +30,17 @@ class Division(NamedTuple):
 
 @dataclass
 class Census:
-    """`fates` numbers the spec's events from 0, then: none, lost, and an unpredicted event."""
+    """The cases, by every division that a report makes of them.
+
+    `fates` numbers the spec's events from 0, then: none, lost, and an unpredicted event.
+    """
 
     spec: Spec
     fates: Integers
     subgroups: dict[str, Division]
     bins: dict[tuple[str, Target], Division]  # at the horizon that is reported in full
     described: dict[str, Division]
+    predictions: Mapping[tuple[str, Target], Floats]
 
     @classmethod
     def of(
@@ -47,6 +51,7 @@ class Census:
         levels: dict[str, Integers],
         bins: Mapping[tuple[str, Target], Integers],
         described: Mapping[str, Factor],
+        predictions: Mapping[tuple[str, Target], Floats],
     ) -> "Census":
         numbered = 1
 
@@ -71,14 +76,14 @@ class Census:
             return found or division(factor.codes, len(factor.levels))
 
         columns = {name: of_column(factor) for name, factor in described.items()}
-        return cls(spec, fates, subgroups, by_bin, columns)
+        return cls(spec, fates, subgroups, by_bin, columns, predictions)
 
     @property
     def fate_count(self) -> int:
         return len(self.spec.events) + 3
 
     def count(self, *axes: tuple[Integers, int]) -> Integers:
-        """Cases by each of `axes` (codes and how many there are), and then by fate."""
+        """Count the cases by each of `axes` (codes and how many there are), and then by fate."""
         shape = (*(size for _, size in axes), self.fate_count)
         flat = np.ravel_multi_index((*(codes for codes, _ in axes), self.fates), shape)
         return np.bincount(flat, minlength=int(np.prod(shape))).reshape(shape)
@@ -103,7 +108,8 @@ class Census:
             found, pieces = _overlaps(first, second, table, sum(map(len, counts)))
             identities += found
             counts.append(pieces)
-            nested += [(first, second)] * bool(found)
+            if found:
+                nested.append((first, second))
         return Ties(np.concatenate(counts), published, identities, nested)
 
 
@@ -117,7 +123,7 @@ class Ties(NamedTuple):
 def _overlaps(
     first: Division, second: Division, table: Integers, next_cell: int
 ) -> tuple[list[Identity], Integers]:
-    """What two divisions give away together, and the counts of any overlaps that this implies."""
+    """Find what two divisions give away together, and count the overlaps that this implies."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -152,12 +158,14 @@ def _in_full(spec: Spec) -> list[tuple[str, Target]]:
 
 def census_of_cohort(rows: AnalysedRows) -> Census:
     spec, bins = rows.spec, {key: rows.bins(*key) for key in _in_full(rows.spec)}
-    described = {name: as_levels(each.analysed) for name, each in rows.cohort.described.items()}
+    described = {name: as_levels(each.analysed) for name, each in described_columns(rows)}
     fates = rows.kind.fates(rows, spec.horizon)
-    return Census.of(spec, rows.protocol, fates, rows.levels, bins, described)
+    values = {key: rows.predictions(*key) for key in bins}
+    return Census.of(spec, rows.protocol, fates, rows.levels, bins, described, values)
 
 
 def census_of_predictions(spec: Spec, protocol: Protocol, predictions: Predictions) -> Census:
     fates = np.full(predictions.size, len(spec.events) + NO_EVENT, np.int8)
     bins = {key: bin_codes(spec, protocol, predictions, *key) for key in _in_full(spec)}
-    return Census.of(spec, protocol, fates, level_codes(spec, protocol, predictions), bins, {})
+    levels = level_codes(spec, protocol, predictions)
+    return Census.of(spec, protocol, fates, levels, bins, {}, predictions.values)

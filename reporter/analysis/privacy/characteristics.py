@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from reporter.analysis.characteristics import as_levels
+from reporter.analysis.characteristics import as_levels, described_columns
 from reporter.analysis.privacy.complements import hide_parts
 from reporter.analysis.privacy.pattern import Pattern
+from reporter.analysis.privacy.rounding import rounded_axis
 from reporter.analysis.rows import AnalysedRows
 from reporter.results.assessment import Flow
 from reporter.results.characteristics import EVERYONE, LEFT_OUT, WITHOUT, Characteristic
@@ -19,7 +20,7 @@ def withheld_characteristics(
     tiers = {EVERYONE: [pattern.size], WITHOUT: list(pattern.event.values())}
     tiers |= {event: [tier] for event, tier in pattern.event.items()}
     numbers: dict[tuple[str | None, str | None], int] = {(None, None): 0}
-    for column, described in rows.cohort.described.items():
+    for column, described in described_columns(rows):
         places = zip(
             as_levels(described.analysed).levels,
             pattern.census.described[column].cells,
@@ -35,8 +36,8 @@ def withheld_characteristics(
         if is_hidden:
             yield cell.hidden()
         else:  # a quartile is close to one row's own value, so each quarter must be a crowd
-            is_crowd = (cell.size or 0) >= _QUARTERS * pattern.least
-            yield cell if is_crowd else cell._replace(quartiles=None)
+            is_crowd = cell.quartiles and (cell.size or 0) >= _QUARTERS * pattern.least
+            yield cell._replace(quartiles=rounded_axis(cell.quartiles or ()) if is_crowd else None)
 
 
 def _hidden_of_left_out(

@@ -16,18 +16,24 @@ class Identity(NamedTuple):
 
 
 def is_small(counts: Integers, least: int) -> Flags:
-    """Whether any count along the last axis is from 1 to `least` - 1."""
+    """Tell whether any count along the last axis is from 1 to `least` - 1."""
     return np.asarray(((counts > 0) & (counts < least)).any(axis=-1))
 
 
 def hide_cells(
-    counts: Integers, sizes: Integers, identities: list[Identity], hidden: Flags, least: int
+    counts: Integers,
+    sizes: Integers,
+    identities: list[Identity],
+    hidden: Flags,
+    least: int,
+    secret: Flags | bool = False,
 ) -> Flags:
     """Grow `hidden` until the identities yield no small cell and no small sum of hidden cells.
 
     `counts` has a row for each cell, the whole cohort first. Empty cells protect nothing.
+    The `secret` cells are protected as small ones are, whatever their counts.
     """
-    small = is_small(counts, least)
+    small = is_small(counts, least) | secret
     hidden = hidden | small
     while not hidden[0]:
         unknown = _not_derivable(identities, hidden)
@@ -43,7 +49,7 @@ def hide_cells(
 
 
 def _not_derivable(identities: list[Identity], hidden: Flags) -> Flags:
-    """The hidden cells that the identities, taken together, leave open."""
+    """Find the hidden cells that the identities, taken together, leave open."""
     column = np.cumsum(hidden) - 1
     touching = [i for i in identities if hidden[i.left].any() or hidden[i.right].any()]
     matrix = np.zeros((len(touching), int(hidden.sum())))
@@ -59,7 +65,7 @@ def _not_derivable(identities: list[Identity], hidden: Flags) -> Flags:
 def _exposed(
     counts: Integers, identities: list[Identity], unknown: Flags, solved: Flags, least: int
 ) -> list[Identity]:
-    """The identities that hold a small cell that can be solved for, or give a small sum."""
+    """Find the identities that give a small cell, or a small sum of hidden cells."""
     exposed = []
     for left, right in identities:
         for own, other in ((left, right), (right, left)):
@@ -80,7 +86,7 @@ def _complement(
     exposed: Identity,
     least: int,
 ) -> int:
-    """The smallest useful cell near the exposure; the whole cohort only as a last resort."""
+    """Choose the smallest useful cell near the exposure, or at worst the whole cohort."""
     own = exposed.left
     lacking = is_small(counts[own[hidden[own]]].sum(axis=0)[:, None], least)
     near = np.isin(np.arange(len(hidden)), np.concatenate(exposed)) & hidden
@@ -94,7 +100,7 @@ def _complement(
 
 
 def hide_rectangle(counts: Integers, rows: Flags, columns: Flags, least: int) -> Flags:
-    """For a two-way table, some of whose row and column totals are already hidden.
+    """Choose the cells to hide in a two-way table, some of whose totals are already hidden.
 
     The hidden cells form a rectangle in which every line sums to zero or to at least `least`.
     Its margins, which are all that subtraction gives, then pin down none of its cells.
@@ -120,27 +126,10 @@ def _most_helpful(short_lines: Integers, taken: Flags) -> int:
 
 
 def hide_parts(parts: Iterable[int], least: int) -> Flags:
-    """For counts whose sum is shown. The sum itself is the caller's to check."""
+    """Choose which parts of a shown sum to hide. The sum itself is the caller's to check."""
     counts = np.array(list(parts), np.int64)
     hidden = is_small(counts[:, None], least)
     for index in np.argsort(counts, kind="stable"):
         if hidden.any() and counts[hidden].sum() < least:
             hidden[index] = True
-    return hidden
-
-
-def hide_lines(counts: Integers, hidden: Flags, least: int) -> Flags:
-    """For a table whose margins are known. `hidden` grows until no line has just one such cell,
-    or a few cases in all of them."""
-    hidden, is_settled = hidden.copy(), False
-    while not is_settled:
-        is_settled = True
-        for line, flags in [
-            *zip(counts, hidden, strict=True),
-            *zip(counts.T, hidden.T, strict=True),
-        ]:
-            spare = np.flatnonzero(~flags & (line > 0))
-            if flags.any() and (flags.sum() == 1 or line[flags].sum() < least) and not flags.all():
-                flags[spare[line[spare].argmin()] if len(spare) else slice(None)] = True
-                is_settled = False
     return hidden

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from reporter.analysis.metrics.follow_up import event_free
+from reporter.analysis.privacy.rounding import rounded_axis
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.series import Series
@@ -24,6 +25,8 @@ def coarsened(all_series: list[Series], table: Table, spec: Spec) -> Iterator[Se
         s.model for s in all_series if s.part == "nonzero" and _has_small_part(s, all_series, least)
     }
     for series in all_series:
+        if series.kind in ("calibration", "double_lift", "distribution"):
+            series = series._replace(x=rounded_axis(series.x))
         key = Key(target=series.target._replace(event=series.target.event or spec.events[0]))
         n = table.value(Role.SIZE, key)
         events = table.value(Role.EVENTS, key)
@@ -33,17 +36,22 @@ def coarsened(all_series: list[Series], table: Table, spec: Spec) -> Iterator[Se
             continue
         match series.kind:
             case "calibration":
-                yield series
+                yield _in_few_digits(series)
             case "double_lift" if series.model in crowded:
-                yield series
+                yield series if series.part in ("n", "nonzero") else _in_few_digits(series)
             case "at_risk" if _leaves_in_crowds(series, table.value(event_free, key), least):
                 yield series
             case "distribution":
-                yield from _rounded(series, least, max(y or 0 for y in series.y))
+                yield from _in_steps(series, least, max(y or 0 for y in series.y))
             case "decision":
-                yield from _rounded(series, least / n, events / n)
+                yield from _in_steps(series, least / n, events / n)
             case "roc" | "lorenz":
-                yield from _rounded(series, least / max(events, 1), 1)
+                yield from _in_steps(series, least / max(events, 1), 1)
+
+
+def _in_few_digits(series: Series) -> Series:
+    lower, upper = (limits and rounded_axis(limits) for limits in (series.lower, series.upper))
+    return series._replace(y=rounded_axis(series.y), lower=lower, upper=upper)
 
 
 def _has_small_part(nonzero: Series, all_series: list[Series], least: int) -> bool:
@@ -57,7 +65,7 @@ def _leaves_in_crowds(at_risk: Series, free: float | None, least: int) -> bool:
     return free is not None and not any(0 < a - b < least for a, b in pairwise(counts))
 
 
-def _rounded(series: Series, step: float, height: float) -> Iterator[Series]:
+def _in_steps(series: Series, step: float, height: float) -> Iterator[Series]:
     if step <= _COARSEST * height:
         yield series._replace(
             y=tuple(None if y is None else round(y / step) * step for y in series.y)

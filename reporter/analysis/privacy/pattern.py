@@ -4,7 +4,7 @@ A cell whose size is hidden shows nothing. One whose event count is hidden keeps
 prediction. Follow-up counts go whenever any event's count does.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,11 +13,11 @@ import numpy as np
 from reporter.analysis.privacy.census import Census, Division
 from reporter.analysis.privacy.complements import hide_cells, hide_rectangle, is_small
 from reporter.spec.outcome import Target
-from reporter.stats.vectors import Flags, Floats, Integers
+from reporter.stats.vectors import Flags, Integers
 
 
 class Tiers(NamedTuple):
-    """At one horizon, by cell."""
+    """Each cell's counts at one horizon, and which of them are hidden."""
 
     counts: Integers
     event: dict[str, Flags]
@@ -25,21 +25,17 @@ class Tiers(NamedTuple):
 
 
 class Pattern:
-    def __init__(self, census: Census, least: int, changes: Mapping[str, Integers]) -> None:
-        """`changes` are those in each subgroup's sizes since the period before."""
-        self.census, self.least = census, least
+    def __init__(self, census: Census, fates_at: Callable[[float | None], Integers]) -> None:
         ties, spec = census.ties, census.spec
+        self.census, self.least = census, spec.privacy.min_cell or 0
         sizes = ties.counts.sum(axis=1)
         cells = np.arange(len(sizes))
         unpublished = cells >= ties.published
 
         def hide(counts: Integers, hidden: Flags) -> Flags:
-            return hide_cells(counts, sizes, ties.identities, hidden, least)
+            return hide_cells(counts, sizes, ties.identities, hidden, self.least)
 
-        changed = np.zeros(len(sizes), np.int64)
-        for name, by_level in changes.items():
-            changed[census.subgroups[name].cells] = by_level
-        self.size = hide(np.column_stack([sizes, changed]), unpublished)
+        self.size = hide(sizes[:, None], unpublished)
         self.event: dict[str, Flags] = {}
         for event in spec.events:
             counts = np.zeros((len(sizes), 3), np.int64)
@@ -47,7 +43,7 @@ class Pattern:
             for (_, target), division in () if spec.bins.grades else census.bins.items():
                 # A model's bins show one event only, and none of the others.
                 own = self._shown(ties.counts[division.cells], event, with_others=False)
-                counts[division.cells] = own * (target.event == event)
+                counts[division.cells] = own if target.event == event else 0
             self.event[event] = hide(counts, self.size)
 
         in_bins = np.isin(cells, np.concatenate([d.cells for d in census.bins.values()]))
@@ -56,9 +52,14 @@ class Pattern:
         self.breakdown = self._breakdowns()
         self._is_bin, self._hide = in_bins, hide
         self.tiers = {spec.horizon: Tiers(ties.counts, self.event, self.follow_up)}
+        for horizon in spec.outcome.horizons[:-1]:
+            self._add_horizon(horizon, fates_at(horizon))
+        self.decisions = {
+            key: self._hides_decisions(*key) for key in census.bins if spec.thresholds
+        }
 
-    def add_horizon(self, horizon: float | None, fates: Integers) -> None:
-        """Its groups may show no count that differs by a few from one shown at another horizon."""
+    def _add_horizon(self, horizon: float | None, fates: Integers) -> None:
+        """Hide an earlier horizon's counts that differ by a few from those shown at another."""
         counts = replace(self.census, fates=fates).ties.counts * ~self._is_bin[:, None]
         event = {}
         for code, name in enumerate(self.census.spec.events):
@@ -75,14 +76,14 @@ class Pattern:
         return self._hide(counts * ~self._is_bin[:, None], hidden | self._is_bin)
 
     def _shown(self, by_fate: Integers, event: str, with_others: bool) -> Integers:
-        """The counts that an event's rows give: its own, the rest, and the rest of all events."""
+        """List the counts that an event's rows give: its own, the rest, and those with none."""
         events = self.census.spec.events
         total, own = by_fate.sum(axis=-1), by_fate[..., events.index(event)]
         rest = total - by_fate[..., : len(events)].sum(axis=-1)
-        return np.stack([own, total - own, rest * with_others], axis=-1)
+        return np.stack([own, total - own, rest if with_others else np.zeros_like(rest)], axis=-1)
 
     def _sharing(self, event: str) -> tuple[str, ...]:
-        """The events that are shown for the same bins as this one."""
+        """List the events that are shown for the same bins as this one."""
         spec = self.census.spec
         return spec.events if spec.bins.grades else (event,)
 
@@ -91,7 +92,7 @@ class Pattern:
         return np.concatenate([self._shown(by_fate, e, len(events) > 1) for e in events], axis=-1)
 
     def _breakdowns(self) -> dict[tuple[str, Target, str], Flags]:
-        """For each model, event and subgroup: the hidden cells, by level and bin."""
+        """Find the hidden cells, by level and bin, of each model, event and subgroup."""
         census = self.census
         breakdowns: dict[tuple[str, Target, str], Flags] = {}
         for (model, target), bins in census.bins.items():
@@ -118,10 +119,11 @@ class Pattern:
         tables = (self.census.cross(*pair, bins) for pair in self.census.ties.nested)
         return any(is_small(self._in_bins(table, event), self.least).any() for table in tables)
 
-    def hides_decisions(self, model: str, target: Target, predictions: Floats) -> set[str | None]:
-        """The subgroups (None is the cohort) in which thresholds would cut off a small count."""
+    def _hides_decisions(self, model: str, target: Target) -> set[str | None]:
+        """Find the subgroups (None is the cohort) in which thresholds cut off a small count."""
         census, bins, event = self.census, self.census.bins[model, target], str(target.event)
         thresholds, hidden = census.spec.thresholds_for(target), self.event[event][bins.cells]
+        predictions = census.predictions[model, target]
         bands = (np.searchsorted(thresholds, predictions, side="right"), len(thresholds) + 1)
         # Hidden bins are known only as one pool.
         pooled = np.where(hidden, hidden.argmax(), np.arange(len(hidden))).take(bins.codes)

@@ -19,7 +19,7 @@ def characteristics(view: ReportView) -> Blocks:
     cells, spec = {cell[:3]: cell for cell in found}, view.spec
     names = {EVERYONE: "All"}
     if len(spec.events) <= _MOST_EVENTS:
-        names |= {event: capital(event) for event in spec.events}
+        names |= {event: capital(view.name(event)) for event in spec.events}
         names[WITHOUT] = "Others"
     if not spec.is_probability:
         names |= {spec.events[0]: "Not zero", WITHOUT: "Zero"}
@@ -38,19 +38,23 @@ def characteristics(view: ReportView) -> Blocks:
         for among in shown
     ]
     labels = [
-        level or ("Median (quartiles)" if column else view.label(Role.SIZE))
-        for column, level in lines
+        _label(view, *line) for line in lines
     ]
     yield PrintedTable(
         "Characteristics",
         [text_column("Characteristic", labels), *columns],
-        [column for column, _ in lines],
+        [column and view.name(column) for column, _ in lines],
         frozenset([0]),
         joined(
             "Levels have their count and share.",
-            f"Outcomes are those seen within {view.horizon}." * spec.is_timed,
-            "No weights are used." * bool(spec.design.weight),
-            "They are those of the first imputation." * bool(spec.design.imputation),
+            f"Outcomes are those seen within {view.horizon}." if spec.is_timed else "",
+            "No weights are used." if spec.design.weight else "",
+            "They are those of the first imputation." if spec.design.imputation else "",
+            *(
+                f"The values of {view.name(column)} name clusters, and are not shown."
+                for column in spec.describe
+                if not any(cell.column == column for cell in found)
+            ),
         ),
     )
     if row := view.table.find(Role.MEDIAN_FOLLOW_UP, Key(target=view.any_event)):
@@ -59,6 +63,12 @@ def characteristics(view: ReportView) -> Blocks:
             yield Text(lacking(what, row))
         else:
             yield Text(f"{what} was {view.in_brackets(row)}, by the reverse Kaplan-Meier method.")
+
+
+def _label(view: ReportView, column: str | None, level: str | None) -> str:
+    if column is None:
+        return view.label(Role.SIZE)
+    return "Median (quartiles)" if level is None else view.name(column, level)
 
 
 def _cell(cell: Characteristic, total: int | None) -> TableCell:

@@ -49,16 +49,21 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
     exact, rounded = ([_line(*line, as_shares) for line in lines] for as_shares in (False, True))
     as_shares = _most_across(exact) < len(exact[0])
     cases, by = f"{view.words.case}s", view.bin_word(key)
+    is_partial = any(None in line.y for line in counts)
     note = joined(
         f"{f'Percentages of the {cases}' if as_shares else capital(cases)} in each {by} of "
         f"{before.name} (rows), by {by} in {review.reported} (columns). The darker, the larger "
         "the share of the row; an empty square has none.",
-        f"“Event”: it had the event in {before.name}." * _has_events(view, before),
+        f"“Event”: it had the event in {before.name}." if _has_events(view, before) else "",
         f"“Left”: not in the data of {review.reported}. Underlined: commoner than the next shorter "
         f"move (one-sided p below {ALPHA:g}; among so many, some are by chance).",
-        f"{DASH} is withheld to protect small counts." * any(None in line.y for line in counts),
+        f"{DASH} is withheld to protect small counts." if is_partial else "",
     )
-    names = [f"{s.part}{NEW * view.is_new(key._replace(bin=n))}" for n, s in enumerate(counts, 1)]
+    column = view.spec.grade_columns.get(str(key.model), "")
+    names = [
+        view.name(column, line.part) + (NEW if view.is_new(key._replace(bin=number)) else "")
+        for number, line in enumerate(counts, 1)
+    ]
 
     def tables(caption: str, grid: _Grid, note: str = "") -> Iterator[PrintedTable]:
         return _tables(view, key, before, f"{caption} {span}", names, grid, note)
@@ -137,9 +142,9 @@ def _tables(
     ]
     for some, is_first, is_last in in_parts(columns, _most_across(grid)):
         yield PrintedTable(
-            view.titled(caption + ", continued" * (not is_first), key),
+            view.titled(caption if is_first else f"{caption}, continued", key),
             [text_column("From", names), *some],
-            note=note * is_last,
+            note=note if is_last else "",
             boxes="heat",
             has_upright_headings=len(some) * max(len(c.heading) + 1 for c in some) > _ACROSS,
         )

@@ -30,12 +30,15 @@ def stability(view: ReportView) -> Blocks:
         f"moved from that of the baseline, {review.baseline}; 0 is no move. It has no interval, "
         "and says nothing of whether the predictions are right."
     )
-    note = joined(
+    note = (
         "The Herfindahl index runs from 0, for an even spread, to 1; a small p-value is evidence "
-        "that concentration has risen since the baseline.",
-        "A bandwidth is how far those who moved went, as a share of how far they could have: the "
-        "upper one is for moves to the right in the matrix." * bool(view.having(Role.MIGRATION)),
+        "that concentration has risen since the baseline."
     )
+    if view.having(Role.MIGRATION):
+        note += (
+            " A bandwidth is how far those who moved went, as a share of how far they could have: "
+            "the upper one is for moves to the right in the matrix."
+        )
     for key in leads:
         yield from recent_and_all(view, review, key, "Stability by period", metrics, note)
         yield from _of_model(view, review, key)
@@ -62,7 +65,7 @@ def _of_subgroups(view: ReportView, review: Review) -> Blocks:
 
     def table(names: Sequence[str]) -> PrintedTable:
         keys = view.levels(Key(target=view.targets[0]), names)
-        headings = {name: f"{name}: {_psi(view, key_of(name))}" for name in names}
+        headings = {name: f"{view.name(name)}: {_psi(view, key_of(name))}" for name in names}
         return PrintedTable(
             "Mix by subgroup",
             [view.level_column(keys), *_mix(view, review, keys)],
@@ -74,11 +77,11 @@ def _of_subgroups(view: ReportView, review: Review) -> Blocks:
         if few := view.subgroups_with_few_levels:
             yield table(few)
         for name in view.subgroups_with_many_levels:
-            yield Text(f"By {name}: {_psi(view, key_of(name))}.")
-            yield from folded(f"Mix by {name}", [table([name])])
+            yield Text(f"By {view.name(name)}: {_psi(view, key_of(name))}.")
+            yield from folded(f"Mix by {view.name(name)}", [table([name])])
     shift = view.having(Role.SHIFT)
     trends = (
-        by_period(view, review.periods, key_of(n), f"PSI of {n}", shift)
+        by_period(view, review.periods, key_of(n), f"PSI of {view.name(n)}", shift)
         for n in view.protocol.levels
     )
     yield from folded("PSI of each subgroup by period", trends)
@@ -90,7 +93,7 @@ def _psi(view: ReportView, key: Key) -> str:
 
 
 def _uncounted(view: ReportView) -> str:
-    return "The PSI also counts rows that lack an outcome." * (view.spec.missing != "refuse")
+    return "" if view.spec.missing == "refuse" else "The PSI also counts rows that lack an outcome."
 
 
 def _mix(view: ReportView, review: Review, keys: Sequence[Key]) -> list[TableColumn]:

@@ -1,0 +1,127 @@
+"""What one period's results would give back of another's, once each is safe alone."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from reporter.analysis.privacy.complements import Identity, hide_cells
+from reporter.analysis.privacy.rounding import rounded, rounded_axis
+from reporter.results.key import Key
+from reporter.results.metric import Role
+from reporter.results.review import Period, Review, is_across
+from reporter.results.series import Series
+from reporter.results.table import Row, Table
+from reporter.spec.model import Spec
+from reporter.stats.vectors import Flags, Integers
+
+
+def between_periods(spec: Spec, review: Review) -> Iterator[Period]:
+    """Screen each period's migration and stability, and the results across periods."""
+    with_hidden_sizes = {period.name: _with_hidden_sizes(period.table) for period in review.periods}
+    for number, period in enumerate(review.periods):
+        moves = tuple(_migration(spec, review.periods[number - 1], period))
+        secret = {
+            Role.STABILITY: with_hidden_sizes[period.name] | with_hidden_sizes[review.baseline],
+            Role.MIGRATION: {
+                (s.model, s.target.event) for s in moves if s.kind == "migration" and None in s.y
+            },
+        }
+        table = period.table
+        shown = (_shown(row, table, secret, review) for row in table)
+        yield period._replace(table=Table(table.metrics, shown), series=moves)
+
+
+_Division = tuple[str | None, str | None]
+
+
+def _division(key: Key) -> _Division:
+    return (None, key.subgroup) if key.subgroup else (key.model, key.event)
+
+
+def _with_hidden_sizes(table: Table) -> set[_Division]:
+    """Find the subgroups, and the models' bins, in which a size is withheld."""
+    size, horizon = table.metrics.name(Role.SIZE), max(row.key.horizon or 0 for row in table)
+    return {
+        _division(row.key)
+        for row in table
+        if row.metric == size and row.is_withheld and (row.key.horizon or 0) == horizon
+        if not (row.key.subgroup and row.key.bin)
+    }
+
+
+def _shown(row: Row, table: Table, secret: dict[Role, set[_Division]], review: Review) -> Row:
+    if is_across(table.metrics, row):
+        is_secret = any(p.table.get(Role.RESIDUAL, row.key).is_withheld for p in review.periods)
+    elif roles := secret.keys() & table.metrics[row.metric].roles:
+        is_secret = any(_division(row.key) in secret[role] for role in roles)
+    else:
+        return row
+    return row.hidden() if is_secret else rounded(row, table.metrics)
+
+
+def _migration(spec: Spec, before: Period, now: Period) -> Iterator[Series]:
+    for model, target in dict.fromkeys((series.model, series.target) for series in now.series):
+        own = [series for series in now.series if (series.model, series.target) == (model, target)]
+        lines, tests = ([s for s in own if s.kind == k] for k in ("migration", "migration_p"))
+        if any(None in line.y for line in lines):  # it has been screened already
+            yield from own
+            continue
+        counts = np.array([line.y for line in lines], np.int64)
+        hidden = _hidden_moves(spec, counts, Key(model, None, target), before.table, now.table)
+        for line, test, flags in zip(lines, tests, hidden, strict=True):
+            yield line._replace(
+                y=tuple(None if h else n for n, h in zip(line.y, flags, strict=True))
+            )
+            yield test.hidden() if flags.any() else test._replace(y=rounded_axis(test.y))
+
+
+def _hidden_moves(spec: Spec, counts: Integers, key: Key, before: Table, now: Table) -> Flags:
+    """Choose the cells to hide in a matrix whose last two columns are events and leavers."""
+    height, width = counts.shape
+
+    def rows(table: Table, role: Role, count: int) -> list[Row]:
+        return [table.get(role, key._replace(bin=number)) for number in range(1, count + 1)]
+
+    began, ended = rows(before, Role.SIZE, height), rows(now, Role.SIZE, width - 2)
+    # Its total would count the rows that lacked an outcome; and its leavers, the other events.
+    has_events = spec.is_probability and not spec.outcome.is_exhaustive
+    if counts.sum() != before.value(Role.SIZE, key) or spec.outcome.kind == "competing_risks":
+        return np.ones(counts.shape, bool)
+
+    # With its margins as further cells, each line of the table sums to its last cell. A further
+    # row holds the newcomers, who are not shown. A reader may know that a bin has next to none.
+    least, table = spec.privacy.min_cell or 0, np.zeros((height + 2, width + 1), np.int64)
+    table[:height, :width] = counts
+    newcomers = [round(row.estimate or 0) for row in ended] - counts[:, :-2].sum(axis=0)
+    table[height, : width - 2] = np.where(newcomers < least, 0, newcomers)
+    table[-1], table[:, -1] = table.sum(axis=0), table.sum(axis=1)
+    table[-1, -1] = table[:-1, -1].sum()
+
+    secret = np.zeros(table.shape, bool)  # withheld in either period's own results
+    secret[:height, -1] = [row.is_withheld for row in began]
+    secret[-1, : width - 2] = [row.is_withheld for row in ended]
+    if has_events:
+        secret[:height, width - 2] = [r.is_withheld for r in rows(before, Role.EVENTS, height)]
+    is_open = np.zeros(table.shape, bool)  # neither shown elsewhere nor known
+    is_open[: height + 1, :width] = True
+    is_open[:, width - 2] = False
+    is_open = (is_open | secret) & (table > 0)
+    hidden = secret | secret[:, [-1]] | secret[[-1]]
+    hidden[height] = True
+
+    # Cell 0 stands for the whole table. What is known drops out of each line's identity.
+    cells = np.arange(1, table.size + 1).reshape(table.shape)
+    lines = [(cells[i], is_open[i]) for i in range(height + 2)]
+    lines += [(cells[:, j], is_open[:, j]) for j in range(width + 1)]
+    del lines[-2]  # the leavers' total follows from the other lines, and is only a change in size
+    identities = [Identity(line[:-1][use[:-1]], line[-1:][use[-1:]]) for line, use in lines]
+    sizes = np.append(0, table * is_open)
+    hidden |= hide_cells(
+        sizes[:, None],
+        sizes,
+        identities,
+        np.append(False, hidden & is_open),
+        least,
+        np.append(False, secret & is_open),
+    )[1:].reshape(table.shape)
+    return hidden[:height, :width]
