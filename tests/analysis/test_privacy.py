@@ -8,6 +8,7 @@ from helpers import codes, findings_of, numbers, row
 from scipy.optimize import linprog
 
 from reporter.analysis.metrics import DEFINITIONS
+from reporter.analysis.privacy.complements import hide_parts
 from reporter.errors import InputError
 from reporter.results.table import HIDDEN
 from reporter.workflow.disclosure import shows_small_counts
@@ -107,7 +108,7 @@ def assert_nothing_small_follows(found, atoms, *unpublished):
     shown, secret = set(), set(map(tuple, unpublished))
     for r in found.table:
         sets = map(tuple, counts_behind(r, atoms))
-        (secret if r.reason == HIDDEN else shown).update(sets)
+        (secret if r.is_withheld else shown).update(sets)
     known = np.array(sorted(shown), float)
     small = [s for s in np.array(sorted(secret | shown), float) if 0 < s @ atoms.cases < LEAST]
     assert len(known) > 10
@@ -121,17 +122,67 @@ def assert_nothing_small_follows(found, atoms, *unpublished):
     assert not shows_small_counts(found, LEAST)
 
 
-def test_what_is_shown_is_unchanged():
+def test_what_is_shown_is_only_rounded():
     frame, plan = cohort(0, "binary"), {"subgroups": SUBGROUPS, "bins": {"edges": EDGES}}
-    private, full = (
-        findings_of("binary", frame, **plan, **PRIVATE),
-        findings_of("binary", frame, **plan),
-    )
-    shown = {r for r in private.table if r.reason != HIDDEN}
-    assert shown < set(full.table)
-    assert row(private, "auc") in shown
-    assert len(private.table) == len(full.table)
+    plan["criteria"] = [{"metric": "oe_ratio", "within": [0.8, 1.25], "groups": "each"}]
+    private, full = (findings_of("binary", frame, **plan, **more) for more in (PRIVATE, {}))
+    for shown, exact in zip(private.table, full.table, strict=True):
+        if shown.estimate is None:
+            continue
+        if full.table.metrics[shown.metric].unit == "count":
+            assert shown == exact
+            continue
+        assert shown.estimate == pytest.approx(exact.estimate, rel=0.005, abs=0.005)
+        assert all(float(f"{x:.5g}") == x for x in numbers(shown) if x), shown
+        if exact.upper is not None:
+            assert shown.lower - 1e-9 <= exact.lower <= exact.upper <= shown.upper + 1e-9
+    assert row(private, "auc").estimate == round(row(full, "auc").estimate, 3)
+    assert [v.verdict for v in private.criteria] == [v.verdict for v in full.criteria]
     assert shows_small_counts(full, LEAST)
+
+
+def test_a_verdict_uses_the_digits_that_are_not_shown():
+    frame = {"p": np.linspace(0.1, 0.30004, 400), "y": [0, 0, 0, 1] * 100}
+    criteria = [{"metric": "predicted", "above": 0.20001}]
+    (verdict,) = findings_of("binary", frame, criteria=criteria, **PRIVATE).criteria
+    assert (verdict.verdict, verdict.row.estimate) == ("met", 0.2)
+
+
+def test_a_few_cases_without_the_event_are_withheld_too():
+    y = np.concatenate([np.arange(200) < events for events in (197, 60, 90)]) * 1
+    frame = {"p": np.linspace(0.1, 0.9, 600), "y": y, "g": np.repeat(list("xyz"), 200)}
+    found = findings_of("binary", frame, subgroups=[{"column": "g"}], **PRIVATE)
+    events = [row(found, "events", subgroup="g", level=level).estimate for level in "xyz"]
+    assert events[0] is None
+    assert events.count(None) == 2
+
+
+def test_a_small_exclusion_takes_the_next_smallest_with_it():
+    assert hide_parts([3, 40, 500, 0], LEAST).tolist() == [True, True, False, True]
+
+
+def test_a_level_is_not_solved_from_a_prediction_that_follows_it():
+    def shown(rare):
+        g = np.repeat(list("xyz"), [500, 100 - rare, rare])
+        frame = pd.DataFrame({"g": g, "y": [0, 0, 1] * 200})
+        frame["p"] = frame.g.map({"x": 0.3, "y": 0.4, "z": 0.5})
+        found = findings_of("binary", frame, subgroups=[{"column": "g"}], **PRIVATE)
+        return [r for r in found.table if not (r.key.subgroup or r.key.bin)]
+
+    assert shown(4) in (shown(3), shown(5))
+
+
+@pytest.mark.parametrize("column", ["c", "copy", "number"])
+def test_a_cluster_is_described_only_if_it_is_a_subgroup(column):
+    number = np.arange(300) % 20 + 7000
+    frame = pd.DataFrame({"p": 0.3, "y": [0, 0, 1] * 100, "number": number, "x": range(300)})
+    frame = frame.assign(c=[f"K{n}" for n in number], copy=[f"L{n}" for n in number])
+    plan = {"design": {"cluster": "number" if column == "number" else "c"}}
+    plan["describe"] = [column, "x"]
+    found = findings_of("binary", frame, **plan)
+    assert {cell.column for cell in found.characteristics} == {None, "x"}
+    sites = findings_of("binary", frame, **plan, subgroups=[{"column": column}])
+    assert len({cell.level for cell in sites.characteristics if cell.column == column}) == 20
 
 
 def test_a_rating_scale_hides_the_scores_that_would_give_its_counts():
@@ -146,7 +197,7 @@ def test_a_rating_scale_hides_the_scores_that_would_give_its_counts():
     found = findings_of("binary", frame, bins={"grades": "p"}, criteria=criteria, **PRIVATE)
     assert [row(found, "events", bin=number).estimate for number in (1, 2, 3)] == [None, 30, None]
     assert {row(found, name).reason for name in ("brier", "auc", "log_loss")} == {HIDDEN}
-    assert numbers(row(found, "oe_ratio"))[:2] == (pytest.approx(93 / 95), None)
+    assert numbers(row(found, "oe_ratio"))[:2] == (0.98, None)
     assert (found.criteria[0].verdict, found.criteria[0].row.lower) == ("met", None)
 
 
@@ -211,7 +262,7 @@ def test_a_weight_that_follows_the_outcome_gives_no_events_back():
     found = findings_of(
         "binary", frame, subgroups=[{"column": "g"}], design={"weight": "k"}, **PRIVATE
     )
-    shown = {r.metric for r in found.table if r.key.level == "x" and r.reason != HIDDEN}
+    shown = {r.metric for r in found.table if r.key.level == "x" and not r.is_withheld}
     assert shown == {"n"}
 
 
