@@ -34,7 +34,7 @@ def two_periods(lines):
     """Each line counts a grade's moves to each grade, then its events, then its leavers."""
     size = len(lines)
     start, end = np.divmod(np.repeat(np.arange(size * (size + 2)), np.ravel(lines)), size + 2)
-    names = np.array(GRADES + ["", ""])
+    names = np.array([*GRADES, "", ""])
     before = pd.DataFrame({"id": range(len(end)), "when": "1", "grade": names[start]})
     after = before.assign(when="2", grade=names[end], y=(before.id % 4 == 0) * 1)[end < size]
     return pd.concat([before.assign(y=(end == size) * 1), after])
@@ -81,7 +81,10 @@ def test_no_small_count_follows_from_all_the_periods(tmp_path, seed):
     wide.columns = map("".join, wide.columns)
     # This reader even knows which paths through the grades nobody took.
     paths = wide.value_counts(sort=False).reset_index()
-    sets, cases = [(s.to_numpy(float), is_shown) for s, is_shown in named_sets(results, paths)], paths["count"]
+    sets, cases = (
+        [(s.to_numpy(float), is_shown) for s, is_shown in named_sets(results, paths)],
+        paths["count"],
+    )
     known = np.array([members for members, is_shown in sets if is_shown])
     small = [members for members, _ in sets if 0 < members @ cases < LEAST]
     assert small
@@ -112,7 +115,8 @@ def test_a_small_move_takes_other_moves_with_it_and_not_the_events(tmp_path):
     shown = matrix(results, "2")
     assert shown[0][1] is None
     assert [line[3] for line in shown] == [12, 12, 12]
-    assert 4 <= sum(line.count(None) for line in shown) <= 6
+    assert all(line.count(None) != 1 for line in (*shown, *zip(*shown, strict=True)))
+    assert [shown[i][i] for i in range(3)] == [200] * 3
     assert value(results, "mwb_upper", "2") is None
 
 

@@ -107,7 +107,6 @@ def test_deliveries_go_when_counts_are_first_withheld(study):
     study.build(formats="html")
     study.run("pack", "out")
     study.run("pack", "out", "-o", "out/for-the-board.zip")
-    (study.folder / "out/report.eml").write_text(f'Content-Type: x; boundary="=_all_{"0" * 32}"')
     (study.folder / "out/reply.eml").write_text("Subject: Thanks")
     before = study.files()
     study.save(privacy={"min_cell": 11})

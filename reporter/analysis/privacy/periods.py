@@ -113,7 +113,8 @@ def _hidden_moves(spec: Spec, counts: Integers, key: Key, before: Table, now: Ta
     cells = np.arange(1, table.size + 1).reshape(table.shape)
     lines = [(cells[i], is_open[i]) for i in range(height + 2)]
     lines += [(cells[:, j], is_open[:, j]) for j in range(width + 1)]
-    del lines[-2]  # the leavers' total follows from the other lines, and is only a change in size
+    if counts[:, -1].sum() < least:  # a few leavers in all are only a change in size
+        del lines[-2]
     identities = [Identity(line[:-1][use[:-1]], line[-1:][use[-1:]]) for line, use in lines]
     sizes = np.append(0, table * is_open)
     hidden |= hide_cells(

@@ -37,9 +37,7 @@ def characteristics(view: ReportView) -> Blocks:
         )
         for among in shown
     ]
-    labels = [
-        _label(view, *line) for line in lines
-    ]
+    labels = [_label(view, *line) for line in lines]
     yield PrintedTable(
         "Characteristics",
         [text_column("Characteristic", labels), *columns],
