@@ -16,6 +16,7 @@ from reporter.results.key import Key
 from reporter.results.table import Table
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
+from reporter.wording.texts import worded
 
 _TIMED = {"time": "time", "status": "status", "censored": "0", "horizon": 5, "unit": "years"}
 OUTCOMES = {
@@ -44,16 +45,18 @@ def findings_of(kind, columns, **more):
     spec = Spec.model_validate(settings(kind, **more))
     cohort = read_cohort(spec, pd.DataFrame(columns))
     plan = fix_plan(spec, cohort.predictions)
-    return assess(
-        Subject(spec, plan, Lock(), "exploratory"), AnalysedRows(spec, plan.protocol, cohort)
+    return worded(
+        assess(
+            Subject(spec, plan, Lock(), "exploratory"), AnalysedRows(spec, plan.protocol, cohort)
+        )
     )
 
 
 def projection_of(kind, columns, **more):
     spec = Spec.model_validate(settings(kind, **more))
     predictions = read_predictions(spec, pd.DataFrame(columns))
-    return project_plan(
-        Subject(spec, fix_plan(spec, predictions), Lock(), "exploratory"), predictions
+    return worded(
+        project_plan(Subject(spec, fix_plan(spec, predictions), Lock(), "exploratory"), predictions)
     )
 
 

@@ -17,16 +17,10 @@ from reporter.spec.analysis import Criterion
 from reporter.spec.model import Spec
 from reporter.stats import testing
 from reporter.stats.intervals import ALPHA
-from reporter.wording import criteria as words
 
 # The allowance for many parts is exact for independent ones; levels of several subgroups overlap.
 _LEAST_SHARE_COUNTED = 0.2
 _NO_MARGIN = 0.99  # an interval this likely to miss is the estimate, give or take one event
-
-
-def requirement(spec: Spec, criterion: Criterion) -> str:
-    metric = DEFINITIONS[criterion.metric].metric
-    return words.requirement(criterion, metric, first_model=spec.primary_model)
 
 
 def judge(
@@ -36,10 +30,7 @@ def judge(
     for number, criterion in enumerate(spec.criteria, 1):
         if not is_wanted(criterion):
             continue
-        keys, text = (
-            dict.fromkeys(parts_of(subject, criterion, table)),
-            requirement(spec, criterion),
-        )
+        keys = dict.fromkeys(parts_of(subject, criterion, table))
         rows = [table.get(criterion.metric, key) for key in keys]
         for row, (ruling, doubt) in zip(
             rows, _rulings(spec, criterion, rows, computed), strict=True
@@ -48,9 +39,7 @@ def judge(
             if criterion.watch is not None:
                 amber = _ruling(spec, criterion.watched, row, table)[0]
                 watch = ruling in PASSING and amber not in PASSING
-            verdicts.append(
-                Verdict(number, text, row, ruling, words.note(doubt) or row.reason, watch)
-            )
+            verdicts.append(Verdict(number, "", row, ruling, doubt or row.reason, watch))
     return tuple(verdicts)
 
 
@@ -58,7 +47,7 @@ def without_a_pass(verdict: Verdict) -> Verdict:
     if verdict.verdict not in PASSING:
         return verdict
     watch = verdict.watch and False
-    return verdict._replace(verdict="inconclusive", note=words.note(Doubt.BLOCKED), watch=watch)
+    return verdict._replace(verdict="inconclusive", note=Doubt.BLOCKED, watch=watch)
 
 
 _Ruled = tuple[Ruling, Doubt | None]

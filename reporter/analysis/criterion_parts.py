@@ -6,6 +6,7 @@ from typing import Literal
 
 from reporter.analysis.metrics import DEFINITIONS, definitions
 from reporter.analysis.metrics.definition import Definition, Scope
+from reporter.errors import InputError, suggestion
 from reporter.protocol.plan import Protocol
 from reporter.results.assessment import Subject
 from reporter.results.key import Key
@@ -14,7 +15,6 @@ from reporter.results.table import Table
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 from reporter.spec.outcome import Target
-from reporter.wording import criteria as words
 
 _OF_A_SUBGROUP = ("subgroup", "sites")
 _OF_PREDICTIONS = ("shift", "bin_shift", "moves")
@@ -24,45 +24,52 @@ BINS = "bins"
 def check_criteria(spec: Spec) -> None:
     """Refuse a criterion that no row of the results could answer."""
     for index, criterion in enumerate(spec.criteria):
-        for key, fault in _faults(spec, criterion):
-            raise spec.error(fault, "criteria", index, key)
+        _check(spec, index, criterion)
 
 
-def _faults(spec: Spec, criterion: Criterion) -> Iterator[tuple[str, str]]:
+def _check(spec: Spec, index: int, criterion: Criterion) -> None:
+    def refusal(fault: str, key: str = "metric") -> InputError:
+        return spec.error(fault, "criteria", index, key)
+
     names = [d.name for d in definitions(spec) if d.can_be_judged]
     if criterion.metric not in names:
         known = DEFINITIONS.get(criterion.metric)
         if known and known.of == "decision" and spec.is_probability:
-            yield "metric", words.needs_thresholds(criterion)
+            raise refusal(f"'{criterion.metric}' needs 'thresholds' in the spec. Add them")
         if known and known.of == "sites" and not any(s.pool for s in spec.subgroups):
-            yield "metric", "this is a summary over levels. Add 'pool: true' to a subgroup"
+            raise refusal("this is a summary over levels. Add 'pool: true' to a subgroup")
         if known and known.of in ("periods", *_OF_PREDICTIONS):
-            yield "metric", "this compares periods. It needs 'periods' and, for moves, 'data.id'"
-        yield "metric", words.unknown_metric(criterion, names)
+            raise refusal("this compares periods. It needs 'periods' and, for moves, 'data.id'")
+        raise refusal(f"not a metric to judge in this plan. {suggestion(criterion.metric, names)}")
     definition = DEFINITIONS[criterion.metric]
     yardsticks = [b for b in definition.baselines if b == TREAT_ALL or spec.reference is not None]
     models = [model for model in spec.models if _has_metric(spec, model, definition)]
     is_in_bins = definition.scope >= Scope.GROUPS_AND_BINS and not criterion.versus
+    by_bin = [BINS] if is_in_bins else []
     has_no_model = definition.of == "cell" and not _is_by_bin(spec, criterion)
     choices = {
         "model": [] if has_no_model else models[: 1 if definition.first_model_only else None],
         "versus": yardsticks + (models if definition.paired else []),
         "event": [] if definition.of == "classes" else list(spec.events),
         "horizon": [f"{horizon:g}" for horizon in spec.outcome.horizons if horizon],
-        "groups": ["overall", "each", *_subgroups_for(spec, criterion), *[BINS] * is_in_bins],
+        "groups": ["overall", "each", *_subgroups_for(spec, criterion), *by_bin],
         "threshold": [f"{t:g}" for t in spec.all_thresholds if definition.of == "decision"],
     }
     for key, allowed in choices.items():
         value = getattr(criterion, key)
         given = f"{value:g}" if isinstance(value, float) else value
         if given == REFERENCE and spec.reference is None:
-            yield key, words.NO_REFERENCE
+            raise refusal("the spec has no 'reference'. Add one", key)
         if given is not None and given not in allowed:
-            yield key, words.does_not_apply(criterion, given, allowed)
+            raise refusal(
+                f"'{given}' does not apply to {criterion.metric} here. "
+                + (suggestion(given, allowed) if allowed else "Remove it"),
+                key,
+            )
     if definition.of == "subgroup" and criterion.groups == "overall":
-        yield "metric", words.NEEDS_GROUPS
+        raise refusal("this compares a subgroup's levels. Add 'groups: each', or a subgroup")
     if not _subjects(spec, criterion):
-        yield "metric", words.NOTHING_FITS
+        raise refusal("no model and event fit this criterion. Check 'model', 'versus' and 'event'")
 
 
 def _has_metric(spec: Spec, model: str, definition: Definition) -> bool:

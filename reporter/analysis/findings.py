@@ -11,7 +11,7 @@ from statistics import NormalDist
 from reporter.analysis.criteria import is_sparse
 from reporter.analysis.metrics import definitions
 from reporter.results.assessment import Assessment, Subject
-from reporter.results.conclusions import CONCERNS, Answer, Concern, Finding, Question
+from reporter.results.conclusions import CONCERNS, Answer, Concern, Finding, Question, lights
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import Period, Review
@@ -19,7 +19,6 @@ from reporter.results.table import Row, Table
 from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Target
 from reporter.stats.intervals import ALPHA
-from reporter.wording.criteria import lights
 
 _STRONG_P = 0.001
 _Z = NormalDist().inv_cdf(1 - ALPHA / 2)

@@ -21,7 +21,7 @@ from reporter.analysis.simulating import as_predicted
 from reporter.data.cohort import Predictions
 from reporter.protocol.bins import bin_codes
 from reporter.protocol.groups import level_codes
-from reporter.results.assessment import Prospect, Subject
+from reporter.results.assessment import Obstacle, Prospect, Subject
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Row, Table
@@ -40,20 +40,16 @@ _Chance = Callable[[float], float]  # of a cohort so many times as large
 
 
 def unknowns(spec: Spec) -> list[str]:
-    """What predictions cannot tell, and the spec does not assume."""
+    """Name the keys of `assume` that predictions cannot tell and the spec does not give."""
     assume, outcome = spec.assume, spec.outcome
     lacking = {
-        "how many will be lost (assume.lost)": spec.is_timed
-        and outcome.censoring_model != "refuse"
-        and assume.lost is None,
-        "how far outcomes will vary (assume.dispersion)": not spec.is_probability
-        and assume.dispersion is None,
-        "how alike a cluster's rows will be (assume.correlation)": spec.design.cluster
-        and assume.correlation is None,
-        "what weights or imputation will do (assume.design_effect)": assume.design_effect is None
+        "lost": spec.is_timed and outcome.censoring_model != "refuse" and assume.lost is None,
+        "dispersion": not spec.is_probability and assume.dispersion is None,
+        "correlation": spec.design.cluster and assume.correlation is None,
+        "design_effect": assume.design_effect is None
         and (spec.design.weight or spec.design.imputation),
     }
-    return [words for words, is_lacking in lacking.items() if is_lacking]
+    return [key for key, is_lacking in lacking.items() if is_lacking]
 
 
 def prospects(subject: Subject, predictions: Predictions) -> tuple[Prospect, ...]:
@@ -66,15 +62,15 @@ def prospects(subject: Subject, predictions: Predictions) -> tuple[Prospect, ...
     return tuple(_Outlook(plain, spec, predictions).prospects())
 
 
-def _why_not(spec: Spec, predictions: Predictions) -> str | None:
+def _why_not(spec: Spec, predictions: Predictions) -> Obstacle | None:
     if spec.primary_model in spec.scores:
-        return "A score predicts no outcomes"
+        return Obstacle.IS_A_SCORE
     if spec.is_probability:
         return None
     if spec.exposure_column and predictions.exposure is None:
-        return "The exposure is not yet known"
+        return Obstacle.EXPOSURE_UNKNOWN
     if spec.assume.dispersion is None and not spec.outcome.counts_events:
-        return "It needs assume.dispersion"
+        return Obstacle.DISPERSION_UNKNOWN
     return None
 
 
@@ -102,7 +98,7 @@ class _Outlook:
         for number, criterion in enumerate(spec.criteria, 1):
             rows = [row for owner, row in parts if owner == number]
             if not self._is_projected(criterion):
-                yield Prospect(number, reason="It rests on more than these predictions")
+                yield Prospect(number, reason=Obstacle.BEYOND_PREDICTIONS)
             elif _is_of_the_curve(criterion):
                 yield self._prospect(number, self._of_the_curve(criterion))
             elif DEFINITIONS[criterion.metric].metric.unit == "p_value":
@@ -123,8 +119,8 @@ class _Outlook:
         if chance(_MOST_GROWTH) < WANTED_CHANCE:
             criterion, first = self._spec.criteria[number - 1], self._spec.primary_model
             if criterion.versus == first or criterion.model not in (None, first):
-                return Prospect(number, reason="It can be met only if the first model is not right")
-            return Prospect(number, chance(1), reason="No number of rows would be enough")
+                return Prospect(number, reason=Obstacle.NEEDS_A_WRONG_MODEL)
+            return Prospect(number, chance(1), reason=Obstacle.NEVER_ENOUGH)
         low, high = 1 / self._predictions.size, _MOST_GROWTH
         while high > 1.002 * low:
             middle = sqrt(low * high)
@@ -211,6 +207,5 @@ def _is_of_the_curve(criterion: Criterion) -> bool:
 
 def _of_a_test(number: int, criterion: Criterion, rows: list[Row]) -> Prospect:
     if not criterion.above or Role.AUC_FELL in DEFINITIONS[criterion.metric].metric.roles:
-        return Prospect(number, reason="It rests on more than these predictions")
-    reason = "This is the chance that it is not rejected, which more rows do not raise"
-    return Prospect(number, (1 - criterion.above) ** len(rows), reason=reason)
+        return Prospect(number, reason=Obstacle.BEYOND_PREDICTIONS)
+    return Prospect(number, (1 - criterion.above) ** len(rows), reason=Obstacle.IS_A_TEST)

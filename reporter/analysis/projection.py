@@ -16,7 +16,6 @@ from reporter.results.key import Key
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.stats.design import Design
-from reporter.wording.numbers import listed
 
 _BLIND = (counts.n.name, counts.exposure.name, level.predicted.name)
 
@@ -78,12 +77,4 @@ def inflation_of(spec: Spec, predictions: Predictions | None) -> float:
 
 
 def assumed(spec: Spec) -> str:
-    assume, parts = spec.assume, ["the first model is right"]
-    for value, words in (
-        (assume.lost and 100 * assume.lost, "{:.3g}% are lost before the horizon"),
-        (assume.dispersion, "an outcome’s variance is {:,.12g} times its mean"),
-        (assume.correlation, "rows in a cluster have a correlation of {:g}"),
-        (assume.design_effect, "the design multiplies variances by {:g}"),
-    ):
-        parts += [] if value is None else [words.format(value)]
-    return f"Projections assume that {listed(parts)}."
+    return ""

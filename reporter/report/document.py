@@ -171,7 +171,7 @@ def _sign_off(view: AnyView) -> dict[str, list[Block]]:
 def _place_caveats(view: ReportView, body: dict[str, list[Block]]) -> None:
     """Each stands once, after the results that it concerns. The section of caveats has the others,
     and leads to those."""
-    caveats = view.subject.caveats
+    caveats = view.caveats
     beside = [caveat for caveat in caveats if body.get(caveat.topic)]
     for topic in dict.fromkeys(caveat.topic for caveat in beside):
         blocks = body[topic]

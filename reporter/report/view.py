@@ -6,11 +6,13 @@ from functools import cached_property
 from reporter.report.blocks import Blocks, Heading, TableCell, TableColumn, text_column
 from reporter.report.sections.titles import PLAN_TITLES, TITLES
 from reporter.results.assessment import Assessment, Projection
+from reporter.results.conclusions import Caveat
 from reporter.results.key import Key
 from reporter.results.metric import Metric, MetricRef, Role
 from reporter.results.series import Series, SeriesKind
 from reporter.results.table import Row
 from reporter.spec.outcome import Target
+from reporter.wording.caveats import reworded
 from reporter.wording.notation import DASH, NBSP, Notation
 from reporter.wording.numbers import capital
 from reporter.wording.voice import Spoken, Voice
@@ -97,6 +99,12 @@ class ReportView(View[Assessment]):
     def __init__(self, assessment: Assessment) -> None:
         super().__init__(assessment)
         self._series = {(s.kind, s.model, s.target, s.part): s for s in assessment.series}
+
+    @cached_property
+    def caveats(self) -> list[Caveat]:
+        """The caveats with the reader's names, where results.json has the spec's."""
+        own = (reworded(self, caveat) for caveat in self.subject.caveats)
+        return [c._replace(subgroup=c.subgroup and self.name(c.subgroup)) for c in own]
 
     def series(self, kind: SeriesKind, key: Key, part: str | None = None) -> Series | None:
         """None if it is absent or has no point left to draw."""

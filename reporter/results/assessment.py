@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum, auto
 from typing import Any, Literal, NamedTuple, Self
 
 from reporter.protocol.history import Lock, Status
@@ -96,13 +97,25 @@ class Subject:
         return [Key(model=model, target=target) for model in self.spec.models_of(target.event)]
 
 
+class Obstacle(StrEnum):
+    """Why a prospect lacks its chance, or its number of rows."""
+
+    IS_A_SCORE = auto()
+    EXPOSURE_UNKNOWN = auto()
+    DISPERSION_UNKNOWN = auto()
+    BEYOND_PREDICTIONS = auto()
+    NEEDS_A_WRONG_MODEL = auto()
+    NEVER_ENOUGH = auto()
+    IS_A_TEST = auto()
+
+
 class Prospect(NamedTuple):
-    """A criterion's, if the first model is right. While anything is unknown, the best case."""
+    """A criterion's outlook if the first model is right: while anything is unknown, the best."""
 
     criterion: int  # from 1
     chance: float | None = None  # of being met
     rows_needed: int | None = None  # for a chance of 80%
-    reason: str | None = None  # why either is None
+    reason: str | None = None  # an Obstacle, until it is worded
 
 
 @dataclass(frozen=True, repr=False)
@@ -111,8 +124,8 @@ class Projection(Subject):
 
     flow: Flow
     table: Table
-    assumption: str  # what the projected widths assume
-    unknowns: tuple[str, ...]  # what they would also need to know
+    unknowns: tuple[str, ...]  # the keys of `assume` that the projections need and lack
+    assumption: str = ""
     prospects: tuple[Prospect, ...] = ()
 
 
@@ -132,7 +145,7 @@ class Assessment(Subject):
 
     @property
     def original_spec(self) -> Spec:
-        """The one that `original_criteria` are of."""
+        """The spec that `original_criteria` are of."""
         entry = self.lock.blind_entry
         return entry.plan.spec(like=self.spec) if entry and entry.plan else self.spec
 
@@ -162,7 +175,7 @@ class Assessment(Subject):
             "criteria": [verdict.to_dict() for verdict in self.criteria],
             "original_criteria": [verdict.to_dict() for verdict in self.original_criteria],
             "findings": [finding.to_dict() for finding in self.findings],
-            "caveats": [caveat._asdict() for caveat in self.caveats],
+            "caveats": [caveat.to_dict() for caveat in self.caveats],
             "results": [] if self.review else [row.to_dict() for row in self.table],
             "series": [series.to_dict() for series in self.series],
             **({"characteristics": described} if described else {}),
@@ -185,7 +198,7 @@ class Assessment(Subject):
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any], spec: Spec, lock: Lock, metrics: Catalogue) -> Self:
-        """That of a built report, given the spec and lock that lie beside it."""
+        """Read a built report's results, given the spec and lock that lie beside it."""
         stored, review = migrated_results(stored), None
         if "periods" in stored:
             review = Review.from_dict(stored, metrics)
@@ -210,7 +223,7 @@ class Assessment(Subject):
             criteria=tuple(map(Verdict.from_dict, stored["criteria"])),
             original_criteria=tuple(map(Verdict.from_dict, stored["original_criteria"])),
             findings=tuple(map(Finding.from_dict, stored["findings"])),
-            caveats=tuple(Caveat(**caveat) for caveat in stored["caveats"]),
+            caveats=tuple(map(Caveat.from_dict, stored["caveats"])),
             characteristics=tuple(map(Characteristic.from_dict, stored.get("characteristics", ()))),
             provenance=stored["provenance"],
             candidates=tuple(map(Candidate.from_dict, stored.get("search", ()))),
@@ -219,7 +232,7 @@ class Assessment(Subject):
         )
 
     def every_row(self) -> Iterator[tuple[str | None, Row]]:
-        """Of every period, each with its own."""
+        """Give the rows of every period, each with its period's name."""
         return self.review.rows() if self.review else ((None, row) for row in self.table)
 
     def to_json(self) -> bytes:

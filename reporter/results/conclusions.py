@@ -1,7 +1,8 @@
 """What the analysis concludes from the table: verdicts, findings and caveats."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum, auto
+from itertools import groupby
 from typing import Any, Literal, NamedTuple, get_args
 
 from reporter.results.key import Key
@@ -10,11 +11,12 @@ from reporter.results.table import Row
 Ruling = Literal["not_met", "inconclusive", "not_rejected", "met"]
 RULINGS: tuple[Ruling, ...] = get_args(Ruling)  # from the worst
 PASSING: tuple[Ruling, ...] = ("not_rejected", "met")
+Light = Ruling | Literal["amber"]
 Topic = Literal["plan", "cohort", "calibration", "discrimination", "subgroups", "general"]
 
 
 def worst(rulings: Iterable[Ruling]) -> Ruling:
-    """A criterion's own, from its parts': it is met only if every part is."""
+    """Combine the rulings on a criterion's parts: it is met only if every part is."""
     return min(rulings, key=RULINGS.index)
 
 
@@ -31,6 +33,11 @@ class Doubt(StrEnum):
 
 
 class Verdict(NamedTuple):
+    """The ruling on one part of a criterion.
+
+    The analysis leaves `requirement` empty and `note` a code; `wording.texts.worded` writes both.
+    """
+
     criterion: int  # from 1, in the spec's order
     requirement: str  # as in "O/E ratio within 0.8 to 1.25"
     row: Row
@@ -51,6 +58,16 @@ class Verdict(NamedTuple):
 
     def hidden(self) -> "Verdict":
         return self._replace(row=self.row.hidden(), note=None)
+
+
+def light(parts: Sequence[Verdict]) -> Light:
+    ruling = worst(part.verdict for part in parts)
+    return "amber" if ruling in PASSING and any(part.watch for part in parts) else ruling
+
+
+def lights(verdicts: Iterable[Verdict]) -> dict[int, Light]:
+    """Give each criterion's light, by its number."""
+    return {n: light(list(parts)) for n, parts in groupby(verdicts, lambda v: v.criterion)}
 
 
 Question = Literal[
@@ -102,10 +119,34 @@ class Finding(NamedTuple):
         return cls._make(map((stored | {"key": Key.from_dict(stored)}).get, cls._fields))
 
 
+# The arguments of a caveat's sentence: keys, lists of keys, and whatever else JSON can hold.
+Facts = dict[str, Any]
+
+
 class Caveat(NamedTuple):
+    """A warning. The analysis gives its code and facts; `wording.caveats` its title and message."""
+
     code: str
     subgroup: str | None
     title: str
     message: str
     topic: Topic  # the part of the report that it concerns
     major: bool  # whether it belongs on page one
+    facts: Facts | None = None  # None if they are withheld, or only the message was stored
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"facts": self.facts and _converted(self.facts, Key, Key.to_dict)}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "Caveat":
+        facts = stored["facts"]
+        return cls(**stored | {"facts": facts and _converted(facts, dict, Key.from_dict)})
+
+
+def _converted(facts: Facts, kind: type, convert: Callable[[Any], Any]) -> Facts:
+    def each(fact: Any) -> Any:
+        if isinstance(fact, list):
+            return list(map(each, fact))
+        return convert(fact) if isinstance(fact, kind) else fact
+
+    return {name: each(fact) for name, fact in facts.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-RESULTS_FORMAT = 2
+RESULTS_FORMAT = 3
 
 Stored = dict[str, Any]
 
@@ -18,7 +18,14 @@ def _results_1_to_2(stored: Stored) -> Stored:
     return stored | rows | {"format": 2, "findings": []}
 
 
-_STEPS: dict[int, Callable[[Stored], Stored]] = {1: _results_1_to_2}
+def _results_2_to_3(stored: Stored) -> Stored:
+    """Caveats and the search gained the facts behind their words. Without those, the words stand."""
+    caveats = [caveat | {"facts": None} for caveat in stored["caveats"]]
+    search = [found | {"rule": found["conditions"]} for found in stored.get("search", ())]
+    return stored | {"format": 3, "caveats": caveats, "search": search}
+
+
+_STEPS: dict[int, Callable[[Stored], Stored]] = {1: _results_1_to_2, 2: _results_2_to_3}
 
 
 def migrated_results(stored: Stored) -> Stored:

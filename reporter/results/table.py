@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from reporter.results.key import KEY_COLUMNS, Key
 from reporter.results.metric import Catalogue, MetricRef
 
+# The reason of a withheld row. It is the mark by which every stored format knows one.
 HIDDEN = "Withheld to protect small counts"
 NUMBERS = ("estimate", "se", "lower", "upper")
 COLUMNS = (*KEY_COLUMNS, "metric", *NUMBERS, "reason")
@@ -24,6 +25,10 @@ class Row(NamedTuple):
     def flat(self) -> tuple[Any, ...]:
         """In the order of COLUMNS."""
         return self.key.flat + self[1:]
+
+    @property
+    def is_withheld(self) -> bool:
+        return self.reason == HIDDEN
 
     def to_dict(self) -> dict[str, Any]:
         return dict(zip(COLUMNS, self.flat, strict=True))

@@ -34,6 +34,11 @@ class Target(NamedTuple):
 
 class BaseOutcome(Section):
     form: ClassVar[Form]
+    event_noun: ClassVar[str] = "event"  # what its count of events counts
+    # What most often lies behind predictions that rank the wrong way round.
+    inversion_cause: ClassVar[str] = (
+        "the column holds the chance of avoiding the event, or that the outcome's codes are swapped"
+    )
 
     @property
     def event_names(self) -> tuple[str, ...]:
@@ -52,6 +57,9 @@ class BaseOutcome(Section):
     @property
     def is_probability(self) -> bool:
         return self.form != "amount"
+
+    event_noun: ClassVar[str] = "non-zero outcome"
+    inversion_cause: ClassVar[str] = "the predictions and the outcome have opposite signs"
 
     @property
     def horizons(self) -> tuple[float | None, ...]:
@@ -141,6 +149,10 @@ Horizons = Annotated[
 
 class TimedOutcome(BaseOutcome):
     form: ClassVar[Form] = "time"
+    inversion_cause: ClassVar[str] = (
+        "the column holds the probability of survival and not the risk, which is 1 minus that, or "
+        "that the status codes are swapped"
+    )
 
     time: Name | None = None
     start: Name | None = None
@@ -284,6 +296,7 @@ class Binary(BaseOutcome):
 
 class Multiclass(BaseOutcome):
     form: ClassVar[Form] = "status"
+    inversion_cause: ClassVar[str] = "the classes' columns or codes are swapped"
 
     kind: Literal["multiclass"]
     column: Name

@@ -3,21 +3,21 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from reporter.errors import suggestion
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import PASSING, RULINGS, Doubt, Ruling, Verdict, worst
-from reporter.results.metric import Metric, Role
+from reporter.results.conclusions import RULINGS, Ruling, Verdict, worst
+from reporter.results.conclusions import Light as Light
+from reporter.results.conclusions import light as light
+from reporter.results.conclusions import lights as lights
+from reporter.results.metric import Role
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 from reporter.wording.notation import plain
 from reporter.wording.numbers import listed
-from reporter.wording.profiles import VOCABULARIES, Vocabulary
-from reporter.wording.voice import Voice
+from reporter.wording.voice import AnyVoice, Voice
 
 WORDS = {ruling: ruling.replace("_", " ").capitalize() for ruling in RULINGS}
-Light = Ruling | Literal["amber"]
 # From the worst. Each has a sign, so that it can be read without its colour.
 SIGNS: dict[Light, str] = {
     "not_met": "×",
@@ -27,45 +27,6 @@ SIGNS: dict[Light, str] = {
     "met": "✓",
 }
 AMBER = "Amber: the criterion is passed, but its stricter amber limit is not."
-NO_REFERENCE = "the spec has no 'reference'. Add one"
-NEEDS_GROUPS = "this compares a subgroup's levels. Add 'groups: each', or a subgroup"
-NOTHING_FITS = "no model and event fit this criterion. Check 'model', 'versus' and 'event'"
-_NOTES = {
-    Doubt.NO_INTERVAL: "There is no interval to judge by",
-    Doubt.NOT_REJECTED: "A test that fails to reject does not show that the model is right",
-    Doubt.NO_UPPER_LIMIT: "The largest amounts are too extreme for an upper limit",
-    Doubt.NO_EVENTS: "With no events, a prediction cannot be shown to be too low",
-    Doubt.MANY_PARTS: "Outside the range, but by no more than chance gives among so many parts",
-    Doubt.BLOCKED: "A main caveat puts these numbers in doubt",
-    Doubt.TOO_FEW: "Too few cases or events for this interval to be trusted",
-}
-
-
-def needs_thresholds(criterion: Criterion) -> str:
-    return f"'{criterion.metric}' needs 'thresholds' in the spec. Add them"
-
-
-def unknown_metric(criterion: Criterion, names: Sequence[str]) -> str:
-    return f"not a metric to judge in this plan. {suggestion(criterion.metric, names)}"
-
-
-def does_not_apply(criterion: Criterion, given: str, allowed: Sequence[str]) -> str:
-    advice = suggestion(given, allowed) if allowed else "Remove it"
-    return f"'{given}' does not apply to {criterion.metric} here. {advice}"
-
-
-def note(doubt: Doubt | None) -> str | None:
-    return doubt and _NOTES[doubt]
-
-
-def light(parts: Sequence[Verdict]) -> Light:
-    ruling = worst(part.verdict for part in parts)
-    return "amber" if ruling in PASSING and any(part.watch for part in parts) else ruling
-
-
-def lights(verdicts: Iterable[Verdict]) -> dict[int, Light]:
-    """By criterion."""
-    return {n: light(list(parts)) for n, parts in groupby(verdicts, lambda v: v.criterion)}
 
 
 def in_words(light: Light) -> str:
@@ -79,19 +40,12 @@ def _rule(criterion: Criterion) -> str:
     return f"below {high}" if criterion.above is None else f"above {low}"
 
 
-def requirement(
-    criterion: Criterion,
-    metric: Metric,
-    words: Vocabulary = VOCABULARIES["general"],
-    first_model: str | None = None,
-    each_bin: str = "in each bin or grade",
-) -> str:
-    """Without `first_model`, a model named by `versus` is taken to be the first."""
-    rule = _rule(criterion)
+def requirement(voice: AnyVoice, criterion: Criterion, spec: Spec, each_bin: str = "") -> str:
+    """Say what a criterion of `spec` asks, as in "O/E ratio within 0.8 to 1.25"."""
+    rule, metric, name = _rule(criterion), voice.metric(criterion.metric), voice.name
     yardsticks = {REFERENCE: "the reference", TREAT_ALL: "flagging all"}
-    is_model = criterion.versus is not None and criterion.versus not in yardsticks
-    is_between = is_model and first_model in (None, criterion.versus)
-    if versus := criterion.versus and yardsticks.get(criterion.versus, f"“{criterion.versus}”"):
+    if criterion.versus:
+        versus = yardsticks.get(criterion.versus) or f"“{name(criterion.versus)}”"
         is_sign = not criterion.within and not any(criterion.limits) and criterion.watch is None
         rule = (
             f"{rule.split()[0]} that of {versus}" if is_sign else f"minus that of {versus}: {rule}"
@@ -99,9 +53,10 @@ def requirement(
     if criterion.watch is not None:
         rule += f" (amber unless {_rule(criterion.watched)})"
     parts = [
-        words.label(metric),
-        f"of “{criterion.model}”" if criterion.model else "of each later model" * is_between,
-        criterion.event and f"for {criterion.event}",
+        voice.label(metric),
+        criterion.model and f"of “{name(criterion.model)}”",
+        not criterion.model and criterion.versus == spec.primary_model and "of each later model",
+        criterion.event and f"for {name(criterion.event)}",
         criterion.horizon and f"at horizon {criterion.horizon:,.12g}",
         criterion.threshold and f"at {100 * criterion.threshold:g}%",
         rule,
@@ -109,10 +64,10 @@ def requirement(
     if criterion.groups == "each":
         where = "" if Role.SUBGROUP_TESTS in metric.roles else "overall and "
         parts[-1] = f"{parts[-1]}, {where}in each subgroup"
-    elif criterion.groups == "bins":
-        parts[-1] = f"{parts[-1]}, {each_bin}"
+    elif criterion.groups == "bins" and all(s.label != "bins" for s in spec.subgroups):
+        parts[-1] = f"{parts[-1]}, in each {each_bin or 'bin or grade'}"
     elif criterion.groups != "overall":
-        parts[-1] = f"{parts[-1]}, by {criterion.groups}"
+        parts[-1] = f"{parts[-1]}, by {name(criterion.groups)}"
     return " ".join(str(part) for part in parts if part)
 
 
@@ -133,18 +88,14 @@ class Judged(NamedTuple):
 
 
 def by_criterion(voice: Voice[Assessment], verdicts: Sequence[Verdict], spec: Spec) -> list[Judged]:
-    """`spec` is the one that the verdicts are of."""
+    """Gather the verdicts on each criterion of `spec`."""
     parts = {number: list(group) for number, group in groupby(verdicts, lambda v: v.criterion)}
     return [Judged(n, _required(voice, spec.criteria[n - 1], spec), parts[n]) for n in parts]
 
 
 def _required(voice: Voice[Assessment], criterion: Criterion, spec: Spec) -> str:
     is_graded = (criterion.model or spec.primary_model) in spec.grade_columns
-    each_bin = f"in each {'grade' if is_graded else 'bin'}"
-    if any(subgroup.label == criterion.groups for subgroup in spec.subgroups):
-        each_bin = f"by {criterion.groups}"
-    metric = voice.metric(criterion.metric)
-    return requirement(criterion, metric, voice.words, spec.primary_model, each_bin)
+    return requirement(voice, criterion, spec, "grade" if is_graded else "bin")
 
 
 def tally(outcomes: Iterable[Light]) -> str:

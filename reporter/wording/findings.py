@@ -176,9 +176,9 @@ def _predicate(voice: Speaker, finding: Finding) -> str:
     return f"{'is' if is_score else 'ranks'} {word} than"
 
 
-def _other(finding: Finding) -> str:
+def _other(voice: Speaker, finding: Finding) -> str:
     versus = finding.key.versus
-    return "the reference forecast" if versus == REFERENCE else f"“{versus}”"
+    return "the reference forecast" if versus == REFERENCE else f"“{voice.name(str(versus))}”"
 
 
 def comparison_claim(voice: Speaker, finding: Finding) -> str:
@@ -186,7 +186,7 @@ def comparison_claim(voice: Speaker, finding: Finding) -> str:
     of = f" for {voice.outcome(finding.key)}" * (len(voice.spec.targets) > 1)
     if finding.key.versus is None:
         return f"{model} ranks worse than chance{of}"
-    return f"{model} {_predicate(voice, finding)} {_other(finding)}{of}"
+    return f"{model} {_predicate(voice, finding)} {_other(voice, finding)}{of}"
 
 
 def _difference(voice: Speaker, finding: Finding) -> str:
@@ -201,7 +201,7 @@ def comparison(voice: Speaker, key: Key, versus: str) -> str:
     known = sorted((f for f in both if f.answer != "no_estimate"), key=lambda f: not f.is_shown)
     if not known:
         what = f"The difference between {voice.the_model(key)} and"
-        return lacking(f"{what} {_other(both[0])}", row_of(voice, both[0])) if both else ""
+        return lacking(f"{what} {_other(voice, both[0])}", row_of(voice, both[0])) if both else ""
     first, *rest = known
     said = f"{capital(comparison_claim(voice, first))} {_difference(voice, first)}"
     if not rest:

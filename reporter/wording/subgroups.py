@@ -3,7 +3,7 @@
 from reporter.results.conclusions import Finding
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.results.table import HIDDEN, Row
+from reporter.results.table import Row
 from reporter.wording.findings import DIRECTIONS, Speaker, evidence, found, gap_claim, row_of
 from reporter.wording.numbers import capital, counted, inline, joined, listed
 
@@ -36,21 +36,24 @@ def claim(voice: Speaker, finding: Finding) -> str:
     """The subgroup's main gap in each direction, without numbers."""
     gaps = standing_out(voice, finding.key.pool, str(finding.key.subgroup))
     if not gaps:
-        return f"the gap for {voice.outcome(finding.key)} differs by {finding.key.subgroup}"
+        return f"the gap for {voice.outcome(finding.key)} differs by {voice.subgroup_name(finding.key)}"
     first = gaps[0]
     opposite = [gap for gap in gaps if gap.answer != first.answer][:1]
     is_overall_too = any(f.answer == first.answer for f in found(voice, "level", first.key))
-    where = "overall and " * is_overall_too + f"for {first.key.subgroup} “{first.key.level}”"
-    others = (f", and {DIRECTIONS[gap.answer]} for “{gap.key.level}”" for gap in opposite)
+    where = "overall and for" if is_overall_too else "for"
+    where += f" {voice.subgroup_name(first.key)} {voice.quoted_level(first.key)}"
+    others = (
+        f", and {DIRECTIONS[gap.answer]} for {voice.quoted_level(gap.key)}" for gap in opposite
+    )
     return f"{gap_claim(voice, first)} {where}{''.join(others)}"
 
 
 def subgroup(voice: Speaker, pool: Key, name: str) -> str:
-    """For a notable one."""
+    """Say how a notable subgroup's levels differ."""
     test, gaps = tests(voice, pool)[name], standing_out(voice, pool, name)
     differ = ""
     if test.is_shown:
-        differ = f"The gap differs by {name} ({adjusted_p(voice, test)})."
+        differ = f"The gap differs by {voice.name(name)} ({adjusted_p(voice, test)})."
     elif test.answer == "undecided":
         differ = f"Taken together, the levels are not shown to differ ({adjusted_p(voice, test)})."
     if not gaps:
@@ -59,12 +62,12 @@ def subgroup(voice: Speaker, pool: Key, name: str) -> str:
     for direction in dict.fromkeys(gap.answer for gap in gaps):
         same = [gap for gap in gaps if gap.answer == direction]
         places = [
-            f"“{gap.key.level}” ({evidence(voice, row_of(voice, gap))})"
+            f"{voice.quoted_level(gap.key)} ({evidence(voice, row_of(voice, gap))})"
             for gap in same[:_MOST_NAMED_EACH_WAY]
         ]
         if more := len(same) - len(places):
             places.append(counted(more, "more level"))
-        start = f"{gap_claim(voice, same[0])} for {name}"
+        start = f"{gap_claim(voice, same[0])} for {voice.name(name)}"
         clauses.append(
             f"{f'It {DIRECTIONS[direction]} for' if clauses else start} {listed(places)}."
         )
@@ -84,20 +87,20 @@ def _range(voice: Speaker, pool: Key, name: str) -> str:
     shown = " that can be shown" * any(row.estimate is None for row in rows)
     if not (ends := extremes(voice, pool, name)):
         return f"No single level{shown} stands out for {voice.outcome(pool)}."
-    low, high = (f"“{row.key.level}” ({evidence(voice, row)})" for row in ends)
+    low, high = (f"{voice.quoted_level(row.key)} ({evidence(voice, row)})" for row in ends)
     label = inline(voice.label(Role.RATIO))
     lowest = f"the lowest {label}{shown} is in {low}"
     return f"For {voice.outcome(pool)}, {lowest}, and the highest in {high}."
 
 
 def the_rest(voice: Speaker, pool: Key) -> str:
-    """Of the subgroups that are not notable."""
+    """Say what was found of the subgroups that are not notable."""
     named = notable(voice, pool)
     rest = {name: test for name, test in tests(voice, pool).items() if name not in named}
-    tested = [name for name, test in rest.items() if test.answer == "undecided"]
-    untested = [name for name in rest if name not in tested]
+    tested = [voice.name(name) for name, test in rest.items() if test.answer == "undecided"]
+    untested = [voice.name(name) for name, test in rest.items() if test.answer != "undecided"]
     levels = (voice.table.get(Role.RESIDUAL, key) for key in voice.levels(pool))
-    withheld = sum(row.reason == HIDDEN for row in levels)
+    withheld = sum(row.is_withheld for row in levels)
     gap, said = f"the gap for {voice.outcome(pool)}", []
     if tested:
         said.append(

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from reporter.results.assessment import Assessment, Projection
 from reporter.results.key import Key
 from reporter.results.metric import Metric, MetricRef, Role
-from reporter.results.table import HIDDEN, Row
+from reporter.results.table import Row
 from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Target
 from reporter.stats.intervals import ALPHA
@@ -107,21 +107,28 @@ class Voice(Generic[Spoken]):
         return self.time(self.spec.horizon)
 
     def model_name(self, model: str | None) -> str:
-        return _BASELINES.get(model or "", model or "")
+        return (_BASELINES.get(model) or self.name(model)) if model else ""
 
     def the_model(self, key: Key) -> str:
-        return f"“{key.model}”" if len(self.spec.models) > 1 else "the model"
+        return f"“{self.name(str(key.model))}”" if len(self.spec.models) > 1 else "the model"
 
     def outcome(self, key: Key) -> str:
         """The event, with its horizon where there are several."""
         is_one_of_many = len(self.spec.outcome.horizons) > 1 and key.horizon is not None
-        name = f"class “{key.event}”" if self.spec.outcome.is_exhaustive else str(key.event)
-        return name + f" by {self.time(key.horizon)}" * is_one_of_many
+        name = self.name(str(key.event))
+        name = f"class “{name}”" if self.spec.outcome.is_exhaustive else name
+        return f"{name} by {self.time(key.horizon)}" if is_one_of_many else name
+
+    def subgroup_name(self, key: Key) -> str:
+        return self.name(key.subgroup) if key.subgroup else ""
+
+    def quoted_level(self, key: Key) -> str:
+        return f"“{self.name(str(key.subgroup), key.level)}”"
 
     def group_name(self, key: Key) -> str:
         if key.level is None:
-            return key.subgroup or self.words.cohort
-        return f"{key.subgroup}: {self.level_name(key)}"
+            return self.subgroup_name(key) or self.words.cohort
+        return f"{self.subgroup_name(key)}: {self.level_name(key)}"
 
     def is_new(self, key: Key) -> bool:
         """Whether its bin or, if it has none, its level is one that the plan did not know."""
@@ -133,16 +140,21 @@ class Voice(Generic[Spoken]):
         return key.level is not None and key.level not in planned.levels[str(key.subgroup)]
 
     def level_name(self, key: Key) -> str:
-        return (
-            self.words.cohort
-            if key.level is None
-            else key.level + NEW * self.is_new(key._replace(bin=None))
-        )
+        if key.level is None:
+            return self.words.cohort
+        return self._marked(self.name(str(key.subgroup), key.level), key._replace(bin=None))
+
+    def _marked(self, name: str, key: Key) -> str:
+        return name + NEW if self.is_new(key) else name
+
+    def grade_name(self, model: str, grade: str) -> str:
+        return self.name(self.spec.grade_column(model), grade)
 
     def grades(self, key: Key) -> list[str]:
-        """Those of the key's model; none if its bins lie between edges."""
-        own = enumerate(self.protocol.grades_of(str(key.model), key.target), 1)
-        return [grade + NEW * self.is_new(key._replace(bin=number)) for number, grade in own]
+        """Name the grades of the key's model. It has none if its bins lie between edges."""
+        model = str(key.model)
+        own = enumerate(self.protocol.grades_of(model, key.target), 1)
+        return [self._marked(self.grade_name(model, g), key._replace(bin=n)) for n, g in own]
 
     def bin_word(self, key: Key) -> str:
         return "grade" if self.grades(key) else "bin"
@@ -159,7 +171,7 @@ class Voice(Generic[Spoken]):
     def forecast_name(self, key: Key) -> str:
         """Which event and model, where there is more than one to choose from."""
         event = key.event and len(self.spec.targets) > 1 and self.outcome(key)
-        model = len(self.spec.models) > 1 and key.model
+        model = len(self.spec.models) > 1 and key.model and self.name(key.model)
         return ", ".join(part for part in (event, model) if part)
 
     def titled(self, caption: str, key: Key) -> str:
@@ -251,16 +263,12 @@ class Voice(Generic[Spoken]):
     def counts(self, key: Key) -> str:
         n = self.table.value(Role.SIZE, key)
         events = self.table.value(Role.EVENTS, key) if self.spec.is_probability else None
-        cases = (
-            ""
-            if n is None
-            else counted(n, "sampled " * bool(self.spec.design.weight) + self.words.case)
-        )
-        return (
-            cases
-            if events is None
-            else " in ".join(filter(None, (counted(events, "event"), cases)))
-        )
+        case = f"sampled {self.words.case}" if self.spec.design.weight else self.words.case
+        known = ((events, "event"), (n, case))
+        return " in ".join(counted(count, noun) for count, noun in known if count is not None)
+
+
+AnyVoice = Voice[Assessment | Projection]
 
 
 def ends(row: Row) -> list[float]:
@@ -270,7 +278,7 @@ def ends(row: Row) -> list[float]:
 
 
 def lacking(what: str, row: Row) -> str:
-    if row.reason == HIDDEN:
+    if row.is_withheld:
         return f"{what} is withheld to protect small counts."
     return f"{what} cannot be estimated ({inline(row.reason or 'not available')})."
 

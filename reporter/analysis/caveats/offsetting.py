@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-from reporter.analysis.caveats.rules import Evidence, Raised, groups, place, rule, tries_with, whose
+from reporter.analysis.caveats.rules import Evidence, Raised, groups, rule, tries_with
 from reporter.analysis.metrics.subgroups import size_of
 from reporter.analysis.value import Value, attempt
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.wording import numbers
 
 
 class _Offset(NamedTuple):
@@ -58,33 +57,15 @@ def _is_material(evidence: Evidence, pool: Key, parts: list[Key], gross: float) 
 def _raise(evidence: Evidence, found: list[_Offset | None]) -> Raised | None:
     if not (offsets := [offset for offset in found if offset]):
         return None
-
-    def residual(key: Key) -> str:
-        return numbers.residual(evidence.spec, evidence.table.value(Role.RESIDUAL, key) or 0)
-
-    def part(key: Key) -> str:
-        cases = numbers.counted(evidence.table.value(Role.SIZE, key) or 0, evidence.case)
-        name, grades = place(key), evidence.protocol.grades_of(str(key.model), key.target)
-        if key.bin:
-            name = f"grade “{grades[key.bin - 1]}”" if grades else f"bin {key.bin}"
-        return f"{name} ({residual(key)}, {cases})"
-
     offsets.sort(key=lambda offset: offset.pool.horizon != evidence.spec.horizon)
     pool, over, under = offsets[0]
-    others = [
-        whose(evidence, other.pool) + f" in {place(other.pool)}" * bool(other.pool.level)
-        for other in offsets[1:]
-    ]
     return Raised(
-        f"In {place(pool)}, the residual of {residual(pool)} hides errors that cancel: "
-        f"{whose(evidence, pool)} predicted more than was seen in {part(over)} "
-        f"and less in {part(under)}."
-        + (f" Errors also cancel for {numbers.listed(others)}." if others else ""),
+        {"pool": pool, "over": over, "under": under, "others": [o.pool for o in offsets[1:]]},
         major=pool.model == evidence.spec.primary_model and pool.subgroup is None,
     )
 
 
-@rule("Subgroup errors cancel", "subgroups", by_subgroup=True)
+@rule("subgroups", by_subgroup=True)
 def offsetting_subgroups(evidence: Evidence, subgroup: str | None) -> Raised | None:
     if subgroup is None:
         return None
@@ -96,7 +77,7 @@ def offsetting_subgroups(evidence: Evidence, subgroup: str | None) -> Raised | N
     return _raise(evidence, found)
 
 
-@rule("Bin errors cancel", "calibration", by_subgroup=True)
+@rule("calibration", by_subgroup=True)
 def offsetting_bins(evidence: Evidence, subgroup: str | None) -> Raised | None:
     levels = sum(map(len, evidence.protocol.levels.values())) if subgroup else 1
     found = [

@@ -1,12 +1,13 @@
 """A caveat for numbers that seem to be in the wrong unit."""
 
+from typing import Literal
+
 import numpy as np
 
-from reporter.analysis.caveats.rules import Evidence, Raised, rule, whose
+from reporter.analysis.caveats.rules import Block, Evidence, Raised, rule
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.spec.outcome import DAYS_IN
-from reporter.wording.numbers import joined, listed, number
 
 _FOLD = 20  # no model in use is this far off
 _LONGEST_YEARS = 120
@@ -14,30 +15,16 @@ _LONGEST_YEARS = 120
 _FAR_PAST, _FOLD_IF_FAR_PAST = 5, 5
 
 
-@rule("Check the units", "calibration")
+@rule("calibration")
 def implausible_scale(evidence: Evidence, _: str | None) -> Raised | None:
-    closing = "Until that is settled, no criterion that rests on it is met."
     if fault := _times(evidence):
-        advice = "Check that the times and the horizon are in the unit that the spec gives."
-        return Raised(joined(fault, advice, closing), major=True, blocks=lambda key: True)
+        return Raised({"times": fault, "years": _LONGEST_YEARS}, major=True, blocks=Block())
     if not (off := [key for key in evidence.forecasts if _is_far_off(evidence, key)]):
         return None
-    ratios = [
-        f"{number(evidence.table.value(Role.RATIO, k) or 0, 2)} for {whose(evidence, k)}"
-        for k in off
-    ]
-    advice = "Check that both are in one unit"
-    if evidence.spec.is_probability:
-        advice = "Check the outcome's codes, and whether the risks are percentages (data.risks)"
-    elif evidence.spec.exposure_column:
-        advice += ", and whether each is a rate or a total (outcome.observed, outcome.predictions)"
-    models = {key.model for key in off}
-    is_first = evidence.spec.primary_model in models
-    return Raised(
-        joined(f"Observed ÷ predicted is {listed(ratios)}. {advice}.", closing),
-        major=True,
-        blocks=lambda key: is_first or not models.isdisjoint([key.model, key.versus]),
-    )
+    models = frozenset(key.model for key in off)
+    # If the first model is that far off, the outcome itself may be misread.
+    blocks = Block() if evidence.spec.primary_model in models else Block(models)
+    return Raised({"keys": off}, major=True, blocks=blocks)
 
 
 def _is_far_off(evidence: Evidence, key: Key) -> bool:
@@ -52,10 +39,10 @@ def _is_far_off(evidence: Evidence, key: Key) -> bool:
     return abs(row.estimate) < 1 / _FOLD and (row.upper is None or row.upper < 5 / _FOLD)
 
 
-def _times(evidence: Evidence) -> str:
+def _times(evidence: Evidence) -> Literal["too_long", "too_short", "too_late"] | None:
     cohort, outcome = evidence.rows.cohort, evidence.spec.outcome
     if cohort.time is None or not (horizon := max(h or 0 for h in outcome.horizons)):
-        return ""
+        return None
     # Those with no event may carry a stand-in, such as 9999.
     ended = cohort.time[np.asarray(cohort.status) > 0]
     times, unit = ended if len(ended) else cohort.time, outcome.unit_name
@@ -65,11 +52,11 @@ def _times(evidence: Evidence) -> str:
 
     days = DAYS_IN.get(unit.lower().removesuffix("s") + "s")
     if days and mostly_above(_LONGEST_YEARS * DAYS_IN["years"] / days):
-        return f"Taken as {unit}, most of the times are over {_LONGEST_YEARS} years."
+        return "too_long"
     if cohort.time.max() < horizon / 10:
-        return "Every time is under a tenth of the horizon."
+        return "too_short"
     first = next(key for key in evidence.forecasts if key.horizon == horizon)
     upper = evidence.table.get(Role.RATIO, first).upper
     if mostly_above(_FAR_PAST * horizon) and upper is not None and upper < 1 / _FOLD_IF_FAR_PAST:
-        return "Most events come long after the horizon, and far fewer before it than predicted."
-    return ""
+        return "too_late"
+    return None

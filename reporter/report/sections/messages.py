@@ -42,11 +42,20 @@ def chief_claim(view: ReportView) -> str:
     ranked, words = view.subject.findings, view.words
     if any(caveat.code == "implausible_scale" for caveat in view.subject.caveats):
         return "the units need checking"
+    if _is_inverted(view):
+        return "higher predictions go with lower outcomes, so their direction needs checking"
     if top := next((f for f in ranked if f.concern != "none" and f.question in _CLAIMS), None):
         return cut(_CLAIMS[top.question](view, top), _LONGEST_CLAIM)
     if {f.answer for f in ranked if f.question == "level" and _is_first(view, f)} == {"undecided"}:
         return f"the overall gap between {words.observed} and {words.predicted} could be chance"
     return ""
+
+
+def _is_inverted(view: ReportView) -> bool:
+    """Whether the model under validation has the caveat that blocks its criteria."""
+    raised = (c for c in view.subject.caveats if c.code == "inverted_ranking" and c.major)
+    keys = (key for caveat in raised if caveat.facts for key in caveat.facts["keys"])
+    return any(key.model == view.spec.primary_model for key in keys)
 
 
 def _is_first(view: ReportView, finding: Finding) -> bool:
@@ -60,7 +69,7 @@ def messages(view: ReportView) -> list[KeyMessage]:
         if (message := _message(view, finding)) and message.text:
             message.is_concern = finding.concern != "none"
             if len(view.targets) > 1 and finding.key.event:
-                message.topic += f", {cut(finding.key.event, 30)}"
+                message.topic += f", {cut(view.name(finding.key.event), 30)}"
             told.setdefault(message.text, message)
     return list(told.values())
 

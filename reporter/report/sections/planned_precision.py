@@ -20,6 +20,7 @@ from reporter.results.metric import Role
 from reporter.wording import criteria as verdicts
 from reporter.wording.notation import DASH
 from reporter.wording.numbers import counted, joined, listed
+from reporter.wording.projections import UNKNOWNS, assumed
 
 # The usual target for the width of an O/E interval in an external validation.
 USUAL_WIDTH = 0.2
@@ -54,10 +55,10 @@ def shortfalls(view: PlanView, key: Key) -> list[str]:
 
 def _basis(view: PlanView) -> str:
     if not (unknowns := view.subject.unknowns):
-        return view.subject.assumption
-    lacking = listed(unknowns, last="or")
+        return assumed(view.spec)
+    lacking = listed([f"{UNKNOWNS[key]} (assume.{key})" for key in unknowns], last="or")
     standing = "the best case" if _is_best_case(view) else "for a simple sample, and may be far off"
-    return f"{view.subject.assumption} They are {standing}: it is not known {lacking}."
+    return f"{assumed(view.spec)} They are {standing}: it is not known {lacking}."
 
 
 def _is_best_case(view: PlanView) -> bool:
@@ -131,9 +132,8 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
 def planned_criteria(view: PlanView) -> Blocks:
     if not view.spec.criteria:
         return
-    first = view.spec.primary_model
     texts = [
-        f"{n}. {verdicts.requirement(c, view.metric(c.metric), view.words, first)}"
+        f"{n}. {verdicts.requirement(view, c, view.spec)}"
         for n, c in enumerate(view.spec.criteria, 1)
     ]
     yield Text(RULE)

@@ -7,6 +7,7 @@ from reporter.results.candidates import Candidate
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import HIDDEN
+from reporter.wording.caveats import where
 from reporter.wording.notation import DASH, NBSP
 from reporter.wording.numbers import listed
 
@@ -15,8 +16,9 @@ from reporter.wording.numbers import listed
 def search(view: ReportView) -> Blocks:
     if not (planned := view.spec.search):
         return
+    columns = listed(list(map(view.name, planned.columns)))
     yield Text(
-        f"The plan asked for a search over {listed(planned.columns)}. One half of the data chose "
+        f"The plan asked for a search over {columns}. One half of the data chose "
         "the group, of up to three conditions, in which the first model is furthest from its "
         "overall error. The other half judged it. This changes no verdict."
     )
@@ -48,7 +50,7 @@ def _table(view: ReportView, key: Key, candidate: Candidate) -> PrintedTable:
     return PrintedTable(
         view.titled("The group that was found, in the half that did not choose it", key),
         [
-            text_column("Group", [f"Where {' and '.join(candidate.conditions)}", "Elsewhere"]),
+            text_column("Group", [where(view, candidate), "Elsewhere"]),
             counts(Role.SIZE, [side.n for side in sides]),
             counts(Role.EVENTS, [side.events for side in sides]),
             TableColumn(

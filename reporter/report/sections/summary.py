@@ -51,7 +51,7 @@ def in_words(view: ReportView, most_criteria: int | None = _MOST_CRITERIA) -> Su
         page.facts.insert(0, Fact("Period", page.period, registered))
         page.changes = KeyMessage(*periods.changes(view, review), "periods/lights")
     page.opinion, page.findings = opinion(view), messages(view)
-    page.caveats = [caveat for caveat in view.subject.caveats if caveat.major]
+    page.caveats = [caveat for caveat in view.caveats if caveat.major]
     page.closing = _closing(view, page, page)
     return page
 

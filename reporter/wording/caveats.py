@@ -1,0 +1,461 @@
+"""Caveats in words. Each function has a rule's name, and takes that rule's facts.
+
+A number that has a row is read from the published table, so no sentence gives what is withheld.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import TypeVar
+
+from reporter.results.candidates import Candidate, Clause
+from reporter.results.conclusions import Caveat
+from reporter.results.key import Key
+from reporter.results.metric import Role
+from reporter.wording.findings import Speaker
+from reporter.wording.numbers import counted, fixed, joined, listed, number, percent, residual
+
+_Sentence = TypeVar("_Sentence", bound=Callable[..., str])
+SENTENCES: dict[str, tuple[str, Callable[..., str]]] = {}
+_WITHHELD = "The numbers that raise this caveat are withheld."
+_CAP_ADVICE = "A cap on each row, fixed in the plan (outcome.cap), would test the rest."
+_BLOCKED = "Until that is settled, no criterion that rests on it is met."
+
+
+def titled(title: str) -> Callable[[_Sentence], _Sentence]:
+    def register(sentence: _Sentence) -> _Sentence:
+        SENTENCES[sentence.__name__] = title, sentence
+        return sentence
+
+    return register
+
+
+def reworded(voice: Speaker, caveat: Caveat) -> Caveat:
+    """Write a caveat's title and message. One that was stored without facts keeps its own."""
+    if caveat.facts is None and caveat.message:
+        return caveat
+    title, sentence = SENTENCES[caveat.code]
+    message = _WITHHELD if caveat.facts is None else sentence(voice, **caveat.facts)
+    return caveat._replace(title=title, message=message)
+
+
+def _place(voice: Speaker, key: Key) -> str:
+    group = "the whole cohort"
+    if key.level:
+        group = f"{voice.subgroup_name(key)} {voice.quoted_level(key)}"
+    return f"bin {key.bin} of {group}" if key.bin else group
+
+
+def _when(voice: Speaker, key: Key) -> str:
+    return f" at {key.horizon:g} {voice.unit}" if len(voice.spec.outcome.horizons) > 1 else ""
+
+
+def _whose(voice: Speaker, key: Key) -> str:
+    """Name the model, event and horizon, where there is more than one to choose from."""
+    event = f" for {voice.name(str(key.event))}" if len(voice.spec.events) > 1 else ""
+    return voice.the_model(key) + event + _when(voice, key)
+
+
+def _cases(voice: Speaker, count: float | None) -> str:
+    case = voice.words.case
+    return f"some {case}s" if count is None else counted(count, case)
+
+
+# The plan and its history
+
+
+@titled("Not prespecified")
+def not_prespecified(voice: Speaker, status: str) -> str:
+    cause = "The plan was locked after outcomes had been read."
+    if status == "exploratory":
+        cause = "This is an exploratory build, not bound by a locked plan."
+    return (
+        f"{cause} Its bins, subgroups and criteria may have been chosen with the results in view."
+    )
+
+
+@titled("Amended after outcomes")
+def amended_after_outcomes(voice: Speaker, read_on: str, amendments: int) -> str:
+    return (
+        f"Outcomes were first read on {read_on}, and the plan has had "
+        f"{counted(amendments, 'amendment')} since. What was changed is not prespecified."
+    )
+
+
+@titled("Outcomes changed")
+def outcomes_changed(voice: Speaker, periods: list[str], changes: int, days: list[str]) -> str:
+    data = f"The outcome data of {listed(periods)}" if periods else "The outcome data"
+    return (
+        f"{data} changed after they were first read: {counted(changes, 'change')}, "
+        f"seen on {listed(days)}. The history gives the hash of each version."
+    )
+
+
+@titled("New since the plan")
+def new_level(voice: Speaker) -> str:
+    additions, name = voice.subject.additions, voice.name
+    assert additions is not None
+    new = [f"{name(s)} “{name(s, x)}”" for s, levels in additions.levels.items() for x in levels]
+    for model, grades in additions.grades.items():
+        new += [f"grade “{voice.grade_name(model, grade)}” of {name(model)}" for grade in grades]
+    return f"The baseline had no {listed(new)}. The plan's rules are applied there too."
+
+
+# Sampling and units
+
+
+@titled("Sampling design unused")
+def unused_design(voice: Speaker, columns: list[list[str]]) -> str:
+    looks = {"weight": "a sampling weight", "imputation": "the number of an imputation"}
+    sentences = [
+        f"The column “{voice.name(column)}” looks like {looks[key]}, and the plan does not use it. "
+        f"Name it in design.{key} or, if it is not one, in design.ignore."
+        for column, key in columns
+    ]
+    return joined(*sentences, "Until then any number may be wrong, and no criterion is met.")
+
+
+@titled("Few clusters")
+def few_clusters(voice: Speaker, clusters: int | None = None) -> str:
+    if clusters == 1:
+        return "All rows are in one cluster, so they are treated as independent."
+    count = "few clusters" if clusters is None else counted(clusters, "cluster")
+    return f"Every interval rests on only {count}, so its own width is uncertain."
+
+
+@titled("Check the units")
+def implausible_scale(
+    voice: Speaker, keys: Sequence[Key] = (), times: str = "", years: int = 0
+) -> str:
+    if times:
+        faults = {
+            "too_long": f"Taken as {voice.unit}, most of the times are over {years} years.",
+            "too_short": "Every time is under a tenth of the horizon.",
+            "too_late": "Most events come long after the horizon, and far fewer before it than "
+            "predicted.",
+        }
+        advice = "Check that the times and the horizon are in the unit that the spec gives."
+        return joined(faults[times], advice, _BLOCKED)
+    ratios = [
+        f"{number(voice.table.value(Role.RATIO, key) or 0, 2)} for {_whose(voice, key)}"
+        for key in keys
+    ]
+    advice = "Check that both are in one unit"
+    if voice.spec.is_probability:
+        advice = "Check the outcome's codes, and whether the risks are percentages (data.risks)"
+    elif voice.has_exposure:
+        advice += ", and whether each is a rate or a total (outcome.observed, outcome.predictions)"
+    return f"Observed ÷ predicted is {listed(ratios)}. {advice}. {_BLOCKED}"
+
+
+# The predictions
+
+
+@titled("Inverted ranking")
+def inverted_ranking(voice: Speaker, keys: list[Key]) -> str:
+    values = [
+        f"{fixed(voice.table.value(Role.RANKING, key) or 0, 2)} for {_whose(voice, key)} "
+        f"in {_place(voice, key)}"
+        for key in keys
+    ]
+    label = voice.metric(Role.RANKING).label
+    fact = f"Higher predictions go with lower outcomes: the {label} is {listed(values)}."
+    if keys[0].subgroup:
+        return f"{fact} Nothing was flipped."
+    cause = voice.spec.outcome.inversion_cause
+    if all(key.model in voice.spec.scores for key in keys):
+        cause = "the score runs the other way"
+    return f"{fact} The likely cause is that {cause}. Nothing was flipped. {_BLOCKED}"
+
+
+@titled("Constant prediction")
+def constant_prediction(voice: Speaker, keys: list[Key]) -> str:
+    models = listed([_whose(voice, key) for key in keys])
+    return (
+        f"Every {voice.words.case} has the same prediction from {models}. "
+        "There is nothing to rank, and no slope or curve to fit."
+    )
+
+
+@titled("Predictions of 0 or 1")
+def extreme_predictions(voice: Speaker, keys: list[Key]) -> str:
+    extreme = [
+        f"{_cases(voice, voice.table.value('extreme_predictions', key))} by {_whose(voice, key)}"
+        for key in keys
+    ]
+    return (
+        f"A risk of exactly 0 or 1 is given to {listed(extreme)}. They count as they are, except "
+        "in the intercept, slope and curve, which can be swayed by them. Those move them inside by "
+        "a quarter of the unit that the risks were rounded to, or by 0.00000001 if they were not."
+    )
+
+
+@titled("Risk falls with time")
+def falling_risk(voice: Speaker, keys: list[Key]) -> str:
+    models = listed([_whose(voice, key) for key in keys])
+    return (
+        f"Some risks are lower than at the horizon before, from {models}. A risk by a later time "
+        "cannot be lower. Check that each column is cumulative, and stands under its own horizon."
+    )
+
+
+@titled("Unstable ratio")
+def unstable_ratio(voice: Speaker, keys: list[Key]) -> str:
+    places = listed([f"{_whose(voice, key)} in {_place(voice, key)}" for key in keys])
+    return (
+        f"The predicted total is negative, zero or close to zero for {places}. "
+        "An O/E ratio means little there: read the residual."
+    )
+
+
+# Gaps that the overall numbers hide
+
+
+@titled("Subgroup errors cancel")
+def offsetting_subgroups(
+    voice: Speaker, pool: Key, over: Key, under: Key, others: list[Key]
+) -> str:
+    def gap(key: Key) -> str:
+        return residual(voice.spec, voice.table.value(Role.RESIDUAL, key) or 0)
+
+    def part(key: Key) -> str:
+        name, grades = _place(voice, key), voice.protocol.grades_of(str(key.model), key.target)
+        if key.bin and grades:
+            name = f"grade “{voice.grade_name(str(key.model), grades[key.bin - 1])}”"
+        elif key.bin:
+            name = f"bin {key.bin}"
+        return f"{name} ({gap(key)}, {_cases(voice, voice.table.value(Role.SIZE, key))})"
+
+    also = [_whose(voice, k) + (f" in {_place(voice, k)}" if k.level else "") for k in others]
+    return joined(
+        f"In {_place(voice, pool)}, the residual of {gap(pool)} hides errors that cancel: "
+        f"{_whose(voice, pool)} predicted more than was seen in {part(over)} "
+        f"and less in {part(under)}.",
+        f"Errors also cancel for {listed(also)}." if also else "",
+    )
+
+
+SENTENCES["offsetting_bins"] = "Bin errors cancel", offsetting_subgroups
+
+
+def condition(voice: Speaker, clause: Clause | str) -> str:
+    if isinstance(clause, str):
+        return clause
+    column, relation, value = clause
+    if isinstance(value, str):
+        return f"{voice.name(column)} {relation} “{voice.name(column, value)}”"
+    return f"{voice.name(column)} is {relation}" + ("" if value is None else f" {value:.12g}")
+
+
+def where(voice: Speaker, candidate: Candidate) -> str:
+    return "Where " + " and ".join(condition(voice, clause) for clause in candidate.rule)
+
+
+@titled("Gap found by the search")
+def unplanned_gap(voice: Speaker) -> str:
+    sentences = []
+    for found in (each for each in voice.subject.candidates if each.is_confirmed):
+        inside, outside = found.inside.ratio.estimate, found.outside.ratio.estimate
+        numbers = ""
+        if inside is not None and outside is not None:
+            numbers = f": {fixed(inside, 2)} against {fixed(outside, 2)}"
+        sentences.append(
+            f"{where(voice, found)}, observed ÷ predicted for "
+            f"{_whose(voice, found.inside.ratio.key)} differs from elsewhere{numbers}."
+        )
+    return joined(
+        *sentences,
+        f"That is among {voice.words.case}s that did not choose the group. It changes no verdict, "
+        "and is a candidate for the next plan.",
+    )
+
+
+# Amounts
+
+
+@titled("No upper limit")
+def heavy_tail(voice: Speaker) -> str:
+    return (
+        "The largest amounts fall away so slowly that these data put no upper limit on the mean. "
+        f"They can show that a model is too low, but not that it is high enough. {_CAP_ADVICE}"
+    )
+
+
+@titled("A few rows dominate")
+def dominant_rows(voice: Speaker, shares: Sequence[float] = ()) -> str:
+    fact = "The largest row holds {:.0%} of the total, and the five largest {:.0%}."
+    return joined(
+        fact.format(*shares) if shares else "A few rows hold much of the total.",
+        "The results turn on whether such amounts happened to occur.",
+        "" if voice.spec.outcome.row_cap else _CAP_ADVICE,
+    )
+
+
+@titled("Amounts are capped")
+def capped_amounts(voice: Speaker, rows: float, excess: float, share: float) -> str:
+    cap, unit = voice.spec.outcome.row_cap, f" {voice.unit}".rstrip()
+    return (
+        f"In {counted(rows, 'row')} the amount was above the cap of {cap:,.12g}{unit}. "
+        f"The excess, {number(excess)}{unit} or {share:.1%} of the total, is in no other result. "
+        "Unless the predictions too are of capped amounts, the model seems higher than it is, and "
+        "its verdicts do not hold."
+    )
+
+
+# Follow-up
+
+
+@titled("Thin follow-up")
+def thin_follow_up(voice: Speaker, keys: list[Key]) -> str:
+    def described(key: Key) -> str:
+        names = ("event_free", "largest_weight", "supported_horizon")
+        followed, weight, longest = (voice.table.value(name, key) for name in names)
+        facts = [
+            f"{_cases(voice, followed)} followed to the horizon",
+            f"weights up to {number(weight, 2)}" if weight else "no risk can be estimated",
+            "too few to support any horizon"
+            if longest is None
+            else f"longest supported horizon {number(longest)} {voice.unit}",
+        ]
+        return f"{_place(voice, key)}{_when(voice, key)} ({'; '.join(facts)})"
+
+    return f"Follow-up to the horizon is thin in {listed(list(map(described, keys)))}."
+
+
+@titled("Uneven censoring")
+def uneven_censoring(voice: Speaker, key: Key, ratio: float) -> str:
+    between = f"levels of {voice.subgroup_name(key)}"
+    if not key.subgroup:
+        between = f"the bins of {_whose(voice, key)}"
+    remedies = {
+        "strata": (" in each stratum", "Further strata"),
+        "cox": (" given the Cox model's columns", "Further columns"),
+        "by_risk": (" at each level of predicted risk", "Censoring strata"),
+    }
+    within, remedy = remedies.get(
+        str(voice.spec.outcome.censoring_model),
+        ("", "Estimating them by risk, the default, or in strata"),
+    )
+    return (
+        f"The rate of loss to follow-up differs {number(ratio, 2)}-fold between {between}. "
+        f"The weights assume one rate{within}, so pooled risks may be biased. "
+        f"{remedy} can allow for this."
+    )
+
+
+# The cohort
+
+
+@titled("Small numbers")
+def small_group(
+    voice: Speaker, subgroup: str | None, weak: list[Key], sound: list[Key], bins: int, few: int
+) -> str:
+    spec, limits, said = voice.spec, voice.spec.caveats, []
+    noun = spec.outcome.event_noun
+
+    def counts(key: Key) -> str:
+        n, seen = (voice.table.value(role, key) for role in (Role.SIZE, Role.EVENTS))
+        return _cases(voice, n) if seen is None else f"{counted(seen, noun)} in {_cases(voice, n)}"
+
+    for event, keys in groupby(weak, lambda key: str(key.event)):
+        results = f"The results for {voice.name(event)}" if len(spec.events) > 1 else "The results"
+        if subgroup:
+            places = listed([f"{voice.quoted_level(key)} ({counts(key)})" for key in keys])
+            said.append(f"{results} are imprecise in {places}.")
+        else:
+            said.append(f"{results} rest on only {counts(next(keys))}, so they are imprecise.")
+    said += [f"Those for {voice.name(str(key.event))} rest on {counts(key)}." for key in sound]
+    if weak:
+        events = "each with and without the event" if spec.is_probability else f"{noun}s"
+        said.append(
+            f"A group should have at least {_cases(voice, limits.min_cases)}, and "
+            f"{limits.min_events:,} {events}."
+        )
+    if few:
+        within = f"within levels of {voice.name(subgroup)}" if subgroup else "of the whole cohort"
+        if len(spec.forecasts) > 1:
+            within += ", counting every model and event"
+        said.append(
+            f"Of the {counted(bins, 'bin')} {within}, {few:,} {'falls' if few == 1 else 'fall'} "
+            f"short of {_cases(voice, limits.min_bin_cases)} or {limits.min_bin_events:,} {noun}s."
+        )
+    return joined(*said)
+
+
+@titled("Rows left out")
+def excluded_rows(voice: Speaker) -> str:
+    flow, said = voice.subject.flow, []
+    if flow.excluded:
+        reasons = [why if n is None else f"{why}: {n:,}" for why, n in flow.excluded.items()]
+        how_many = "Some rows"
+        if flow.received is not None and flow.analysed is not None:
+            how_many = f"{flow.received - flow.analysed:,} of {counted(flow.received, 'row')}"
+        said.append(
+            f"{how_many} did not enter the analysis ({listed(reasons, '; ')}). "
+            "The results do not speak for them."
+        )
+    if (unmatched := flow.unmatched_outcomes) != 0:
+        rows = "Some outcome rows" if unmatched is None else counted(unmatched, "outcome row")
+        said.append(f"{rows} had no prediction.")
+    return joined(*said)
+
+
+@titled("Eligibility rule unused")
+def unused_rule(voice: Speaker, values: list[list[str]]) -> str:
+    named = [
+        f"“{voice.name(column, value)}” in {voice.name(column)}"
+        if value
+        else f"some of the ids listed for {voice.name(column)}"
+        for column, value in values
+    ]
+    return (
+        f"No row has {listed(named)}, which an eligibility rule names. If that is a slip of "
+        "spelling, the rows analysed are not those intended."
+    )
+
+
+@titled("Missing subgroup values")
+def missing_subgroup(voice: Speaker, key: Key) -> str:
+    n, total = voice.table.value(Role.SIZE, key), voice.subject.flow.analysed
+    cases = f"{_cases(voice, n)} ({percent(n / total)})" if n and total else _cases(voice, None)
+    level = voice.name(str(key.subgroup), key.level)
+    return f"There is no value of {voice.subgroup_name(key)} for {cases}, shown as {level}."
+
+
+@titled("Small counts withheld")
+def withheld_cells(voice: Speaker) -> str:
+    return (
+        f"Counts from 1 to {(voice.spec.privacy.min_cell or 0) - 1} are withheld, with whatever "
+        "would give them back. Verdicts use all the data. Curves and histograms are rounded to "
+        f"that many {voice.words.case}s, or left out where this would distort them."
+    )
+
+
+# What no report can say
+
+
+@titled("No reference")
+def no_reference(voice: Speaker, events: list[str]) -> str:
+    return (
+        f"The plan has no frozen reference forecast for {listed(list(map(voice.name, events)))}, "
+        "so the report cannot say whether the model does better than a simple rule fixed in "
+        "advance."
+    )
+
+
+@titled("Many comparisons")
+def many_comparisons(voice: Speaker, count: int) -> str:
+    return (
+        f"Observed is compared with predicted in {count:,} groups and bins, each with its own 95% "
+        f"interval. Even for a perfect model, about {max(round(count / 20), 1):,} would miss by "
+        "chance alone."
+    )
+
+
+@titled("Scope")
+def scope(voice: Speaker) -> str:
+    units = "clusters" if voice.spec.design.cluster else f"{voice.words.case}s"
+    return (
+        "A gap between observed and predicted does not show its cause. Good ranking is not good "
+        f"calibration. The results hold for this population and period, and treat {units} as "
+        "independent of one another."
+    )
