@@ -16,7 +16,7 @@ from reporter.results.key import Key
 from reporter.results.table import Table
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.wording.texts import worded
+from reporter.wording.texts import worded, worded_plan
 
 _TIMED = {"time": "time", "status": "status", "censored": "0", "horizon": 5, "unit": "years"}
 OUTCOMES = {
@@ -55,7 +55,7 @@ def findings_of(kind, columns, **more):
 def projection_of(kind, columns, **more):
     spec = Spec.model_validate(settings(kind, **more))
     predictions = read_predictions(spec, pd.DataFrame(columns))
-    return worded(
+    return worded_plan(
         project_plan(Subject(spec, fix_plan(spec, predictions), Lock(), "exploratory"), predictions)
     )
 

@@ -21,7 +21,7 @@ from reporter.analysis.simulating import as_predicted
 from reporter.data.cohort import Predictions
 from reporter.protocol.bins import bin_codes
 from reporter.protocol.groups import level_codes
-from reporter.results.assessment import Obstacle, Prospect, Subject
+from reporter.results.assessment import Prospect, Subject
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Row, Table
@@ -30,6 +30,7 @@ from reporter.spec.model import Spec
 from reporter.spec.source import Sampling
 from reporter.stats.design import Design
 from reporter.stats.intervals import ALPHA, quantile
+from reporter.stats.reasons import Reason, Why
 
 WANTED_CHANCE = 0.8
 _ROWS_LAID_OUT, _MOST_COPIES, _MOST_GROWTH = 60_000, 400, 1e4
@@ -62,15 +63,15 @@ def prospects(subject: Subject, predictions: Predictions) -> tuple[Prospect, ...
     return tuple(_Outlook(plain, spec, predictions).prospects())
 
 
-def _why_not(spec: Spec, predictions: Predictions) -> Obstacle | None:
+def _why_not(spec: Spec, predictions: Predictions) -> Reason | None:
     if spec.primary_model in spec.scores:
-        return Obstacle.IS_A_SCORE
+        return Reason(Why.IS_A_SCORE)
     if spec.is_probability:
         return None
     if spec.exposure_column and predictions.exposure is None:
-        return Obstacle.EXPOSURE_UNKNOWN
+        return Reason(Why.EXPOSURE_UNKNOWN)
     if spec.assume.dispersion is None and not spec.outcome.counts_events:
-        return Obstacle.DISPERSION_UNKNOWN
+        return Reason(Why.DISPERSION_UNKNOWN)
     return None
 
 
@@ -98,7 +99,7 @@ class _Outlook:
         for number, criterion in enumerate(spec.criteria, 1):
             rows = [row for owner, row in parts if owner == number]
             if not self._is_projected(criterion):
-                yield Prospect(number, reason=Obstacle.BEYOND_PREDICTIONS)
+                yield Prospect(number, reason=Reason(Why.BEYOND_PREDICTIONS))
             elif _is_of_the_curve(criterion):
                 yield self._prospect(number, self._of_the_curve(criterion))
             elif DEFINITIONS[criterion.metric].metric.unit == "p_value":
@@ -119,8 +120,8 @@ class _Outlook:
         if chance(_MOST_GROWTH) < WANTED_CHANCE:
             criterion, first = self._spec.criteria[number - 1], self._spec.primary_model
             if criterion.versus == first or criterion.model not in (None, first):
-                return Prospect(number, reason=Obstacle.NEEDS_A_WRONG_MODEL)
-            return Prospect(number, chance(1), reason=Obstacle.NEVER_ENOUGH)
+                return Prospect(number, reason=Reason(Why.NEEDS_A_WRONG_MODEL))
+            return Prospect(number, chance(1), reason=Reason(Why.NEVER_ENOUGH))
         low, high = 1 / self._predictions.size, _MOST_GROWTH
         while high > 1.002 * low:
             middle = sqrt(low * high)
@@ -207,5 +208,5 @@ def _is_of_the_curve(criterion: Criterion) -> bool:
 
 def _of_a_test(number: int, criterion: Criterion, rows: list[Row]) -> Prospect:
     if not criterion.above or Role.AUC_FELL in DEFINITIONS[criterion.metric].metric.roles:
-        return Prospect(number, reason=Obstacle.BEYOND_PREDICTIONS)
-    return Prospect(number, (1 - criterion.above) ** len(rows), reason=Obstacle.IS_A_TEST)
+        return Prospect(number, reason=Reason(Why.BEYOND_PREDICTIONS))
+    return Prospect(number, (1 - criterion.above) ** len(rows), reason=Reason(Why.IS_A_TEST))

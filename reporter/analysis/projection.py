@@ -16,6 +16,7 @@ from reporter.results.key import Key
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.stats.design import Design
+from reporter.stats.reasons import Reason, Why
 
 _BLIND = (counts.n.name, counts.exposure.name, level.predicted.name)
 
@@ -45,7 +46,7 @@ def cell_sizes(spec: Spec, protocol: Protocol, predictions: Predictions) -> Tabl
                     table.add(Row(key if number else key.group, counts.n.name, int(n)))
                     if has_exposure:
                         table.add(Row(key if number else key.group, counts.exposure.name, size))
-                    mean = Row(key, level.predicted.name, reason="No cases")
+                    mean = Row(key, level.predicted.name, reason=Reason(Why.NO_CASES))
                     table.add(Row(key, mean.metric, total / size) if size else mean)
     return table
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from math import hypot
+from math import hypot, inf
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from reporter.analysis.metrics import DEFINITIONS, catalogue, counts, level
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.tabulate import measured
 from reporter.data.factor import Covariate, Factor
-from reporter.results.candidates import Candidate, Side
+from reporter.results.candidates import Candidate, Clause, Side
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Row
@@ -57,11 +57,11 @@ def search(imputations: list[AnalysedRows]) -> tuple[Candidate, ...]:
             later = (_halves(rows, target, cuts) for rows in imputations[1:])
             each = [_judged(first, rule), *(_judged(halves, rule) for halves in later)]
             computed = each[0] if len(each) == 1 else Pooled(each)
-            words = [
-                _in_words(spec.search.columns[c.column], values[c.column], cuts[c.column], c)
+            clauses = [
+                _clause(spec.search.columns[c.column], values[c.column], cuts[c.column], c)
                 for c in rule
             ]
-            found.append(_candidate(first, rule, tuple(words), computed, ALPHA / len(targets)))
+            found.append(_candidate(first, rule, tuple(clauses), computed, ALPHA / len(targets)))
     return tuple(found)
 
 
@@ -137,18 +137,23 @@ def _judged(halves: _Halves, rule: Rule) -> Computed:
         computed.extend(
             Measured(Row(key, computed.table.metrics.name(r), n)) for r, n in sizes.items()
         )
-        computed.extend([measured(key, DEFINITIONS[level.oe_ratio.name], forecast)])
+        gaps = (DEFINITIONS[metric.name] for metric in (level.oe_ratio, level.residual))
+        computed.extend(measured(key, gap, forecast) for gap in gaps)
     return computed
 
 
+def _ratio(forecast: Forecast) -> float:
+    return forecast.ratio.value if forecast.mean_prediction > 0 else inf
+
+
 def _candidate(
-    halves: _Halves, rule: Rule, words: tuple[str, ...], computed: Computed, alpha: float
+    halves: _Halves, rule: Rule, clauses: tuple[Clause, ...], computed: Computed, alpha: float
 ) -> Candidate:
     keys, table = [_key(halves, side) for side in (_INSIDE, _OUTSIDE)], computed.table
     rows = [table.get(level.oe_ratio, key) for key in keys]
-    inside, outside = (forecast.ratio.value for _, forecast in _sides(halves, rule, halves.chooses))
+    inside, outside = (forecast for _, forecast in _sides(halves, rule, halves.chooses))
     # Only the direction that the first half chose can be confirmed.
-    high, low = rows if inside > outside else rows[::-1]
+    high, low = rows if _ratio(inside) > _ratio(outside) else rows[::-1]
     is_confirmed = False
     if (of_high := computed.limits(high)) and (of_low := computed.limits(low)):
         top, bottom = high.estimate or 0, low.estimate or 0
@@ -156,6 +161,10 @@ def _candidate(
         is_material = gap >= halves.forecast.cell.spec.caveats.material_gap * abs(top)
         reach = hypot(top - of_high.at(alpha)[0], of_low.at(alpha)[1] - bottom)
         is_confirmed = bool(is_material and gap > reach)
+    elif high.estimate is None and low.estimate is not None:
+        # Where nothing is predicted the ratio is infinite, if the outcome is shown to occur.
+        residual = computed.limits(table.get(Role.RESIDUAL, high.key))
+        is_confirmed = bool(residual and residual.at(alpha)[0] > 0)
     sides = [
         Side(round(table.value(counts.n, key) or 0), table.value(Role.EVENTS, key), row)
         for key, row in zip(keys, rows, strict=True)
@@ -165,15 +174,15 @@ def _candidate(
         min(side.events or 0, (side.n or 0) - (side.events or 0) or least) < least for side in sides
     ):
         sides = [Side(None, None, side.ratio.hidden()) for side in sides]
-    return Candidate(words, is_confirmed, *sides)
+    return Candidate(clauses, is_confirmed, sides[0], sides[1])
 
 
-def _in_words(name: str, values: Covariate, cuts: Floats, condition: Condition) -> str:
+def _clause(name: str, values: Covariate, cuts: Floats, condition: Condition) -> Clause:
     if isinstance(values, Factor):
         relation, code = condition.relation, condition.code
         if relation == "is not" and len(values.levels) == 2:
             relation, code = "is", 1 - code
-        return f"{name} {relation} “{values.levels[code]}”"
+        return Clause(name, relation, values.levels[code])
     if condition.code == len(cuts):
-        return f"{name} is known"
-    return f"{name} is {condition.relation} {cuts[condition.code]:.12g}"
+        return Clause(name, "known")
+    return Clause(name, condition.relation, float(cuts[condition.code]))

@@ -15,6 +15,7 @@ from reporter.spec.outcome import Target
 from reporter.wording.caveats import reworded
 from reporter.wording.notation import DASH, NBSP, Notation
 from reporter.wording.numbers import capital
+from reporter.wording.reasons import text_of
 from reporter.wording.voice import Spoken, Voice
 
 _FIGURE_SPACE, _EN_SPACE = "\u2007", "\u2002"
@@ -48,7 +49,7 @@ class View(Voice[Spoken]):
 
     def cell(self, row: Row, notation: Notation | None = None, interval: bool = True) -> TableCell:
         if row.estimate is None:
-            return TableCell(DASH, reason=row.reason or "Not available")
+            return TableCell(DASH, reason=text_of(row.reason) or "Not available")
         notation = notation or self.notation([row])
         limits = notation.interval(row) if interval else ""
         return TableCell(notation(row.estimate), limits and f"({limits})")

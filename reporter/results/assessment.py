@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from enum import StrEnum, auto
 from typing import Any, Literal, NamedTuple, Self
 
 from reporter.protocol.history import Lock, Status
@@ -19,6 +18,7 @@ from reporter.results.series import Series
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
+from reporter.stats.reasons import Reason
 
 
 @dataclass(frozen=True)
@@ -97,25 +97,13 @@ class Subject:
         return [Key(model=model, target=target) for model in self.spec.models_of(target.event)]
 
 
-class Obstacle(StrEnum):
-    """Why a prospect lacks its chance, or its number of rows."""
-
-    IS_A_SCORE = auto()
-    EXPOSURE_UNKNOWN = auto()
-    DISPERSION_UNKNOWN = auto()
-    BEYOND_PREDICTIONS = auto()
-    NEEDS_A_WRONG_MODEL = auto()
-    NEVER_ENOUGH = auto()
-    IS_A_TEST = auto()
-
-
 class Prospect(NamedTuple):
     """A criterion's outlook if the first model is right: while anything is unknown, the best."""
 
     criterion: int  # from 1
     chance: float | None = None  # of being met
     rows_needed: int | None = None  # for a chance of 80%
-    reason: str | None = None  # an Obstacle, until it is worded
+    reason: Reason | str | None = None  # why either is None
 
 
 @dataclass(frozen=True, repr=False)
@@ -180,7 +168,7 @@ class Assessment(Subject):
             "series": [series.to_dict() for series in self.series],
             **({"characteristics": described} if described else {}),
             **({"search": [c.to_dict() for c in self.candidates]} if self.spec.search else {}),
-            "plan": self.plan.root,
+            "plan": self.plan.to_dict(),
             "provenance": self.provenance,
         }
         if not (review := self.review):
@@ -214,7 +202,7 @@ class Assessment(Subject):
             }
         return cls(
             spec=spec,
-            plan=Plan(stored["plan"]),
+            plan=Plan.from_dict(stored["plan"]),
             lock=lock,
             status=stored["prespecification"]["status"],
             flow=Flow(**stored["flow"] | {"notes": tuple(stored["flow"]["notes"])}),

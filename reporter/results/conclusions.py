@@ -1,12 +1,13 @@
 """What the analysis concludes from the table: verdicts, findings and caveats."""
 
 from collections.abc import Callable, Iterable, Sequence
-from enum import StrEnum, auto
+from enum import Enum, auto
 from itertools import groupby
 from typing import Any, Literal, NamedTuple, get_args
 
 from reporter.results.key import Key
 from reporter.results.table import Row
+from reporter.stats.reasons import Reason
 
 Ruling = Literal["not_met", "inconclusive", "not_rejected", "met"]
 RULINGS: tuple[Ruling, ...] = get_args(Ruling)  # from the worst
@@ -20,7 +21,7 @@ def worst(rulings: Iterable[Ruling]) -> Ruling:
     return min(rulings, key=RULINGS.index)
 
 
-class Doubt(StrEnum):
+class Doubt(Enum):
     """Why a verdict is not the one that its interval alone suggests."""
 
     NO_INTERVAL = auto()
@@ -42,7 +43,7 @@ class Verdict(NamedTuple):
     requirement: str  # as in "O/E ratio within 0.8 to 1.25"
     row: Row
     verdict: Ruling
-    note: str | None = None  # why, where the interval alone does not show it
+    note: Doubt | Reason | str | None = None  # why, where the interval alone does not show it
     watch: bool | None = None  # it passes, but not the amber limit; None if there is no such limit
 
     def to_dict(self) -> dict[str, Any]:
@@ -139,8 +140,8 @@ class Caveat(NamedTuple):
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Caveat":
-        facts = stored["facts"]
-        return cls(**stored | {"facts": facts and _converted(facts, dict, Key.from_dict)})
+        caveat = cls(**stored)
+        return caveat._replace(facts=caveat.facts and _converted(caveat.facts, dict, Key.from_dict))
 
 
 def _converted(facts: Facts, kind: type, convert: Callable[[Any], Any]) -> Facts:

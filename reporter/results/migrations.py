@@ -19,7 +19,7 @@ def _results_1_to_2(stored: Stored) -> Stored:
 
 
 def _results_2_to_3(stored: Stored) -> Stored:
-    """Caveats and the search gained the facts behind their words. Without those, the words stand."""
+    """Caveats and the search gained the facts behind their words."""
     caveats = [caveat | {"facts": None} for caveat in stored["caveats"]]
     search = [found | {"rule": found["conditions"]} for found in stored.get("search", ())]
     return stored | {"format": 3, "caveats": caveats, "search": search}

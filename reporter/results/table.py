@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from reporter.results.key import KEY_COLUMNS, Key
 from reporter.results.metric import Catalogue, MetricRef
+from reporter.stats.reasons import Reason, Why
 
 # The reason of a withheld row. It is the mark by which every stored format knows one.
 HIDDEN = "Withheld to protect small counts"
@@ -19,7 +20,7 @@ class Row(NamedTuple):
     se: float | None = None
     lower: float | None = None
     upper: float | None = None
-    reason: str | None = None
+    reason: Reason | str | None = None  # a code, until `wording.texts.worded` gives its text
 
     @property
     def flat(self) -> tuple[Any, ...]:
@@ -65,7 +66,7 @@ class Table:
         row = self._rows.get((key, name))
         if row is None and key.bin is None and key.versus is None:
             row = self._rows.get((key._replace(model=None), name))
-        return row or Row(key, name, reason="Not part of the plan")
+        return row or Row(key, name, reason=Reason(Why.NOT_PLANNED))
 
     def value(self, metric: MetricRef, key: Key) -> float | None:
         return self.get(metric, key).estimate

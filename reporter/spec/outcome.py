@@ -58,9 +58,6 @@ class BaseOutcome(Section):
     def is_probability(self) -> bool:
         return self.form != "amount"
 
-    event_noun: ClassVar[str] = "non-zero outcome"
-    inversion_cause: ClassVar[str] = "the predictions and the outcome have opposite signs"
-
     @property
     def horizons(self) -> tuple[float | None, ...]:
         return (None,)
@@ -336,6 +333,8 @@ class Multiclass(BaseOutcome):
 
 class Numeric(BaseOutcome):
     form: ClassVar[Form] = "amount"
+    event_noun: ClassVar[str] = "non-zero outcome"
+    inversion_cause: ClassVar[str] = "the predictions and the outcome have opposite signs"
 
     kind: Literal["numeric"]
     name: Name = "outcome"

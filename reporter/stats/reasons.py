@@ -54,6 +54,11 @@ class Why(Enum):
     OVERLAPPING_PERIODS = auto()
     EXPOSURE_UNKNOWN = auto()
     DISPERSION_UNKNOWN = auto()
+    IS_A_SCORE = auto()
+    BEYOND_PREDICTIONS = auto()
+    NEEDS_A_WRONG_MODEL = auto()
+    NEVER_ENOUGH = auto()
+    IS_A_TEST = auto()
     NOT_PLANNED = auto()
     WITHHELD = auto()
     UPDATE_NOT_FITTED = auto()  # with the fit's own reason

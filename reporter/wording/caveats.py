@@ -82,12 +82,21 @@ def amended_after_outcomes(voice: Speaker, read_on: str, amendments: int) -> str
 
 
 @titled("Outcomes changed")
-def outcomes_changed(voice: Speaker, periods: list[str], changes: int, days: list[str]) -> str:
-    data = f"The outcome data of {listed(periods)}" if periods else "The outcome data"
-    return (
-        f"{data} changed after they were first read: {counted(changes, 'change')}, "
-        f"seen on {listed(days)}. The history gives the hash of each version."
-    )
+def outcomes_changed(
+    voice: Speaker, periods: list[str], changes: int, days: list[str], gone: list[str]
+) -> str:
+    data, said = f"The outcome data of {listed(periods)}" if periods else "The outcome data", []
+    if changes:
+        said.append(
+            f"{data} changed after they were first read: {counted(changes, 'change')}, "
+            f"seen on {listed(days)}. The history gives the hash of each version."
+        )
+    if gone:
+        said.append(
+            f"The outcomes of {listed(gone)} were read earlier, and are no longer in the data. "
+            "No criterion across periods can pass without them."
+        )
+    return joined(*said)
 
 
 @titled("New since the plan")
@@ -426,7 +435,8 @@ def withheld_cells(voice: Speaker) -> str:
     return (
         f"Counts from 1 to {(voice.spec.privacy.min_cell or 0) - 1} are withheld, with whatever "
         "would give them back. Verdicts use all the data. Curves and histograms are rounded to "
-        f"that many {voice.words.case}s, or left out where this would distort them."
+        f"that many {voice.words.case}s, or left out where this would distort them. "
+        "Other numbers are rounded to the digits that a reader needs, and intervals outwards."
     )
 
 

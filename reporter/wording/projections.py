@@ -1,6 +1,5 @@
 """What a plan's projections assume and lack, in words."""
 
-from reporter.results.assessment import Obstacle
 from reporter.spec.model import Spec
 from reporter.wording.numbers import listed
 
@@ -10,15 +9,6 @@ UNKNOWNS = {
     "dispersion": "how far outcomes will vary",
     "correlation": "how alike a cluster's rows will be",
     "design_effect": "what weights or imputation will do",
-}
-OBSTACLES = {
-    Obstacle.IS_A_SCORE: "A score predicts no outcomes",
-    Obstacle.EXPOSURE_UNKNOWN: "The exposure is not yet known",
-    Obstacle.DISPERSION_UNKNOWN: "It needs assume.dispersion",
-    Obstacle.BEYOND_PREDICTIONS: "It rests on more than these predictions",
-    Obstacle.NEEDS_A_WRONG_MODEL: "It can be met only if the first model is not right",
-    Obstacle.NEVER_ENOUGH: "No number of rows would be enough",
-    Obstacle.IS_A_TEST: "This is the chance that it is not rejected, which more rows do not raise",
 }
 
 

@@ -1,5 +1,6 @@
-"""Why a number cannot be given, in words."""
+"""Why a number cannot be given, or a verdict is in doubt, in words."""
 
+from reporter.results.conclusions import Doubt
 from reporter.stats.reasons import Reason, Why
 from reporter.wording.numbers import inline
 
@@ -55,11 +56,25 @@ _TEXTS = {
     ),
     Why.EXPOSURE_UNKNOWN: "The exposure is not yet known",
     Why.DISPERSION_UNKNOWN: "It needs assume.dispersion",
+    Why.IS_A_SCORE: "A score predicts no outcomes",
+    Why.BEYOND_PREDICTIONS: "It rests on more than these predictions",
+    Why.NEEDS_A_WRONG_MODEL: "It can be met only if the first model is not right",
+    Why.NEVER_ENOUGH: "No number of rows would be enough",
+    Why.IS_A_TEST: "This is the chance that it is not rejected, which more rows do not raise",
     Why.NOT_PLANNED: "Not part of the plan",
     Why.WITHHELD: "Withheld to protect small counts",
     Why.UPDATE_NOT_FITTED: "The update cannot be fitted ({})",
     Why.IN_SOME_IMPUTATIONS: "{}, in some imputations",
     Why.AS_STORED: "{}",
+}
+_DOUBTS = {
+    Doubt.NO_INTERVAL: "There is no interval to judge by",
+    Doubt.NOT_REJECTED: "A test that fails to reject does not show that the model is right",
+    Doubt.NO_UPPER_LIMIT: "The largest amounts are too extreme for an upper limit",
+    Doubt.NO_EVENTS: "With no events, a prediction cannot be shown to be too low",
+    Doubt.MANY_PARTS: "Outside the range, but by no more than chance gives among so many parts",
+    Doubt.BLOCKED: "A main caveat puts these numbers in doubt",
+    Doubt.TOO_FEW: "Too few cases or events for this interval to be trusted",
 }
 
 
@@ -68,3 +83,10 @@ def in_words(reason: Reason) -> str:
     if isinstance(detail, Reason):
         detail = in_words(detail) if text.startswith("{}") else inline(in_words(detail))
     return text.format(detail)
+
+
+def text_of(code: Reason | Doubt | str | None) -> str | None:
+    """Word a reason or a doubt. What is text already stays as it is."""
+    if isinstance(code, Doubt):
+        return _DOUBTS[code]
+    return in_words(code) if isinstance(code, Reason) else code

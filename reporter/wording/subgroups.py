@@ -34,9 +34,9 @@ def adjusted_p(voice: Speaker, test: Finding) -> str:
 
 def claim(voice: Speaker, finding: Finding) -> str:
     """The subgroup's main gap in each direction, without numbers."""
-    gaps = standing_out(voice, finding.key.pool, str(finding.key.subgroup))
-    if not gaps:
-        return f"the gap for {voice.outcome(finding.key)} differs by {voice.subgroup_name(finding.key)}"
+    key = finding.key
+    if not (gaps := standing_out(voice, key.pool, str(key.subgroup))):
+        return f"the gap for {voice.outcome(key)} differs by {voice.subgroup_name(key)}"
     first = gaps[0]
     opposite = [gap for gap in gaps if gap.answer != first.answer][:1]
     is_overall_too = any(f.answer == first.answer for f in found(voice, "level", first.key))

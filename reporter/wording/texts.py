@@ -1,31 +1,17 @@
 """The step from the analysis's codes to the texts that results.json and the API give."""
 
 from dataclasses import replace
-from typing import Any, TypeVar
 
-from reporter.results.assessment import Assessment, Obstacle, Projection
+from reporter.results.assessment import Assessment, Projection
 from reporter.results.candidates import Candidate
-from reporter.results.conclusions import Doubt, Verdict
+from reporter.results.conclusions import Verdict
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.wording.caveats import condition, reworded
 from reporter.wording.criteria import requirement
 from reporter.wording.profiles import VOCABULARIES
-from reporter.wording.projections import OBSTACLES
+from reporter.wording.reasons import text_of
 from reporter.wording.voice import Voice
-
-_Worded = TypeVar("_Worded", Assessment, Projection)
-_DOUBTS = {
-    Doubt.NO_INTERVAL: "There is no interval to judge by",
-    Doubt.NOT_REJECTED: "A test that fails to reject does not show that the model is right",
-    Doubt.NO_UPPER_LIMIT: "The largest amounts are too extreme for an upper limit",
-    Doubt.NO_EVENTS: "With no events, a prediction cannot be shown to be too low",
-    Doubt.MANY_PARTS: "Outside the range, but by no more than chance gives among so many parts",
-    Doubt.BLOCKED: "A main caveat puts these numbers in doubt",
-    Doubt.TOO_FEW: "Too few cases or events for this interval to be trusted",
-}
-# By kind first, since codes of two kinds may be spelt alike.
-_TEXTS: dict[type, dict[Any, str]] = {Doubt: _DOUBTS, Obstacle: OBSTACLES}
 
 
 class _Literal(Voice[Assessment]):
@@ -35,16 +21,14 @@ class _Literal(Voice[Assessment]):
         return name if level is None else level
 
 
-def text_of(code: str | None) -> str | None:
-    """Word a reason, a doubt or an obstacle. What is text already stays as it is."""
-    return _TEXTS[type(code)][code] if type(code) in _TEXTS else code
+def worded_plan(plan: Projection) -> Projection:
+    """Give a text to each code in a projection."""
+    prospects = tuple(each._replace(reason=text_of(each.reason)) for each in plan.prospects)
+    return replace(plan, table=_table(plan.table), prospects=prospects)
 
 
-def worded(subject: _Worded) -> _Worded:
-    """Give a text to each code in an assessment or a projection. Doing so twice changes nothing."""
-    if isinstance(subject, Projection):
-        prospects = tuple(p._replace(reason=text_of(p.reason)) for p in subject.prospects)
-        return replace(subject, table=_table(subject.table), prospects=prospects)
+def worded(subject: Assessment) -> Assessment:
+    """Give a text to each code in an assessment. Doing so twice changes nothing."""
     voice, plain, review = _Literal(subject), _Literal(subject), subject.review
     plain.words = VOCABULARIES["general"]  # a stored requirement reads alike under every profile
     if review:

@@ -14,6 +14,7 @@ from reporter.stats.intervals import ALPHA
 from reporter.wording.notation import NBSP, Notation, for_size, is_difference, notation_for, plain
 from reporter.wording.numbers import counted, inline
 from reporter.wording.profiles import words_for
+from reporter.wording.reasons import text_of
 
 # A subgroup with more levels than this is one figure and a list of those that stand out.
 MOST_LEVELS = 15
@@ -280,7 +281,7 @@ def ends(row: Row) -> list[float]:
 def lacking(what: str, row: Row) -> str:
     if row.is_withheld:
         return f"{what} is withheld to protect small counts."
-    return f"{what} cannot be estimated ({inline(row.reason or 'not available')})."
+    return f"{what} cannot be estimated ({inline(text_of(row.reason) or 'not available')})."
 
 
 def threshold_name(key: Key) -> str:

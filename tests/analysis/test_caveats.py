@@ -130,3 +130,40 @@ def test_more_models_take_no_warning_from_the_first():
     for models in ("p", "pqrst"):
         found = findings_of("binary", frame, models=tuple(models), subgroups=[{"column": "g"}])
         assert "offsetting_subgroups" in codes(found)
+
+
+def test_survival_given_as_risk_blocks_that_model_alone():
+    frame = cohort().assign(q=lambda f: 1 - f.p)
+    criteria = [{"metric": "brier", "model": model, "below": 0.9} for model in "pq"]
+    found = findings_of("survival", frame, models=("p", "q"), criteria=criteria)
+    (caveat,) = (c for c in found.caveats if c.code == "inverted_ranking")
+    assert caveat.major
+    assert "“q”" in caveat.message and "probability of survival" in caveat.message
+    assert [verdict.verdict for verdict in found.criteria] == ["met", "inconclusive"]
+
+
+@pytest.mark.parametrize("kind", ["binary", "numeric", "multiclass"])
+def test_an_inverted_ranking_blocks_a_pass_for_any_kind(kind):
+    rng = np.random.default_rng(0)
+    p = rng.uniform(0.1, 0.9, 400)
+    frame = {"p": p, "q": 1 - p, "y": rng.binomial(1, p)}
+    criteria = [{"metric": "oe_ratio", "within": [0.5, 2]}]
+    for columns, verdict in (("pq", "met"), ("qp", "inconclusive")):
+        events = "ab" if kind == "multiclass" else "a"
+        models = {"m": dict(zip(events, columns, strict=False))}
+        found = findings_of(kind, frame, models=models, criteria=criteria)
+        assert {each.verdict for each in found.criteria} == {verdict}
+        assert ("inverted_ranking" in codes(found)) == (verdict != "met")
+
+
+def test_a_useless_model_is_not_called_inverted():
+    # Half of these have an AUC under one half, and the rule allows one in two hundred.
+    rng = np.random.default_rng(0)
+    frames = ({"p": rng.random(200), "y": rng.binomial(1, 0.3, 200)} for _ in range(40))
+    assert not any("inverted_ranking" in codes(findings_of("binary", frame)) for frame in frames)
+
+
+def test_the_search_names_a_group_that_is_predicted_at_zero():
+    frame = cohort().assign(p=lambda f: f.p * (f.g != "z"))
+    (found,) = findings_of("survival", frame, search={"columns": ["g"]}).candidates
+    assert (found.conditions, found.is_confirmed) == (("g is “z”",), True)

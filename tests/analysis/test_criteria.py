@@ -1,11 +1,15 @@
+import numpy as np
 import pytest
 from helpers import findings_of, settings
 
-from reporter.analysis.criteria import requirement
+from reporter.analysis.criteria import scarcer_class
 from reporter.analysis.criterion_parts import check_criteria
 from reporter.errors import InputError
+from reporter.results.key import Key
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import Spec
+from reporter.wording.criteria import requirement
+from reporter.wording.voice import Voice
 
 # 20 events in 100: the exact interval is 0.127 to 0.292, and O/E's is 0.633 to 1.459.
 COHORT = {"p": [0.2] * 100, "q": [0.9] * 100, "y": [1] * 20 + [0] * 80, "g": ["x"] * 97 + ["y"] * 3}
@@ -53,7 +57,27 @@ def test_verdicts(criterion, verdicts):
     ],
 )
 def test_wording(criterion, words):
-    assert requirement(Spec.model_validate(settings("binary")), Criterion(**criterion)) == words
+    found = findings_of("binary", COHORT, **PLAN)
+    assert requirement(Voice(found), Criterion(**criterion), found.spec) == words
+
+
+@pytest.mark.parametrize(("reach_horizon", "verdict"), [(4, "inconclusive"), (40, "met")])
+def test_lost_cases_do_not_count_as_cases_without_the_event(reach_horizon, verdict):
+    # 60 events and 60 lost before the horizon of 5: only the others are known to be event-free.
+    status = [1, 0] * 60 + [0] * reach_horizon
+    time = [*np.linspace(0.1, 4, 120), *[6] * reach_horizon]
+    frame = {"p": np.linspace(0.6, 0.4, len(time)), "time": time, "status": status}
+    found = findings_of(
+        "survival",
+        frame,
+        outcome={"censoring": "kaplan_meier"},
+        criteria=[{"metric": "brier", "below": 0.9}],
+    )
+    assert (
+        scarcer_class(found.spec, found.table, Key(target=found.spec.targets[0])) == reach_horizon
+    )
+    assert found.criteria[0].row.upper < 0.9
+    assert found.criteria[0].verdict == verdict
 
 
 def test_a_criterion_brings_a_whole_cohort_metric_to_each_level():

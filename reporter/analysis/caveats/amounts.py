@@ -30,9 +30,7 @@ def dominant_rows(evidence: Evidence, _: str | None) -> Raised | None:
     shares = np.sort(np.partition(sizes, -_ROWS_NAMED)[-_ROWS_NAMED:]) / sizes.sum()
     if shares[-1] < max(evidence.spec.caveats.dominant_share, _TIMES_AN_EVEN_SHARE / len(sizes)):
         return None
-    if evidence.spec.privacy.withholds:  # with the total, a share gives a row's own amount
-        return Raised({}, major=True)
-    return Raised({"shares": [float(shares[-1]), float(shares.sum())]}, major=True)
+    return Raised({}, major=True, from_rows={"shares": [float(shares[-1]), float(shares.sum())]})
 
 
 @rule("calibration")

@@ -62,9 +62,9 @@ def missing_subgroup(evidence: Evidence, subgroup: str | None) -> Raised | None:
     return None if evidence.table.value(Role.SIZE, key) == 0 else Raised({"key": key})
 
 
-@rule("cohort", is_about_privacy=True)
+@rule("cohort")
 def withheld_cells(evidence: Evidence, _: str | None) -> Raised | None:
-    return Raised({}) if any(row.is_withheld for row in evidence.table) else None
+    return Raised({}) if evidence.spec.privacy.withholds else None
 
 
 @rule("discrimination")

@@ -3,7 +3,6 @@
 from itertools import pairwise
 
 from reporter.analysis.caveats.rules import Block, Evidence, Raised, groups, rule
-from reporter.analysis.criteria import is_sparse
 from reporter.analysis.metrics import counts
 from reporter.results.key import Key
 from reporter.results.metric import Role
@@ -22,10 +21,10 @@ def inverted_ranking(evidence: Evidence, subgroup: str | None) -> Raised | None:
 
     def is_inverted(key: Key) -> bool:
         row = evidence.table.get(ranking, key)
-        if row.upper is None or row.upper >= chance or is_sparse(spec, evidence.table, key):
-            return False
+        if row.upper is None:  # a cohort with every pair the wrong way round has no interval
+            return not subgroup and row.estimate is not None and row.estimate <= ranking.bounds[0]
         limits = evidence.computed.limits(row)
-        return limits is not None and limits.at(alpha)[1] < chance
+        return row.upper < chance and limits is not None and limits.at(alpha)[1] < chance
 
     forecasts = (Key(model, None, target) for model, target in spec.prediction_columns)
     keys = [k for each in forecasts for k in groups(evidence, subgroup, each) if is_inverted(k)]

@@ -1,6 +1,6 @@
 """The rules that raise caveats. Their sentences are in `reporter.wording.caveats`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
@@ -32,10 +32,11 @@ class Raised(NamedTuple):
     facts: Facts
     major: bool = False
     blocks: Block | None = None
+    from_rows: Facts | None = None  # further facts, which are left out if anything is withheld
 
 
 # A rule is asked about the whole cohort (None) and, if it says so, about each subgroup.
-# One on the topic `plan` is given a Subject, and any other Evidence.
+# One on the topic `plan` is given the Assessment, and any other Evidence.
 _Trigger = TypeVar("_Trigger", bound=Callable[[Any, str | None], Raised | None])
 
 
@@ -44,17 +45,15 @@ class Rule(NamedTuple):
     topic: Topic
     by_subgroup: bool
     trigger: Callable[[Any, str | None], Raised | None]
-    is_about_privacy: bool
 
 
 RULES: list[Rule] = []
+_Place = tuple[Rule, str | None]  # with the subgroup that it is asked about
 
 
-def rule(
-    topic: Topic, by_subgroup: bool = False, is_about_privacy: bool = False
-) -> Callable[[_Trigger], _Trigger]:
+def rule(topic: Topic, by_subgroup: bool = False) -> Callable[[_Trigger], _Trigger]:
     def register(trigger: _Trigger) -> _Trigger:
-        RULES.append(Rule(trigger.__name__, topic, by_subgroup, trigger, is_about_privacy))
+        RULES.append(Rule(trigger.__name__, topic, by_subgroup, trigger))
         return trigger
 
     return register
@@ -65,33 +64,36 @@ def data_caveats(
 ) -> tuple[tuple[Caveat, ...], list[Block]]:
     """The caveats and what they block. All the numbers trigger them; `shown` gives their facts."""
     rules = [rule for rule in RULES if rule.topic != "plan"]
-    found = list(_raised(Evidence(**vars(whole), computed=computed, rows=rows), rules))
-    caveats, blocks = [caveat for caveat, _ in found], [block for _, block in found if block]
-    if shown is whole:
-        return tuple(caveats), blocks
-    public = [c for c, _ in _raised(Evidence(**vars(shown), computed=computed, rows=rows), rules)]
-    facts = {(caveat.code, caveat.subgroup): caveat.facts for caveat in public}
-    caveats = [c._replace(facts=facts.get((c.code, c.subgroup))) for c in caveats]
-    of_privacy = {rule.code for rule in rules if rule.is_about_privacy}
-    return (*caveats, *(c for c in public if c.code in of_privacy)), blocks
+    found = _raised(Evidence(**vars(whole), computed=computed, rows=rows), rules)
+    facts: dict[_Place, Facts] = {at: r.facts | (r.from_rows or {}) for at, r in found.items()}
+    if shown is not whole:
+        public = _raised(Evidence(**vars(shown), computed=computed, rows=rows), rules)
+        facts = {at: raised.facts for at, raised in public.items()}
+    caveats = tuple(_caveat(at, raised.major, facts.get(at)) for at, raised in found.items())
+    return caveats, [raised.blocks for raised in found.values() if raised.blocks]
 
 
 def all_caveats(assessment: Assessment) -> tuple[Caveat, ...]:
     """The data's caveats and the history's: one for each code and subgroup, the major first."""
-    from_history = (c for c, _ in _raised(assessment, [r for r in RULES if r.topic == "plan"]))
+    found = _raised(assessment, [rule for rule in RULES if rule.topic == "plan"])
+    from_history = (_caveat(at, raised.major, raised.facts) for at, raised in found.items())
     from_data = (caveat for caveat in assessment.caveats if caveat.topic != "plan")
     return tuple(sorted((*from_history, *from_data), key=lambda caveat: not caveat.major))
 
 
-def _raised(subject: Subject, rules: list[Rule]) -> Iterator[tuple[Caveat, Block | None]]:
-    for code, topic, by_subgroup, trigger, _ in rules:
-        for subgroup in [None, *(subject.protocol.levels if by_subgroup else ())]:
-            if raised := trigger(subject, subgroup):
-                about = "subgroups" if subgroup else topic
-                yield (
-                    Caveat(code, subgroup, "", "", about, raised.major, raised.facts),
-                    raised.blocks,
-                )
+def _raised(subject: Subject, rules: list[Rule]) -> dict[_Place, Raised]:
+    return {
+        (each, subgroup): raised
+        for each in rules
+        for subgroup in [None, *(subject.protocol.levels if each.by_subgroup else ())]
+        if (raised := each.trigger(subject, subgroup))
+    }
+
+
+def _caveat(place: _Place, is_major: bool, facts: Facts | None) -> Caveat:
+    rule, subgroup = place
+    topic = "subgroups" if subgroup else rule.topic
+    return Caveat(rule.code, subgroup, "", "", topic, is_major, facts)
 
 
 def groups(subject: Subject, subgroup: str | None, key: Key) -> list[Key]:

@@ -19,4 +19,4 @@ def few_clusters(evidence: Evidence, _: str | None) -> Raised | None:
         return None
     if design.cluster_count == 1:
         return Raised({"clusters": 1}, major=True)
-    return Raised({} if evidence.spec.privacy.withholds else {"clusters": design.units}, major=True)
+    return Raised({}, major=True, from_rows={"clusters": design.units})

@@ -22,6 +22,7 @@ from reporter.spec.model import Spec
 from reporter.wording import criteria as verdicts
 from reporter.wording.notation import NBSP, cut, is_difference, plain
 from reporter.wording.numbers import capital, inline, joined, listed
+from reporter.wording.reasons import text_of
 from reporter.wording.voice import ends, threshold_name
 
 RULE = (
@@ -169,8 +170,8 @@ def _breach(verdict: Verdict, limits: Sequence[float | None]) -> str:
         return ""
     if verdict.verdict == "not_met":
         return _beyond(verdict.row.estimate, limits)[1]
-    if verdict.note:
-        return inline(verdict.note)
+    if note := text_of(verdict.note):
+        return inline(note)
     crossed = (_beyond(end, limits) for end in ends(verdict.row))
     return f"may be {' or '.join(dict.fromkeys(side for past, side in crossed if past >= 0))}"
 
@@ -254,7 +255,9 @@ def _table(
 ) -> PrintedTable:
     results = [result_cell(view, v, spec.criteria[v.criterion - 1]) for _, v in parts]
     # A null estimate already carries its reason.
-    badges = [badge(verdicts.light([v]), None if v.row.reason else v.note) for _, v in parts]
+    badges = [
+        badge(verdicts.light([v]), None if v.row.reason else text_of(v.note)) for _, v in parts
+    ]
     varying = {
         n: _Varying.among(own) for n, own in {c.number: c.verdicts for c, _ in parts}.items()
     }

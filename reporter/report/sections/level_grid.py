@@ -6,7 +6,6 @@ from reporter.report.blocks import Blocks, PrintedTable, TableCell, TableColumn,
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.results.metric import Metric, Role
-from reporter.results.table import HIDDEN
 from reporter.wording.notation import DASH, Notation
 from reporter.wording.numbers import joined, listed
 
@@ -57,7 +56,7 @@ def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
 
 def _is_withheld(view: ReportView, pool: Key, name: str) -> bool:
     cells = (key for level in view.levels(pool, [name]) for key in view.subject.bins(level))
-    return all(view.table.get(Role.SIZE, key).reason == HIDDEN for key in cells)
+    return all(view.table.get(Role.SIZE, key).is_withheld for key in cells)
 
 
 def _cell(view: ReportView, metric: Metric, notation: Notation, key: Key) -> TableCell:

@@ -21,6 +21,7 @@ from reporter.wording import criteria as verdicts
 from reporter.wording.notation import DASH
 from reporter.wording.numbers import counted, joined, listed
 from reporter.wording.projections import UNKNOWNS, assumed
+from reporter.wording.reasons import text_of
 
 # The usual target for the width of an O/E interval in an external validation.
 USUAL_WIDTH = 0.2
@@ -141,13 +142,15 @@ def planned_criteria(view: PlanView) -> Blocks:
     if prospects := view.subject.prospects:
         is_best_case = _is_best_case(view)
         chances = [
-            TableCell(DASH, reason=p.reason)
+            TableCell(DASH, reason=text_of(p.reason))
             if p.chance is None
             else TableCell(_share(p.chance), is_warning=_is_unlikely(p))
             for p in prospects
         ]
         needed = [
-            TableCell(f"{p.rows_needed:,}") if p.rows_needed else TableCell(DASH, reason=p.reason)
+            TableCell(f"{p.rows_needed:,}")
+            if p.rows_needed
+            else TableCell(DASH, reason=text_of(p.reason))
             for p in prospects
         ]
         columns.append(TableColumn("Chance of being met" + ", at most" * is_best_case, chances))
