@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from reporter.analysis.metrics import DEFINITIONS, definitions
+from reporter.analysis.metrics.bases import Basis
 from reporter.analysis.metrics.definition import Definition, Scope
 from reporter.errors import InputError, suggestion
 from reporter.protocol.plan import Protocol
@@ -16,8 +17,6 @@ from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 from reporter.spec.outcome import Target
 
-_OF_A_SUBGROUP = ("subgroup", "sites")
-_OF_PREDICTIONS = ("shift", "bin_shift", "moves")
 BINS = "bins"
 
 
@@ -33,27 +32,28 @@ def _check(spec: Spec, index: int, criterion: Criterion) -> None:
 
     names = [d.name for d in definitions(spec) if d.can_be_judged]
     if criterion.metric not in names:
-        known = DEFINITIONS.get(criterion.metric)
-        if known and known.of == "decision" and spec.is_probability:
+        basis = DEFINITIONS[criterion.metric].basis if criterion.metric in DEFINITIONS else Basis()
+        if basis.has_threshold and spec.is_probability:
             raise refusal(f"'{criterion.metric}' needs 'thresholds' in the spec. Add them")
-        if known and known.of == "sites" and not any(s.pool for s in spec.subgroups):
+        if basis.is_pooled and not any(s.pool for s in spec.subgroups):
             raise refusal("this is a summary over levels. Add 'pool: true' to a subgroup")
-        if known and known.of in ("periods", *_OF_PREDICTIONS):
+        if basis.span != "outcomes":
             raise refusal("this compares periods. It needs 'periods' and, for moves, 'data.id'")
         raise refusal(f"not a metric to judge in this plan. {suggestion(criterion.metric, names)}")
     definition = DEFINITIONS[criterion.metric]
+    basis = definition.basis
     yardsticks = [b for b in definition.baselines if b == TREAT_ALL or spec.reference is not None]
     models = [model for model in spec.models if _has_metric(spec, model, definition)]
     is_in_bins = definition.scope >= Scope.GROUPS_AND_BINS and not criterion.versus
     by_bin = [BINS] if is_in_bins else []
-    has_no_model = definition.of == "cell" and not _is_by_bin(spec, criterion)
+    has_model = basis.has_model or _is_by_bin(spec, criterion)
     choices = {
-        "model": [] if has_no_model else models[: 1 if definition.first_model_only else None],
+        "model": models[: 1 if definition.first_model_only else None] if has_model else [],
         "versus": yardsticks + (models if definition.paired else []),
-        "event": [] if definition.of == "classes" else list(spec.events),
+        "event": list(spec.events) if basis.has_event else [],
         "horizon": [f"{horizon:g}" for horizon in spec.outcome.horizons if horizon],
         "groups": ["overall", "each", *_subgroups_for(spec, criterion), *by_bin],
-        "threshold": [f"{t:g}" for t in spec.all_thresholds if definition.of == "decision"],
+        "threshold": [f"{t:g}" for t in spec.all_thresholds if basis.has_threshold],
     }
     for key, allowed in choices.items():
         value = getattr(criterion, key)
@@ -66,7 +66,7 @@ def _check(spec: Spec, index: int, criterion: Criterion) -> None:
                 + (suggestion(given, allowed) if allowed else "Remove it"),
                 key,
             )
-    if definition.of == "subgroup" and criterion.groups == "overall":
+    if not (basis.has_cohort_row or basis.is_pooled) and criterion.groups == "overall":
         raise refusal("this compares a subgroup's levels. Add 'groups: each', or a subgroup")
     if not _subjects(spec, criterion):
         raise refusal("no model and event fit this criterion. Check 'model', 'versus' and 'event'")
@@ -77,11 +77,10 @@ def _has_metric(spec: Spec, model: str, definition: Definition) -> bool:
 
 
 def span_of(spec: Spec, criterion: Criterion) -> Literal["predictions", "outcomes", "across"]:
-    """What it needs: one period's predictions, their outcomes too, or every period's."""
-    basis = DEFINITIONS[criterion.metric].of
-    if basis == "periods" or (basis == "sites" and spec.periods and criterion.groups == "overall"):
-        return "across"
-    return "predictions" if basis in _OF_PREDICTIONS else "outcomes"
+    """Say what a criterion needs: one period's predictions, their outcomes too, or all periods."""
+    basis = DEFINITIONS[criterion.metric].basis
+    pools_periods = basis.is_pooled and spec.periods and criterion.groups == "overall"
+    return "across" if pools_periods else basis.span
 
 
 def _is_by_bin(spec: Spec, criterion: Criterion) -> bool:
@@ -89,32 +88,33 @@ def _is_by_bin(spec: Spec, criterion: Criterion) -> bool:
 
 
 def _subgroups_for(spec: Spec, criterion: Criterion) -> list[str]:
-    basis = DEFINITIONS[criterion.metric].of
-    if basis in ("bin_shift", "moves", "periods"):
-        return []
-    return [subgroup.label for subgroup in spec.subgroups if subgroup.pool or basis != "sites"]
+    basis = DEFINITIONS[criterion.metric].basis
+    return [
+        s.label for s in spec.subgroups if basis.by_subgroup and (s.pool or not basis.is_pooled)
+    ]
 
 
 def _subjects(spec: Spec, criterion: Criterion) -> list[Key]:
     definition, versus, first = DEFINITIONS[criterion.metric], criterion.versus, spec.primary_model
+    basis = definition.basis
     targets = [
         target
         for target in spec.targets
         if criterion.event in (None, target.event) and criterion.horizon in (None, target.horizon)
     ]
-    if definition.of == "decision":
+    if basis.has_threshold:
         wanted = {criterion.threshold} if criterion.threshold else set(spec.all_thresholds)
         targets = [target for target in targets if wanted & set(spec.thresholds_for(target))]
-    if definition.of in _OF_PREDICTIONS:
+    if basis.span == "predictions":
         targets = [target for target in targets if target.horizon == spec.horizon]
-    if definition.of == "cell" and not _is_by_bin(spec, criterion):
+    if not (basis.has_model or _is_by_bin(spec, criterion)):
         return [Key(target=target) for target in targets]
     models = [criterion.model] if criterion.model else spec.models if versus == first else [first]
 
     def has_it(name: str | None, target: Target) -> bool:
         if name not in spec.models:
             return name != REFERENCE or spec.reference_for(target) is not None
-        if definition.of in ("sites", *_OF_PREDICTIONS) and (name, target) not in spec.forecasts:
+        if basis.needs_bins and (name, target) not in spec.forecasts:
             return False
         return _has_metric(spec, name, definition) and name in spec.rankers_of(target.event)
 
@@ -124,7 +124,7 @@ def _subjects(spec: Spec, criterion: Criterion) -> list[Key]:
         for target in targets
         if model != versus and has_it(model, target) and has_it(versus, target)
     ]
-    if definition.of == "classes":
+    if not basis.has_event:
         counts = Counter(Key(key.model, key.versus) for key in keys)
         return [key for key, count in counts.items() if count == len(targets)]
     return keys
@@ -133,22 +133,20 @@ def _subjects(spec: Spec, criterion: Criterion) -> list[Key]:
 def _groups(
     spec: Spec, protocol: Protocol, criterion: Criterion
 ) -> Iterator[tuple[str | None, str | None]]:
-    basis, wanted = DEFINITIONS[criterion.metric].of, criterion.groups
-    if wanted == "overall" and (basis != "sites" or spec.periods):
+    basis, wanted = DEFINITIONS[criterion.metric].basis, criterion.groups
+    if wanted == "overall" and (not basis.is_pooled or spec.periods):
         yield None, None
         return
-    if wanted == "each" and basis not in _OF_A_SUBGROUP:
+    if wanted == "each" and basis.has_cohort_row:
         yield None, None
     for name in _subgroups_for(spec, criterion):
         if wanted in ("overall", "each", name):
-            is_whole = basis in (*_OF_A_SUBGROUP, "shift")
-            yield from (
-                [(name, None)] if is_whole else ((name, each) for each in protocol.levels[name])
-            )
+            levels = protocol.levels[name] if basis.by_subgroup == "each_level" else [None]
+            yield from ((name, level) for level in levels)
 
 
 def parts_of(subject: Subject, criterion: Criterion, table: Table) -> Iterator[Key]:
-    spec, basis = subject.spec, DEFINITIONS[criterion.metric].of
+    spec, basis = subject.spec, DEFINITIONS[criterion.metric].basis
     for key in _subjects(spec, criterion):
         if _is_by_bin(spec, criterion):  # an empty grade has nothing to judge
             yield from (part for part in subject.bins(key) if table.value(Role.SIZE, part) != 0)
@@ -157,10 +155,8 @@ def parts_of(subject: Subject, criterion: Criterion, table: Table) -> Iterator[K
             [criterion.threshold] if criterion.threshold else spec.thresholds_for(key.target)
         )
         for subgroup, level in _groups(spec, subject.protocol, criterion):
-            own = (
-                Key(target=key.target._replace(event=None))
-                if basis == "shift" and subgroup
-                else key
-            )
-            for threshold in thresholds if basis == "decision" else [None]:
+            # A subgroup's shift between periods belongs to no model or event.
+            is_shift = subgroup and basis.span == "predictions"
+            own = Key(target=key.target._replace(event=None)) if is_shift else key
+            for threshold in thresholds if basis.has_threshold else [None]:
                 yield own._replace(subgroup=subgroup, level=level, threshold=threshold)

@@ -36,7 +36,7 @@ class Pooled(Computed):
     def _value(self, metric: Metric, rows: list[Row]) -> Result:
         estimates = [row.estimate for row in rows if row.estimate is not None]
         if len(estimates) < len(rows):
-            reason = Reason(Why.AS_STORED, next(row.reason for row in rows if row.estimate is None))
+            reason = next(row.why for row in rows if row.estimate is None)
             return Reason(Why.IN_SOME_IMPUTATIONS, reason) if estimates else reason
         if metric.unit == "p_value":
             return Value(imputation.p_value(estimates))

@@ -111,7 +111,7 @@ class _Outlook:
     def _is_projected(self, criterion: Criterion) -> bool:
         spec, definition = self._spec, DEFINITIONS[criterion.metric]
         is_of_the_update = spec.update and spec.updated_model in (criterion.model, criterion.versus)
-        is_summary = definition.of == "sites" or Role.UPDATE in definition.metric.roles
+        is_summary = definition.basis.is_pooled or Role.UPDATE in definition.metric.roles
         is_weighted_up = spec.design.weight and definition.metric.unit in ("total", "exposure")
         is_beyond_reach = is_of_the_update or is_summary or is_weighted_up
         return span_of(spec, criterion) == "outcomes" and not is_beyond_reach

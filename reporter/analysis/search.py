@@ -26,7 +26,7 @@ from reporter.stats.rule_search import Column, Condition, Rule, RuleSearch, rows
 from reporter.stats.vectors import Flags, Floats
 
 _CUTS, _LEAST_ROWS, _LEAST_SHARE = 19, 30, 0.02
-_LARGEST_AMOUNT = 0.9
+_LARGEST_AMOUNT, _SPREAD_AT_ZERO = 0.9, 0.01
 _INSIDE, _OUTSIDE = "inside", "outside"
 
 
@@ -106,8 +106,10 @@ def _chosen(halves: _Halves) -> Rule:
             1 if sample.exposure is None else sample.exposure
         )
     expected = half.predictions * (np.average(response, weights=weight) / half.mean_prediction)
+    # A prediction of zero implies no variance, and a group without any could never be chosen.
+    spread = np.where(expected == 0, _SPREAD_AT_ZERO * np.abs(expected).mean(), np.abs(expected))
     residuals, shape = (
-        each * (1 if weight is None else weight) for each in (response - expected, np.abs(expected))
+        each * (1 if weight is None else weight) for each in (response - expected, spread)
     )
     if spec.is_probability:
         shape *= np.maximum(1 - expected, 0.05)

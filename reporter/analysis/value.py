@@ -11,7 +11,6 @@ from reporter.stats.heterogeneity import Tally
 from reporter.stats.intervals import ALPHA, Interval, Limits, skew_corrected
 from reporter.stats.reasons import NotEstimable, Reason, Why
 from reporter.stats.related_cells import Part
-from reporter.wording.reasons import in_words
 
 
 class Value(NamedTuple):
@@ -45,9 +44,9 @@ def attempt(compute: Callable[[Any], Value | float], subject: object) -> Result:
 
 def to_row(key: Key, name: str, result: Result, bounds: Interval = (-inf, inf)) -> Row:
     if isinstance(result, Reason):
-        return Row(key, name, reason=in_words(result))
+        return Row(key, name, reason=result)
     if not isfinite(result.estimate):
-        return Row(key, name, reason=in_words(Reason(Why.OUT_OF_RANGE)))
+        return Row(key, name, reason=Reason(Why.OUT_OF_RANGE))
     se = result.se if result.se is not None and isfinite(result.se) else None
     if result.limits:
         lower, upper = result.limits.at(ALPHA)

@@ -31,6 +31,13 @@ class Row(NamedTuple):
     def is_withheld(self) -> bool:
         return self.reason == HIDDEN
 
+    @property
+    def why(self) -> Reason:
+        """The reason for having no estimate, as a code that another result can inherit."""
+        return (
+            self.reason if isinstance(self.reason, Reason) else Reason(Why.AS_STORED, self.reason)
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return dict(zip(COLUMNS, self.flat, strict=True))
 

@@ -71,7 +71,7 @@ def test_the_search_judges_on_half_the_rows_and_changes_nothing_else():
     found = findings_of("binary", frame, search={"columns": ["age", "sex"]}, **plan)
     plain = findings_of("binary", frame, **plan)
     assert (list(found.table), found.criteria) == (list(plain.table), plain.criteria)
-    _, _, inside, outside = found.candidates[0]
+    inside, outside = found.candidates[0][2:4]
     assert inside.n + outside.n == 6000
     assert inside.ratio.lower < 1.7 < inside.ratio.upper
     again = findings_of("binary", frame[::-1], search={"columns": ["sex", "age"]}, **plan)
@@ -83,7 +83,7 @@ def test_a_found_group_with_few_events_is_withheld():
     frame = {"p": 0.2, "x": x, "y": ((x % 4 == 0) & (x >= 200)) * 1}
     found = findings_of("binary", frame, search={"columns": "x"}, privacy={"min_cell": 11})
     assert "unplanned_gap" in codes(found)
-    assert [side.ratio.reason for side in found.candidates[0][2:]] == [HIDDEN] * 2
+    assert [side.ratio.reason for side in found.candidates[0][2:4]] == [HIDDEN] * 2
 
 
 @pytest.mark.parametrize("kind", ["binary", "survival"])

@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 from reporter.analysis.caveats.rules import Block, Evidence, Raised, groups, rule
+from reporter.analysis.findings import implied_p, side
 from reporter.analysis.metrics import counts
 from reporter.results.key import Key
 from reporter.results.metric import Role
@@ -21,10 +22,9 @@ def inverted_ranking(evidence: Evidence, subgroup: str | None) -> Raised | None:
 
     def is_inverted(key: Key) -> bool:
         row = evidence.table.get(ranking, key)
-        if row.upper is None:  # a cohort with every pair the wrong way round has no interval
-            return not subgroup and row.estimate is not None and row.estimate <= ranking.bounds[0]
-        limits = evidence.computed.limits(row)
-        return row.upper < chance and limits is not None and limits.at(alpha)[1] < chance
+        if not subgroup and row.estimate == ranking.bounds[0]:  # every pair, however few
+            return True
+        return side(row, chance) == "below" and implied_p(row, chance) < alpha
 
     forecasts = (Key(model, None, target) for model, target in spec.prediction_columns)
     keys = [k for each in forecasts for k in groups(evidence, subgroup, each) if is_inverted(k)]

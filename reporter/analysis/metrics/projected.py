@@ -24,7 +24,7 @@ class PlannedCell(NamedTuple):
 
     def mean_and_size(self) -> tuple[float, float]:
         if self.predicted.estimate is None:
-            raise NotEstimable(Why.AS_STORED, self.predicted.reason)
+            raise NotEstimable(*self.predicted.why)
         if self.size is None:
             raise NotEstimable(Why.EXPOSURE_UNKNOWN)
         return self.predicted.estimate, self.size

@@ -107,7 +107,7 @@ def share(level: Level) -> float:
 def contribution(level: Level) -> float:
     residual = level.table.get(Role.RESIDUAL, level.key)
     if level.share and residual.estimate is None:
-        raise NotEstimable(Why.AS_STORED, residual.reason)
+        raise NotEstimable(*residual.why)
     return level.share * (residual.estimate or 0)
 
 
