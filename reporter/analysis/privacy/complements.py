@@ -36,7 +36,7 @@ def hide_cells(
     small = is_small(counts, least) | secret
     hidden = hidden | small
     while not hidden[0]:
-        unknown = _not_derivable(identities, hidden)
+        unknown = not_derivable(identities, hidden)
         exposed = _exposed(counts, identities, unknown, small & ~unknown, least)
         if not exposed:
             return hidden
@@ -48,7 +48,7 @@ def hide_cells(
     return np.ones(len(hidden), bool)
 
 
-def _not_derivable(identities: list[Identity], hidden: Flags) -> Flags:
+def not_derivable(identities: list[Identity], hidden: Flags) -> Flags:
     """Find the hidden cells that the identities, taken together, leave open."""
     column = np.cumsum(hidden) - 1
     touching = [i for i in identities if hidden[i.left].any() or hidden[i.right].any()]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reporter.analysis.privacy.complements import Identity, hide_cells
+from reporter.analysis.privacy.complements import Identity, hide_cells, not_derivable
 from reporter.analysis.privacy.rounding import rounded, rounded_axis
 from reporter.results.key import Key
 from reporter.results.metric import Role
@@ -80,51 +80,46 @@ def _migration(spec: Spec, before: Period, now: Period) -> Iterator[Series]:
 def _hidden_moves(spec: Spec, counts: Integers, key: Key, before: Table, now: Table) -> Flags:
     """Choose the cells to hide in a matrix whose last two columns are events and leavers."""
     height, width = counts.shape
-
-    def rows(table: Table, role: Role, count: int) -> list[Row]:
-        return [table.get(role, key._replace(bin=number)) for number in range(1, count + 1)]
-
-    began, ended = rows(before, Role.SIZE, height), rows(now, Role.SIZE, width - 2)
-    # Its total would count the rows that lacked an outcome; and its leavers, the other events.
-    has_events = spec.is_probability and not spec.outcome.is_exhaustive
+    # Its total would count the rows that lacked an outcome, and its leavers the other events.
     if counts.sum() != before.value(Role.SIZE, key) or spec.outcome.kind == "competing_risks":
         return np.ones(counts.shape, bool)
 
-    # With its margins as further cells, each line of the table sums to its last cell. A further
-    # row holds the newcomers, who are not shown. A reader may know that a bin has next to none.
-    least, table = spec.privacy.min_cell or 0, np.zeros((height + 2, width + 1), np.int64)
-    table[:height, :width] = counts
+    def by_bin(table: Table, role: Role, count: int) -> list[Row]:
+        return [table.get(role, key._replace(bin=number)) for number in range(1, count + 1)]
+
+    # A further row holds the newcomers; a reader may know that a bin has next to none. With the
+    # margins as the last row and column, each line of the table sums to its last cell.
+    least, ended = spec.privacy.min_cell or 0, by_bin(now, Role.SIZE, width - 2)
     newcomers = [round(row.estimate or 0) for row in ended] - counts[:, :-2].sum(axis=0)
-    table[height, : width - 2] = np.where(newcomers < least, 0, newcomers)
-    table[-1], table[:, -1] = table.sum(axis=0), table.sum(axis=1)
-    table[-1, -1] = table[:-1, -1].sum()
+    table = np.vstack([counts, [*np.where(newcomers < least, 0, newcomers), 0, 0]])
+    table = np.vstack([table, table.sum(axis=0)])
+    table = np.column_stack([table, table.sum(axis=1)])
 
     secret = np.zeros(table.shape, bool)  # withheld in either period's own results
-    secret[:height, -1] = [row.reason == HIDDEN for row in began]
+    secret[:height, -1] = [row.reason == HIDDEN for row in by_bin(before, Role.SIZE, height)]
     secret[-1, : width - 2] = [row.reason == HIDDEN for row in ended]
-    if has_events:
-        secret[:height, width - 2] = [r.reason == HIDDEN for r in rows(before, Role.EVENTS, height)]
-    is_open = np.zeros(table.shape, bool)  # neither shown elsewhere nor known
-    is_open[: height + 1, :width] = True
-    is_open[:, width - 2] = False
-    is_open = (is_open | secret) & (table > 0)
+    if spec.is_probability and not spec.outcome.is_exhaustive:
+        secret[:height, -3] = [row.reason == HIDDEN for row in by_bin(before, Role.EVENTS, height)]
+    # A withheld size takes its whole line, so that a chain of matrices cannot give it either.
     hidden = secret | secret[:, [-1]] | secret[[-1]]
     hidden[height] = True
-
-    # Cell 0 stands for the whole table. What is known drops out of each line's identity.
-    cells = np.arange(1, table.size + 1).reshape(table.shape)
-    lines = [(cells[i], is_open[i]) for i in range(height + 2)]
-    lines += [(cells[:, j], is_open[:, j]) for j in range(width + 1)]
-    if counts[:, -1].sum() < least:  # a few leavers in all are only a change in size
-        del lines[-2]
-    identities = [Identity(line[:-1][use[:-1]], line[-1:][use[-1:]]) for line, use in lines]
-    sizes = np.append(0, table * is_open)
-    hidden |= hide_cells(
-        sizes[:, None],
-        sizes,
-        identities,
-        np.append(False, hidden & is_open),
-        least,
-        np.append(False, secret & is_open),
-    )[1:].reshape(table.shape)
+    is_free = np.zeros(table.shape, bool)  # the margins and the events are shown elsewhere
+    is_free[:-1, :-3] = is_free[:-1, -2] = True
+    hidden |= _complements(table * (is_free | secret), hidden, secret, least)
     return hidden[:height, :width]
+
+
+def _complements(table: Integers, hidden: Flags, secret: Flags, least: int) -> Flags:
+    """Choose further cells of a table with margins, in which whatever is known has been made 0."""
+    is_used = table > 0
+    cells = np.arange(1, table.size + 1).reshape(table.shape) * is_used  # 0 is the whole table
+    lines = [cells[i] for i in range(len(cells))] + [cells[:, j] for j in range(cells.shape[1])]
+    if table[:, -2].sum() < least:  # a few leavers in all are only a change in size
+        del lines[-2]
+    identities = [Identity(line[:-1][line[:-1] > 0], line[-1:][line[-1:] > 0]) for line in lines]
+    sizes = np.append(0, table)
+    hidden, secret = (np.append(False, flags & is_used) for flags in (hidden, secret))
+    hidden = hide_cells(sizes[:, None], sizes, identities, hidden, least, secret)
+    if not hidden[0]:  # a complement that subtraction gives back anyway may as well be shown
+        hidden = not_derivable(identities, hidden)
+    return hidden[1:].reshape(table.shape)
