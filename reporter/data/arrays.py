@@ -1,7 +1,7 @@
 """Between Arrow, NumPy and Python values.
 
 `pa.array`, `pa.scalar` and `to_numpy` import pandas, and these functions work on the buffers
-instead. That saves a fifth of a whole run: 0.49 s against 0.62 s to build 2,000 rows as JSON.
+instead. That import takes 0.2 s, and a whole small run about 0.5 s.
 """
 
 from collections.abc import Sequence

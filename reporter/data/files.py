@@ -34,8 +34,7 @@ def sources_of(spec: Spec, key: str, given: "Source | None") -> "list[Source]":
     if not isinstance(given, str | PathLike):
         return [given]
     path = Path(given)
-    return list(
-        files_named(spec, key, path.absolute())
-        if path.is_dir() and path.suffix.lower() != ".parquet"
-        else _matching(Path.cwd(), str(path))
-    )
+    is_table = path.suffix.lower() in (".parquet", ".csv") or (path / "_SUCCESS").exists()
+    if path.is_dir() and not is_table:
+        return list(files_named(spec, key, path.absolute()))
+    return list(_matching(Path.cwd(), str(path)))

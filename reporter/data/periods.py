@@ -1,22 +1,35 @@
 """Data that hold several periods, read one period at a time."""
 
 from dataclasses import replace
+from functools import cached_property
+from typing import cast
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from reporter.data.arrays import ArrowColumn
 from reporter.data.cohort.cases import numeric_columns
 from reporter.data.cohort.totals import without_totals
 from reporter.data.factor import Factor
-from reporter.data.formats.opening import Role, Source, Wanted, name_of, plain_errors
-from reporter.data.formats.stored_values import distinct, means_missing
+from reporter.data.formats.opening import (
+    Role,
+    Source,
+    Wanted,
+    name_of,
+    open_raw_table,
+    plain_errors,
+)
+from reporter.data.formats.stored_values import as_text, is_missing
+from reporter.data.formats.unpack import USUAL_ENCODINGS
+from reporter.data.parsing.ids import find, read_ids
 from reporter.data.parsing.numbers import NumberReader
-from reporter.data.parsing.periods import Place, place_of, read_periods
+from reporter.data.parsing.periods import Place, in_time_order, place_of, read_periods
 from reporter.data.parsing.selecting import select_columns
 from reporter.data.parsing.selection import Selection
 from reporter.data.reading_log import ReadingLog
 from reporter.errors import InputError, suggestion
 from reporter.spec.base import MAX_PERIODS, fold
 from reporter.spec.model import Spec
-
-_FIRST_LOOK = 100
 
 
 class PeriodTables:
@@ -25,19 +38,16 @@ class PeriodTables:
     def __init__(self, spec: Spec, sources: list[Source], role: Role, wanted: Wanted) -> None:
         assert spec.periods is not None
         self._spec, self._sources, self._role = spec, sources, role
-        self._column = spec.periods.column
-        self._wanted = replace(wanted, identifying=[*wanted.identifying, self._column])
+        self.column = spec.periods.column
+        self._wanted = replace(wanted, identifying=[*wanted.identifying, self.column])
         self._open: tuple[int, Selection, Factor] | None = None
         self._homes: dict[Place, tuple[str, int]] = {}
         for number in range(len(sources)):
             self._index(number)
-        if len(forms := {place.form: name for place, (name, _) in self._homes.items()}) > 1:
-            first, second = list(forms.values())[:2]
-            raise InputError(
-                f"The periods '{first}' and '{second}' have no order. Write them alike."
-            )
         if len(self._homes) > MAX_PERIODS:
             raise InputError(f"There are {len(self._homes):,} periods; the limit is {MAX_PERIODS}.")
+        places = {name: place for place, (name, _) in self._homes.items()}
+        self.periods = {name: places[name] for name in in_time_order(places, spec.data.dates)}
 
     def __getstate__(self) -> dict[str, object]:
         """A copy opens files for itself."""
@@ -49,13 +59,13 @@ class PeriodTables:
             table = select_columns(source, wanted, spec, self._role, ReadingLog())
             numbers = [name for name in numeric_columns(spec) if name in table.positions]
             table = without_totals(table, spec, NumberReader(spec.data.decimal, numbers), ())
-            return table, *read_periods(table, self._column, spec.data.dates)
+            return table, *read_periods(table, self.column, spec.data.dates)
 
     def _index(self, number: int) -> None:
         wanted = self._wanted
         if len(self._sources) > 1:
             others = [*wanted.identifying, *wanted.optional, *wanted.unread]
-            wanted = Wanted([*filter(None, [self._spec.data.id]), self._column], unread=others)
+            wanted = Wanted([*filter(None, [self._spec.data.id]), self.column], unread=others)
         table, factor, places = self._read(number, wanted)
         if wanted is self._wanted:
             self._open = number, table, factor
@@ -66,10 +76,6 @@ class PeriodTables:
                     f"{table.raw.name}: the period '{name}' is also in {other}, as '{home[0]}'. "
                     "Keep each period in one file, under one spelling."
                 )
-
-    @property
-    def periods(self) -> dict[str, Place]:
-        return {name: place for place, (name, _) in sorted(self._homes.items())}
 
     def find(self, wanted: str) -> str | None:
         same = (
@@ -98,14 +104,56 @@ class PeriodTables:
         return own
 
 
+class OutcomesById:
+    """One file of outcomes for all periods, which has no column for them."""
+
+    def __init__(self, spec: Spec, source: Source, wanted: Wanted, data: PeriodTables) -> None:
+        self._spec, self._source, self._wanted, self._data = spec, source, wanted, data
+        ids = pa.chunked_array([as_text(self._ids_in(place)) for place in data.periods.values()])
+        if len(pc.unique(ids)) < len(ids):
+            raise InputError(
+                f"{name_of(source, 'outcomes')}: no column is called '{data.column}'. Add it: "
+                "some ids are in several periods, so an id alone does not tell whose outcome it is."
+            )
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_table"}
+
+    def _ids_in(self, place: Place) -> ArrowColumn:
+        rows = cast(Selection, self._data.rows(place))
+        return pc.unique(read_ids(rows, str(self._spec.data.id)))
+
+    @cached_property
+    def _table(self) -> tuple[Selection, ArrowColumn]:
+        with plain_errors(name_of(self._source, "outcomes")):
+            table = select_columns(self._source, self._wanted, self._spec, "outcomes", ReadingLog())
+            return table, read_ids(table.quiet(), str(self._spec.data.id))
+
+    def rows(self, place: Place) -> Selection | None:
+        table, ids = self._table
+        own = table.where(find(ids, self._ids_in(place)) >= 0)
+        return own if own.size else None
+
+
+def open_outcomes(
+    spec: Spec, sources: list[Source], wanted: Wanted, data: PeriodTables
+) -> PeriodTables | OutcomesById:
+    if len(sources) == 1:
+        with plain_errors(name_of(sources[0], "outcomes")):
+            header = open_raw_table(
+                sources[0], wanted, spec.data, "outcomes", USUAL_ENCODINGS
+            ).header
+        if fold(data.column) not in map(fold, header):
+            return OutcomesById(spec, sources[0], wanted, data)
+    return PeriodTables(spec, sources, "outcomes", wanted)
+
+
 def has_outcomes(table: Selection, spec: Spec) -> bool:
     name = spec.outcome.columns[-1]
     if name not in table.positions:
         return False
-    column = table.codes(name)
-    for part in (column[:_FIRST_LOOK], column):
-        if not all(not text.strip() or means_missing(text) for text in distinct(part)[0]):
-            if lacking := [each for each in spec.outcome.columns if each not in table.positions]:
-                raise InputError(f"{table.raw.name}: no column is called '{lacking[0]}'. Add it.")
-            return True
-    return False
+    if is_missing(table.codes(name)).all():
+        return False
+    if lacking := [each for each in spec.outcome.columns if each not in table.positions]:
+        raise InputError(f"{table.raw.name}: no column is called '{lacking[0]}'. Add it.")
+    return True

@@ -21,7 +21,7 @@ from reporter.data.memory import bytes_to_analyse, bytes_to_read, require_memory
 from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selecting import select_columns
 from reporter.data.parsing.selection import Selection
-from reporter.data.periods import PeriodTables, has_outcomes
+from reporter.data.periods import OutcomesById, PeriodTables, has_outcomes, open_outcomes
 from reporter.data.reading_log import ReadingLog
 from reporter.errors import InputError
 from reporter.spec.model import Spec
@@ -57,7 +57,9 @@ def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None 
 
 
 class PeriodReader:
-    def __init__(self, spec: Spec, data: PeriodTables, outcomes: PeriodTables | None) -> None:
+    def __init__(
+        self, spec: Spec, data: PeriodTables, outcomes: PeriodTables | OutcomesById | None
+    ) -> None:
         assert spec.periods is not None
         self._spec, self._data, self._outcomes = spec, data, outcomes
         self.periods, self.find, self.named = list(data.periods), data.find, data.named
@@ -72,7 +74,7 @@ class PeriodReader:
             return _predictions(self._spec, rows)
 
     def cohort(self, period: str) -> Cohort | Predictions:
-        """The latter if it has no outcomes yet."""
+        """The period with its outcomes, or its predictions alone if it has none yet."""
         spec, rows = self._spec, self._rows(period)
         outcomes = self._outcomes.rows(self._data.periods[period]) if self._outcomes else rows
         with _reading(rows.raw.name, period):
@@ -97,12 +99,11 @@ def open_periods(
     is_apart = outcomes is not None or bool(spec.data.outcomes)
     wanted = _with_outcomes(spec, is_apart)
     wanted = replace(wanted, required=(), optional=[*wanted.required, *wanted.optional])
-    held = (
-        PeriodTables(spec, sources_of(spec, "outcomes", outcomes), "outcomes", _apart(spec))
-        if is_apart
-        else None
-    )
-    return PeriodReader(spec, PeriodTables(spec, sources, "data", wanted), held)
+    tables = PeriodTables(spec, sources, "data", wanted)
+    if not is_apart:
+        return PeriodReader(spec, tables, None)
+    held = open_outcomes(spec, sources_of(spec, "outcomes", outcomes), _apart(spec), tables)
+    return PeriodReader(spec, tables, held)
 
 
 def _data_source(spec: Spec, data: Source | None) -> Source:

@@ -23,7 +23,10 @@ class ReadingLog:
 
 def describe(file: str, cause: str, count: int, remedy: str, examples: Sequence[str]) -> str:
     """One kind of problem, with its first few rows."""
-    lines = [f"{file}: {cause} in {count:,} row{'s' * (count != 1)}. {remedy}.", *examples]
+    lines = [
+        f"{file}: {cause} in {count:,} {'row' if count == 1 else 'rows'}. {remedy}.",
+        *examples,
+    ]
     if count > len(examples):
         lines.append(f"and {count - len(examples):,} more")
     return "\n  ".join(lines)

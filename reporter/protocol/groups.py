@@ -1,5 +1,6 @@
 """Subgroup levels, from what was known when the predictions were made."""
 
+import re
 from itertools import pairwise, product
 from math import prod
 
@@ -15,10 +16,15 @@ from reporter.stats.vectors import Flags, Integers
 
 # With this many rows, a level for each is no coincidence.
 _LEAST_ROWS_TO_TELL_IDS = 30
+_LEAST_ROWS_FOR_A_SITE = 4
+_PERSON = re.compile(
+    r"(patient|pat|pt|person|u?sub(j|ject)?|participant|individual|member|customer|client|borrower"
+    r"|obligor|policyholder|mrn|p?id)s?[\W_]*(id|no|nr|num|number|key|code)?"
+)
 
 
 def check_factors(spec: Spec) -> None:
-    """Levels are printed, in the lock and the report."""
+    """Refuse the id as a subgroup or grade, since levels are printed in the lock and report."""
     if fold(spec.data.id or "") in map(fold, spec.label_columns):
         key = (
             "bins"
@@ -36,6 +42,18 @@ def check_levels(spec: Spec, predictions: Predictions) -> None:
                 "row. Group its values, or give a numeric subgroup 'cuts'",
                 "subgroups",
             )
+        if fold(name) == fold(spec.design.cluster or "") and _are_people(name, factor):
+            raise spec.error(
+                f"the clusters in '{name}' look like people, by the column's name or by how few "
+                "rows each has, and the report would name each one. Use a column of larger groups",
+                "subgroups",
+            )
+
+
+def _are_people(name: str, clusters: Factor) -> bool:
+    count = len(clusters.levels)
+    are_tiny = _LEAST_ROWS_TO_TELL_IDS <= count > len(clusters.codes) / _LEAST_ROWS_FOR_A_SITE
+    return are_tiny or bool(_PERSON.fullmatch(name.strip().lower()))
 
 
 def check_covariates(spec: Spec, predictions: Predictions) -> None:

@@ -136,8 +136,10 @@ class Spec(Section):
 
     @property
     def id_rules(self) -> tuple[Eligibility, ...]:
-        """The eligibility rules that name cases."""
-        return tuple(r for r in self.eligibility if fold(r.column) == fold(self.data.id or ""))
+        """The eligibility rules that name cases, or clusters that the report does not name."""
+        private = {fold(self.design.cluster or "")} - set(map(fold, self.label_columns))
+        private.add(fold(self.data.id or ""))
+        return tuple(rule for rule in self.eligibility if fold(rule.column) in private)
 
     @property
     def is_probability(self) -> bool:

@@ -85,7 +85,7 @@ def starter_spec(
     header, sheet = read_header(data, sheet)
     columns = _Columns(header)
     sections = [
-        _preamble(header) + [f"profile: {profile}"] * (profile != "general"),
+        _preamble(header) + ([] if profile == "general" else [f"profile: {profile}"]),
         _data(columns, _relative(data, spec_path), sheet),
         _design(columns) + _periods(columns, profile),
         [
@@ -109,9 +109,10 @@ def _relative(data: Path, spec_path: Path) -> str:
 
 def _preamble(header: Sequence[str]) -> list[str]:
     names = [_scalar(name) for name in header if name]
+    more = ", ..." if len(names) > _MOST_LISTED else ""
     return [
         f"# Replace each {PLACEHOLDER} and check each guess. Then run `reporter lock`.",
-        f"# Columns: {', '.join(names[:_MOST_LISTED])}{', ...' * (len(names) > _MOST_LISTED)}",
+        f"# Columns: {', '.join(names[:_MOST_LISTED])}{more}",
         f"title: {_to_fill('what the report is called')}",
         "# about: {intended_use: TEXT, population: TEXT, period: TEXT}",
     ]
@@ -163,13 +164,13 @@ def _outcome(columns: _Columns, kind: str, profile: str) -> list[str]:
         ]
     event = f"event: {_to_fill('the code, or [codes], for the event')}"
     if kind == "binary":
+        exposure = f"# exposure: COLUMN  # for results by amount{columns.perhaps(_STAKE)}"
         return [
             "# name: default  # what the report calls the event",
             f"column: {columns.required(_FLAG, 'the column that says what happened')}",
             event,
             f"no_event: {_to_fill('the code, or [codes], for no event')}",
-            *[f"# exposure: COLUMN  # for results by amount{columns.perhaps(_STAKE)}"]
-            * (profile == "credit"),
+            *([exposure] if profile == "credit" else []),
         ]
     events = [
         "events:  # rename these here and under models",
@@ -213,7 +214,9 @@ def _models(columns: _Columns, kind: str) -> list[str]:
         return [heading, "  current:", *(f"    {name}: {meaning}" for name in _CLASSES)]
     if kind != "competing_risks":
         pattern = _EXPECTED if kind == "numeric" else _PREDICTION
-        meaning = "the column of predictions" + ", or {time: column}" * (kind == "survival")
+        meaning = "the column of predictions"
+        if kind == "survival":
+            meaning += ", or {time: column}"
         return [
             heading,
             f"  current: {columns.required(pattern, meaning)}",
@@ -244,17 +247,18 @@ def _options(kind: str, profile: str) -> list[str]:
         *([] if kind == "numeric" else ["# thresholds: [0.1, 0.2]  # for net benefit"]),
         "# criteria:",
         "#   - {metric: oe_ratio, within: [0.8, 1.25]}",
-        *[f"#   - {{metric: {test}, above: 0.01, watch: 0.05, groups: bins}}"] * bool(test),
+        *([f"#   - {{metric: {test}, above: 0.01, watch: 0.05, groups: bins}}"] if test else []),
         "# privacy: {min_cell: 11}",
     ]
 
 
 def _usual_in_field(kind: str, profile: str) -> list[str]:
     if profile == "clinical":
+        is_timed = kind in ("survival", "competing_risks")
         return [
             "# describe: [COLUMN]  # for a table of characteristics",
             "# update: intercept  # or slope: recalibrate the first model",
-            *["# assume: {lost: 0.2}  # for the plan"] * (kind in ("survival", "competing_risks")),
+            *(["# assume: {lost: 0.2}  # for the plan"] if is_timed else []),
         ]
     if profile == "credit" and kind in ("binary", "numeric"):
         return ["# initial_auc: 0.75  # at initial validation"]

@@ -47,12 +47,12 @@ class Study:
                         sheet.write(row, column, cell, shown)
         return path
 
-    def spec(self, format_1=False, **keys):
+    def spec(self, plan_format=None, **keys):
         minimal = {"title": "T", "outcome": BINARY, "models": {"m": "p"}, "bins": {"quantiles": 2}}
         keys["data"] = {"file": "cases.csv"} | keys.get("data", {})
         text = yaml.safe_dump(minimal | keys, sort_keys=False)
         spec = load_spec(self.write(text, "spec.yaml"))
-        spec._origin = replace(spec.origin, has_format_1_labels=format_1)
+        spec._origin = replace(spec.origin, plan_format=plan_format)
         return spec
 
     def read(self, table, outcomes=None, **keys):

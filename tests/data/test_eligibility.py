@@ -28,15 +28,15 @@ def test_ids_match_as_they_are_read(study, listed, left):
     assert cohort.accounting.unused_values == ()
 
 
-@pytest.mark.parametrize("format_1", [False, True])
-def test_no_id_is_told(study, format_1):
+@pytest.mark.parametrize("plan_format", [None, 1])
+def test_no_id_is_told(study, plan_format):
     table = "id,p,y\n" + "".join(f"{key},0.1,0\n" for key in (4711, 4712, 4713, 9315))
     rules = [
         {"column": "id", "none_of": ["4711", "8888", "8889"]},
         {"column": "id", "one_of": ["4713", "9315", "8887"]},
         {"column": "id", "at_most": 9000},
     ]
-    account = study.read(table, data=ID, eligibility=rules, format_1=format_1).accounting
+    account = study.read(table, data=ID, eligibility=rules, plan_format=plan_format).accounting
     assert (account.excluded, account.unused_values) == ({"Left out by id": 3}, (("id", ""),))
     assert account.notes == ()
 

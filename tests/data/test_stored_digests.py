@@ -1,4 +1,4 @@
-"""Locks hold these digests. Those in stored_digests.json were written by release 0.1.0."""
+"""Locks hold these digests. Release 0.1.0 wrote stored_digests.json, and 0.2.0 the other file."""
 
 import json
 from decimal import Decimal
@@ -118,23 +118,38 @@ RELABELLED = {
     ),
 }
 INPUTS = UNCHANGED | RELABELLED
+CHANGED_AFTER_FORMAT_2 = {
+    "nulls among words": (text("p,y,g\n.1,0,a\n.2,1,NULL\n.2,1,\\N\n.3,0,\n.3,0,#N/A\n"), GROUPED),
+    "NA among grades": (text("p,y,g\n.1,0,A\n.2,1,NA\n"), {"bins": {"grades": "g"}}),
+    "printed levels": (text("p,y,g\n.1,0,1.000000\n.2,1,0E-10\n.2,1,2.000\n"), GROUPED),
+    "printed ids": (text("id,p,y\n10.0000,.1,0\n9.0000,.2,1\n1.50e+01,.2,1\nNULL,.3,0\n"), ID),
+    "printed clusters": (
+        text("p,y,g\n.1,0,10.0000\n.2,1,9.0000\n"),
+        {"design": {"cluster": "g"}},
+    ),
+}
 
 
-def stored(name):
-    return json.loads(Path(__file__).with_name("stored_digests.json").read_text())[name]
+def stored(name, file="stored_digests.json"):
+    return json.loads(Path(__file__).with_name(file).read_text())[name]
 
 
-def digests(study, name, format_1):
-    write, keys = INPUTS[name]
-    cohort = study.read(write(study), format_1=format_1, **keys)
+def digests(study, name, plan_format):
+    write, keys = (INPUTS | CHANGED_AFTER_FORMAT_2)[name]
+    cohort = study.read(write(study), plan_format=plan_format, **keys)
     return {"columns": cohort.predictions.digests, "outcomes": cohort.digest}
 
 
 @pytest.mark.parametrize("name", INPUTS)
 def test_a_lock_of_format_1_still_fits_its_data(study, name):
-    assert digests(study, name, format_1=True) == stored(name)
+    assert digests(study, name, 1) == stored(name)
 
 
 @pytest.mark.parametrize("name", UNCHANGED)
 def test_only_labels_depend_on_the_format_of_the_lock(study, name):
-    assert digests(study, name, format_1=False) == stored(name)
+    assert digests(study, name, None) == stored(name)
+
+
+@pytest.mark.parametrize("name", sorted({*RELABELLED, *CHANGED_AFTER_FORMAT_2} - {"NA as a grade"}))
+def test_a_lock_of_format_2_still_fits_its_data(study, name):
+    assert digests(study, name, 2) == stored(name, "stored_digests_2.json")

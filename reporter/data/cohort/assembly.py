@@ -14,9 +14,8 @@ from reporter.data.cohort.described import read_described
 from reporter.data.cohort.exclusions import NO_OUTCOME_ROW, Exclusions
 from reporter.data.cohort.join import Joined
 from reporter.data.cohort.outcome_columns import OutcomeColumns
-from reporter.data.cohort.outcome_kinds import in_either_file, outcome_reader
-from reporter.data.cohort.sampling import unused_design_columns
-from reporter.data.parsing.numbers import NumberReader
+from reporter.data.cohort.outcome_kinds import in_either_file, read_outcome
+from reporter.data.cohort.sampling import check_one_row_each, unused_design_columns
 
 _HASHED = ("amount", "exposure", "status", "time", "weight")
 
@@ -26,6 +25,8 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
     known = joined.matched.copy()
     known[known] = read.known
     cases.check_imputations(known)
+    finest = next(read.values[name] for name in ("time", "amount", "status") if name in read.values)
+    check_one_row_each(cases.spec, joined.own, finest)
     cases.table.log.raise_problems()
     values, as_hashed = read.values, read.as_hashed
     if not known.all():
@@ -71,14 +72,13 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
 
 
 def _read_outcomes(cases: Cases, joined: Joined) -> OutcomeColumns:
-    spec, kind = cases.spec, outcome_reader(cases.spec)
+    spec = cases.spec
     joined.outcomes.check_calculated([*spec.outcome.columns, *in_either_file(spec)])
     joined.own.check_calculated(in_either_file(spec))
-    reader = NumberReader(spec.data.decimal, [*cases.reader.witnesses, *kind.number_columns])
     exclusions = Exclusions(spec, cases.exclusions.counts.copy())
     exclusions.count(NO_OUTCOME_ROW, ~joined.matched)
-    columns = OutcomeColumns(joined, exclusions, reader, cases.divisor)
-    kind.read(columns)
+    columns = OutcomeColumns(joined, exclusions, cases.reader, cases.divisor)
+    read_outcome(spec.outcome, columns)
     if spec.design.weight:
         columns.read_weight(spec.design.weight)
     if spec.missing == "exclude" or spec.design.weight:

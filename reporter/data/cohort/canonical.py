@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from reporter.data.arrays import ArrowColumn, Rows, chunks_of, to_numpy
 from reporter.data.factor import Factor
-from reporter.data.parsing.levels import level_key
+from reporter.data.parsing.label_rules import level_key
 
 DigestPart = NDArray[Any] | Sequence[str]
 

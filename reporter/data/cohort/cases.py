@@ -10,12 +10,24 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reporter.data.arrays import ArrowColumn, Floats, Mask, Rows, from_numpy, select, take
-from reporter.data.cohort import canonical, sampling
+from reporter.data.cohort import canonical
 from reporter.data.cohort.checked import Accounting, Predictions
 from reporter.data.cohort.eligibility import Screening
 from reporter.data.cohort.exclusions import NO_EXPOSURE, NO_PREDICTION, Exclusions
-from reporter.data.cohort.forecasts import check_edges, check_sums, read_exposure, read_forecast
-from reporter.data.cohort.outcome_kinds import outcome_reader
+from reporter.data.cohort.forecasts import (
+    check_edges,
+    check_sums,
+    divisor_column,
+    read_exposure,
+    read_forecast,
+)
+from reporter.data.cohort.imputations import (
+    case_count,
+    check_same_cases,
+    imputed_copies,
+    stacked_ids,
+)
+from reporter.data.cohort.sampling import read_clusters
 from reporter.data.cohort.totals import (
     check_exposure_total,
     check_labelled_ids,
@@ -45,7 +57,7 @@ def numeric_columns(spec: Spec) -> list[str]:
     ranged = [r.column for r in spec.eligibility if (r.at_least, r.at_most) != (None, None)]
     names = [
         *spec.forecast_columns.values(),
-        outcome_reader(spec).divisor,
+        divisor_column(spec),
         *spec.cut_columns,
         *ranged,
     ]
@@ -69,9 +81,9 @@ class Cases:
         self._models = list(dict.fromkeys(spec.forecast_columns.values()))
         table = without_totals(table, spec, self.reader, self._models)
         check_row_total(table, spec)
-        self.received = sampling.without_unimputed(table, spec.design.imputation, self.reader)
+        self.received = imputed_copies(table, spec, blind_columns(spec))
         grades = dict.fromkeys(spec.grade_columns.values(), spec.bins.order or ())
-        self._levels = LevelReader(self.received, declared=grades)
+        self._levels = LevelReader(self.received, ordered=grades)
         screening = Screening(self._levels, self.reader, self.exclusions)
         self.table, self._unused_values = screening.eligible, screening.unused_values
         self.table.check_calculated(blind_columns(spec))
@@ -85,7 +97,8 @@ class Cases:
         self._labels = {name: self._read_labels(name) for name in spec.label_columns}
         self._numbers = {n: self.reader.read(self.table, n).values for n in spec.cut_columns}
         self._covariates = {n: self.covariate(self.table, n) for n in spec.covariates}
-        self._clusters = self._read_clusters()
+        cluster = spec.design.cluster
+        self._clusters = read_clusters(self.table, cluster) if cluster else None
         self._exposure = self._projected_exposure()
         self.imputations = self.check_imputations(np.ones(self.table.size, np.bool_))
         self._notes = table.log.stated()
@@ -101,35 +114,24 @@ class Cases:
             check_labelled_ids(self.table, name, self.ids)
 
     def _sort_ids(self) -> ArrowColumn:
-        """Returns what they were sorted by."""
+        """Find the order of the ids, and return the keys by which they were sorted."""
         keys = self.ids
-        if self.spec.design.imputation:
-            keys = from_numpy(sampling.stacked_ids(keys, self.imputation_numbers(self.table)))
+        if self.table.imputation is not None:
+            keys = from_numpy(stacked_ids(keys, self.table.imputation))
         self._id_order = sorting(keys)
         return keys
 
-    def imputation_numbers(self, table: Selection) -> Floats:
-        return sampling.read_imputations(table, str(self.spec.design.imputation), self.reader)
-
     def check_imputations(self, kept: Mask) -> int:
-        """Returns how many there are."""
-        if not self.spec.design.imputation:
+        """Check that the `kept` rows are the same cases in each imputation, and count these."""
+        if self.table.imputation is None:
             return 1
-        table = self.table.where(kept)
-        numbers = self.imputation_numbers(table)
-        sampling.check_same_cases(table, select(self.ids, kept), numbers)
-        return len(np.unique(numbers))
+        return check_same_cases(self.table.where(kept), select(self.ids, kept))
 
     def covariate(self, table: Selection, name: str) -> Covariate:
         return read_covariate(table, name, self.reader, self._levels)
 
     def categories(self, table: Selection, name: str) -> Factor:
         return in_interval_order(self._levels.read(table, name))
-
-    def _read_clusters(self) -> NDArray[np.int32] | None:
-        if not (name := self.spec.design.cluster):
-            return None
-        return sampling.cluster_codes(sampling.read_clusters(self.table, name))
 
     def _read_forecasts(self) -> None:
         spec, table = self.spec, self.table
@@ -142,7 +144,7 @@ class Cases:
         for grades in dict.fromkeys(spec.grade_columns.values()):
             missing[grades] = missing.get(grades, False) | self._check_grades(grades)
         self._keep(self.exclusions.complete(table, NO_PREDICTION, missing))
-        if divisor := outcome_reader(spec).divisor:
+        if divisor := divisor_column(spec):
             self._read_divisor(divisor)
         if spec.bins.edges:
             check_edges(self.table, spec, self._values())
@@ -155,10 +157,9 @@ class Cases:
         self.table.note("Predicted totals were divided by the exposure.")
 
     def _check_grades(self, name: str) -> Mask:
-        """Returns the rows that have no grade."""
-        if (
-            order := self.spec.bins.order
-        ) and not self.spec.periods:  # a period may bring a new one
+        """Refuse grades that the spec does not list, and return the rows that have none."""
+        order = self.spec.bins.order
+        if order and not self.spec.periods:  # a period may bring a new one
             unlisted = ~self._levels.match(self.table, name, [*order, MISSING_LEVEL])[0]
             cause = f"the grade '{name}' is not one of 'bins.order'"
             self.table.refuse_rows(unlisted, cause, "Add it there, or correct it", name)
@@ -211,7 +212,7 @@ class Cases:
         if self._clusters is not None:
             content.append((str(self.spec.design.cluster), self._clusters.astype(np.float64)))
         if self.divisor is not None:
-            content.append((outcome_reader(self.spec).divisor or "", self.divisor))
+            content.append((str(divisor_column(self.spec)), self.divisor))
         return content
 
     def order(
@@ -242,12 +243,9 @@ class Cases:
             self._reorder(order)
         header = set(map(fold, self.table.raw.header))
         excluded = dict(self.exclusions.counts)
-        labels = self._labels
-        if not self.table.has_format_1_labels:  # such a lock lists the levels in their old order
-            labels = {name: in_interval_order(factor) for name, factor in labels.items()}
         return Predictions(
             values=self._values(),
-            labels=labels,
+            labels={name: in_interval_order(factor) for name, factor in self._labels.items()},
             numbers=self._numbers,
             exposure=self._exposure,
             covariates=self._covariates,
@@ -257,7 +255,7 @@ class Cases:
             digests=self._digests(id_digest),
             outcomes_in_file=any(fold(name) in header for name in self.spec.outcome.columns),
             accounting=Accounting(
-                self.received.size,
+                case_count(self.received),
                 excluded,
                 self.table.size,
                 notes=self._notes,

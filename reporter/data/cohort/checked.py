@@ -34,13 +34,16 @@ class Accounting:
     unused_design: tuple[tuple[str, str], ...] = ()
 
     def of_one(self, imputations: int) -> "Accounting":
-        """From the counts of stacked rows, those of cases."""
-        excluded = {reason: round(count / imputations) for reason, count in self.excluded.items()}
-        analysed = self.analysed // imputations
-        received = analysed + sum(excluded.values())
+        """The account of cases, from one whose other counts than `received` are of stacked rows."""
+        if imputations == 1:
+            return self
+        analysed, sums = self.analysed // imputations, np.cumsum([0, *self.excluded.values()])
+        # Rounding the running sum keeps every case, even if its reason differs between copies.
+        counts = np.diff(np.rint(sums * (self.received - analysed) / max(sums[-1], 1)))
+        excluded = dict(zip(self.excluded, map(int, counts), strict=True))
         note = f"Each case has {imputations:,} imputations; a count is their mean, rounded."
-        notes = tuple(dict.fromkeys([*self.notes, *[note] * (imputations > 1)]))
-        return replace(self, received=received, excluded=excluded, analysed=analysed, notes=notes)
+        notes = tuple(dict.fromkeys([*self.notes, note]))
+        return replace(self, excluded=excluded, analysed=analysed, notes=notes)
 
 
 def _each(columns: dict[_Name, _Column], rows: _Rows) -> dict[_Name, _Column]:

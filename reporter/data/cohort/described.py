@@ -6,10 +6,15 @@ from reporter.data.arrays import Mask, Rows
 from reporter.data.cohort.cases import Cases
 from reporter.data.cohort.checked import Described
 from reporter.data.factor import Factor
+from reporter.data.parsing.selection import Selection
 from reporter.spec.base import fold
 
 # Numbers with this few values are codes, and are described as levels.
 _MOST_CODES, _MOST_LEVELS = 6, 100
+
+
+def _row_keys(table: Selection) -> Rows:
+    return table.raw_rows + (0 if table.imputation is None else table.imputation << 32)
 
 
 def read_described(cases: Cases, known: Mask, order: Rows | None) -> dict[str, Described]:
@@ -17,16 +22,14 @@ def read_described(cases: Cases, known: Mask, order: Rows | None) -> dict[str, D
     spec, received, table = cases.spec, cases.received, cases.table
     if not spec.describe:
         return {}
-    own, every = (np.arange(t.size) if t.rows is None else t.rows for t in (table, received))
-    analysed = np.searchsorted(every, own[known] if order is None else own[order][known[order]])
+    own, every = _row_keys(table), _row_keys(received)
+    own, sorter = own[known] if order is None else own[order][known[order]], np.argsort(every)
+    analysed = sorter[np.searchsorted(every, own, sorter=sorter)]
     is_left_out = np.ones(received.size, np.bool_)
     is_left_out[analysed] = False
-    if spec.design.imputation:
-        numbers = cases.imputation_numbers(received)
-        analysed, is_left_out = (
-            analysed[: len(analysed) // cases.imputations],
-            is_left_out & (numbers == numbers.min()),
-        )
+    if received.imputation is not None:
+        analysed = analysed[: len(analysed) // cases.imputations]
+        is_left_out &= received.imputation == received.imputation.min()
     described = {}
     for name in spec.describe:
         is_label = fold(name) in map(fold, spec.label_columns)

@@ -21,6 +21,7 @@ class Screening:
         self._received, self._levels, self._numbers = levels.received, levels, numbers
         self._left = np.ones(self._received.size, np.bool_)
         self._unused: list[tuple[str, str]] = []
+        self._private = exclusions.spec.id_rules
         undecided: dict[str, Mask] = {}
         for rule in exclusions.spec.eligibility:
             fails, missing = self._apply(rule)
@@ -62,17 +63,16 @@ class Screening:
         return fails & self._left, missing
 
     def _among(self, rule: Eligibility, values: tuple[str, ...]) -> Mask:
-        received, is_on_id = self._received, self._is_on_id(rule)
-        # Under a lock of format 1, ids were matched as levels are, without regard to case.
-        if is_on_id and not received.has_format_1_labels:
+        received = self._received
+        if self._is_on_id(rule) and not received.rules.ignores_case_of_listed_ids:
             rows, unused = match_ids(received, rule.column, values)
         else:
             rows, unused = self._levels.match(received, rule.column, values)
-        self._unused += [(rule.column, "" if is_on_id else value) for value in unused]
+        self._unused += [(rule.column, "" if rule in self._private else value) for value in unused]
         return rows
 
     def _reason(self, rule: Eligibility) -> str:
-        if self._is_on_id(rule):
+        if rule in self._private:
             return BY_ID
         conditions = (
             rule.one_of and f"one of {', '.join(rule.one_of)}",

@@ -84,6 +84,11 @@ def _from_percent(table: Selection, name: str, numbers: Numbers) -> Floats:
     return values
 
 
+def divisor_column(spec: Spec) -> str | None:
+    """The exposure, where the predictions are totals and so mean nothing without it."""
+    return spec.exposure_column if getattr(spec.outcome, "predictions", None) == "total" else None
+
+
 def read_exposure(table: Selection, reader: NumberReader, name: str) -> Numbers:
     numbers = reader.read(table, name)
     unexposed = numbers.values < 1 / LARGEST

@@ -45,6 +45,10 @@ class OutcomeColumns:
             return None
         return Calendar(values["start"], values["end"], self.months_in_unit)
 
+    def add_number_columns(self, *names: str) -> None:
+        """Let these columns, too, show the file's decimal mark."""
+        self.reader = NumberReader(self.reader.decimal, [*self.reader.peers, *names])
+
     def require(self, table: Selection, name: str, missing: Mask, reason: str = NO_OUTCOME) -> None:
         self.known &= self.exclusions.complete(table, reason, {name: missing & self.known})
 

@@ -3,22 +3,22 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reporter.data.arrays import ArrowColumn, Floats
-from reporter.data.formats.stored_values import is_blank
+from reporter.data.arrays import ArrowColumn, Floats, matches, select
+from reporter.data.formats.stored_values import distinct, is_missing, is_readable
 from reporter.data.parsing.ids import ranks, read_ids, simplest
 from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selection import Selection
 from reporter.errors import InputError
-from reporter.spec.base import fold
+from reporter.spec.base import MAX_HORIZONS, fold
 from reporter.spec.model import Spec
 
-MOST_IMPUTATIONS = 200
 # Patterns for a whole name, as `words_of` gives it.
 IMPUTATION = r"(mi_)?(imp|imputation|imputed_(data_?)?set)(_?(no|nr|num|number|id|index))?|mi_m"
 SAMPLING_WEIGHT = (
@@ -26,6 +26,8 @@ SAMPLING_WEIGHT = (
     r"|ipw|ips?w_\w+|wt(mec|int)\w+"
 )
 ANY_WEIGHT = SAMPLING_WEIGHT + r"|w|wg?ts?|weights?"
+_HORIZON = r"(\w+_)?horizons?(_\w+)?|(eval|pred(iction)?)_time|time_?point"
+_ANY_TIME = r"t|h|tau|term|times?|years?|months?|days?"
 # No patient or car weighs this much, in any usual unit.
 _HEAVIEST_THING = 10_000
 
@@ -35,64 +37,65 @@ def words_of(name: str) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()
 
 
-def read_clusters(table: Selection, name: str) -> ArrowColumn:
-    """As ids are read, but letter case does not part a cluster."""
+def read_clusters(table: Selection, name: str) -> NDArray[np.int32]:
+    """Each row's cluster, read as ids are but without regard to letter case."""
     ids = read_ids(table, name)
-    remedy = "Give each row its cluster; a row that stands alone needs a value of its own"
-    table.refuse_rows(is_blank(ids), f"the cluster '{name}' is missing", remedy)
-    return ids if ids.type == pa.int64() else simplest(pc.utf8_lower(ids))
+    if ids.type != pa.int64():
+        missing = is_missing(ids)
+        if missing.any() and _are_place_codes(select(ids, ~missing)):
+            missing &= ~matches(ids, "^NA$")
+        remedy = "Give each row its cluster; a row that stands alone needs a value of its own"
+        table.refuse_rows(missing, f"the cluster '{name}' is missing", remedy, name)
+        ids = simplest(pc.utf8_lower(ids))
+    return ranks(ids).astype(np.int32)
 
 
-def cluster_codes(clusters: ArrowColumn) -> NDArray[np.int32]:
-    return ranks(clusters).astype(np.int32)
-
-
-def read_imputations(table: Selection, name: str, reader: NumberReader) -> Floats:
-    numbers = reader.read(table, name)
-    is_faulty = numbers.missing | (numbers.values < 0) | (numbers.values % 1 > 0)
-    cause = f"the imputation '{name}' is missing, or no whole number"
-    table.refuse_rows(is_faulty, cause, "Number the imputations 1, 2, 3 and so on", name)
-    if len(np.unique(numbers.values)) > MOST_IMPUTATIONS + 1:
-        table.refuse(f"'{name}' has more than {MOST_IMPUTATIONS} imputations, which is the limit")
-    table.log.raise_problems()
-    return numbers.values
-
-
-def without_unimputed(table: Selection, name: str | None, reader: NumberReader) -> Selection:
-    if not name:
-        return table
-    is_imputed = read_imputations(table, name, reader) > 0
-    if is_imputed.all() or not is_imputed.any():
-        return table
-    table.note(f"The rows with '{name}' 0 are the unimputed copy, and were left out.")
-    return table.where(is_imputed)
-
-
-def stacked_ids(ids: ArrowColumn, imputations: Floats) -> NDArray[np.int64]:
-    """One number for each pair, which sorts by imputation and then by id."""
-    return np.unique(imputations, return_inverse=True)[1] * len(ids) + ranks(ids)
-
-
-def check_same_cases(table: Selection, ids: ArrowColumn, imputations: Floats) -> None:
-    cases = ranks(ids)
-    table.refuse_rows(
-        np.bincount(cases)[cases] < len(np.unique(imputations)),
-        "a case is analysed in some imputations only",
-        "Give every id a complete row in each, and base eligibility on what is not imputed",
-    )
+def _are_place_codes(ids: ArrowColumn) -> bool:
+    """Whether they are like EU or APAC, among which NA is a place too."""
+    return len(ids) > 0 and bool(matches(ids, "^[A-Z]{2,5}$").all())
 
 
 def is_suspect(spec: Spec, title: str) -> bool:
     """Whether a column's name calls for a look at its values."""
-    design, name = spec.design, words_of(title)
-    patterns = [ANY_WEIGHT] * (not design.weight) + [IMPUTATION] * (not design.imputation)
+    design = spec.design
+    used = {
+        ANY_WEIGHT: design.weight,
+        IMPUTATION: design.imputation,
+        f"{_HORIZON}|{_ANY_TIME}": spec.data.id or design.cluster,
+    }
     is_ignored = fold(title) in map(fold, design.ignore or ())
-    return not is_ignored and any(re.fullmatch(pattern, name) for pattern in patterns)
+    return not is_ignored and any(re.fullmatch(p, words_of(title)) for p in used if not used[p])
+
+
+def check_one_row_each(spec: Spec, table: Selection, outcome: NDArray[Any]) -> None:
+    """Without ids, refuse a file that has a row for each case and horizon."""
+    for name in table.positions:
+        words = words_of(name)
+        is_time = re.fullmatch(f"{_HORIZON}|{_ANY_TIME}", words) and is_suspect(spec, name)
+        if not is_time or name in spec.outcome.columns:
+            continue
+        if not is_readable(table.raw.labels(table.positions[name]).type):
+            continue
+        codes = distinct(table.codes(name))[1]
+        counts = np.bincount(codes)
+        if not 1 < len(counts) <= MAX_HORIZONS or counts.min() < max(2, 0.9 * counts.max()):
+            continue
+        first, *others = (np.sort(outcome[codes == code]) for code in range(len(counts)))
+        is_repeated = len(np.unique(first)) > 4 and all(np.array_equal(first, o) for o in others)
+        if is_repeated or re.fullmatch(_HORIZON, words):
+            table.refuse(
+                f"each case seems to have {len(counts)} rows, one for each '{name}', and would be "
+                f"counted {len(counts)} times. Give each horizon a column, or keep one with an "
+                "eligibility rule. If the rows are different cases, add 'data.id', or list the "
+                "column in 'design.ignore'"
+            )
 
 
 def unused_design_columns(table: Selection) -> Iterator[tuple[str, str]]:
     """Each that is plainly a weight or an imputation number, with the key that would use it."""
     for name in table.suspects:
+        if not re.fullmatch(f"{IMPUTATION}|{ANY_WEIGHT}", words_of(name)):
+            continue
         with suppress(InputError):
             quiet = table.quiet()
             values = NumberReader(None, [name]).read(quiet, name).values

@@ -23,6 +23,7 @@ from reporter.data.formats.headers import HEADER_WITHIN, TITLE_NOTE, TWO_ROWS_NO
 from reporter.data.formats.raw_table import LAST_ROWS, RawTable
 from reporter.data.formats.text_records import (
     SEPARATORS,
+    doubled_quotes,
     find_text_header,
     has_row_names,
     has_units_below,
@@ -40,10 +41,9 @@ _BATCH = 1000
 
 class DelimitedText(RawTable):
     def __init__(
-        self, path: Path, names: Sequence[str], encoding: str | None, has_format_1_labels: bool
+        self, path: Path, names: Sequence[str], encoding: str | None, guesses: Sequence[str] | None
     ) -> None:
-        self._path = path
-        self._content, self._encoding = read_utf8(path, encoding, has_format_1_labels)
+        self._content, self._encoding = read_utf8(path, encoding, guesses)
         lines = self._content[:_WINDOW].splitlines(keepends=True)[:HEADER_WITHIN]
         self._header = header = find_text_header(lines, names)
         super().__init__(path.name, header.cells)
@@ -52,11 +52,11 @@ class DelimitedText(RawTable):
             self.notes.append(TWO_ROWS_NOTE)
         self._start = sum(map(len, lines[: header.last_line]))
         self._columns: dict[int, ArrowColumn] = {}
-        self._size = 0
+        self._path, self._size, self._is_rewritten = path, 0, False
         self._tail: bytes | None = None  # the last lines, where each line is a row
         self._last_rows: dict[int, list[str]] = {}  # otherwise these and the empty rows are kept
         self._empty_rows: list[int] = []
-        self.points_may_group = header.separator != ","
+        self.decimal_marks = "." if header.separator == "," else ""
         if not self._encoding.startswith("utf-8"):
             self.notes.append(f"Text was decoded as {self._encoding}.")
             if not encoding:
@@ -72,12 +72,19 @@ class DelimitedText(RawTable):
         return read_utf8(self._path, self._encoding)[0]
 
     def release(self) -> None:
-        del self._content
+        if not self._is_rewritten:
+            del self._content
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         return records(self.name, self._content, self._start, self._header)
 
     def load(self, positions: Sequence[int]) -> int:
+        if self._has_backslash_quotes():
+            self._content = self._content[: self._start] + doubled_quotes(
+                self._content[self._start :]
+            )
+            self._is_rewritten = True
+            self.notes.append("A backslash before a quote was read as an escape.")
         skipped = int(self._has_row_names())
         if skipped:
             self.notes.append("A first column of row names, with no heading, was ignored.")
@@ -85,6 +92,15 @@ class DelimitedText(RawTable):
         self._columns = dict(zip(positions, columns, strict=True))
         self._skipped, self._size = skipped, len(columns[0])
         return self._size
+
+    def _has_backslash_quotes(self) -> bool:
+        """Whether the text has them, and makes no table unless they are escapes."""
+        if b'\\"' not in self._content:
+            return False
+        try:
+            return len({len(cells) for _, cells in self._records() if not is_empty(cells)}) > 1
+        except InputError:
+            return True
 
     def _has_row_names(self) -> bool:
         rows = (cells for _, cells in self._records() if not is_empty(cells))
@@ -161,11 +177,11 @@ class DelimitedText(RawTable):
             usual = width
         if count := widths.total() - widths[usual]:
             ragged = (
-                f"line {line}: {len(cells)} field{'s' * (len(cells) != 1)}"
+                f"line {line}: {len(cells)} {'field' if len(cells) == 1 else 'fields'}"
                 for line, cells in self._records()
                 if len(cells) != usual and not is_empty(cells)
             )
-            expected = f"{len(self.header)} fields" + " after the row name" * skipped
+            expected = f"{len(self.header)} fields{' after the row name' if skipped else ''}"
             cause = f"the header has {expected}, but another number stands"
             remedy = "Put quotes around text that holds the separator, and remove footnotes"
             raise InputError(describe(self.name, cause, count, remedy, [*islice(ragged, SHOWN)]))

@@ -14,14 +14,19 @@ _UNIT = re.compile(r"[(\[]\D+[)\]]|[-–%$€£¥]|(in )?(days|weeks|months|year
 
 
 def find_header(rows: Sequence[Sequence[str]], names: Sequence[str]) -> int:
-    """The first row with the highest score."""
-    perfect = (len(set(map(fold, names))), 2)
+    """The first row with the most names. R's low.risk or X3. shows a header too, if no match."""
+    bare = set(map(_bare, names))
+    perfect = (len(bare), len(set(map(fold, names))), 2)
     scores = []
     for cells in rows:
-        scores.append(header_score(cells, names))
+        scores.append((len(bare & set(map(_bare, cells))), *header_score(cells, names)))
         if scores[-1] == perfect:
             break
     return scores.index(max(scores))
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"^x(?=[\d._])|[\W_]", "", title_key(name)) or name
 
 
 def header_score(cells: Sequence[str], names: Sequence[str]) -> tuple[int, int]:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias, Union
 
 from reporter.data.formats import frames
+from reporter.data.formats.folders import TextParts, holds_text
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.sas_stata_spss import READERS, SasStataSpssFile
+from reporter.data.formats.unpack import USUAL_ENCODINGS
 from reporter.errors import InputError
 from reporter.spec.source import Data
 
@@ -63,10 +65,10 @@ def name_of(source: Source, role: Role) -> str:
 
 
 def open_raw_table(
-    source: Source, wanted: Wanted, settings: Data, role: Role, has_format_1_labels: bool = False
+    source: Source, wanted: Wanted, settings: Data, role: Role, encodings: Sequence[str] | None
 ) -> RawTable:
     if isinstance(source, str | PathLike):
-        return _open_file(Path(source), wanted, settings, role, has_format_1_labels)
+        return _open_file(Path(source), wanted, settings, role, encodings)
     classes = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(source).__mro__}
     if ("pandas", "DataFrame") in classes:
         return frames.pandas_table(source, name_of(source, role))
@@ -77,12 +79,14 @@ def open_raw_table(
 
 
 def _open_file(
-    path: Path, wanted: Wanted, settings: Data, role: Role, has_format_1_labels: bool
+    path: Path, wanted: Wanted, settings: Data, role: Role, encodings: Sequence[str] | None
 ) -> RawTable:
     suffix, names = path.suffix.lower(), wanted.identifying
     if not path.exists():
         key = "data.file" if role == "data" else "data.outcomes"
         raise InputError(f"{path}: no such file. Check the path ('{key}' is relative to the spec).")
+    if path.is_dir() and holds_text(path):
+        return TextParts(path, lambda part: _open_file(part, wanted, settings, role, encodings))
     if path.is_dir() or suffix in PARQUET:
         from reporter.data.formats.parquet import Parquet
 
@@ -106,13 +110,14 @@ def _open_file(
         return SasStataSpssFile(path, settings)
     from reporter.data.formats.delimited_text import DelimitedText
 
-    return DelimitedText(path, names, settings.encoding, has_format_1_labels)
+    return DelimitedText(path, names, settings.encoding, encodings)
 
 
 def read_header(path: Path, sheet: str | None) -> tuple[list[str], str | None]:
     """The column names, and the worksheet that has them if the file is a workbook."""
     with plain_errors(path.name):
-        opened = open_raw_table(path, Wanted(()), Data.model_construct(sheet=sheet), "data")
+        settings = Data.model_construct(sheet=sheet)
+        opened = open_raw_table(path, Wanted(()), settings, "data", USUAL_ENCODINGS)
     check_header(opened)
     return opened.header, opened.title
 

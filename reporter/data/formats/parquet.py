@@ -5,13 +5,13 @@ from copy import copy
 from itertools import accumulate, compress, groupby
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from reporter.data.arrays import ArrowColumn, Rows, from_texts
+from reporter.data.formats.folders import check_same_columns, parts_in
 from reporter.data.formats.pandas_metadata import as_pandas_shows, range_indexes, without_extension
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.stored_values import as_text, is_text, written_out
@@ -19,13 +19,11 @@ from reporter.errors import InputError
 
 
 class _PartFile:
-    def __init__(self, path: Path, folders: Sequence[str]) -> None:
+    def __init__(self, path: Path, keys: dict[str, str]) -> None:
         self.path = path
         self.metadata = pq.read_metadata(path)
         self.schema = self.metadata.schema.to_arrow_schema()
-        # A partitioned table keeps a column in its folders' names, as in region=north.
-        pairs = (unquote(folder).split("=", 1) for folder in folders if "=" in folder)
-        self.constants = {key: value for key, value in pairs if key not in self.schema.names}
+        self.constants = {key: value for key, value in keys.items() if key not in self.schema.names}
         self.names = [*self.schema.names, *self.constants]
         self.indexes = range_indexes(self.schema, self.metadata.num_rows)
         sizes = (self.metadata.row_group(n).num_rows for n in range(self.metadata.num_row_groups))
@@ -33,9 +31,8 @@ class _PartFile:
 
     def read(self, name: str, groups: Sequence[int]) -> ArrowColumn:
         if name in self.constants:
-            value = self.constants[name].replace("__HIVE_DEFAULT_PARTITION__", "")
             size = sum(self.metadata.row_group(group).num_rows for group in groups)
-            return pa.chunked_array([pa.repeat(from_texts([value])[0], size)])
+            return pa.chunked_array([pa.repeat(from_texts([self.constants[name]])[0], size)])
         if name in self.indexes:
             pieces = (self.indexes[name][self.starts[g] : self.starts[g + 1]] for g in groups)
             return pa.chunked_array([c for piece in pieces for c in piece.chunks], pa.int64())
@@ -58,30 +55,13 @@ class _RowGroup(NamedTuple):
         return self.part.starts[self.number + 1] - self.part.starts[self.number]
 
 
-def _parts_in(folder: Path) -> list[_PartFile]:
-    if (folder / "_delta_log").exists():
-        raise InputError(
-            f"{folder.name}: a Delta table keeps rows that were deleted or replaced. "
-            "Export its current version as Parquet."
-        )
-    paths = [path.relative_to(folder) for path in sorted(folder.rglob("*")) if path.is_file()]
-    paths = [path for path in paths if not any(part[0] in "._" for part in path.parts)]
-    if not paths:
-        raise InputError(f"{folder.name}: this folder holds no Parquet file. Name the data file.")
-    return [_PartFile(folder / path, path.parts[:-1]) for path in paths]
-
-
 class Parquet(RawTable):
     def __init__(self, path: Path) -> None:
-        parts = _parts_in(path) if path.is_dir() else [_PartFile(path, ())]
+        files = parts_in(path) if path.is_dir() else {path: {}}
+        parts = [_PartFile(file, keys) for file, keys in files.items()]
         self._parts = [part for part in parts if part.metadata.num_rows] or parts[:1]
         self._names = self._parts[0].names
-        for part in self._parts:
-            if sorted(part.names) != sorted(self._names):
-                raise InputError(
-                    f"{path.name}: {part.path.name} has other columns than "
-                    f"{self._parts[0].path.name}. Keep the parts of one table in the folder."
-                )
+        check_same_columns(path, {part.path: part.names for part in self._parts})
         shared = set.intersection(*(set(part.indexes) for part in self._parts))
         self._names = [*self._names, *sorted(shared - set(self._names))]
         self._groups = [_RowGroup(p, n) for p in self._parts for n in range(len(p.starts) - 1)]
@@ -144,9 +124,9 @@ class Parquet(RawTable):
         return part.words(group, row, [name for name in names if self._names.count(name) == 1])
 
     def places(self, rows: Rows) -> list[str]:
+        where = "{file}, row {row}" if len(self._parts) > 1 else "row {row}"
         return [
-            f"{'/'.join(part.path.parts[-2:])}, " * (len(self._parts) > 1)
-            + f"row {part.starts[group] + row + 1}"
+            where.format(file="/".join(part.path.parts[-2:]), row=part.starts[group] + row + 1)
             for (part, group), row in map(self._locate, rows.tolist())
         ]
 

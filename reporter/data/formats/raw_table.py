@@ -21,7 +21,7 @@ class RawTable(ABC):
         self.title: str | None = None  # of a worksheet
         self.notes: list[str] = []
         self.advice = ""  # for a message about a column that was not found
-        self.points_may_group = True  # whether the text 1.200 may mean twelve hundred
+        self.decimal_marks = ""  # those that this kind of file does not use for thousands
 
     @abstractmethod
     def load(self, positions: Sequence[int]) -> int:

@@ -28,7 +28,23 @@ MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
 
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
-_NO_VALUE = {"", ".", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", r"\n"}
+# What programs write for no value, and nobody as a name. NA and None may be either.
+NULL_MARKS = [
+    r"\N",
+    r"NULL",
+    r"null",
+    r"(null)",
+    r"[NULL]",
+    r"<null>",
+    r"#N/A",
+    r"#n/a",
+    r"<NA>",
+    r"NaN",
+    r"nan",
+    r"NaT",
+    r".",
+]
+_NO_VALUE = {"", "na", "n/a", "none", *map(str.lower, NULL_MARKS)}
 # Excel's errors in any language, such as #REF!, #DIV/0! and #¿NOMBRE?, and LibreOffice's.
 ERROR_PATTERN = (
     r"^(#[¡¿]?[A-ZÀ-ÞА-Я][A-ZÀ-ÞА-Я/_.]+0?[!?]|#N/[ABD]|#NV|#GETTING_DATA|Err:[57][0-9][0-9])$"
@@ -46,7 +62,7 @@ def narrow(text: str) -> str:
 
 
 def means_missing(text: str) -> bool:
-    """For numbers, dates and outcome codes. As an id or a level, `NA` is a value like any other."""
+    """Whether a cell of numbers, dates or outcome codes stands for no value."""
     return tidy(text).lower() in _NO_VALUE
 
 
@@ -105,6 +121,12 @@ def is_blank(column: ArrowColumn) -> Mask:
         return to_mask(pc.is_null(column, nan_is_null=True))
     texts = as_text(column)
     return to_mask(pc.utf8_is_space(texts)) | ~to_mask(pc.binary_length(texts).cast(pa.bool_()))
+
+
+def is_missing(column: ArrowColumn) -> Mask:
+    """The cells that are blank, or hold a mark for no value."""
+    texts = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(column)))
+    return to_mask(texts.is_null()) | to_mask(pc.is_in(texts, from_texts([*_NO_VALUE])))
 
 
 def distinct(column: ArrowColumn) -> tuple[list[str], NDArray[np.int32]]:

@@ -5,7 +5,7 @@ import codecs
 import gzip
 import lzma
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,16 @@ MAX_RATIO = 200
 ANY_RATIO_BYTES = 100_000_000
 _BLOCK = 1 << 24
 # A table has too few words to tell more apart: given every encoding, £ is taken for Thai.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp932")
+USUAL_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp932",
+)
 
 
 def _open_zip(path: Path) -> Any:
@@ -62,13 +71,18 @@ def _unpack(path: Path) -> bytes:
 
 
 def read_utf8(
-    path: Path, encoding: str | None, has_format_1_labels: bool = False
+    path: Path, encoding: str | None, guesses: Sequence[str] | None = None
 ) -> tuple[bytes, str]:
     """The content, and the encoding in which it was stored."""
     content = _unpack(path)
     if not encoding and content.isascii() and b"\0" not in content:
         return content, "utf-8"
-    encoding = encoding or _detect(content, has_format_1_labels)
+    if not encoding:
+        import chardet
+
+        encoding = chardet.detect(
+            content, max_bytes=len(content), prefer_superset=True, include_encodings=guesses
+        )["encoding"]
     if encoding is None:
         raise InputError(
             f"{path.name}: not a text file in a known encoding. If it is text, set "
@@ -83,13 +97,3 @@ def read_utf8(
             "encoding, or save it as UTF-8."
         ) from None
     return text.removeprefix("\ufeff").encode(), codecs.lookup(encoding).name
-
-
-def _detect(content: bytes, has_format_1_labels: bool) -> str | None:
-    import chardet
-
-    # A lock of format 1 hashed the labels as they came out of a guess among all encodings.
-    among = None if has_format_1_labels else _ENCODINGS
-    return chardet.detect(
-        content, max_bytes=len(content), prefer_superset=True, include_encodings=among
-    )["encoding"]

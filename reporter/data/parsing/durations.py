@@ -22,10 +22,10 @@ _SPELLINGS = {
     DAY * DAYS_IN["years"]: "year yr y",
 }
 _SECONDS_IN = {
-    word + plural: seconds
+    spelling: seconds
     for seconds, words in _SPELLINGS.items()
     for word in words.split()
-    for plural in ("", "s" * (len(word) > 1))
+    for spelling in ((word, f"{word}s") if len(word) > 1 else (word,))
 }
 _UNIT = f"(?:{'|'.join(_SECONDS_IN)})"
 # pandas writes "12 days 06:00:00"; Python "12 days, 6:00:00", and for under a day "6:00:00".

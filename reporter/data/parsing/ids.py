@@ -1,8 +1,8 @@
 """Ids in one form, whether they were stored as integers, floats or text."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
-from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -25,15 +25,15 @@ from reporter.data.factor import MISSING_LEVEL
 from reporter.data.formats.stored_values import (
     ERROR_PATTERN,
     MIXED,
+    NULL_MARKS,
     as_text,
     decoded,
     is_blank,
     tidy,
 )
+from reporter.data.parsing.label_rules import LabelRules
 from reporter.data.parsing.selection import Selection
 
-# A whole number as a float is printed: 12.0, or R's 1e+05.
-_AS_FLOAT = r"^-?\d+[.,]00?$|^-?\d(\.\d+)?[eE]\+\d\d$"
 _KEEP_ONE = "Keep one row for each id"
 _UNTIDY = r"[^!-~ ]|^ | $|  "
 
@@ -50,17 +50,21 @@ def read_ids(table: Selection, name: str) -> ArrowColumn:
     if to_mask(pc.starts_with(texts, "#")).any() or to_mask(pc.starts_with(texts, "Err:")).any():
         cause = f"the id '{name}' is a spreadsheet error"
         table.refuse_rows(matches(texts, ERROR_PATTERN), cause, "Correct the formula")
-    odd = matches(texts, f"{_AS_FLOAT}|{_UNTIDY}") | to_mask(texts.is_null())
+    odd = matches(texts, f"{table.rules.printed_id}|{_UNTIDY}") | to_mask(texts.is_null())
     if odd.any():
         table.note("Ids were read without stray spaces, and whole numbers without '.0'.")
-        texts = pc.replace_with_mask(texts, from_numpy(odd), _respelt(select(texts, odd)))
+        texts = pc.replace_with_mask(
+            texts, from_numpy(odd), _respelt(select(texts, odd), table.rules)
+        )
     return simplest(texts)
 
 
 def match_ids(table: Selection, name: str, listed: Sequence[str]) -> tuple[Mask, list[str]]:
     """The rows whose id is listed, and the listed ids that no row has."""
     ids = as_text(read_ids(table.quiet(), name))
-    wanted = _respelt(from_texts(["" if text == MISSING_LEVEL else text for text in listed]))
+    wanted = _respelt(
+        from_texts(["" if text == MISSING_LEVEL else text for text in listed]), table.rules
+    )
     rows = to_mask(pc.is_in(ids, value_set=wanted))
     is_used = find(wanted, select(ids, rows)) >= 0
     return rows, [text for text, used in zip(listed, is_used, strict=True) if not used]
@@ -79,18 +83,9 @@ def simplest(ids: ArrowColumn) -> ArrowColumn:
     return as_text(ids)
 
 
-def _respelt(ids: ArrowColumn) -> ArrowColumn:
-    texts = [tidy(text or "") for text in ids.to_pylist()]
-    floats = matches(from_texts(texts), _AS_FLOAT)
-    return from_texts(
-        [_whole(t) if is_float else t for t, is_float in zip(texts, floats, strict=True)]
-    )
-
-
-def _whole(text: str) -> str:
-    if "e" in text.lower():
-        return format(Decimal(text), "f")
-    return text.replace(",", ".").partition(".")[0]
+def _respelt(ids: ArrowColumn, rules: LabelRules) -> ArrowColumn:
+    texts, printed = (tidy(text or "") for text in ids.to_pylist()), re.compile(rules.printed_id)
+    return from_texts([rules.id(text) if printed.match(text) else text for text in texts])
 
 
 def _check_precision(table: Selection, name: str, column: ArrowColumn) -> None:
@@ -121,6 +116,8 @@ def check_ids(
     table: Selection, name: str, ids: ArrowColumn, order: Rows | None, if_repeated: str = _KEEP_ONE
 ) -> None:
     blank = is_blank(ids)
+    if table.rules.ids_may_be_null and ids.type == pa.string():
+        blank |= to_mask(pc.is_in(ids, from_texts(NULL_MARKS)))
     remedy = "Give each row an id, and remove rows that are not cases"
     table.refuse_rows(blank, f"the id '{name}' is missing", remedy)
     if order is None or table.size < 2:

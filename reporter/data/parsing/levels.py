@@ -10,20 +10,17 @@ from numpy.typing import NDArray
 
 from reporter.data.arrays import Mask
 from reporter.data.factor import MISSING_LEVEL, Factor
-from reporter.data.formats.stored_values import distinct, is_error, means_missing, narrow, tidy
+from reporter.data.formats.stored_values import distinct, is_error, means_missing, tidy
+from reporter.data.parsing.label_rules import are_numbers, level_key, plain_number, plain_numbers_in
 from reporter.data.parsing.selection import Selection
-from reporter.spec.base import MAX_LEVELS, fold
+from reporter.spec.base import MAX_LEVELS
 
 # Spellings are merged in Python, which would be slow for a column of ids.
 _MOST_SPELLINGS = 20 * MAX_LEVELS
 _FIRST_LOOK = 2 * _MOST_SPELLINGS
-_NUMBER_OR_FLAG = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?%?|true|false", re.ASCII)
+_REGARD = "regard to case, spacing or '.0'"
 _LIMIT = r" ?(-?(?:inf|\d+(?:\.\d+)?(?:e[-+]?\d+)?))"
 _INTERVAL = re.compile(rf"[(\[]{_LIMIT},{_LIMIT}[)\]]", re.ASCII | re.IGNORECASE)
-
-
-def level_key(text: str) -> str:
-    return fold(narrow(text)) or MISSING_LEVEL
 
 
 @dataclass(frozen=True)
@@ -31,31 +28,21 @@ class LevelReader:
     """Reads any rows of the `received` table, which as a whole shows what `NA` means in it."""
 
     received: Selection
-    declared: Mapping[str, Sequence[str]]  # by column: levels that the spec names are real
+    ordered: Mapping[str, Sequence[str]]  # grades and periods, with the levels that the spec lists
 
     def match(self, table: Selection, name: str, levels: Sequence[str]) -> tuple[Mask, list[str]]:
         """The rows that have one of these levels, and the levels that no row has."""
         texts, codes = distinct(table.labels(name))
-        keys = [level_key(text) for text in texts]
-        blanks = self._blanks(name, texts)
-        wanted, present = set(map(level_key, levels)), set(keys)
-        if blanks:
-            present.add(MISSING_LEVEL)
-        found = wanted | (blanks if MISSING_LEVEL in wanted else set())
-        rows = np.array([key in found for key in keys], np.bool_)[codes]
-        return rows, [level for level in levels if level_key(level) not in present]
+        numbers = plain_numbers_in(texts, table.raw.decimal_marks)
+        spellings = zip(texts, numbers, self._respelt(name, texts), strict=True)
+        keys = [set(map(level_key, each)) for each in spellings]
+        wanted = {level: {level_key(level), level_key(plain_number(level))} for level in levels}
+        present, sought = set().union(*keys), set().union(*wanted.values())
+        rows = np.array([bool(own & sought) for own in keys], np.bool_)[codes]
+        return rows, [level for level in levels if not wanted[level] & present]
 
     def refuse_errors(self, table: Selection, name: str, unless: Sequence[str] = ()) -> None:
-        self._refuse_errors(table, name, *distinct(table.labels(name)), unless)
-
-    def _refuse_errors(
-        self,
-        table: Selection,
-        name: str,
-        texts: list[str],
-        codes: NDArray[np.int32],
-        unless: Sequence[str] = (),
-    ) -> None:
+        texts, codes = distinct(table.labels(name))
         named = set(map(level_key, unless))
         errors = [is_error(text) and level_key(text) not in named for text in texts]
         if any(errors):
@@ -63,17 +50,17 @@ class LevelReader:
             remedy = "Correct the formula, or leave the cell empty"
             table.refuse_rows(np.array(errors)[codes], cause, remedy, name)
 
-    def _blanks(self, name: str, texts: Sequence[str]) -> set[str]:
-        """The keys among these that stand for no value. Among words, NA may be Namibia."""
-        marks = {level_key(text) for text in texts if means_missing(text)} - {MISSING_LEVEL}
-        if not marks or self.received.has_format_1_labels:
-            return set()
-        received = distinct(self.received.labels(name))[0]
-        others = [level_key(text) for text in received if not means_missing(text)]
-        others = [key for key in others if key != MISSING_LEVEL]
-        if not (others and all(map(_NUMBER_OR_FLAG.fullmatch, others))):
-            marks &= {"#n/a"}
-        return marks - set(map(level_key, self.declared.get(name, ())))
+    def _respelt(self, name: str, texts: Sequence[str]) -> list[str]:
+        """The texts with numbers in their plain form, and '' for those that stand for no value."""
+        table, listed = self.received, set(map(level_key, self.ordered.get(name, ())))
+        marks = {text for text in texts if tidy(text) and means_missing(text)}
+        numeric = bool(marks) and are_numbers(distinct(table.labels(name))[0])
+        nulls = {m for m in marks if table.rules.is_null(tidy(m), numeric, name in self.ordered)}
+        plain = table.rules.levels(texts, table.raw.decimal_marks)
+        return [
+            text if level_key(text) in listed else "" if text in nulls else number
+            for text, number in zip(texts, plain, strict=True)
+        ]
 
     def read(self, table: Selection, name: str, most: int = MAX_LEVELS) -> Factor:
         column = table.labels(name)
@@ -81,12 +68,18 @@ class LevelReader:
         if len(column) > _FIRST_LOOK and len(texts) <= _MOST_SPELLINGS:
             texts, codes = distinct(column)
         if len(texts) <= _MOST_SPELLINGS:
-            self._refuse_errors(table, name, texts, codes)
-            if blanks := self._blanks(name, texts):
+            if any(map(is_error, texts)):
+                self.refuse_errors(table, name)
+            plain = self._respelt(name, texts)
+            if any(tidy(text) and not level for text, level in zip(texts, plain, strict=True)):
                 table.note(f"Marks for no value in '{name}' were read as {MISSING_LEVEL}.")
-                texts = ["" if level_key(text) in blanks else text for text in texts]
-            if len(set(map(level_key, texts))) <= most:
-                return _merge_spellings(table, name, texts, codes)
+            if len(set(map(level_key, plain))) <= most:
+                factor = _merge_spellings(plain, codes)
+                if any(
+                    tidy(p) and t not in factor.levels for t, p in zip(texts, plain, strict=True)
+                ):
+                    table.note(f"Levels of '{name}' were matched without {_REGARD}.")
+                return factor
         table.refuse(
             f"'{name}' has more than {most:,} levels, which is the limit. "
             "Is it an id? Group its values, or give a numeric subgroup 'cuts'"
@@ -94,17 +87,13 @@ class LevelReader:
         return Factor((MISSING_LEVEL,), np.zeros(table.size, np.int16))
 
 
-def _merge_spellings(
-    table: Selection, name: str, texts: list[str], codes: NDArray[np.int32]
-) -> Factor:
+def _merge_spellings(texts: list[str], codes: NDArray[np.int32]) -> Factor:
     keys = [level_key(text) for text in texts]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for key, text, count in zip(keys, texts, np.bincount(codes).tolist(), strict=True):
         spellings[key][_spelling(key, text)] += count
     ordered = sorted(spellings, key=_natural)
     levels = tuple(_commonest(spellings[key]) for key in ordered)
-    if any(text not in levels and tidy(text) for text in texts):
-        table.note(f"Levels of '{name}' were matched without regard to case, spacing or '.0'.")
     index = {key: code for code, key in enumerate(ordered)}
     return Factor(levels, np.array([index[key] for key in keys], np.int16)[codes])
 

@@ -117,10 +117,10 @@ def _cast(texts: ArrowColumn, mark: str) -> Floats:
 
 @dataclass(frozen=True)
 class NumberReader:
-    """A column that does not show its decimal mark takes that of the `witnesses` columns."""
+    """A column that does not show its decimal mark takes that of its `peers`."""
 
     decimal: str | None
-    witnesses: Sequence[str]
+    peers: Sequence[str]
 
     def read(self, table: Selection, name: str, part: ArrowColumn | None = None) -> Numbers:
         """The column's numbers, or those in a `part` that was cut from each of its cells."""
@@ -168,11 +168,11 @@ class NumberReader:
         doubtful = matches(texts, r"\d[.,]\d{3}(\D|$)")
         if not doubtful.any():
             return "."
-        others = (_split(table.column(n))[1] for n in self.witnesses if n in table.positions)
+        others = (_split(table.column(n))[1] for n in self.peers if n in table.positions)
         marks = {mark for cells in others if cells is not None and (mark := _evident_mark(cells))}
         if len(marks) == 1:
             return marks.pop()
-        if not (marks or table.raw.points_may_group):
+        if not marks and "." in table.raw.decimal_marks:
             doubtful &= contains(texts, ",")
         table.refuse_rows(
             doubtful,

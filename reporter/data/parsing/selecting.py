@@ -4,7 +4,8 @@ import numpy as np
 
 from reporter.data.formats.opening import Role, Source, Wanted, check_header, open_raw_table
 from reporter.data.formats.raw_table import MAX_ROWS, RawTable
-from reporter.data.formats.stored_values import is_blank
+from reporter.data.formats.stored_values import as_text, is_blank
+from reporter.data.parsing.earlier_releases import label_rules
 from reporter.data.parsing.selection import Selection
 from reporter.data.reading_log import ReadingLog, printable
 from reporter.errors import InputError, suggestion
@@ -16,20 +17,28 @@ def select_columns(
     source: Source, wanted: Wanted, spec: Spec, role: Role, log: ReadingLog
 ) -> Selection:
     """The wanted columns of all rows that are not empty."""
-    has_format_1_labels = spec.origin.has_format_1_labels
-    raw = open_raw_table(source, wanted, spec.data, role, has_format_1_labels)
-    positions = _positions(raw, wanted)
+    rules = label_rules(spec)
+    raw = open_raw_table(source, wanted, spec.data, role, rules.encodings)
+    positions = named = _positions(raw, wanted)
     others = {title: at for at, title in enumerate(raw.header) if at not in positions.values()}
     suspects = tuple(filter(wanted.is_suspect, others)) if wanted.is_suspect else ()
-    positions |= {title: others[title] for title in suspects}
-    size = raw.load(sorted(set(positions.values())))
+    positions = named | {title: others[title] for title in suspects}
+    folded = [fold(title) for title in raw.header]
+    same_name = {name: [at for at, it in enumerate(folded) if it == fold(name)] for name in named}
+    size = raw.load(sorted(set(positions.values()).union(*same_name.values())))
     if size > MAX_ROWS:
         raise InputError(f"{raw.name}: {size:,} rows; the limit is {MAX_ROWS:,}. Split it.")
     log.notes.extend(raw.notes)
+    for name, (first, *repeats) in same_name.items():
+        if not all(as_text(raw.column(at)).equals(as_text(raw.column(first))) for at in repeats):
+            raise InputError(
+                f"{raw.name}: the header names '{name}' more than once, over different values. "
+                "Rename or remove the others."
+            )
     if any(raw.header[positions[name]] != name for name in wanted.identifying):
         log.notes.append("Column names were matched without regard to letter case.")
     table = _without_empty_rows(
-        Selection(raw, positions, size, spec.data.id, log, has_format_1_labels, suspects=suspects)
+        Selection(raw, positions, size, spec.data.id, log, rules, suspects=suspects)
     )
     raw.release()
     if not table.size:
@@ -47,14 +56,9 @@ def _positions(raw: RawTable, wanted: Wanted) -> dict[str, int]:
         for name in required
         if fold(name) not in folded
     ]
-    names = dict.fromkeys([*required, *wanted.optional])
-    problems += [
-        f"{raw.name}: the header names '{name}' more than once. Rename or remove the others."
-        for name in names
-        if folded.count(fold(name)) > 1
-    ]
     if problems:
         raise InputError("\n".join(problems))
+    names = [*required, *wanted.optional]
     return {name: folded.index(fold(name)) for name in names if fold(name) in folded}
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from reporter.data.arrays import ArrowColumn, Mask, Rows, take
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.stored_values import as_text, is_readable
+from reporter.data.parsing.label_rules import LabelRules
 from reporter.data.reading_log import SHOWN, ReadingLog, describe, printable
 from reporter.errors import InputError
 
@@ -20,21 +21,21 @@ class Selection:
     size: int
     id: str | None
     log: ReadingLog
-    # A lock of format 1 hashed labels as release 0.1.0 read them, so they are still read so.
-    has_format_1_labels: bool
+    rules: LabelRules
     rows: Rows | None = None  # of the raw table; None for all of them
     suspects: tuple[str, ...] = ()  # columns that the spec does not name, but perhaps should
+    imputation: Rows | None = None  # of each row; one row of the file may stand in several
+
+    @property
+    def raw_rows(self) -> Rows:
+        return np.arange(self.size) if self.rows is None else self.rows
 
     def column(self, name: str) -> ArrowColumn:
         return self._selected(name, self.raw.column(self.positions[name]))
 
     def labels(self, name: str) -> ArrowColumn:
         """The column as ids or levels."""
-        if self.has_format_1_labels and is_readable(
-            (column := self.raw.column(self.positions[name])).type
-        ):
-            return self._selected(name, column)
-        return self.codes(name)
+        return self._selected(name, self.rules.column(self.raw, self.positions[name]))
 
     def codes(self, name: str) -> ArrowColumn:
         return self._selected(name, self.raw.labels(self.positions[name]))
@@ -52,7 +53,7 @@ class Selection:
         for name in names:
             if name in self.positions and len(rows := self.raw.uncalculated(self.positions[name])):
                 quiet.refuse_rows(
-                    np.isin(np.arange(self.size) if self.rows is None else self.rows, rows),
+                    np.isin(self.raw_rows, rows),
                     f"'{name}' has a formula that was never calculated",
                     "Open the workbook in a spreadsheet, recalculate it and save it",
                 )
@@ -67,7 +68,9 @@ class Selection:
         return column if self.rows is None else take(column, self.rows)
 
     def at(self, rows: Rows) -> Self:
-        return replace(self, size=len(rows), rows=rows if self.rows is None else self.rows[rows])
+        imputation = None if self.imputation is None else self.imputation[rows]
+        raw_rows = rows if self.rows is None else self.rows[rows]
+        return replace(self, size=len(rows), rows=raw_rows, imputation=imputation)
 
     def where(self, kept: Mask) -> Self:
         return self if kept.all() else self.at(np.flatnonzero(kept))
@@ -94,13 +97,10 @@ class Selection:
             self.log.problems.append(problem)
 
     def _examples(self, shown: Sequence[str]) -> list[str]:
-        assert self.rows is not None
         ids = self.texts(self.id) if self.id else [""] * self.size
-        cells = [self.texts(name) for name in shown]
-        return [
-            place
-            + (f" (id {printable(key.strip())})" if key.strip() else "")
-            + ": " * bool(values)
-            + ", ".join(f"'{printable(value)}'" for value in values)
-            for place, key, *values in zip(self.raw.places(self.rows), ids, *cells, strict=True)
-        ]
+        examples, cells = [], [self.texts(name) for name in shown]
+        for place, key, *values in zip(self.raw.places(self.raw_rows), ids, *cells, strict=True):
+            row = f"{place} (id {printable(key.strip())})" if key.strip() else place
+            quoted = ", ".join(f"'{printable(value)}'" for value in values)
+            examples.append(f"{row}: {quoted}" if quoted else row)
+        return examples

@@ -1,6 +1,5 @@
 """Outcome codes, matched to the meanings that the spec gives them."""
 
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -9,7 +8,7 @@ from numpy.typing import NDArray
 
 from reporter.data.arrays import Mask, matches, select
 from reporter.data.formats.stored_values import as_text, distinct, means_missing
-from reporter.data.parsing.levels import level_key
+from reporter.data.parsing.label_rules import level_key, plain_number, plain_numbers_in
 from reporter.data.parsing.numbers import NumberReader, Numbers, plain_numbers
 from reporter.data.parsing.selection import Selection
 
@@ -28,10 +27,12 @@ def read_status(
         meanings |= {_FLAGS[key]: status for key, status in meanings.items()}
     # 0.5 is written 0,5 in a file with decimal commas.
     meanings = {level_key(code.replace(".", ",")): NOT_DETERMINED for code in unknown} | meanings
-    meanings |= dict.fromkeys(map(level_key, unknown), NOT_DETERMINED)
+    meanings |= dict.fromkeys(map(_key, unknown), NOT_DETERMINED)
     texts, codes = distinct(table.codes(name))
+    meanings = {_key(text): MISSING for text in texts if means_missing(text)} | meanings
     statuses = [
-        meanings.get(_key(text), MISSING if means_missing(text) else _UNDECLARED) for text in texts
+        meanings.get(_key(text), meanings.get(_key(number), _UNDECLARED))
+        for text, number in zip(texts, plain_numbers_in(texts, ".,"), strict=True)
     ]
     if any(s >= 0 and text not in declared for s, text in zip(statuses, texts, strict=True)):
         table.note(f"Codes in '{name}' were matched to the spec's despite their spelling.")
@@ -46,8 +47,7 @@ def read_status(
 
 
 def _key(code: str) -> str:
-    """A spec may give a decimal's zero as release 0.1.0 read it."""
-    return re.sub(r"^0e-\d+$", "0", level_key(code))
+    return level_key(plain_number(code))
 
 
 def read_amounts(
