@@ -1,6 +1,7 @@
 """The whole analysis of a plan: results, verdicts, findings and caveats."""
 
 import platform
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy
 import scipy
 
 from reporter.analysis.caveats import data_caveats
+from reporter.analysis.caveats.rules import Block
 from reporter.analysis.characteristics import characteristics
 from reporter.analysis.compute import compute
 from reporter.analysis.computed import Computed
@@ -18,12 +20,13 @@ from reporter.analysis.findings import find
 from reporter.analysis.outcomes import kind_of
 from reporter.analysis.outlook import prospects, unknowns
 from reporter.analysis.privacy import publishable
-from reporter.analysis.projection import assumed, cell_sizes, inflation_of, project
+from reporter.analysis.projection import cell_sizes, inflation_of, project
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.search import search
 from reporter.analysis.stability import Stability
 from reporter.data.cohort import Accounting, Predictions
 from reporter.results.assessment import Assessment, Flow, Projection, Prospect, Subject
+from reporter.results.conclusions import Verdict
 from reporter.results.table import Table
 from reporter.version import VERSION
 
@@ -31,7 +34,7 @@ from reporter.version import VERSION
 class CohortResult(NamedTuple):
     assessment: Assessment  # as it may be published, with no findings yet
     computed: Computed  # in full
-    is_blocked: bool  # a caveat rules out a pass
+    blocks: Sequence[Block]
 
 
 def versions() -> dict[str, str]:
@@ -77,11 +80,16 @@ def assess_cohort(
     )
     shown = publishable(whole, rows)
     caveats, blocks = data_caveats(whole, shown, computed, imputations[0])
-    criteria = tuple(
+    shown = replace(shown, criteria=after_blocks(shown.criteria, blocks), caveats=caveats)
+    return CohortResult(shown, computed, blocks)
+
+
+def after_blocks(verdicts: Iterable[Verdict], blocks: Sequence[Block]) -> tuple[Verdict, ...]:
+    """Take the pass from each verdict that a caveat rules out."""
+    return tuple(
         without_a_pass(verdict) if any(block(verdict.row.key) for block in blocks) else verdict
-        for verdict in shown.criteria
+        for verdict in verdicts
     )
-    return CohortResult(replace(shown, criteria=criteria, caveats=caveats), computed, bool(blocks))
 
 
 def project_plan(subject: Subject, predictions: Predictions) -> Projection:
@@ -111,7 +119,6 @@ def projection_of(
         subject.status,
         flow=flow,
         table=project(kind, sizes, inflation or inflation_of(subject.spec, None)),
-        assumption=assumed(subject.spec),
         unknowns=tuple(unknowns(subject.spec)),
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from reporter.analysis.assess import assess_cohort, sizes_of, versions
+from reporter.analysis.caveats.rules import Block
 from reporter.analysis.computed import Computed, Measured
 from reporter.analysis.cores import ONE_BLAS_THREAD
 from reporter.analysis.criteria import judge
@@ -37,7 +38,7 @@ class PeriodResult(NamedTuple):
     shares_events: bool  # with the period before
     assessment: Assessment | None = None
     as_a_level: Sequence[Measured] = ()  # its whole-cohort rows and bins, before any is withheld
-    is_blocked: bool = False
+    blocks: Sequence[Block] = ()
 
 
 class _Opened(NamedTuple):
@@ -94,7 +95,7 @@ class PeriodAnalysis:
             if not rows:
                 period = _without_outcomes(subject, name, predictions, stability)
                 return PeriodResult(period, stability.shares_events)
-            shown, computed, is_blocked = assess_cohort(subject, rows, None, stability)
+            shown, computed, blocks = assess_cohort(subject, rows, None, stability)
         as_a_level = [
             Measured(row._replace(key=row.key._replace(level=name)), None, computed.tally(row.key))
             for row in computed.table
@@ -103,7 +104,7 @@ class PeriodAnalysis:
         moves = tuple(s for s in shown.series if s.kind in MIGRATION_KINDS)
         period = Period(name, rows.run, shown.table, shown.criteria, moves)
         shown = replace(shown, series=tuple(s for s in shown.series if s not in moves))
-        return PeriodResult(period, stability.shares_events, shown, as_a_level, is_blocked)
+        return PeriodResult(period, stability.shares_events, shown, as_a_level, blocks)
 
     def _snapshot(self, number: int) -> Snapshot:
         if self._latest and self._latest[0] == number:

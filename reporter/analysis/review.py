@@ -11,9 +11,9 @@ import numpy as np
 
 from reporter.allocator import without_eager_trimming
 from reporter.analysis import cores
-from reporter.analysis.assess import with_findings
+from reporter.analysis.assess import after_blocks, with_findings
 from reporter.analysis.computed import Computed, Measured
-from reporter.analysis.criteria import judge, without_a_pass
+from reporter.analysis.criteria import judge
 from reporter.analysis.criterion_parts import span_of
 from reporter.analysis.metrics import catalogue, definitions
 from reporter.analysis.metrics.sites import Sites
@@ -28,11 +28,11 @@ from reporter.results.assessment import Assessment, Subject
 from reporter.results.review import Review
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
+from reporter.stats.reasons import Reason, Why
 
 _Result = TypeVar("_Result")
 _Job = Callable[[PeriodAnalysis, int], _Result]
 
-_OVERLAP = "Consecutive periods share their events, so they cannot be pooled as independent"
 # A job reads the period before its first too, so a longer one wastes less; but fewer can run.
 _PERIODS_IN_A_JOB = 3
 _MOST_BYTES_FOR_PERIODS = 1.4e9  # in all, of those that one machine analyses side by side
@@ -134,7 +134,7 @@ def _across(subject: Subject, every: Sequence[PeriodResult]) -> Iterator[Measure
         for key in (forecast, *subject.bins(forecast)):
             periods = Sites(together, [key._replace(level=name) for name in names])
             for definition in definitions(spec, "periods", "periods" if key.bin else "sites"):
-                null = Measured(Row(key, definition.name, reason=_OVERLAP))
+                null = Measured(Row(key, definition.name, reason=Reason(Why.OVERLAPPING_PERIODS)))
                 yield null if overlaps else measured(key, definition, periods)
 
 
@@ -145,8 +145,7 @@ def _with_all_periods(
     with np.errstate(all="ignore"):
         computed.extend(_across(subject, every))
     verdicts = judge(subject, computed, lambda c: span_of(subject.spec, c) == "across")
-    if any(each.is_blocked for each in every):
-        verdicts = tuple(map(without_a_pass, verdicts))
+    verdicts = after_blocks(verdicts, [block for each in every for block in each.blocks])
     table = Table(own.table.metrics, [*own.table, *computed.table])
     criteria = sorted([*own.criteria, *verdicts], key=lambda verdict: verdict.criterion)
     return replace(own, table=table, criteria=tuple(criteria))

@@ -108,7 +108,7 @@ def assert_nothing_small_follows(found, atoms, *unpublished):
     shown, secret = set(), set(map(tuple, unpublished))
     for r in found.table:
         sets = map(tuple, counts_behind(r, atoms))
-        (secret if r.reason == HIDDEN else shown).update(sets)
+        (secret if r.is_withheld else shown).update(sets)
     known = np.array(sorted(shown), float)
     small = [s for s in np.array(sorted(secret | shown), float) if 0 < s @ atoms.cases < LEAST]
     assert len(known) > 10
@@ -262,7 +262,7 @@ def test_a_weight_that_follows_the_outcome_gives_no_events_back():
     found = findings_of(
         "binary", frame, subgroups=[{"column": "g"}], design={"weight": "k"}, **PRIVATE
     )
-    shown = {r.metric for r in found.table if r.key.level == "x" and r.reason != HIDDEN}
+    shown = {r.metric for r in found.table if r.key.level == "x" and not r.is_withheld}
     assert shown == {"n"}
 
 

@@ -7,7 +7,6 @@ from helpers import settings, write_spec
 from scipy.optimize import linprog
 
 import reporter
-from reporter.results.table import HIDDEN
 
 LEAST = 11
 SCALE = {"A": 0.05, "B": 0.1, "C": 0.2, "D": 0.3, "E": 0.6}
@@ -117,7 +116,7 @@ def test_a_small_move_takes_other_moves_with_it_and_not_the_events(tmp_path):
     assert shown[0][1] is None
     assert [line[3] for line in shown] == [12, 12, 12]
     assert all(line.count(None) != 1 for line in (*shown, *zip(*shown, strict=True)))
-    assert [shown[i][i] for i in range(3)] == [200] * 3
+    assert sum(line.count(None) for line in shown) == 4
     assert value(results, "mwb_upper", "2") is None
 
 
@@ -141,7 +140,7 @@ def test_a_few_leavers_withhold_nothing_of_the_period(tmp_path):
     before = before.assign(g=np.where(ids < 900, "x", "y"), y=(ids % 7 == 0) * 1)
     after = before[3:].assign(when="2", y=lambda f: (f.id % 7 == 1) * 1)
     results = reviewed(tmp_path, pd.concat([before, after]), subgroups=[{"column": "g"}])
-    assert {r.metric for r in results.table if r.reason == HIDDEN} <= {"mwb_upper", "mwb_lower"}
+    assert {r.metric for r in results.table if r.is_withheld} <= {"mwb_upper", "mwb_lower"}
     assert value(results, "n", "2", subgroup="g", level="x") == 897
     assert not any(0 < (n or 0) < LEAST for line in matrix(results, "2") for n in line)
 

@@ -21,7 +21,7 @@ from reporter.results.conclusions import Verdict
 from reporter.results.key import Key
 from reporter.results.metric import Catalogue, Role
 from reporter.results.review import MIGRATION_KINDS
-from reporter.results.table import HIDDEN, Row, Table
+from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 
 _Document = TypeVar("_Document", bound=Assessment | Projection)
@@ -81,7 +81,7 @@ def _of_cohort(whole: Assessment, rows: AnalysedRows) -> Assessment:
 
 
 def _extent(row: Row) -> tuple[bool, bool, bool]:
-    return row.reason != HIDDEN, row.se is not None, row.lower is not None
+    return not row.is_withheld, row.se is not None, row.lower is not None
 
 
 def _of_joined_parts(whole: Assessment) -> Assessment:
@@ -99,8 +99,12 @@ def _of_joined_parts(whole: Assessment) -> Assessment:
 
 
 def _with_shown_rows(verdicts: Iterable[Verdict], table: Table) -> tuple[Verdict, ...]:
-    pairs = ((verdict, table.get(verdict.row.metric, verdict.row.key)) for verdict in verdicts)
-    return tuple(v.hidden() if row.reason == HIDDEN else v._replace(row=row) for v, row in pairs)
+    def shown(verdict: Verdict) -> Verdict:
+        row = table.get(verdict.row.metric, verdict.row.key)
+        is_newly_withheld = row.is_withheld and not verdict.row.is_withheld
+        return verdict.hidden() if is_newly_withheld else verdict._replace(row=row)
+
+    return tuple(map(shown, verdicts))
 
 
 def _candidates(found: Iterable[Candidate], metrics: Catalogue, least: int) -> Iterator[Candidate]:
@@ -115,7 +119,7 @@ def _candidates(found: Iterable[Candidate], metrics: Catalogue, least: int) -> I
 
 def _flow(spec: Spec, flow: Flow, shown: Table) -> Flow:
     least, counts = spec.privacy.min_cell or 0, [count or 0 for count in flow.excluded.values()]
-    hides_analysed = shown.get(Role.SIZE, Key(target=spec.targets[-1])).reason == HIDDEN
+    hides_analysed = shown.get(Role.SIZE, Key(target=spec.targets[-1])).is_withheld
     hides_received = hides_analysed or 0 < sum(counts) < least
     totals = spec.data.control_totals
     if hides_received and totals and totals.rows is not None:

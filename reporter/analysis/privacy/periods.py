@@ -10,7 +10,7 @@ from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import Period, Review, is_across
 from reporter.results.series import Series
-from reporter.results.table import HIDDEN, Row, Table
+from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.stats.vectors import Flags, Integers
 
@@ -44,16 +44,14 @@ def _with_hidden_sizes(table: Table) -> set[_Division]:
     return {
         _division(row.key)
         for row in table
-        if row.metric == size and row.reason == HIDDEN and (row.key.horizon or 0) == horizon
+        if row.metric == size and row.is_withheld and (row.key.horizon or 0) == horizon
         if not (row.key.subgroup and row.key.bin)
     }
 
 
 def _shown(row: Row, table: Table, secret: dict[Role, set[_Division]], review: Review) -> Row:
     if is_across(table.metrics, row):
-        is_secret = any(
-            p.table.get(Role.RESIDUAL, row.key).reason == HIDDEN for p in review.periods
-        )
+        is_secret = any(p.table.get(Role.RESIDUAL, row.key).is_withheld for p in review.periods)
     elif roles := secret.keys() & table.metrics[row.metric].roles:
         is_secret = any(_division(row.key) in secret[role] for role in roles)
     else:
@@ -96,10 +94,10 @@ def _hidden_moves(spec: Spec, counts: Integers, key: Key, before: Table, now: Ta
     table = np.column_stack([table, table.sum(axis=1)])
 
     secret = np.zeros(table.shape, bool)  # withheld in either period's own results
-    secret[:height, -1] = [row.reason == HIDDEN for row in by_bin(before, Role.SIZE, height)]
-    secret[-1, : width - 2] = [row.reason == HIDDEN for row in ended]
+    secret[:height, -1] = [row.is_withheld for row in by_bin(before, Role.SIZE, height)]
+    secret[-1, : width - 2] = [row.is_withheld for row in ended]
     if spec.is_probability and not spec.outcome.is_exhaustive:
-        secret[:height, -3] = [row.reason == HIDDEN for row in by_bin(before, Role.EVENTS, height)]
+        secret[:height, -3] = [row.is_withheld for row in by_bin(before, Role.EVENTS, height)]
     # A withheld size takes its whole line, so that a chain of matrices cannot give it either.
     hidden = secret | secret[:, [-1]] | secret[[-1]]
     hidden[height] = True
