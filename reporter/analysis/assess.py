@@ -105,7 +105,8 @@ def sizes_of(
     """Count each group's and bin's predictions for publication, and project nothing yet."""
     sizes = cell_sizes(subject.spec, subject.protocol, predictions)
     plan = projection_of(subject, _flow(predictions.accounting), Table(sizes.metrics))
-    return publishable(replace(plan, table=sizes, prospects=chances), predictions)
+    plan = replace(plan, additions=subject.additions, table=sizes, prospects=chances)
+    return publishable(plan, predictions)
 
 
 def projection_of(

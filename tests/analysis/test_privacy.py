@@ -9,8 +9,10 @@ from scipy.optimize import linprog
 
 from reporter.analysis.metrics import DEFINITIONS
 from reporter.analysis.privacy.complements import hide_parts
+from reporter.analysis.privacy.rounding import rounded
 from reporter.errors import InputError
-from reporter.results.table import HIDDEN
+from reporter.results.key import Key
+from reporter.results.table import HIDDEN, Row
 from reporter.workflow.disclosure import shows_small_counts
 
 LEAST = 11
@@ -146,6 +148,12 @@ def test_a_verdict_uses_the_digits_that_are_not_shown():
     criteria = [{"metric": "predicted", "above": 0.20001}]
     (verdict,) = findings_of("binary", frame, criteria=criteria, **PRIVATE).criteria
     assert (verdict.verdict, verdict.row.estimate) == ("met", 0.2)
+
+
+def test_an_interval_that_just_misses_the_ideal_still_does():
+    metrics = findings_of("binary", {"p": [0.2, 0.4], "y": [0, 1]}).table.metrics
+    shown = rounded(Row(Key("p"), "oe_ratio", 1.15532, 0.08123, 1.00306, 1.32111), metrics)
+    assert numbers(shown) == (1.155, 0.081, 1.003, 1.322)
 
 
 def test_a_few_cases_without_the_event_are_withheld_too():

@@ -163,3 +163,15 @@ def test_a_small_grade_changes_no_digit_that_is_shown(tmp_path, has_outcomes, sc
         return [row for when, row in results.every_row() if when == "2"]
 
     assert shown(4) in (shown(3), shown(5))
+
+
+@pytest.mark.parametrize("has_outcomes", [True, False])
+def test_a_few_cases_in_a_new_level_are_withheld_with_its_psi(tmp_path, has_outcomes):
+    frame = two_periods([[200, 30, 20, 50], [30, 200, 20, 50]])
+    frame["g"] = np.where((frame.id < 3) & (frame.when == "2"), "new", frame.id % 2)
+    frame["y"] = frame.y.astype("Int64").where((frame.when == "1") | has_outcomes)
+    results = reviewed(tmp_path, frame, subgroups=[{"column": "g"}])
+    assert value(results, "n", "2", subgroup="g", level="new") is None
+    assert value(results, "psi", "2", subgroup="g") is None
+    assert value(results, "psi", "1", subgroup="g") == 0
+    assert value(results, "psi", "2") is not None

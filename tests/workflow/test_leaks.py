@@ -91,6 +91,29 @@ def test_ids_are_no_levels(study, changes):
         assert "the id" in said or "as an id does" in said
 
 
+def test_a_rule_on_the_clusters_names_none(study):
+    study.cohort["unit"] = [f"MRN{i % 20 + 70}" for i in range(len(study.cohort))]
+    rules = [{"column": "unit", "none_of": ["MRN71", "MRN99"]}]
+    study.save(design={"cluster": "unit"}, describe=["unit", "g"], eligibility=rules)
+    study.lock()
+    study.build(formats="html,csv")
+    for content in [*study.files().values(), (study.folder / "spec.lock.json").read_bytes()]:
+        assert b"MRN" not in content
+    assert b"The values of unit name clusters" in study.files()["report.html"]
+    study.run("verify", "out", "--data", "cohort.csv")
+    study.save(eligibility=[{"column": "unit", "none_of": ["MRN72"]}])
+    assert "changed" in study.build(status=2)
+
+
+@pytest.mark.parametrize(
+    ("column", "rows_each", "status"), [("site", 15, 0), ("Patient_ID", 15, 2), ("unit", 2, 2)]
+)
+def test_a_cluster_is_a_subgroup_only_if_it_is_no_person(study, column, rows_each, status):
+    study.cohort[column] = [f"K{i // rows_each}" for i in range(len(study.cohort))]
+    study.save(design={"cluster": column}, subgroups=[{"column": column}])
+    assert ("look like people" in study.lock(status=status)) == bool(status)
+
+
 def test_the_report_names_the_data_that_it_read(study):
     study.cohort.to_parquet("sent.parquet")
     study.lock()

@@ -44,6 +44,10 @@ def rounded(row: Row, metrics: Catalogue) -> Row:
         any(reaches) and places_for(max(reaches), 2) > places
     ):  # a narrow interval needs a further digit
         places += 1
+    marks = {0} if row.key.versus else {metric.mark, metric.chance}
+    for limit, outwards in ((row.lower, ROUND_FLOOR), (row.upper, ROUND_CEILING)):
+        if limit is not None and limit not in marks and to_places(limit, places, outwards) in marks:
+            places += 1  # so that an interval that just misses the ideal value still does
     return row._replace(
         estimate=to_places(row.estimate, places),
         se=row.se and to_places(row.se, places_for(row.se, _DIGITS_OF_ERRORS)),
