@@ -17,7 +17,7 @@ _LATER_DEFINING_KEYS = {"unknown": None, "observed": "total"}
 
 
 def as_locked(spec: Spec, plan: Plan, first_release: str) -> Spec:
-    """`spec`, in which a key that was left to an earlier default keeps its locked value."""
+    """Give its locked value to each key of `spec` that was left to an earlier default."""
     for release, name, key, former in CHANGED_DEFAULTS:
         section = getattr(spec, name)
         if (
@@ -29,8 +29,8 @@ def as_locked(spec: Spec, plan: Plan, first_release: str) -> Spec:
     return spec
 
 
-def outcome_definition(spec: Spec, run: Run) -> str:
-    """Two readings are comparable if they take the same outcome for the same cases."""
+def outcome_definition(spec: Spec, run: Run, missing: str | None = None) -> str:
+    """Hash which outcome is read and for which cases, by the spec's rule for gaps or `missing`."""
     outcome = {
         key: value
         for key, value in spec.outcome.model_dump(mode="json").items()
@@ -40,11 +40,12 @@ def outcome_definition(spec: Spec, run: Run) -> str:
         outcome.pop("exposure", None)
     if spec.design.weight:  # it is hashed with the outcomes
         outcome["weight"] = spec.design.weight
-    return digest([outcome, spec.missing, run.columns.get(spec.data.id or "", run.columns)])
+    cases = run.columns.get(spec.data.id or "", run.columns)
+    return digest([outcome, missing or spec.missing, cases])
 
 
 def spec_changes(locked: Plan, spec: Spec) -> list[str]:
-    """How the spec's meaning differs from the locked one, a line for each change."""
+    """List how the spec's meaning differs from the locked one, a line for each change."""
     protocol = locked.protocol
     changes = list(_differences(settings_of(protocol.spec(spec)), settings_of(spec), ""))
     if spec.primary_model != protocol.primary_model:
@@ -68,7 +69,7 @@ def column_changes(
     id_column: str | None,
     causes: dict[str, str] | None = None,
 ) -> list[str]:
-    """Without counts: the lock travels with the report, and a count of rows can be disclosive."""
+    """Name the columns that changed, with no count: the lock travels with the report."""
     changed, causes = (
         [name for name, now in sorted(after.items()) if before.get(name, now) != now],
         causes or {},

@@ -1,16 +1,19 @@
 """The lock: an append-only history in which each entry holds the hash of the one before."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import takewhile
 from typing import Any, Literal
 
 from pydantic import ValidationError
 
 from reporter.errors import InputError
 from reporter.protocol.migrations import FIRST_RELEASE, LOCK_FORMAT, Record, release_number
-from reporter.protocol.plan import Plan, digest
+from reporter.protocol.plan import Plan, StoredPlan, digest
+from reporter.spec.analysis import Criterion
 from reporter.spec.base import Section
 from reporter.version import VERSION
 
@@ -45,7 +48,7 @@ class Entry(Section):
     reason: str | None = None
     severity: Literal["minor", "major"] | None = None
     changes: tuple[str, ...] | None = None
-    plan: Plan | None = None
+    plan: StoredPlan | None = None
 
     # period_registered, and the readings of a period
     period: str | None = None
@@ -56,9 +59,12 @@ class Entry(Section):
     outcomes: str | None = None  # their SHA-256
     definition: str | None = None  # the SHA-256 of what was read, and for whom
     exploratory: bool | None = None
-    explored: Plan | None = None  # the plan of an exploratory build
+    explored: StoredPlan | None = None  # the plan of an exploratory build
     verdicts: tuple[dict[str, Any], ...] | None = None  # words only: a number could be disclosive
     carried_from: Provenance | None = None
+    read_columns: dict[str, str] | None = None  # the hashes of the predictions that were judged
+    reported: bool | None = None  # the build reported on this period
+    across: tuple[Criterion, ...] | None = None  # those of any plan so far that pool the periods
 
     # timestamped: an RFC 3161 response, in base 64, over the hash of the entry before
     authority: str | None = None
@@ -84,9 +90,10 @@ class Entry(Section):
 
 @dataclass(frozen=True)
 class Lock:
-    """Entries are kept as they were written, so that their hashes hold in any later release."""
+    """A history, kept as it was written so that its hashes hold in any later release."""
 
     records: tuple[Record, ...] = ()
+    entries: tuple[Entry, ...] = field(default=(), compare=False)  # the records, parsed
     format: int = LOCK_FORMAT
     period: str | None = field(default=None, compare=False)  # whose readings decide the status
 
@@ -103,7 +110,8 @@ class Lock:
             document = json.loads(content)
             if document["format"] > LOCK_FORMAT:
                 raise InputError(f"{name}: written by a later release. Upgrade reporter.")
-            lock = cls(tuple(document["history"]), document["format"])
+            records = tuple(document["history"])
+            lock = cls(records, tuple(map(Entry.model_validate, records)), document["format"])
             previous = None
             for number, (entry, record) in enumerate(zip(lock.entries, lock.records, strict=True)):
                 if entry.previous != previous or entry.hash != _hash(record):
@@ -111,10 +119,9 @@ class Lock:
                 previous = entry.hash
             if document != lock._document():
                 raise InputError(f"{name}: the history was cut short or edited. {restore}")
-            _ = lock.plan and lock.plan.protocol
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, ValidationError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, ValidationError, RecursionError):
             raise InputError(f"{name}: not a readable lock. {restore}") from None
         return lock
 
@@ -123,10 +130,6 @@ class Lock:
 
     def to_bytes(self) -> bytes:
         return (json.dumps(self._document(), indent=2, ensure_ascii=False) + "\n").encode()
-
-    @cached_property
-    def entries(self) -> tuple[Entry, ...]:
-        return tuple(Entry.model_validate(record) for record in self.records)
 
     @property
     def head(self) -> str | None:
@@ -147,7 +150,33 @@ class Lock:
             **details,
         )
         record = {k: v for k, v in entry.model_dump(mode="json").items() if v is not None}
-        return Lock((*self.records, record | {"hash": _hash(record)}), period=self.period)
+        record["hash"] = _hash(record)
+        entries = (*self.entries, Entry.model_validate(record))
+        return Lock((*self.records, record), entries, period=self.period)
+
+    def continues(self, earlier: "Lock") -> bool:
+        return self.records[: len(earlier.records)] == earlier.records
+
+    def as_it_stood(self, period: str) -> "Lock":
+        """Cut the history after the last report on a period, if later periods have come since.
+
+        It stays whole if a reading from before that report has been found since, or if the plan
+        was amended while this was still the latest period with outcomes.
+        """
+        judged = [
+            (number, entry)
+            for number, entry in enumerate(self.entries, 1)
+            if entry.period == period and entry.verdicts is not None and not entry.carried_from
+        ]
+        if not judged:
+            return self
+        count, last = next((each for each in reversed(judged) if each[1].reported), judged[0])
+        then = replace(self, records=self.records[:count], entries=self.entries[:count])
+        read, since = {None, *(e.period for e in then.entries if e.outcomes)}, self.entries[count:]
+        later = [entry for entry in since if entry.period not in read]
+        if not later or any(e.carried_from and e.moment < last.moment for e in since):
+            return self
+        return self if self.is_amended_since(last) and not any(e.outcomes for e in later) else then
 
     @cached_property
     def chronology(self) -> tuple[Entry, ...]:
@@ -167,33 +196,123 @@ class Lock:
     def plan(self) -> Plan | None:
         return self.plan_entry.plan if self.plan_entry else None
 
-    @property
+    @cached_property
     def readings(self) -> tuple[Entry, ...]:
-        every = (entry for entry in self.chronology if entry.outcomes)
-        return tuple(e for e in every if not self.period or e.period in (None, self.period))
+        """The readings of this view's period, and any of a cohort that matches no period."""
+        every = [entry for entry in self.chronology if entry.outcomes]
+        if not self.period:
+            return tuple(every)
+        matched = {entry.first_hash for entry in every if entry.period}
+        own = (entry for entry in every if entry.period in (None, self.period))
+        return tuple(entry for entry in own if entry.period or entry.first_hash not in matched)
+
+    def under(self, plan: Entry) -> tuple[Entry, ...]:
+        """List what happened while the plan of an entry was in force."""
+        later = self.chronology[self._places[plan.hash] + 1 :]
+        return tuple(takewhile(lambda entry: not entry.plan, later))
+
+    def registered(self, plan: Entry) -> dict[str, Entry]:
+        return {entry.period: entry for entry in self.under(plan) if entry.period and entry.columns}
 
     @cached_property
     def periods(self) -> dict[str, Entry]:
-        """Those registered under the plan in force."""
-        since = self.entries[self.entries.index(self.plan_entry) :] if self.plan_entry else ()
-        return {entry.period: entry for entry in since if entry.period and entry.columns}
+        """The periods that are registered under the plan in force."""
+        return self.registered(self.plan_entry) if self.plan_entry else {}
 
-    @property
-    def since_first_reading(self) -> tuple[Entry, ...]:
-        return self.chronology[self.chronology.index(self.readings[0]) :] if self.readings else ()
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {entry.hash: place for place, entry in enumerate(self.chronology)}
 
-    @property
+    def before(self, entry: Entry) -> tuple[Entry, ...]:
+        return self.chronology[: self._places[entry.hash]]
+
+    def is_amended_since(self, entry: Entry) -> bool:
+        in_force = self.plan_entry
+        return in_force is not None and self._places[in_force.hash] > self._places[entry.hash]
+
+    @cached_property
+    def criteria_across(self) -> frozenset[Criterion]:
+        return frozenset(criterion for entry in self.entries for criterion in entry.across or ())
+
+    @cached_property
     def blind_entry(self) -> Entry | None:
-        """The entry that holds the last plan fixed before any outcome was read."""
-        return _last_plan(self.chronology[: len(self.entries) - len(self.since_first_reading)])
+        """The entry that holds the last plan whose verdicts are all blind.
+
+        A verdict is blind only if none of the outcomes that it rests on had been read when its
+        criterion, model and groups were last changed. One across periods rests on them all.
+        """
+        known = self.before(self.readings[0]) if self.readings else self.entries
+        if self.readings and self._was_refitted(self.readings[0]):
+            return None
+        return next((e for e in reversed(known) if e.plan and self._is_blind_across(e)), None)
+
+    def _was_refitted(self, reading: Entry) -> bool:
+        """Tell whether a period was first registered with other predictions than were explored."""
+        first = self._first_registrations.get(reading.period)
+        if (
+            not (first and reading.read_columns)
+            or self._places[first.hash] < self._places[reading.hash]
+        ):
+            return False
+        changed = _changed(reading.read_columns, first.columns or {})
+        # Other ids come of other eligibility rules, or else count as changed outcomes.
+        return bool(changed) and not (self.plan and self.plan.protocol.rules.data.id in changed)
+
+    @cached_property
+    def _first_registrations(self) -> dict[str | None, Entry]:
+        return {entry.period: entry for entry in reversed(self.entries) if entry.columns}
+
+    def _is_blind_across(self, plan: Entry) -> bool:
+        if not (self.period and self.criteria_across):
+            return True
+        first_readings: dict[str | None, Entry] = {}
+        for entry in (entry for entry in self.chronology if entry.outcomes):
+            first_readings.setdefault(entry.period, entry)
+        own, every = self._bases(plan), list(first_readings.values())
+        if own and any(map(self._was_refitted, every)):
+            return False
+        if not (read := [e for e in every if self._places[e.hash] < self._places[plan.hash]]):
+            return True
+
+        def unchanged_until(end: Entry) -> set[str]:
+            since = self.chronology[self._places[read[0].hash] : self._places[end.hash] + 1]
+            plans = [_last_plan(self.before(read[0])), *(entry for entry in since if entry.plan)]
+            return set.intersection(*map(self._bases, plans))
+
+        # To drop a criterion is to change it, once there have been two periods to judge it on.
+        judged = unchanged_until(read[1]) if len(read) > 1 else set()
+        is_kept = judged <= own <= unchanged_until(plan)
+        return is_kept and (not own or self._keeps_predictions(plan, read))
+
+    def _bases(self, entry: Entry | None) -> set[str]:
+        if not (entry and entry.plan):
+            return set()
+        protocol = entry.plan.protocol
+        return set(map(protocol.basis, self.criteria_across.intersection(protocol.rules.criteria)))
+
+    def _keeps_predictions(self, plan: Entry, readings: Sequence[Entry]) -> bool:
+        """Tell whether a plan has the predictions of each period read before it, by any name."""
+        now = [entry.columns or {} for entry in self.registered(plan).values()]
+        earlier = {entry.period: entry.columns for entry in self.before(plan) if entry.columns}
+        since = [(r, self.columns_read(r)) for r in readings if r.period in earlier]
+        return all(
+            any(not _changed(earlier[r.period] if r.exploratory else was, own) for own in now)
+            for r, was in since
+        )
 
     @property
     def late_amendments(self) -> tuple[Entry, ...]:
-        return tuple(entry for entry in self.since_first_reading if entry.action == "amended")
+        """The amendments that came after outcomes on which a verdict rests were read."""
+        if not self.readings:
+            return ()
+        since = self.chronology[self._places[(self.blind_entry or self.first_reading).hash] + 1 :]
+        return tuple(entry for entry in since if entry.action == "amended")
 
     @property
     def first_reading(self) -> Entry:
-        return self.readings[0]
+        """The first of this period if the plan was amended since, and else of any period."""
+        own = self.readings[0]
+        return own if self.is_amended_since(own) else self.on(None).readings[0]
 
     @property
     def status(self) -> Status:
@@ -222,6 +341,35 @@ class Lock:
             for entry, own in zip(self.entries, self.records, strict=True)
             for record in (entry.carried_from.history if entry.carried_from else [own])
         }
+
+    @cached_property
+    def plans(self) -> dict[str | None, Plan]:
+        """By fingerprint, every plan that was locked or explored here or in a carried history."""
+        return {
+            record["fingerprint"]: Plan.from_dict(plan)
+            for record in self.every_record.values()
+            if (plan := record.get("plan") or record.get("explored"))
+        }
+
+    def columns_read(self, reading: Entry) -> dict[str, str]:
+        """Find the hashes of the predictions that a reading judged, as far as they are known."""
+        return reading.read_columns or self._columns_in_format_2.get(reading.first_hash, {})
+
+    @cached_property
+    def _columns_in_format_2(self) -> dict[str, dict[str, str]]:
+        registered: dict[str | None, dict[str, str]] = {}
+        read = {}
+        for key, record in self.every_record.items():
+            period = record.get("period")
+            if "columns" in record:
+                registered[period] = record["columns"]
+            elif "outcomes" in record and (plan := self.plans.get(record["fingerprint"])):
+                read[key] = registered.get(period, {}) if period else plan.run.columns
+        return read
+
+
+def _changed(before: dict[str, str], after: dict[str, str]) -> set[str]:
+    return {name for name, now in after.items() if before.get(name, now) != now}
 
 
 def _last_plan(entries: tuple[Entry, ...]) -> Entry | None:

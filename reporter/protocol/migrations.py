@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-PLAN_FORMAT = LOCK_FORMAT = 2
+# Format 3 only adds keys to the history's entries. A plan's format tells how it hashed its data.
+PLAN_FORMAT = LOCK_FORMAT = 3
 FIRST_RELEASE = "0.1.0"  # its history entries do not name their release
 
 Record = dict[str, Any]
@@ -38,7 +39,10 @@ def _plan_1_to_2(plan: Record) -> Record:
     return plan | {"format": 2, "forecasts": forecasts}
 
 
-_PLAN_STEPS: dict[int, Callable[[Record], Record]] = {1: _plan_1_to_2}
+_PLAN_STEPS: dict[int, Callable[[Record], Record]] = {
+    1: _plan_1_to_2,
+    2: lambda plan: plan | {"format": 3},
+}
 
 
 def migrated_plan(plan: Record) -> Record:

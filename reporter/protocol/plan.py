@@ -2,13 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import RootModel
+from pydantic import PlainSerializer, PlainValidator
 
-from reporter.protocol.migrations import PLAN_FORMAT, migrated_plan, plan_format
+from reporter.protocol.migrations import PLAN_FORMAT, Record, migrated_plan, plan_format
+from reporter.spec.analysis import Criterion
 from reporter.spec.base import Section
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
@@ -19,16 +20,19 @@ LinkName = Literal["logit", "cloglog", "cloglog_binomial", "log", "identity"]
 # These say where the data are and how the report looks. They change no number.
 _UNLOCKED = ("profile", "privacy", "report")
 _LOCKED_DATA_KEYS = ("id", "control_totals")
+# These move no verdict across periods, or only for the criteria that `Protocol.basis` adds them to.
+_BESIDE_POOLING = {"title", "about", "data", "describe", "search", "assume", "criteria", "curve"}
+_BESIDE_POOLING |= {"thresholds", "reference", "subgroups", "bins", "models", "update"}
 
 
 def digest(value: Any) -> str:
-    """SHA-256 of a JSON value, whatever the order of its keys."""
+    """Take the SHA-256 of a JSON value, whatever the order of its keys."""
     text = json.dumps(value, sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()
 
 
 def settings_of(spec: Spec) -> dict[str, Any]:
-    """The locked part of a spec, with every default written out."""
+    """Give the locked part of a spec, with every default written out."""
     # The hash of the id column already fixes which rows a rule on ids leaves.
     settings = without_ids(spec).model_dump(mode="json", exclude=set(_UNLOCKED))
     settings["data"] = {key: settings["data"][key] for key in _LOCKED_DATA_KEYS}
@@ -36,7 +40,7 @@ def settings_of(spec: Spec) -> dict[str, Any]:
 
 
 def target_name(target: Target) -> str:
-    """For a plan with several horizons."""
+    """Name a target of a plan that has several horizons."""
     return f"{target.event} @ {target.horizon or 0:.15g}"
 
 
@@ -65,7 +69,7 @@ class Protocol(Section):
         return fixed.get(target_name(target)) or fixed[str(target.event)]
 
     def grades_of(self, model: str, target: Target) -> tuple[str, ...]:
-        """Empty if its bins lie between edges."""
+        """List a forecast's grades, of which there are none if its bins lie between edges."""
         fixed = self.forecast(model, target)
         return () if fixed.edges else fixed.grades or self.grades or ()
 
@@ -73,16 +77,45 @@ class Protocol(Section):
         edges = self.forecast(model, target).edges
         return len(edges) - 1 if edges else len(self.grades_of(model, target))
 
+    @cached_property
+    def rules(self) -> Spec:
+        """The settings as a spec, which names no file."""
+        return self._spec({})
+
     def spec(self, like: Spec) -> Spec:
-        """The spec that was locked, reading its data as `like` does."""
+        """Restore the spec that was locked, reading its data as `like` does."""
+        unlocked = {key: getattr(like, key) for key in _UNLOCKED}
+        data = like.data.model_dump() | self.settings["data"]
+        return self._spec(unlocked | {"data": data}).with_origin(like.origin)
+
+    def _spec(self, keys: dict[str, Any]) -> Spec:
         models = self.settings["models"]
-        spec = Spec.model_validate(
-            self.settings
-            | {key: getattr(like, key) for key in _UNLOCKED}
-            | {"data": like.data.model_dump() | self.settings["data"]}
-            | {"models": {self.primary_model: models[self.primary_model]} | models}
-        )
-        return spec.with_origin(like.origin)
+        in_order = {self.primary_model: models[self.primary_model]} | models
+        return Spec.model_validate(self.settings | keys | {"models": in_order})
+
+    def selects_like(self, other: "Protocol") -> bool:
+        """Tell whether two protocols take the same outcome from the same rows of a file."""
+        keys = {"outcome": True, "eligibility": True, "design": True, "data": {"id"}}
+        own, theirs = (each.rules.model_dump(include=keys) for each in (self, other))  # type: ignore[arg-type]
+        return own == theirs
+
+    def basis(self, criterion: Criterion) -> str:
+        """Hash a criterion across periods together with its model, groups and rules."""
+        rules, model = self.rules, criterion.model or self.primary_model
+        shared = rules.model_dump(mode="json", exclude=_BESIDE_POOLING)
+        shared["periods"] = shared["periods"] and shared["periods"] | {"baseline": None}
+        update = rules.update if model == rules.updated_model else None
+        source = self.primary_model if update else model
+        columns = [own for (name, _), own in rules.prediction_columns.items() if name == source]
+        groups = [
+            (
+                fixed.strata_edges,
+                criterion.groups != "overall" and (fixed.edges, fixed.grades or self.grades),
+            )
+            for fixed in self.forecasts.get(model, {}).values()
+        ]
+        own = [each.model_dump(mode="json") for each in (criterion, *rules.strata)]
+        return digest([own, shared, rules.data.id, columns, update, groups])
 
 
 class Additions(Section):
@@ -92,7 +125,7 @@ class Additions(Section):
     grades: dict[str, tuple[str, ...]]  # by model
 
     def added_to(self, protocol: Protocol) -> Protocol:
-        """They come last, so that the planned bins keep their numbers."""
+        """Add these to a protocol, last so that the planned bins keep their numbers."""
         if not (self.levels or self.grades):
             return protocol
         levels = {name: own + self.levels.get(name, ()) for name, own in protocol.levels.items()}
@@ -115,47 +148,45 @@ class Run:
     outcomes: str | None = None  # None until they are read
 
 
-class Plan(RootModel[dict[str, Any]]):
-    """Kept as it was written, so that its fingerprint holds in every later release."""
+@dataclass(frozen=True)
+class Plan:
+    """A protocol with the hashes of its first run, as the lock stores it."""
+
+    fingerprint: str
+    text: str = field(compare=False, repr=False)  # the JSON as it was written, never migrated
+    format: int = field(compare=False)
+    protocol: Protocol = field(compare=False, repr=False)
+    run: Run = field(compare=False, repr=False)
 
     @classmethod
     def of(cls, protocol: Protocol, run: Run) -> "Plan":
-        return cls(
-            {"format": PLAN_FORMAT, **protocol.model_dump(mode="json"), "digests": run.columns}
-        )
+        stored = {"format": PLAN_FORMAT, **protocol.model_dump(mode="json"), "digests": run.columns}
+        return cls.from_dict(stored)
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Plan":
-        return cls(stored)
+    def from_dict(cls, stored: Record) -> "Plan":
+        """Read a plan in any format."""
+        current = migrated_plan(stored)
+        protocol = Protocol.model_validate({name: current[name] for name in Protocol.model_fields})
+        run = Run(stored["digests"])
+        return cls(digest(stored), json.dumps(stored), plan_format(stored), protocol, run)
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.root
-
-    @cached_property
-    def fingerprint(self) -> str:
-        return digest(self.root)
-
-    @cached_property
-    def protocol(self) -> Protocol:
-        current = migrated_plan(self.root)
-        return Protocol.model_validate({name: current[name] for name in Protocol.model_fields})
-
-    @property
-    def run(self) -> Run:
-        return Run(self.root["digests"])
-
-    @property
-    def format(self) -> int:
-        return plan_format(self.root)
+    def to_dict(self) -> Record:
+        stored: Record = json.loads(self.text)
+        return stored
 
     def reading(self, spec: Spec) -> Spec:
-        """`spec`, set to read labels as they were read when this plan hashed them."""
-        return spec.with_origin(has_format_1_labels=self.format == 1)
+        """Set `spec` to read the data as the release did that hashed them for this plan."""
+        earlier = self.format if self.format < PLAN_FORMAT else None
+        return spec.with_origin(plan_format=earlier, has_format_1_labels=self.format == 1)
 
     def spec(self, like: Spec) -> Spec:
-        """The spec that was locked. It lists no ids, so any rules on them are those of `like`."""
+        """Restore the spec that was locked, taking any rules that list ids from `like`."""
         locked = self.protocol.spec(like)
         if locked.id_rules and like.id_rules:
             others = [rule for rule in locked.eligibility if rule not in locked.id_rules]
             locked = locked.model_copy(update={"eligibility": (*others, *like.id_rules)})
         return self.reading(locked)
+
+
+StoredPlan = Annotated[Plan, PlainValidator(Plan.from_dict), PlainSerializer(Plan.to_dict)]

@@ -1,15 +1,18 @@
 """The periods of a standing plan."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from reporter.protocol.history import Lock
+from reporter.protocol.history import Entry, Lock
 from reporter.protocol.plan import Run
 from reporter.results.conclusions import Verdict
 from reporter.results.metric import Catalogue, Role
 from reporter.results.series import Series
 from reporter.results.table import Row, Table
+from reporter.spec.analysis import Criterion
+
+_LIMITS = {"within", "below", "above", "watch"}
 
 
 class Period(NamedTuple):
@@ -25,14 +28,30 @@ class Period(NamedTuple):
 
 
 def is_across(metrics: Catalogue, row: Row) -> bool:
-    """Whether a row is of all the periods together."""
+    """Tell whether a row is of all the periods together."""
     roles = metrics[row.metric].roles
     return Role.ACROSS_PERIODS in roles or (Role.POOLED in roles and not row.key.subgroup)
 
 
+def first_judged(lock: Lock, period: str) -> Entry | None:
+    """Find the reading in which one of this history's own plans first judged a period."""
+    own = {entry.fingerprint for entry in lock.entries if entry.plan}
+    judged = (e for e in lock.on(period).readings if e.period and e.verdicts is not None)
+    return next((entry for entry in judged if entry.fingerprint in own), None)
+
+
+def recorded_verdicts(lock: Lock, reading: Entry) -> Iterator[tuple[Criterion, Verdict]]:
+    """Yield a reading's verdicts, which have no numbers, each with its criterion."""
+    criteria = lock.plans[reading.fingerprint].protocol.rules.criteria
+    note = f"As recorded on {reading.moment[0][:10]}"
+    for stored in reading.verdicts or ():
+        verdict = Verdict.from_dict(stored | {"note": note, "reason": note})
+        yield criteria[verdict.criterion - 1], verdict
+
+
 @dataclass(frozen=True)
 class Review:
-    """The reported period's table and verdicts also hold those that are across periods."""
+    """The periods of one report. That which is reported also holds the results across them."""
 
     periods: tuple[Period, ...]
     baseline: str
@@ -42,18 +61,84 @@ class Review:
         return next(period for period in self.periods if period.name == name)
 
     @property
+    def earlier(self) -> list[Period]:
+        """The periods with outcomes before that which is reported."""
+        before = self.periods[: [period.name for period in self.periods].index(self.reported)]
+        return [period for period in before if period.has_outcomes]
+
+    @property
     def previous(self) -> Period | None:
-        """The last one with outcomes before that which is reported."""
-        earlier = self.periods[: [period.name for period in self.periods].index(self.reported)]
-        return next((period for period in reversed(earlier) if period.has_outcomes), None)
+        return next(reversed(self.earlier), None)
 
     def vanished(self, lock: Lock) -> list[str]:
-        """The periods whose outcomes were once read, and are now blank or out of the data."""
-        blank = {period.name for period in self.periods if not period.has_outcomes}
-        present = (lock.periods.keys() | {period.name for period in self.periods}) - blank
+        """List the periods whose outcomes were once read, and are now blank or out of the data."""
+        names = [period.name for period in self.periods]
+        # A report from before the baseline takes only the predictions of the periods up to it.
+        unopened = names[names.index(self.reported) + 1 : names.index(self.baseline) + 1]
+        blank = {period.name for period in self.periods if not period.has_outcomes} - {*unopened}
+        present = {*lock.periods, *names} - blank
         readings = [entry for entry in lock.on(None).readings if entry.period]
         held = {entry.first_hash for entry in readings if entry.period in present}  # if renamed
-        return list(dict.fromkeys(str(e.period) for e in readings if e.first_hash not in held))
+        gone = (str(entry.period) for entry in readings if entry.first_hash not in held)
+        return [name for name in dict.fromkeys(gone) if name not in present]
+
+    def as_first_judged(self, lock: Lock) -> "Review":
+        """Put back the verdicts of earlier periods that an amendment would have changed.
+
+        A criterion with new limits keeps its place. Those that were dropped are numbered last.
+        """
+        assert lock.plan is not None
+        criteria, kept = list(lock.plan.protocol.rules.criteria), {}
+
+        def number_of(old: Criterion, gone_by: Sequence[Criterion]) -> int:
+            subject = old.model_dump(exclude=_LIMITS)
+            heirs = [c for c in criteria if c.model_dump(exclude=_LIMITS) == subject]
+            heirs = [c for c in heirs if c == old] or [c for c in heirs if c not in gone_by]
+            if not heirs:
+                criteria.append(old)
+            return criteria.index(heirs[0] if heirs else old) + 1
+
+        for period in self.earlier if any(e.action == "amended" for e in lock.entries) else ():
+            if not ((first := first_judged(lock, period.name)) and lock.is_amended_since(first)):
+                continue
+            taken = list(lock.plans[first.fingerprint].protocol.rules.criteria)
+            numbers: dict[Criterion, int] = {}
+            fresh, verdicts = {(v.criterion, v.row.key): v for v in period.criteria}, []
+            for old, was in recorded_verdicts(lock, first):
+                if is_across(period.table.metrics, was.row):
+                    continue
+                if old not in numbers:
+                    numbers[old] = number_of(old, taken)
+                    taken.append(criteria[numbers[old] - 1])
+                was = was._replace(criterion=numbers[old])
+                now = fresh.get((was.criterion, was.row.key), was)
+                is_same = (now.verdict, now.watch) == (was.verdict, was.watch)
+                verdicts.append(now if is_same and criteria[was.criterion - 1] == old else was)
+            verdicts.sort(key=lambda verdict: verdict.criterion)
+            kept[period.name] = period._replace(criteria=tuple(verdicts))
+        return replace(self, periods=tuple(kept.get(each.name, each) for each in self.periods))
+
+    def previous_verdicts(self, lock: Lock) -> list[Verdict]:
+        """List the previous period's verdicts on the criteria that have not changed since.
+
+        Those across periods are known only if that period had a report of its own.
+        """
+        if not (previous := self.previous):
+            return []
+        if not (lock.plan and (first := first_judged(lock, previous.name))):
+            return list(previous.criteria)
+        then = lock.plans[first.fingerprint].protocol.rules.criteria
+        now = lock.plan.protocol.rules.criteria
+        numbers = {criterion: n for n, criterion in enumerate(now, 1) if criterion in then}
+        verdicts = [
+            verdict for verdict in previous.criteria if verdict.criterion in numbers.values()
+        ]
+        verdicts += [
+            verdict._replace(criterion=numbers[criterion])
+            for criterion, verdict in recorded_verdicts(lock, first)
+            if criterion in numbers and is_across(previous.table.metrics, verdict.row)
+        ]
+        return sorted(verdicts, key=lambda verdict: verdict.criterion)
 
     def rows(self) -> Iterator[tuple[str | None, Row]]:
         for period in self.periods:
@@ -66,7 +151,7 @@ class Review:
                 yield None if is_across(period.table.metrics, verdict.row) else period.name, verdict
 
     def to_dict(self) -> dict[str, Any]:
-        """What it adds to results.json, or replaces there."""
+        """Give the keys that a review adds to results.json, or replaces there."""
         runs = [{"period": period.name, "data": vars(period.run)} for period in self.periods]
         return {
             "periods": {"baseline": self.baseline, "reported": self.reported, "runs": runs},

@@ -160,7 +160,7 @@ def registration(assessment: Assessment, period: str) -> str:
     lock = assessment.lock.on(period)
     if assessment.status == "exploratory" or period not in lock.periods:
         return "Predictions not registered"
-    blind = lock.chronology[: len(lock.entries) - len(lock.since_first_reading)]
+    blind = lock.before(lock.readings[0]) if lock.readings else lock.entries
     own = [e for e in blind if e.period == period and e.columns == lock.periods[period].columns]
     if not own:
         return "Predictions registered after outcomes were read"

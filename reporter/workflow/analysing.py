@@ -1,55 +1,80 @@
 """Running a plan on outcomes, under the rules of its lock."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from reporter.analysis.assess import assess, project_plan
 from reporter.analysis.caveats import all_caveats
 from reporter.analysis.cores import Progress
+from reporter.analysis.criteria import without_a_pass
+from reporter.analysis.findings import find
+from reporter.analysis.privacy import publishable
 from reporter.analysis.review import Panel, review_periods
 from reporter.analysis.rows import AnalysedRows
 from reporter.data.cohort import Cohort, Predictions
 from reporter.data.reading import PeriodReader, Source, open_periods, read_cohort, read_predictions
 from reporter.errors import InputError
+from reporter.files import file_errors
 from reporter.protocol.comparing import data_changes, spec_changes
-from reporter.protocol.history import Lock
+from reporter.protocol.history import Entry, Lock
 from reporter.protocol.plan import Run
 from reporter.protocol.store import lock_path, read_lock
 from reporter.results.assessment import Assessment, Projection, Subject
 from reporter.results.conclusions import Verdict
 from reporter.results.key import Key
+from reporter.results.review import is_across, recorded_verdicts
 from reporter.results.table import Row
+from reporter.spec.loader import restated
 from reporter.spec.model import Spec
 from reporter.spec.published import published
-from reporter.wording.texts import worded
-from reporter.workflow.earlier_readings import lock_copies, locks_near
+from reporter.wording.texts import worded, worded_plan
+from reporter.workflow.earlier_readings import ReadingMatcher, lock_copies, locks_near
 from reporter.workflow.locking import changes_since, new_plan
-from reporter.workflow.recording import recorded, witness_of
-from reporter.workflow.registering import period_changes, periods_gone
+from reporter.workflow.recording import is_on_record, recorded, runs_of
+from reporter.workflow.registering import (
+    Registered,
+    baseline_moved,
+    every_run,
+    period_changes,
+    periods_gone,
+)
 from reporter.workflow.results import Results
 from reporter.workflow.study import SpecSource, changed_plan, not_locked, open_study
 
 _OR_EXPLORE = "; or build with --exploratory, which marks every page"
 
-Reader = Callable[[Spec], Cohort]
+
+class _Request(NamedTuple):
+    """The data to analyse, and how to run the analysis."""
+
+    data: Source | None
+    outcomes: Source | None
+    period: str | None = None
+    progress: Progress | None = None
+    executor: Executor | None = None
 
 
+@file_errors()
 def preview(spec: SpecSource, data: Source | None = None) -> Projection:
-    """The analysis plan with its expected cell sizes, for sign-off. No outcome is read."""
+    """Draw up the analysis plan with its expected cell sizes, for sign-off. No outcome is read."""
     spec, history = open_study(spec, data)
     if history.plan and not spec_changes(history.plan, spec):
-        changes, predictions = changes_since(history.plan, spec, data)
+        changes, predictions = changes_since(history, spec, data, {})
         if not changes:
             subject = Subject(published(spec), history.plan, history, history.status)
-            return project_plan(subject, predictions)
+            return worded_plan(project_plan(subject, predictions))
     predictions = read_predictions(spec, data)
     draft = Subject(published(spec), new_plan(spec, predictions), history, "exploratory")
-    return project_plan(draft, predictions)
+    return worded_plan(project_plan(draft, predictions))
 
 
+@file_errors()
 def analyse(
     spec: SpecSource,
     data: Source | None = None,
@@ -63,8 +88,9 @@ def analyse(
     """Run the locked plan, and record in the lock that outcomes were read.
 
     An unlocked or changed plan is refused unless `exploratory`, which marks the results so.
-    With `periods`, the results are of `period`, or of the latest that has outcomes. An
-    `executor`, such as a Dask client's, is handed the periods; its workers read the files.
+    With `periods`, the results are of the latest that has outcomes. Given a `period`, they use
+    nothing later, and an old review is rebuilt as it stood. An `executor`, such as a Dask
+    client's, is handed the periods; its workers read the files.
     """
     spec, history = open_study(spec, data, outcomes)
     if period is not None and not spec.periods:
@@ -77,7 +103,48 @@ def analyse(
         if not history.plan:
             raise not_locked(spec, _OR_EXPLORE)
         _refuse_changes(spec, spec_changes(history.plan, spec))
-    locked = None if exploratory else history.plan
+    request = _Request(data, outcomes, None if period is None else str(period), progress, executor)
+    nearby = locks_near(spec.origin.path.parent)
+
+    def carrier(assessment: Assessment) -> Callable[[Lock], Lock]:
+        # To hash the data by other plans' rules takes time, so only a new period has it done.
+        is_new = assessment.review and not history.on(assessment.review.reported).readings
+        rehash = partial(every_run, data=data) if is_new else None
+        return partial(ReadingMatcher(spec, runs_of(assessment), rehash).carried, paths=nearby)
+
+    if request.period and not exploratory and (old := _old_review(spec, history, request)):
+        own, assessment = old
+        if is_on_record(assessment, carrier(assessment)):
+            return Results(**vars(_with_history(assessment, own, request)))
+    assessment = _assessed(spec, history, None if exploratory else history.plan_entry, request)
+    # Nothing is shown to anyone until the reading is on record.
+    assessment = recorded(assessment, carrier(assessment))
+    return Results(**vars(_with_history(assessment, spec, request)))
+
+
+def _old_review(spec: Spec, history: Lock, request: _Request) -> tuple[Spec, Assessment] | None:
+    """Analyse a period under the spec and history of its last report, if the data still allow."""
+    read = [entry.period for entry in history.readings if entry.period]
+    if not read:
+        return None
+    period = str(request.period)
+    if period not in read:
+        period = open_periods(spec, request.data).named(period)
+    then = history.as_it_stood(period).on(period)
+    if then == history or not then.plan:
+        return None
+    try:
+        if spec_changes(then.plan, spec):
+            spec = restated(then.plan.spec(spec)).with_origin(sources=spec.origin.sources)
+        assessment = _assessed(spec, then, then.plan_entry, request)
+    except InputError:
+        return None
+    return None if assessment.review and assessment.review.vanished(then) else (spec, assessment)
+
+
+def _assessed(spec: Spec, history: Lock, entry: Entry | None, request: _Request) -> Assessment:
+    """Run the plan of a history's entry or, without one, explore."""
+    locked, data = entry.plan if entry else None, request.data
     reading = locked.reading(spec) if locked else spec
 
     def subject(predictions: Predictions) -> Subject:
@@ -86,24 +153,27 @@ def analyse(
         _refuse_changes(spec, data_changes(locked, spec, Run(predictions.digests)))
         return Subject(published(spec), locked, history, history.status)
 
-    if spec.periods:
-        reader = open_periods(reading, data, outcomes, is_blind=False)
-        panel = _panel(reader, spec, history if locked else Lock())
-        reported = None if period is None else reader.named(str(period))
-        assessment = review_periods(
-            subject(panel.baseline_predictions), spec, panel, reported, progress, executor
-        )
-        del reader, panel
-    else:
-        cohort = read_cohort(reading, data, outcomes)
+    if not spec.periods:
+        cohort = read_cohort(reading, data, request.outcomes)
         about = subject(cohort.predictions)
-        assessment = assess(about, AnalysedRows(spec, about.protocol, cohort), progress)
-        del cohort
-
-    # Nothing is shown to anyone until the reading is on record.
-    witness, nearby = witness_of(spec, assessment), locks_near(spec.origin.path.parent)
-    assessment = recorded(worded(assessment), lambda lock: witness.carried(lock, nearby))
-    return Results(**vars(complete(assessment, spec, lambda s: read_cohort(s, data, outcomes))))
+        return worded(assess(about, AnalysedRows(spec, about.protocol, cohort), request.progress))
+    reader = open_periods(reading, data, request.outcomes, is_blind=False)
+    names, registered = reader.periods, history.registered(entry) if entry else {}
+    reported, needed = request.period and reader.named(request.period), registered
+    if reported:
+        read = {reading.period for reading in history.on(None).readings}
+        needed = {name: each for name, each in registered.items() if name in read}
+    _refuse_changes(spec, periods_gone(needed, names) + baseline_moved(registered, spec, names))
+    opened = names[: names.index(reported) + 1] if reported else names
+    panel = Panel(
+        names[: max(len(opened), names.index(reader.baseline) + 1)],
+        reader.baseline,
+        reader.predictions(reader.baseline),
+        partial(_read_as_registered, reader, spec, registered, opened),
+    )
+    about = subject(panel.baseline_predictions)
+    review = review_periods(about, spec, panel, reported, request.progress, request.executor)
+    return _without_passes_on_what_is_left(worded(review))
 
 
 def _refuse_changes(spec: Spec, changes: list[str]) -> None:
@@ -111,93 +181,92 @@ def _refuse_changes(spec: Spec, changes: list[str]) -> None:
         raise changed_plan(spec, changes, _OR_EXPLORE)
 
 
-def _panel(reader: PeriodReader, spec: Spec, history: Lock) -> Panel:
-    _refuse_changes(spec, periods_gone(history, reader.periods))
-    read = partial(_read_as_registered, reader, spec, history)
-    return Panel(reader.periods, reader.baseline, reader.predictions(reader.baseline), read)
-
-
 def _read_as_registered(
-    reader: PeriodReader, spec: Spec, history: Lock, name: str
+    reader: PeriodReader, spec: Spec, registered: Registered, opened: list[str], name: str
 ) -> Cohort | Predictions:
-    data = reader.cohort(name)
+    data = reader.cohort(name) if name in opened else reader.predictions(name)
     run = Run((data.predictions if isinstance(data, Cohort) else data).digests)
-    _refuse_changes(spec, period_changes(history, spec, {name: run}))
+    _refuse_changes(spec, period_changes(registered, spec, {name: run}))
     return data
 
 
 def with_readings_in(folder: Path, assessment: Assessment) -> Assessment:
-    """`assessment`, once the lock has every reading that an earlier report in `folder` shows."""
+    """Give the lock and the assessment every reading that an earlier report in `folder` shows."""
     spec, sources = assessment.spec, assessment.spec.origin.sources
-
-    def source(key: str) -> Path | None:
-        if key in sources and sources[key] is None:
-            raise InputError("The data frame is no longer at hand.")
-        return sources.get(key)
-
-    witness = witness_of(spec, assessment, lambda theirs: read_predictions(theirs, source("file")))
-
-    def carry(lock: Lock) -> Lock:
-        return witness.carried(lock, lock_copies(folder), keep_all=True)
-
-    if carry(assessment.lock.on(None)) == assessment.lock:
+    data, has_files = sources.get("file"), None not in sources.values()
+    rehash = partial(every_run, data=data) if has_files else None
+    matcher = ReadingMatcher(spec, runs_of(assessment), rehash)
+    carry = partial(matcher.carried, paths=lock_copies(folder), keep_all=True)
+    if is_on_record(assessment, carry):
         return assessment
-    return complete(
-        recorded(assessment, carry),
-        spec,
-        lambda like: read_cohort(like, source("file"), source("outcomes")),
-    )
+    request = _Request(data, sources.get("outcomes")) if has_files else None
+    return _with_history(recorded(assessment, carry), spec, request)
+
+
+def refuse_if_superseded(results: Assessment) -> None:
+    """Refuse results whose pages would leave out an amendment that applies to them."""
+    history = read_lock(lock_path(results.spec))
+    stood = history.as_it_stood(results.review.reported) if results.review else history
+    is_older = history.continues(results.lock) and results.plan not in (history.plan, stood.plan)
+    if is_older and results.status != "exploratory":
+        raise InputError("The plan has been amended since these results. Analyse it again.")
 
 
 def with_history(
     assessment: Assessment, spec: Spec, data: Source | None, outcomes: Source | None
 ) -> Assessment:
-    return complete(assessment, spec, lambda like: read_cohort(like, data, outcomes))
-
-
-def refuse_if_superseded(results: Assessment) -> None:
-    """Refuse results whose pages would leave a later amendment out of the history."""
-    history, own = read_lock(lock_path(results.spec)), results.lock.records
-    is_older = history.records[: len(own)] == own and history.plan != results.plan
-    if is_older and results.status != "exploratory":
-        raise InputError("The plan has been amended since these results. Analyse it again.")
-
-
-def complete(assessment: Assessment, spec: Spec, read: Reader) -> Assessment:
     """Add what depends on the history. `spec` is the user's own, with any ids."""
+    return _with_history(assessment, spec, _Request(data, outcomes))
+
+
+def _with_history(assessment: Assessment, spec: Spec, request: _Request | None) -> Assessment:
+    assessment = _without_passes_on_what_is_left(assessment)
     verdicts: tuple[Verdict, ...] = ()
     if assessment.status == "amended_after_outcomes":
-        verdicts = _blind_verdicts(assessment, spec, read)
-        if spec.privacy.withholds:  # two plans' numbers could be subtracted from each other
-            verdicts = tuple(map(Verdict.hidden, verdicts))
-    return worded(replace(assessment, original_criteria=verdicts, caveats=all_caveats(assessment)))
+        verdicts = _blind_verdicts(assessment, spec, request)
+    if assessment.review and assessment.status != "exploratory":
+        review = assessment.review.as_first_judged(assessment.lock)
+        compared = {None, *(each.criterion for each in review.previous_verdicts(assessment.lock))}
+        assessment = replace(assessment, review=review)
+        findings = (f for f in find(assessment, assessment.table) if f.criterion in compared)
+        assessment = replace(assessment, findings=tuple(findings))
+    whole = replace(assessment, original_criteria=verdicts, caveats=all_caveats(assessment))
+    return worded(publishable(whole))
 
 
-def _blind_verdicts(assessment: Assessment, like: Spec, read: Reader) -> tuple[Verdict, ...]:
-    """The verdicts of the last plan that was fixed before outcomes were read."""
-    entry = assessment.lock.blind_entry
+def _without_passes_on_what_is_left(assessment: Assessment) -> Assessment:
+    """Let no criterion across periods pass once some period's outcomes have vanished."""
+    if not ((review := assessment.review) and review.vanished(assessment.lock)):
+        return assessment
+    metrics, own = assessment.table.metrics, review[review.reported]
+    criteria = tuple(without_a_pass(v) if is_across(metrics, v.row) else v for v in own.criteria)
+    periods = tuple(own._replace(criteria=criteria) if p is own else p for p in review.periods)
+    return worded(replace(assessment, criteria=criteria, review=replace(review, periods=periods)))
+
+
+def _blind_verdicts(
+    assessment: Assessment, like: Spec, request: _Request | None
+) -> tuple[Verdict, ...]:
+    """Judge the last blind plan again if the data still allow, or else find its record."""
+    lock, review, entry = assessment.lock, assessment.review, assessment.lock.blind_entry
     assert entry is not None and entry.plan is not None
     spec = entry.plan.spec(like)
-    if not spec.criteria:
-        return ()
-    try:  # a period's verdicts rest on other periods too, so the recorded ones stand
-        cohort = None if assessment.review else read(spec)
-        if cohort and not data_changes(entry.plan, spec, Run(cohort.predictions.digests)):
-            return assess(
-                Subject(spec, entry.plan, assessment.lock, "locked"),
-                AnalysedRows(spec, entry.plan.protocol, cohort),
-            ).criteria
-    except InputError:
-        pass  # the data no longer hold what that plan needs; the history may hold its verdicts
-    for reading in reversed(assessment.lock.readings):
-        if reading.fingerprint == entry.fingerprint and reading.verdicts:
-            note = f"As recorded on {reading.moment[0][:10]}"
-            note += "; its data are no longer at hand" * (not assessment.review)
-            return tuple(
-                Verdict.from_dict(v | {"note": note, "reason": note}) for v in reading.verdicts
-            )
+    is_whole = bool(spec.periods) == bool(review) and not (review and review.vanished(lock))
+    if request and spec.criteria and is_whole:
+        with suppress(InputError):
+            again = request._replace(period=review.reported if review else None, progress=None)
+            return _assessed(spec, lock, entry, again).criteria
+    found: dict[int, list[Verdict]] = {}
+    for reading in (each for each in lock.under(entry) if each.fingerprint == entry.fingerprint):
+        is_own, parts = reading in lock.readings, defaultdict(list)
+        for criterion, verdict in recorded_verdicts(lock, reading):
+            if is_own or criterion in lock.criteria_across:
+                parts[verdict.criterion].append(verdict)
+        found |= parts
     note = "Never judged, and its data are no longer at hand"
     return tuple(
-        Verdict(number, "", Row(Key(), c.metric, reason=note), "inconclusive", note)
-        for number, c in enumerate(spec.criteria, 1)
+        verdict
+        for number, criterion in enumerate(spec.criteria, 1)
+        for verdict in found.get(number)
+        or [Verdict(number, "", Row(Key(), criterion.metric, reason=note), "inconclusive", note)]
     )

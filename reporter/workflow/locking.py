@@ -1,23 +1,33 @@
 """Locking and amending a plan."""
 
 import getpass
+from functools import partial
 from typing import Literal
 
 from reporter.analysis.size import check_size
 from reporter.data.cohort import Predictions
 from reporter.data.reading import Source, read_predictions
 from reporter.errors import InputError
+from reporter.files import file_errors
 from reporter.protocol.comparing import data_changes, spec_changes
 from reporter.protocol.fixing import fix_plan
 from reporter.protocol.history import Lock
 from reporter.protocol.plan import Plan, Run
 from reporter.protocol.store import lock_path, update_lock
 from reporter.spec.model import Spec
-from reporter.workflow.earlier_readings import Witness, locks_near
-from reporter.workflow.registering import period_changes, period_runs, periods_gone, with_periods
+from reporter.workflow.earlier_readings import ReadingMatcher, Runs, locks_near
+from reporter.workflow.registering import (
+    baseline_moved,
+    every_run,
+    period_changes,
+    period_runs,
+    periods_gone,
+    with_periods,
+)
 from reporter.workflow.study import SpecSource, changed_plan, not_locked, open_study
 
 
+@file_errors()
 def lock(
     spec: SpecSource,
     data: Source | None = None,
@@ -31,20 +41,19 @@ def lock(
     `timestamp` gives the URL of an RFC 3161 authority.
     """
     spec, _ = open_study(spec, data)
-    runs = period_runs(spec, data)
 
     def extend(history: Lock) -> Lock:
+        runs = period_runs(history.plan.reading(spec) if history.plan else spec, data)
         if not history.plan:
-            history = _with_plan(history, spec, data, read_predictions(spec, data), author)
-        elif changes := changes_since(history.plan, spec, data)[0] + _in_periods(
-            history, spec, runs
-        ):
+            history = _with_plan(history, spec, data, read_predictions(spec, data), runs, author)
+        elif changes := changes_since(history, spec, data, runs)[0]:
             raise changed_plan(spec, changes)
         return _stamped(with_periods(history, runs), timestamp)
 
     return update_lock(lock_path(spec), extend)
 
 
+@file_errors()
 def amend(
     spec: SpecSource,
     data: Source | None = None,
@@ -60,34 +69,38 @@ def amend(
     if severity not in ("minor", "major"):
         raise InputError(f"An amendment is 'minor' or 'major', not '{severity}'.")
     spec, _ = open_study(spec, data)
-    runs = period_runs(spec, data)
 
     def extend(history: Lock) -> Lock:
         if not history.plan:
             raise not_locked(spec)
-        changes, predictions = changes_since(history.plan, spec, data)
-        if not (changes := changes + _in_periods(history, spec, runs)):
+        runs = period_runs(history.plan.reading(spec), data)
+        changes, predictions = changes_since(history, spec, data, runs)
+        if not changes:
             if history.plan_entry and history.plan_entry.reason == reason.strip():
                 return _stamped(history, timestamp)  # as when a notebook's cell is run again
             raise InputError(f"{spec.origin.path.name}: nothing to amend; it matches its lock.")
         if history.plan.reading(spec).origin != spec.origin:
-            predictions = read_predictions(spec, data)
+            predictions, runs = read_predictions(spec, data), period_runs(spec, data)
         details = {"reason": reason.strip(), "severity": severity, "changes": changes}
-        history = _with_plan(history, spec, data, predictions, author, **details)
+        history = _with_plan(history, spec, data, predictions, runs, author, **details)
         return _stamped(with_periods(history, runs), timestamp)
 
     return update_lock(lock_path(spec), extend)
 
 
-def changes_since(plan: Plan, spec: Spec, data: Source | None) -> tuple[list[str], Predictions]:
-    """How the spec and the predictions differ from a plan; and those, as the plan reads them."""
+def changes_since(
+    history: Lock, spec: Spec, data: Source | None, runs: dict[str, Run]
+) -> tuple[list[str], Predictions]:
+    """List how the spec and data differ from the plan in force, and read the data as it does."""
+    plan, registered = history.plan, history.periods if runs else {}
+    assert plan is not None
     predictions = read_predictions(plan.reading(spec), data)
-    changes = spec_changes(plan, spec) + data_changes(plan, spec, Run(predictions.digests))
+    changes = spec_changes(plan, spec)
+    changes += baseline_moved(registered, spec, runs) or data_changes(
+        plan, spec, Run(predictions.digests)
+    )
+    changes += periods_gone(registered, runs) + period_changes(registered, spec, runs)
     return changes, predictions
-
-
-def _in_periods(history: Lock, spec: Spec, runs: dict[str, Run]) -> list[str]:
-    return periods_gone(history, list(runs)) + period_changes(history, spec, runs)
 
 
 def new_plan(spec: Spec, predictions: Predictions) -> Plan:
@@ -101,18 +114,20 @@ def _with_plan(
     spec: Spec,
     data: Source | None,
     predictions: Predictions,
+    runs: dict[str, Run],
     author: str | None,
     **amendment: object,
 ) -> Lock:
     plan = new_plan(spec, predictions)
-    witness = Witness(spec, plan.run, lambda theirs: read_predictions(theirs, data))
-    history = witness.carried(history, locks_near(spec.origin.path.parent), keep_all=True)
+    own: Runs = dict(runs.items()) or {None: plan.run}
+    matcher = ReadingMatcher(spec, own, partial(every_run, data=data), has_every_period=True)
+    history = matcher.carried(history, locks_near(spec.origin.path.parent), keep_all=True)
     return history.append(
         "amended" if amendment else "locked",
         author=author or _user(),
         fingerprint=plan.fingerprint,
         outcomes_in_file=predictions.outcomes_in_file,
-        plan=plan,
+        plan=plan.to_dict(),
         **amendment,
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from reporter.errors import InputError
-from reporter.files import Folder
+from reporter.files import Folder, file_errors
 from reporter.report.formats import RESULTS
 from reporter.report.outputs import paper_files
 from reporter.wording.numbers import joined
@@ -29,6 +29,7 @@ class Summarised(NamedTuple):
     failed: tuple[Path, ...]  # the reports that fail verification
 
 
+@file_errors()
 def summary(
     reports: _Path | Iterable[_Path],
     path: _Path,

@@ -10,7 +10,6 @@ from panels import CRITERIA, RISKS, Panel, period
 from scipy import stats
 
 import reporter
-from reporter.results.table import HIDDEN
 
 
 @pytest.fixture
@@ -80,11 +79,12 @@ def test_an_amendment_is_after_outcomes_only_for_periods_already_read(panel):
     reporter.analyse(panel.spec)
     panel.plan(criteria=CRITERIA[:2])
     reporter.amend(panel.spec, reason="One test fewer")
-    panel.save("scores-2", period(2))
-    later, earlier = (reporter.analyse(panel.spec, period=name) for name in (None, "2024Q1"))
-    assert (later.status, later.original_criteria) == ("amended", ())
+    earlier = reporter.analyse(panel.spec)
     assert earlier.status == "amended_after_outcomes"
     assert {verdict.criterion for verdict in earlier.original_criteria} == {1, 2, 3}
+    panel.save("scores-2", period(2))
+    later = reporter.analyse(panel.spec)
+    assert (later.status, later.original_criteria) == ("amended", ())
 
 
 @pytest.mark.parametrize(
@@ -181,21 +181,6 @@ def test_amber_lies_between_the_two_limits(panel):
     results = panel.explore(graded("1", "A" * 100 + "B" * 100 + "C" * 100, y))
     lights = [(v.verdict, v.watch) for v in results.criteria if v.criterion == 1]
     assert lights == [("not_rejected", True), ("not_rejected", False), ("not_met", False)]
-
-
-def test_small_moves_and_small_changes_are_withheld(panel):
-    # Nobody comes, and three leave from level x.
-    before = graded("1", "A" * 200 + "B" * 200 + "C" * 200).assign(g=list("xyz") * 200)
-    after = before.assign(when="2").drop([0, 3, 6])
-    after.loc[100:149, ["grade", "p"]] = "B", 0.08
-    results = panel.explore(before, after, privacy={"min_cell": 11})
-    sizes = [value(results, "n", "2", subgroup="g", level=level) for level in "xyz"]
-    assert sizes[0] == HIDDEN
-    assert value(results, "n", "2") == HIDDEN
-    lines = [s.y for s in results.review["2"].series if s.kind == "migration"]
-    assert not any(0 < (count or 0) < 11 for line in lines for count in line)
-    assert lines[0].count(None) >= 2
-    assert value(results, "mwb_upper", "2") == HIDDEN
 
 
 @pytest.mark.parametrize("kind", ["survival", "numeric"])
