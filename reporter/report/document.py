@@ -114,7 +114,7 @@ class Outline:
 
 @dataclass
 class Document(Outline):
-    """Of one study."""
+    """The report or plan of one study."""
 
     subject: Subject
 
@@ -189,7 +189,7 @@ def _place_caveats(view: ReportView, body: dict[str, list[Block]]) -> None:
 def _prose(text: str) -> list[Block]:
     paragraphs = [" ".join(part.split()) for part in text.split("\n\n") if part.strip()]
     return [
-        Text(part, "Author’s note." * (not i), "commentary") for i, part in enumerate(paragraphs)
+        Text(part, "" if i else "Author’s note.", "commentary") for i, part in enumerate(paragraphs)
     ]
 
 
@@ -224,7 +224,7 @@ def number(document: Outline) -> None:
     # Detail has numbers of its own, so that the others are alike in every format, with no gaps.
     seen: Counter[tuple[str, str]] = Counter()
     for outer in (block for section in document.sections for block in section.blocks):
-        prefix = "S" * isinstance(outer, Folded)
+        prefix = "S" if isinstance(outer, Folded) else ""
         for block in unfolded([outer]):
             if isinstance(block, Exhibit):
                 seen[prefix, block.kind] += 1

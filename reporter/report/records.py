@@ -17,13 +17,13 @@ class Records(NamedTuple):
 
 
 def _with_period(assessment: Assessment, columns: Iterable[str]) -> list[str]:
-    return ["period"] * bool(assessment.review) + list(columns)
+    return ["period", *columns] if assessment.review else list(columns)
 
 
 def result_records(assessment: Assessment) -> Records:
-    """Of every period. One that is across periods has none."""
-    is_periodic = bool(assessment.review)
-    lines = [[period] * is_periodic + [*row.flat] for period, row in assessment.every_row()]
+    """List the results of every period. A row that is across periods names none."""
+    rows = assessment.every_row()
+    lines = [[period, *row.flat] if assessment.review else [*row.flat] for period, row in rows]
     return Records(_with_period(assessment, COLUMNS), lines)
 
 

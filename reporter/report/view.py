@@ -3,7 +3,14 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from reporter.report.blocks import Blocks, Heading, TableCell, TableColumn, text_column
+from reporter.report.blocks import (
+    Blocks,
+    Heading,
+    PrintedTable,
+    TableCell,
+    TableColumn,
+    text_column,
+)
 from reporter.report.sections.titles import PLAN_TITLES, TITLES
 from reporter.results.assessment import Assessment, Projection
 from reporter.results.conclusions import Caveat
@@ -24,7 +31,7 @@ _FIGURE_SPACE, _EN_SPACE = "\u2007", "\u2002"
 class View(Voice[Spoken]):
     @cached_property
     def metrics(self) -> list[Metric]:
-        """Those that have a row, in the order of their declaration."""
+        """The metrics that have a row, in the order of their declaration."""
         present = {row.metric for row in self.table}
         return [metric for name, metric in self.table.metrics.items() if name in present]
 
@@ -34,7 +41,7 @@ class View(Voice[Spoken]):
     @property
     def size_metrics(self) -> list[Metric]:
         """The counts that stand beside every estimate."""
-        return self.having(Role.COUNTS, *[Role.EXPOSURE] * self.has_exposure)
+        return self.having(Role.COUNTS) + (self.having(Role.EXPOSURE) if self.has_exposure else [])
 
     def anchor(self, section: str, key: Key) -> str:
         """A name for the table or figure in a section that is about the key's target and subgroup.
@@ -69,7 +76,7 @@ class View(Voice[Spoken]):
         return TableColumn(heading, cells, metrics=frozenset([rows[0].metric]))
 
     def columns(self, metrics: Iterable[MetricRef], keys: Sequence[Key]) -> list[TableColumn]:
-        """A role stands for every metric that has it."""
+        """Make a column for each metric. A role stands for every metric that has it."""
         found = (
             self.having(each) if isinstance(each, Role) else [self.metric(each)] for each in metrics
         )
@@ -78,15 +85,26 @@ class View(Voice[Spoken]):
     def level_column(self, keys: Sequence[Key]) -> TableColumn:
         return text_column("Group", list(map(self.level_name, keys)))
 
+    def level_table(
+        self, caption: str, keys: Sequence[Key], columns: Iterable[TableColumn], note: str = ""
+    ) -> PrintedTable:
+        """Lay out a row for each level, under its subgroup. The whole cohort's row is a total."""
+        totals = frozenset(place for place, key in enumerate(keys) if key.level is None)
+        headings = [self.subgroup_name(key) or None for key in keys]
+        return PrintedTable(caption, [self.level_column(keys), *columns], headings, totals, note)
+
+    def model_column(self, keys: Iterable[Key]) -> TableColumn:
+        return text_column("Model", [self.model_name(key.model) for key in keys])
+
     def bin_column(self, keys: Sequence[Key]) -> TableColumn:
-        """For bins of one model and target."""
+        """Name the bins of one model and target."""
         names = self.bin_names(keys[0])
         texts = [names[key.bin - 1] if key.bin else "All" for key in keys]
         if self.grades(keys[0]):
             return text_column("Grade", texts)
         digits = len(str(len(names)))
         return text_column(
-            f"Bin of {self.words.predicted} {'risk' if self.spec.is_probability else 'value'}",
+            f"Bin of {self.words.predicted} {self.terms.prediction}",
             [
                 f"{key.bin:{_FIGURE_SPACE}>{digits}}{_EN_SPACE}{text.replace(' ', NBSP)}"
                 if key.bin
@@ -108,17 +126,17 @@ class ReportView(View[Assessment]):
         return [c._replace(subgroup=c.subgroup and self.name(c.subgroup)) for c in own]
 
     def series(self, kind: SeriesKind, key: Key, part: str | None = None) -> Series | None:
-        """None if it is absent or has no point left to draw."""
+        """Find a series, unless it is absent or has no point left to draw."""
         series = self._series.get((kind, key.model, key.target, part))
         return series if series and any(y is not None for y in series.y) else None
 
     def thresholds(self, target: Target) -> list[Key]:
-        """The planned ones, as keys for no model."""
+        """Give the planned thresholds, as keys for no model."""
         return [Key(target=target, threshold=t) for t in self.spec.thresholds_for(target)]
 
     @property
     def has_back_test(self) -> bool:
-        """Whether it is printed, and is then the one table by grade."""
+        """Whether the back-test is printed, and is then the one table by grade."""
         return self.spec.profile == "credit" and bool(self.having(Role.BACK_TEST))
 
     def event_heading(self, key: Key) -> Blocks:

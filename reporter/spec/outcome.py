@@ -1,5 +1,6 @@
 """The kinds of outcome. Each says what it is; later layers go by its form."""
 
+from collections.abc import Callable
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, get_args
 
 from pydantic import Field, Tag, model_validator
@@ -23,6 +24,7 @@ DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 # How an outcome is stored, and so how it is read and analysed: as a code for each row, as a code
 # with a time, or as a number.
 Form = Literal["status", "time", "amount"]
+Namer = Callable[[str], str]
 
 
 class Target(NamedTuple):
@@ -34,11 +36,6 @@ class Target(NamedTuple):
 
 class BaseOutcome(Section):
     form: ClassVar[Form]
-    event_noun: ClassVar[str] = "event"  # what its count of events counts
-    # What most often lies behind predictions that rank the wrong way round.
-    inversion_cause: ClassVar[str] = (
-        "the column holds the chance of avoiding the event, or that the outcome's codes are swapped"
-    )
 
     @property
     def event_names(self) -> tuple[str, ...]:
@@ -51,7 +48,7 @@ class BaseOutcome(Section):
 
     @property
     def other_columns(self) -> tuple[str, ...]:
-        """Those that it needs as well, which may stand with the predictions."""
+        """The further columns that it needs, which may stand with the predictions."""
         return ()
 
     @property
@@ -64,7 +61,7 @@ class BaseOutcome(Section):
 
     @property
     def unit_name(self) -> str:
-        """Of time, or of the amount."""
+        """The unit of time, or of the amount."""
         return ""
 
     @property
@@ -73,7 +70,7 @@ class BaseOutcome(Section):
 
     @property
     def stake_column(self) -> str | None:
-        """Of a risk: what each row stands to lose, which is shown beside the counts."""
+        """The column of what each row with a risk stands to lose, which is shown beside the counts."""
         return None
 
     @property
@@ -91,7 +88,7 @@ class BaseOutcome(Section):
 
     @property
     def covariates(self) -> tuple[str, ...]:
-        """Of a model for censoring."""
+        """The columns of the model for censoring."""
         return ()
 
     @property
@@ -105,20 +102,24 @@ class BaseOutcome(Section):
 
     @property
     def status_codes(self) -> tuple[tuple[str, ...], ...]:
-        """Of a status with no time: the codes for no event, and then each event's."""
+        """The codes of a status with no time: those for no event, and then each event's."""
         raise NotImplementedError
 
-    def described(self, horizon: str) -> str:
-        """For the plan. `horizon` is in words."""
+    def described(self, horizon: str, name: Namer = str) -> str:
+        """Describe the outcome for the plan, given the horizon in words and the reader's names."""
         raise NotImplementedError
 
     def in_brief(self, horizon: str) -> str:
-        """For page one."""
+        """Describe the outcome in a few words, for page one."""
         raise NotImplementedError
 
 
 def quoted(codes: tuple[str, ...]) -> str:
     return " or ".join(f"“{code}”" for code in codes)
+
+
+def _coding(codes: dict[str, tuple[str, ...]], name: Namer) -> str:
+    return "; ".join(f"{name(event)} if {quoted(own)}" for event, own in codes.items())
 
 
 def _check_distinct(*groups: tuple[str, ...]) -> None:
@@ -146,10 +147,6 @@ Horizons = Annotated[
 
 class TimedOutcome(BaseOutcome):
     form: ClassVar[Form] = "time"
-    inversion_cause: ClassVar[str] = (
-        "the column holds the probability of survival and not the risk, which is 1 minus that, or "
-        "that the status codes are swapped"
-    )
 
     time: Name | None = None
     start: Name | None = None
@@ -203,14 +200,16 @@ class TimedOutcome(BaseOutcome):
             return self.censoring
         return "cox" if self.covariates else "strata"
 
-    def described(self, horizon: str) -> str:
-        events = "; ".join(f"{name} if {quoted(codes)}" for name, codes in self.event_codes.items())
+    def described(self, horizon: str, name: Namer = str) -> str:
+        events = _coding(self.event_codes, name)
         which = "Which event came first" if len(self.event_names) > 1 else "Whether the event came"
-        time = self.time or f"{self.start} to {self.end}"
-        return f"{which}, within {horizon} (column {time}). By column {self.status}: {events}."
+        time = " to ".join(name(column) for column in (self.time, self.start, self.end) if column)
+        return (
+            f"{which}, within {horizon} (column {time}). By column {name(self.status)}: {events}."
+        )
 
     def in_brief(self, horizon: str) -> str:
-        return f"Within {horizon}" + " (competing risks)" * (len(self.event_names) > 1)
+        return f"Within {horizon}" + (" (competing risks)" if len(self.event_names) > 1 else "")
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -276,10 +275,10 @@ class Binary(BaseOutcome):
     def status_codes(self) -> tuple[tuple[str, ...], ...]:
         return self.no_event, self.event
 
-    def described(self, horizon: str) -> str:
+    def described(self, horizon: str, name: Namer = str) -> str:
         return (
-            f"Whether {self.name} occurred: column {self.column} is {quoted(self.event)} if so, "
-            f"and {quoted(self.no_event)} if not."
+            f"Whether {name(self.name)} occurred: column {name(self.column)} is "
+            f"{quoted(self.event)} if so, and {quoted(self.no_event)} if not."
         )
 
     def in_brief(self, horizon: str) -> str:
@@ -293,7 +292,6 @@ class Binary(BaseOutcome):
 
 class Multiclass(BaseOutcome):
     form: ClassVar[Form] = "status"
-    inversion_cause: ClassVar[str] = "the classes' columns or codes are swapped"
 
     kind: Literal["multiclass"]
     column: Name
@@ -316,9 +314,9 @@ class Multiclass(BaseOutcome):
     def status_codes(self) -> tuple[tuple[str, ...], ...]:
         return (), *self.classes.values()
 
-    def described(self, horizon: str) -> str:
-        classes = "; ".join(f"{name} if {quoted(codes)}" for name, codes in self.classes.items())
-        return f"Which class a case is in. By column {self.column}: {classes}."
+    def described(self, horizon: str, name: Namer = str) -> str:
+        classes = _coding(self.classes, name)
+        return f"Which class a case is in. By column {name(self.column)}: {classes}."
 
     def in_brief(self, horizon: str) -> str:
         return f"One of {len(self.classes)} classes"
@@ -333,8 +331,6 @@ class Multiclass(BaseOutcome):
 
 class Numeric(BaseOutcome):
     form: ClassVar[Form] = "amount"
-    event_noun: ClassVar[str] = "non-zero outcome"
-    inversion_cause: ClassVar[str] = "the predictions and the outcome have opposite signs"
 
     kind: Literal["numeric"]
     name: Name = "outcome"
@@ -371,14 +367,14 @@ class Numeric(BaseOutcome):
     def row_cap(self) -> float | None:
         return self.cap
 
-    def described(self, horizon: str) -> str:
+    def described(self, horizon: str, name: Namer = str) -> str:
         unit = f", in {self.unit}" if self.unit else ""
-        per = f", per unit of exposure (column {self.exposure})" if self.exposure else ""
+        per = f", per unit of exposure (column {name(self.exposure)})" if self.exposure else ""
         cap = f" Each row’s amount is capped at {self.cap:,.12g}." if self.cap else ""
-        return f"The amount of {self.name} (column {self.column}){unit}{per}.{cap}"
+        return f"The amount of {name(self.name)} (column {name(self.column)}){unit}{per}.{cap}"
 
     def in_brief(self, horizon: str) -> str:
-        return (self.unit or "Numeric") + " by exposure" * bool(self.exposure)
+        return (self.unit or "Numeric") + (" by exposure" if self.exposure else "")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

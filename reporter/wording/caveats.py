@@ -51,7 +51,7 @@ def _when(voice: Speaker, key: Key) -> str:
 
 def _whose(voice: Speaker, key: Key) -> str:
     """Name the model, event and horizon, where there is more than one to choose from."""
-    event = f" for {voice.name(str(key.event))}" if len(voice.spec.events) > 1 else ""
+    event = f" for {voice.event_name(key)}" if len(voice.spec.events) > 1 else ""
     return voice.the_model(key) + event + _when(voice, key)
 
 
@@ -170,7 +170,9 @@ def inverted_ranking(voice: Speaker, keys: list[Key]) -> str:
     fact = f"Higher predictions go with lower outcomes: the {label} is {listed(values)}."
     if keys[0].subgroup:
         return f"{fact} Nothing was flipped."
-    cause = voice.spec.outcome.inversion_cause
+    cause = voice.terms.inversion
+    if voice.spec.outcome.is_exhaustive:
+        cause = "the classes' columns or codes are swapped"
     if all(key.model in voice.spec.scores for key in keys):
         cause = "the score runs the other way"
     return f"{fact} The likely cause is that {cause}. Nothing was flipped. {_BLOCKED}"
@@ -359,7 +361,7 @@ def small_group(
     voice: Speaker, subgroup: str | None, weak: list[Key], sound: list[Key], bins: int, few: int
 ) -> str:
     spec, limits, said = voice.spec, voice.spec.caveats, []
-    noun = spec.outcome.event_noun
+    noun = voice.terms.event
 
     def counts(key: Key) -> str:
         n, seen = (voice.table.value(role, key) for role in (Role.SIZE, Role.EVENTS))
@@ -372,7 +374,7 @@ def small_group(
             said.append(f"{results} are imprecise in {places}.")
         else:
             said.append(f"{results} rest on only {counts(next(keys))}, so they are imprecise.")
-    said += [f"Those for {voice.name(str(key.event))} rest on {counts(key)}." for key in sound]
+    said += [f"Those for {voice.event_name(key)} rest on {counts(key)}." for key in sound]
     if weak:
         events = "each with and without the event" if spec.is_probability else f"{noun}s"
         said.append(
@@ -392,7 +394,7 @@ def small_group(
 
 @titled("Rows left out")
 def excluded_rows(voice: Speaker) -> str:
-    flow, said = voice.subject.flow, []
+    flow, said = voice.flow, []
     if flow.excluded:
         reasons = [why if n is None else f"{why}: {n:,}" for why, n in flow.excluded.items()]
         how_many = "Some rows"
@@ -424,7 +426,7 @@ def unused_rule(voice: Speaker, values: list[list[str]]) -> str:
 
 @titled("Missing subgroup values")
 def missing_subgroup(voice: Speaker, key: Key) -> str:
-    n, total = voice.table.value(Role.SIZE, key), voice.subject.flow.analysed
+    n, total = voice.table.value(Role.SIZE, key), voice.flow.analysed
     cases = f"{_cases(voice, n)} ({percent(n / total)})" if n and total else _cases(voice, None)
     level = voice.name(str(key.subgroup), key.level)
     return f"There is no value of {voice.subgroup_name(key)} for {cases}, shown as {level}."

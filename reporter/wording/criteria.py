@@ -107,7 +107,7 @@ def headline(criteria: Sequence[Judged]) -> str:
     if not criteria:
         return "The plan sets no acceptance criteria, so there is no verdict"
     if len(criteria) == 1:
-        amber = ", but amber" * (criteria[0].light == "amber")
+        amber = ", but amber" if criteria[0].light == "amber" else ""
         return f"The one acceptance criterion is {in_words(criteria[0].outcome)}{amber}"
     counts = Counter(criterion.light for criterion in criteria)
     if len(counts) == 1:

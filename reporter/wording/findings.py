@@ -25,7 +25,7 @@ def row_of(voice: Speaker, finding: Finding) -> Row:
 
 
 def _side_by_side(voice: Speaker, gap: Finding) -> str:
-    """'10.3% observed against 12.8% predicted', if both can be shown."""
+    """Say '10.3% observed against 12.8% predicted', if both can be shown."""
     observed, predicted = (voice.table.get(r, gap.key) for r in (Role.OBSERVED, Role.PREDICTED))
     if observed.estimate is None or predicted.estimate is None:
         return ""
@@ -42,7 +42,7 @@ def _side_by_side(voice: Speaker, gap: Finding) -> str:
 
 
 def evidence(voice: Speaker, row: Row) -> str:
-    """'O/E ratio 0.81, 95% CI 0.67 to 0.97; 103 events in 1,000 cases'."""
+    """Quote a row, as in 'O/E ratio 0.81, 95% CI 0.67 to 0.97; 103 events in 1,000 cases'."""
     metric = voice.metric(row.metric)
     numbers = ", ".join(filter(None, voice.with_limits(row, metric.mark)))
     parts = (f"{inline(voice.label(metric))} {numbers}", voice.counts(row.key))
@@ -54,7 +54,7 @@ def gap_claim(voice: Speaker, gap: Finding) -> str:
 
 
 def level(voice: Speaker, key: Key) -> str:
-    """Observed against predicted, in the whole cohort."""
+    """Set observed against predicted, in the whole cohort."""
     (gap,), words, outcome = found(voice, "level", key), voice.words, voice.outcome(key)
     row, both = row_of(voice, gap), _side_by_side(voice, gap)
     if row.estimate is None:
@@ -74,12 +74,12 @@ def level(voice: Speaker, key: Key) -> str:
     if row.estimate == mark:
         lay = "equal to"
     estimate, limits = voice.with_limits(row, mark)
-    whose = f" of {voice.the_model(key)}" * (key.model != voice.spec.primary_model)
+    whose = f" of {voice.the_model(key)}" if key.model != voice.spec.primary_model else ""
     label, counts = inline(voice.label(gap.metric)), voice.counts(key)
     return (
         f"For {outcome}, the result was {lay} the prediction{whose} "
         f"({', '.join(filter(None, (both, f'{label} {estimate}')))}), but "
-        + f"with {counts} " * bool(counts)
+        + (f"with {counts} " if counts else "")
         + f"the true {label} could be anywhere from {limits.partition(' ')[2]} (95%{NBSP}CI)."
     )
 
@@ -120,15 +120,19 @@ def slope(voice: Speaker, key: Key) -> str:
 
 
 def calibration(voice: Speaker, key: Key) -> str:
-    """Level and slope, in the findings' order."""
+    """Tell of level and slope, in the findings' order."""
     tell = {"level": level, "level_by_exposure": level_by_exposure, "slope": slope}
     questions = (f.question for f in voice.subject.findings if f.key == key)
     return joined(*(tell[question](voice, key) for question in questions if question in tell))
 
 
+def _for_outcome(voice: Speaker, key: Key) -> str:
+    return f" for {voice.outcome(key)}" if len(voice.spec.targets) > 1 else ""
+
+
 def ranking(voice: Speaker, key: Key) -> str:
     row, label = voice.table.get(Role.RANKING, key), f"The {voice.label(Role.RANKING)}"
-    label += f" for {voice.outcome(key)}" * (len(voice.spec.targets) > 1)
+    label += _for_outcome(voice, key)
     if row.estimate is None:
         return lacking(label, row)
     chance = voice.metric(Role.RANKING).chance
@@ -138,16 +142,12 @@ def ranking(voice: Speaker, key: Key) -> str:
     )
 
 
-def tested_auc(voice: Speaker) -> str:
-    return "the rating’s AUC" if voice.spec.is_probability else "the generalised AUC"
-
-
 def auc_test(voice: Speaker, key: Key) -> str:
     now, test = (voice.table.get(role, key) for role in (Role.RATING_AUC, Role.AUC_FELL))
     if voice.spec.initial_auc is None or now.estimate is None or test.estimate is None:
         return ""
     return (
-        f"{capital(tested_auc(voice))} is {voice.with_limits(now)[0]}, against "
+        f"{capital(voice.terms.tested_auc)} is {voice.with_limits(now)[0]}, against "
         f"{plain(voice.spec.initial_auc)} at initial validation "
         f"(one-sided {voice.p_value(test)} for a fall)."
     )
@@ -158,7 +158,7 @@ def discrimination(voice: Speaker, key: Key) -> str:
 
 
 def differences(voice: Speaker, key: Key, versus: str) -> list[Finding]:
-    """By the field's own score, and by ranking."""
+    """Find the comparisons with `versus`: by the field's own score, and by ranking."""
     both = (*found(voice, "score", key), *found(voice, "ranking", key))
     return [finding for finding in both if finding.key.versus == versus]
 
@@ -183,7 +183,7 @@ def _other(voice: Speaker, finding: Finding) -> str:
 
 def comparison_claim(voice: Speaker, finding: Finding) -> str:
     model = voice.the_model(finding.key)
-    of = f" for {voice.outcome(finding.key)}" * (len(voice.spec.targets) > 1)
+    of = _for_outcome(voice, finding.key)
     if finding.key.versus is None:
         return f"{model} ranks worse than chance{of}"
     return f"{model} {_predicate(voice, finding)} {_other(voice, finding)}{of}"
@@ -191,12 +191,12 @@ def comparison_claim(voice: Speaker, finding: Finding) -> str:
 
 def _difference(voice: Speaker, finding: Finding) -> str:
     numbers = ", ".join(filter(None, voice.with_limits(row_of(voice, finding), 0)))
-    doubt = "; too few events to trust the interval" * (finding.answer == "too_few")
+    doubt = "; too few events to trust the interval" if finding.answer == "too_few" else ""
     return f"(difference in {inline(voice.label(finding.metric))} {numbers}{doubt})"
 
 
 def comparison(voice: Speaker, key: Key, versus: str) -> str:
-    """One model against the reference or the first model. What is shown comes first."""
+    """Compare one model with the reference or the first model. What is shown comes first."""
     both = differences(voice, key, versus)
     known = sorted((f for f in both if f.answer != "no_estimate"), key=lambda f: not f.is_shown)
     if not known:
@@ -214,7 +214,7 @@ def comparison(voice: Speaker, key: Key, versus: str) -> str:
 
 
 def benefit(voice: Speaker, key: Key) -> str:
-    """The planned thresholds at which the model beats both flagging all and flagging none."""
+    """Name the thresholds at which the model beats both flagging all and flagging none."""
     known = [
         f for f in found(voice, "benefit", key) if f.answer != "no_estimate" and not f.is_sparse
     ]

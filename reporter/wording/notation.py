@@ -34,7 +34,7 @@ class Notation(NamedTuple):
             return f">{1 - _SMALLEST_P}"
         scaled = value * self.factor
         if abs(scaled) >= 1e13 or (scaled and self.places > _MOST_PLACES):
-            digits, power = f"{scaled:{'+' * self.is_signed}.2e}".split("e")
+            digits, power = format(scaled, "+.2e" if self.is_signed else ".2e").split("e")
             return f"{digits}e{int(power)}".replace("-", "−") + self.suffix
         return (
             fixed(scaled, self.places if self.places <= _MOST_PLACES else 0, self.is_signed)
@@ -49,7 +49,7 @@ class Notation(NamedTuple):
         return f"{limit(row.lower)}{NBSP}to{NBSP}{upper}"
 
     def telling_apart(self, pairs: Iterable[tuple[float, float]]) -> "Notation":
-        """With more places, where two numbers that differ would otherwise look the same."""
+        """Add places where two numbers that differ would otherwise look the same."""
         notation, differing = self, [(a, b) for a, b in pairs if abs(a - b) > 1e-12 * abs(a)]
         for _ in range(_MOST_EXTRA_PLACES):
             if all(notation(a) != notation(b) for a, b in differing):
@@ -77,7 +77,7 @@ def for_risk(risk: float) -> Notation:
 def notation_for(
     metric: Metric, rows: Sequence[Row], is_probability: bool, typical: float | None
 ) -> Notation:
-    """For rows of one metric. `typical` is the size of the outcome in their cells."""
+    """Choose the notation for rows of one metric, given the outcome's `typical` size there."""
     first, unit = rows[0], metric.unit
     sizes = [
         max(abs(r.estimate or 0), ((r.upper or r.lower or 0) - (r.lower or 0)) / 2) for r in rows

@@ -16,8 +16,8 @@ def decimals_for(value: float, digits: int = 3) -> int:
 
 
 def fixed(value: float, places: int, signed: bool = False) -> str:
-    """With thousands separators and a true minus sign; what rounds to zero has no sign."""
-    sign = "" if not round(value, places) else "−" if value < 0 else "+" * signed
+    """Write a number with thousands separators and a true minus sign; zero has no sign."""
+    sign = "" if not round(value, places) else "−" if value < 0 else "+" if signed else ""
     return f"{sign}{abs(value):,.{places}f}"
 
 
@@ -42,12 +42,12 @@ def counted(count: float, noun: str) -> str:
 def listed(
     items: Sequence[str], separator: str = ", ", last: str = "and", most: int = _MOST_LISTED
 ) -> str:
-    """'a, b and c', cut short where the list is long."""
+    """Join items as 'a, b and c', cut short where the list is long."""
     shown = list(items[:most])
     if len(items) > most:
         shown.append(f"{len(items) - most:,} more")
     before_last = f" {last} " if separator == ", " else separator
-    return separator.join(shown[:-1]) + before_last * (len(shown) > 1) + shown[-1]
+    return separator.join(shown[:-1]) + before_last + shown[-1] if shown[1:] else shown[0]
 
 
 def inline(label: str) -> str:

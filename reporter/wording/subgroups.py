@@ -84,7 +84,7 @@ def extremes(voice: Speaker, pool: Key, name: str) -> list[Row]:
 
 def _range(voice: Speaker, pool: Key, name: str) -> str:
     rows = (voice.table.get(Role.RATIO, key) for key in voice.levels(pool, [name]))
-    shown = " that can be shown" * any(row.estimate is None for row in rows)
+    shown = " that can be shown" if any(row.estimate is None for row in rows) else ""
     if not (ends := extremes(voice, pool, name)):
         return f"No single level{shown} stands out for {voice.outcome(pool)}."
     low, high = (f"{voice.quoted_level(row.key)} ({evidence(voice, row)})" for row in ends)

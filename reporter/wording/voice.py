@@ -1,16 +1,18 @@
 """A study's results as they are spoken of: named, rounded and in the profile's words."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Generic, TypeVar
 
-from reporter.results.assessment import Assessment, Projection
+from reporter.results.assessment import Assessment, Flow, Projection
 from reporter.results.key import Key
 from reporter.results.metric import Metric, MetricRef, Role
 from reporter.results.table import Row
 from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Target
 from reporter.stats.intervals import ALPHA
+from reporter.wording.kinds import TERMS
 from reporter.wording.notation import NBSP, Notation, for_size, is_difference, notation_for, plain
 from reporter.wording.numbers import counted, inline
 from reporter.wording.profiles import words_for
@@ -27,24 +29,31 @@ class Voice(Generic[Spoken]):
     def __init__(self, subject: Spoken) -> None:
         self.subject, self.spec, self.protocol = subject, subject.spec, subject.protocol
         self.table, self.words = subject.table, words_for(subject.spec)
+        self.terms = TERMS[subject.spec.outcome.form]
 
     def metric(self, metric: MetricRef) -> Metric:
         return self.table.metrics[metric]
 
     @property
     def unit(self) -> str:
-        """Of a numeric outcome, or of time."""
+        """The unit of a numeric outcome, or of time."""
         return self.spec.outcome.unit_name
 
     @property
     def has_exposure(self) -> bool:
         return bool(self.spec.exposure_column)
 
+    @property
+    def flow(self) -> Flow:
+        """The flow of rows, without the size of a cohort whose size the table withholds."""
+        flow, size = self.subject.flow, self.table.get(Role.SIZE, Key(target=self.spec.targets[0]))
+        return replace(flow, received=None, analysed=None) if size.is_withheld else flow
+
     # Keys
 
     @property
     def targets(self) -> list[Target]:
-        """Those that are reported in full: each event's, at the last horizon listed."""
+        """The targets that are reported in full: each event's, at the last horizon listed."""
         return [t for t in self.spec.targets if t.horizon == self.spec.horizon]
 
     @property
@@ -61,7 +70,7 @@ class Voice(Generic[Spoken]):
 
     @property
     def calibrated_leads(self) -> list[Key]:
-        """The first such forecast of each target that is reported in full."""
+        """The first calibrated forecast of each target that is reported in full."""
         return [key for target in self.targets for key in self.calibrated(target)[:1]]
 
     @property
@@ -107,18 +116,25 @@ class Voice(Generic[Spoken]):
     def horizon(self) -> str:
         return self.time(self.spec.horizon)
 
+    def by_time(self, horizon: float | None) -> str:
+        """Give " by 5 years", or nothing for an outcome that has no time."""
+        return f" by {self.time(horizon)}" if horizon else ""
+
+    def event_name(self, key: Key | Target) -> str:
+        return self.name(key.event) if key.event else ""
+
     def model_name(self, model: str | None) -> str:
         return (_BASELINES.get(model) or self.name(model)) if model else ""
 
     def the_model(self, key: Key) -> str:
-        return f"“{self.name(str(key.model))}”" if len(self.spec.models) > 1 else "the model"
+        return f"“{self.model_name(key.model)}”" if len(self.spec.models) > 1 else "the model"
 
     def outcome(self, key: Key) -> str:
         """The event, with its horizon where there are several."""
         is_one_of_many = len(self.spec.outcome.horizons) > 1 and key.horizon is not None
-        name = self.name(str(key.event))
+        name = self.event_name(key)
         name = f"class “{name}”" if self.spec.outcome.is_exhaustive else name
-        return f"{name} by {self.time(key.horizon)}" if is_one_of_many else name
+        return name + self.by_time(key.horizon) if is_one_of_many else name
 
     def subgroup_name(self, key: Key) -> str:
         return self.name(key.subgroup) if key.subgroup else ""
@@ -161,18 +177,18 @@ class Voice(Generic[Spoken]):
         return "grade" if self.grades(key) else "bin"
 
     def bin_labels(self, key: Key) -> list[str]:
-        """Each grade, or each bin's number."""
+        """Give each grade's name, or each bin's number."""
         return self.grades(key) or [str(part.bin) for part in self.subject.bins(key)]
 
     def bin_name(self, key: Key) -> str:
-        """'grade B', or 'bin 3'."""
+        """Name a bin, as in 'grade B' or 'bin 3'."""
         assert key.bin is not None
         return f"{self.bin_word(key)} {self.bin_labels(key)[key.bin - 1]}"
 
     def forecast_name(self, key: Key) -> str:
-        """Which event and model, where there is more than one to choose from."""
+        """Name the event and model, where there is more than one to choose from."""
         event = key.event and len(self.spec.targets) > 1 and self.outcome(key)
-        model = len(self.spec.models) > 1 and key.model and self.name(key.model)
+        model = len(self.spec.models) > 1 and self.model_name(key.model)
         return ", ".join(part for part in (event, model) if part)
 
     def titled(self, caption: str, key: Key) -> str:
@@ -199,7 +215,7 @@ class Voice(Generic[Spoken]):
             notation = for_size(abs(edges[len(edges) // 2]) or inner)
         notation = notation.telling_apart(pairwise(edges))
         # Round edges need no decimals, and those that the spec gives are shown in full.
-        for places in range(notation.places + 3 * bool(self.spec.bins.edges)):
+        for places in range(notation.places + (3 if self.spec.bins.edges else 0)):
             scaled = [edge * notation.factor for edge in edges]
             if all(abs(round(edge, places) - edge) <= 1e-9 * abs(edge) for edge in scaled):
                 return notation._replace(places=places)
@@ -208,7 +224,7 @@ class Voice(Generic[Spoken]):
     # Numbers
 
     def notation(self, rows: Sequence[Row], marks: Iterable[float] = ()) -> Notation:
-        """`marks` are values with which a reader will compare the rows' limits."""
+        """Choose the rows' notation. `marks` are values with which their limits are compared."""
         metric = self.metric(rows[0].metric)
         notation = notation_for(metric, rows, self.spec.is_probability, self._typical(metric, rows))
         limits = [n for row in rows for n in ends(row)]
@@ -262,10 +278,9 @@ class Voice(Generic[Spoken]):
         return NBSP.join(("p", sign, digits))
 
     def counts(self, key: Key) -> str:
-        n = self.table.value(Role.SIZE, key)
-        events = self.table.value(Role.EVENTS, key) if self.spec.is_probability else None
         case = f"sampled {self.words.case}" if self.spec.design.weight else self.words.case
-        known = ((events, "event"), (n, case))
+        nouns = {Role.EVENTS: "event", Role.SIZE: case}
+        known = ((self.table.value(role, key), nouns[role]) for role in self.terms.counts)
         return " in ".join(counted(count, noun) for count, noun in known if count is not None)
 
 

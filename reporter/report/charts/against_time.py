@@ -21,7 +21,7 @@ def time_charts(view: ReportView, keys: list[Key], others: list[list[Key]]) -> l
                 model_pen(accent(view.spec), index),
                 times,
                 [view.table.value(role, key) for key in own],
-                label=str(own[0].model),
+                label=view.model_name(own[0].model),
             )
             for index, own in models
         )
@@ -44,7 +44,7 @@ def time_charts(view: ReportView, keys: list[Key], others: list[list[Key]]) -> l
         title = (
             f"{words.predicted.capitalize()} lines, {words.observed} points" if is_risk else label
         )
-        subject = f"{label} against time: {keys[0].event}"
+        subject = f"{label} against time: {view.event_name(keys[0])}"
         y = axis(label, *reach, is_percent=is_risk)
         charts.append(Chart(kind, title, f"{subject}.", x, y, marks, subject=subject))
     return charts

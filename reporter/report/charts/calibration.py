@@ -77,7 +77,7 @@ def _fitted_axis(
     steps: int = 6,
     prefers_log: bool = False,
 ) -> Axis:
-    """Without a label. `means` are the bins' mean predictions, which decide the kind of scale."""
+    """Fit an axis with no label. `means`, the bins' mean predictions, decide its kind of scale."""
     is_risk = view.spec.is_probability
     if min(values) < 0 or not (_is_wide(means) or (prefers_log and max(values) > 0)):
         return axis("", *span(view, values, limits), is_percent=is_risk, steps=steps)
@@ -88,7 +88,7 @@ def _fitted_axis(
 
 
 def _labelled(scale: Axis, label: str) -> Axis:
-    return scale._replace(label=label + " (log)" * scale.is_log)
+    return scale._replace(label=f"{label} (log)" if scale.is_log else label)
 
 
 def with_zeros(marks: Sequence[Mark], y: Axis) -> list[Mark]:
@@ -117,9 +117,8 @@ def _square(
     scale = _fitted_axis(view, [x for mark in binned for x in mark.x], values, limits, steps)
     noun = "per unit of exposure" if view.has_exposure else "mean"
     noun = "risk" if view.spec.is_probability else noun
-    by = f" by {view.time(key.horizon)}" * view.spec.is_timed
     return (
-        _labelled(scale, f"{view.words.predicted.capitalize()} {noun}{by}"),
+        _labelled(scale, f"{view.words.predicted.capitalize()} {noun}{view.by_time(key.horizon)}"),
         _labelled(scale, f"{view.words.observed.capitalize()} {noun}"),
     )
 
@@ -202,7 +201,8 @@ def bin_axis(label: str, names: Sequence[str]) -> Axis:
 
 
 def _bin_scale(view: ReportView, key: Key) -> Axis:
-    grades, count = view.protocol.grades_of(str(key.model), key.target), len(view.subject.bins(key))
+    model, count = str(key.model), len(view.subject.bins(key))
+    grades = [view.grade_name(model, grade) for grade in view.protocol.grades_of(model, key.target)]
     if grades and all(g.isascii() and g.isprintable() and len(g) <= _LONGEST_GRADE for g in grades):
         return bin_axis("Grade", grades)
     label = "Grade, in the table's order" if grades else "Bin, from the lowest prediction"
@@ -234,7 +234,8 @@ def by_bin_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
         Chart(
             name.lower(),
             view.forecast_name(Key(model=key.model)),
-            f"{name} chart: {words.observed} and {words.predicted} {key.event} in each bin.",
+            f"{name} chart: {words.observed} and {words.predicted} {view.event_name(key)} "
+            "in each bin.",
             _bin_scale(view, key),
             y,
             with_zeros(marks, y),

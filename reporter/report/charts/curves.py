@@ -6,6 +6,7 @@ from reporter.report.charts.chart import (
     GUIDE,
     INK,
     MOST_MODELS_DRAWN,
+    Axis,
     Chart,
     Mark,
     Pen,
@@ -27,31 +28,37 @@ _BEYOND_THRESHOLDS = 1.25  # where a decision curve ends, as a multiple of the h
 def _model_lines(view: ReportView, kind: SeriesKind, target: Target) -> list[Mark]:
     models = list(view.spec.models)[:MOST_MODELS_DRAWN]
     return [
-        Mark("line", model_pen(accent(view.spec), i), series.x, series.y, label=str(model))
+        Mark(
+            "line",
+            model_pen(accent(view.spec), i),
+            series.x,
+            series.y,
+            label=view.model_name(model),
+        )
         for i, model in enumerate(models)
         if (series := view.series(kind, Key(model=model, target=target)))
     ]
 
 
-def _named(view: ReportView, name: str, target: Target) -> dict[str, str]:
-    key = Key(target=target)
-    return {"title": view.forecast_name(key), "subject": view.titled(name, key)}
+def _chart(
+    view: ReportView, kind: str, name: str, key: Key, alt: str, x: Axis, y: Axis, marks: list[Mark]
+) -> Chart:
+    return Chart(kind, view.forecast_name(key), alt, x, y, marks, subject=view.titled(name, key))
 
 
 def ranking_chart(view: ReportView, target: Target) -> Chart | None:
-    kind: SeriesKind
-    if view.spec.is_probability:
-        kind, name, labels = "roc", "ROC curve", ("1 − specificity", "Sensitivity")
-    else:
-        base = "exposure" if view.has_exposure else f"{view.words.case}s"
-        kind, name, labels = "lorenz", "Lorenz curve", (f"Share of {base}", "Share of the outcome")
+    kind, name = view.terms.curve, view.terms.curve_name
+    base = "exposure" if view.has_exposure else f"{view.words.case}s"
+    labels = {
+        "roc": ("1 − specificity", "Sensitivity"),
+        "lorenz": (f"Share of {base}", "Share of the outcome"),
+    }[kind]
     if not (lines := _model_lines(view, kind, target)):
         return None
     x, y = (axis(label, 0, 1, is_percent=True, steps=4) for label in labels)
     marks = [*lines, Mark("line", GUIDE, (0, 1), (0, 1), label="Chance")]
-    alt = f"{name} for {target.event}. {findings.ranking(view, view.lead(target))}"
-    names = _named(view, name, target)
-    return Chart(kind, names["title"], alt, x, y, marks, subject=names["subject"])
+    alt = f"{name} for {view.event_name(target)}. {findings.ranking(view, view.lead(target))}"
+    return _chart(view, kind, name, Key(target=target), alt, x, y, marks)
 
 
 def decision_chart(view: ReportView, target: Target) -> Chart | None:
@@ -66,17 +73,11 @@ def decision_chart(view: ReportView, target: Target) -> Chart | None:
     if top <= 0:
         return None
     marks = [*lines, Mark("line", Pen(INK, (1.0, 2.0), 0.8), (0, last), (0, 0), label="Flag none")]
-    x = axis(
-        f"Threshold of risk{f' by {view.horizon}' * view.spec.is_timed}",
-        0,
-        last,
-        is_percent=True,
-        steps=6,
-    )
+    x = axis(f"Threshold of risk{view.by_time(target.horizon)}", 0, last, is_percent=True, steps=6)
     y = axis("Net benefit", -0.15 * top, 1.05 * top, steps=6)
-    alt = f"Decision curve for {target.event}: net benefit against the threshold of predicted risk."
-    names = _named(view, "Decision curve", target)
-    return Chart("decision", names["title"], alt, x, y, marks, subject=names["subject"])
+    event = view.event_name(target)
+    alt = f"Decision curve for {event}: net benefit against the threshold of predicted risk."
+    return _chart(view, "decision", "Decision curve", Key(target=target), alt, x, y, marks)
 
 
 def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
@@ -88,13 +89,13 @@ def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
         ("challenger", key.model, list(view.spec.models).index(str(key.model))),
     )
     marks = [
-        Mark("line", model_pen(accent(view.spec), index), x, series.y, label=str(model))
+        Mark("line", model_pen(accent(view.spec), index), x, series.y, label=view.model_name(model))
         for part, model, index in challengers
         if (series := view.series("double_lift", key, part))
     ]
     label = f"{view.words.observed.capitalize()} with 95% CI"
     marks.append(Mark("points", POINTS, x, seen.y, seen.lower or (), seen.upper or (), label))
-    title = f"{key.model} against {first}"
+    title = f"{view.model_name(key.model)} against {view.name(first)}"
     return Chart(
         "double-lift",
         title,

@@ -15,7 +15,7 @@ _STEPS = 40
 
 
 def funnel_chart(view: ReportView, key: Key, standing_out: Collection[Key]) -> Chart | None:
-    """`key` is of a subgroup, with no level."""
+    """Draw the levels of the subgroup that `key` names."""
     value, whole = view.table.value, view.table.get(Role.RATIO, key.pool)
     overall = value(Role.PREDICTED, key.pool)
     points = {
@@ -42,7 +42,7 @@ def funnel_chart(view: ReportView, key: Key, standing_out: Collection[Key]) -> C
             mark = Mark("points", Pen(accent(view.spec)), across, up, label="Level", symbol="dot")
             out = mark._replace(pen=Pen(INK), label="Level that stands out", symbol="diamond")
             marks.append(out if is_out else mark)
-    subject = view.titled(f"{label} by {key.subgroup}", key)
+    subject = view.titled(f"{label} by {view.subgroup_name(key)}", key)
     alt = f"Funnel plot of {len(points):,} levels, of which {len(standing_out):,} stand out."
     return Chart("funnel", "", alt, x, y, marks, subject=subject)
 

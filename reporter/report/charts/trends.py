@@ -46,20 +46,21 @@ def trend_chart(
             model_pen(accent(view.spec), index),
             x,
             [period.table.value(role, key) for period in periods],
-            label=str(key.model),
+            label=view.model_name(key.model),
         )
         for index, key in enumerate(keys[:MOST_MODELS_DRAWN])
     )
     marks = [line for line in lines if known(line.y)]
     if not marks:
         return None
+    first = view.model_name(keys[0].model)
     rows = [period.table.get(role, keys[0]) for period in periods]
-    dots = points(x, rows, "" if metric.is_exact else f"{keys[0].model}, with 95% CI")
+    dots = points(x, rows, "" if metric.is_exact else f"{first}, with 95% CI")
     values = [y for mark in marks for y in known(mark.y)] + known([*dots.lower, *dots.upper])
     if len(periods) <= _MOST_POINTS:
         marks.append(dots)
     elif known(dots.lower):
-        pen, label = Pen(tint(accent(view.spec), 0.2)), f"95% CI of {keys[0].model}"
+        pen, label = Pen(tint(accent(view.spec), 0.2)), f"95% CI of {first}"
         marks.append(Mark("band", pen, x, (), dots.lower, dots.upper, label))
     if metric.mark is not None:
         values.append(metric.mark)

@@ -41,7 +41,7 @@ def criteria(view: ReportView) -> Blocks:
         has_test = any(view.metric(v.row.metric).unit == "p_value" for v in assessment.criteria)
         has_amber = any(verdict.watch is not None for verdict in assessment.criteria)
         yield Text(
-            joined(RULE, TEST_RULE * has_test, verdicts.AMBER * has_amber),
+            joined(RULE, TEST_RULE if has_test else "", verdicts.AMBER if has_amber else ""),
             lead=f"{verdicts.headline(judged)}.",
         )
         yield from _tables(view, "Verdicts", assessment.criteria, view.spec)
@@ -83,7 +83,7 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
 
     def name(verdict: Verdict) -> str:
         key = verdict.row.key
-        level = f"{key.subgroup} “{cut(key.level, 50)}”" if key.level else ""
+        level = f"{view.subgroup_name(key)} “{cut(view.level_name(key), 50)}”" if key.level else ""
         place = _place(view, verdict, varying, view.spec, level)
         return place if varying.levels else place.removeprefix(f"{view.words.cohort}, ")
 
@@ -97,9 +97,10 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         return f"{view.bin_word(key)}s {listed([labels[n - 1] for n in bins], most=len(bins))}"
 
     passing, by_light = verdicts.WORDS[judged.outcome], _by_light(parts, criterion)
-    span = ", over all periods" * _is_across(view, parts[0])
+    span = ", over all periods" if _is_across(view, parts[0]) else ""
     if len(parts) == 1 and not parts[0].row.key.bin:
-        return number(parts[0]) + span + f". {passing}, but amber." * (judged.light == "amber")
+        said_alone = number(parts[0]) + span
+        return f"{said_alone}. {passing}, but amber." if judged.light == "amber" else said_alone
     if not by_light:
         every = f"{view.bin_word(parts[0].row.key)}s" if _is_one_scale(parts) else "parts"
         count = "both" if len(parts) == 2 else f"all {len(parts):,}"
@@ -201,7 +202,7 @@ def _place(
     parts = [
         group,
         key.event and varying.targets and view.outcome(key),
-        key.event and varying.models and key.model,
+        key.event and varying.models and view.model_name(key.model),
         key.threshold and f"at {threshold_name(key)}",
         _is_across(view, verdict) and "all periods",
     ]

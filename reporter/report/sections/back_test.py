@@ -27,25 +27,28 @@ def back_test(view: ReportView) -> Blocks:
 def _table(view: ReportView, pool: Key) -> PrintedTable:
     keys, test = [*view.subject.bins(pool), pool], view.metric(Role.BACK_TEST)
     has_exposure = view.has_exposure or bool(view.having(Role.RATIO_BY_STAKE))
-    roles = [Role.COUNTS, *[Role.EXPOSURE] * has_exposure, Role.PREDICTED, Role.OBSERVED]
-    columns = [view.bin_column(keys), *view.columns([*roles, test], keys)]
+    sizes = [Role.COUNTS, Role.EXPOSURE] if has_exposure else [Role.COUNTS]
+    columns = [
+        view.bin_column(keys),
+        *view.columns([*sizes, Role.PREDICTED, Role.OBSERVED, test], keys),
+    ]
     judged = [v for v in view.subject.criteria if v.row.metric == test.name]
     parts = [[verdict for verdict in judged if verdict.row.key == key] for key in keys]
+    lights = ""
     if any(parts):
+        lights = "A light is the verdict of the plan’s criteria on this test."
         cells = [badge(criteria.light(own)) if own else TableCell("") for own in parts]
         columns.append(text_column("Light", cells))
-    name = "Jeffreys test" if view.spec.is_probability else "t-test"
+    elif view.has_back_test:
+        lights = "The plan sets no limit for these tests, so they have no lights."
     return PrintedTable(
-        view.titled(f"{name} by {view.bin_word(pool)}", pool),
+        view.titled(f"{view.terms.back_test} by {view.bin_word(pool)}", pool),
         columns,
         totals=frozenset([len(keys) - 1]),
         note=joined(
             "One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
             "underprediction. A large one does not show that the prediction is right.",
-            "A light is the verdict of the plan’s criteria on this test."
-            if any(parts)
-            else "The plan sets no limit for these tests, so they have no lights."
-            * view.has_back_test,
-            criteria.AMBER * any(verdict.watch for own in parts for verdict in own),
+            lights,
+            criteria.AMBER if any(verdict.watch for own in parts for verdict in own) else "",
         ),
     )

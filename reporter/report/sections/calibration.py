@@ -57,8 +57,8 @@ def figure_limits(view: ReportView) -> str:
     is_coarse = (view.spec.privacy.min_cell or 0) > 1
     is_cut = len(view.spec.models) > MOST_MODELS_DRAWN
     return joined(
-        f"At most {MOST_MODELS_DRAWN} models are drawn; the tables have all." * is_cut,
-        "To protect small counts, curves may be rounded or left out." * is_coarse,
+        f"At most {MOST_MODELS_DRAWN} models are drawn; the tables have all." if is_cut else "",
+        "To protect small counts, curves may be rounded or left out." if is_coarse else "",
     )
 
 
@@ -79,7 +79,9 @@ def _measures(view: ReportView, keys: Sequence[Key], anchor: str) -> PrintedTabl
             text_column("Measure", [view.heading(across[0]) for across in rows]),
             TableColumn("Ideal", list(map(TableCell, ideals))),
             *(
-                TableColumn(str(key.model), column, metrics=frozenset(m.name for m in metrics))
+                TableColumn(
+                    view.model_name(key.model), column, metrics=frozenset(m.name for m in metrics)
+                )
                 for key, column in zip(keys, zip(*cells, strict=True), strict=True)
             ),
         ],
@@ -101,18 +103,17 @@ def bin_table(view: ReportView, key: Key) -> PrintedTable:
         bin_columns(view, keys),
         totals=frozenset([len(keys) - 1]),
         note=f"The residual is {words.observed} − {words.predicted}: positive where the model "
-        "underpredicts." + " Values are per unit of exposure." * view.has_exposure,
+        "underpredicts." + (" Values are per unit of exposure." if view.has_exposure else ""),
     )
 
 
 def _by_exposure(view: ReportView, lead: Key) -> PrintedTable:
     keys = [lead, *view.levels(lead, view.subgroups_with_few_levels)]
     roles = (Role.COUNTS, Role.EXPOSURE, Role.RATIO, Role.RATIO_BY_STAKE)
-    return PrintedTable(
+    return view.level_table(
         view.titled("By count and by exposure", lead),
-        [view.level_column(keys), *view.columns(roles, keys)],
-        [key.subgroup for key in keys],
-        frozenset([0]),
+        keys,
+        view.columns(roles, keys),
         f"Every other result counts each {view.words.case} once, whatever its exposure.",
     )
 
@@ -122,8 +123,5 @@ def _event_free(view: ReportView) -> PrintedTable:
     keys = [Key(model, None, view.any_event) for model in models]
     return PrintedTable(
         f"The remainder: free of every event at {view.horizon.replace(' ', NBSP)}",
-        [
-            text_column("Model", list(models)),
-            *view.columns([Role.EVENT_FREE], keys),
-        ],
+        [view.model_column(keys), *view.columns([Role.EVENT_FREE], keys)],
     )

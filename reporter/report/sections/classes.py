@@ -1,6 +1,6 @@
 """Scores over all the classes of an outcome."""
 
-from reporter.report.blocks import Blocks, PrintedTable, folded, text_column
+from reporter.report.blocks import Blocks, PrintedTable, folded
 from reporter.report.sections.discrimination import versus_column
 from reporter.report.sections.titles import result_section
 from reporter.report.view import ReportView
@@ -19,15 +19,13 @@ def classes(view: ReportView) -> Blocks:
     yield PrintedTable(
         "Accuracy over all classes",
         [
-            text_column("Model", [view.model_name(row.key.model) for row in rows]),
+            view.model_column(row.key for row in rows),
             *filter(None, (versus_column(view, groups, v) for v in (None, REFERENCE, first))),
         ],
         [f"{view.heading(row)} (lower is better)" for row in rows],
         note="Any differences are paired.",
     )
     if levels := view.levels(Key(first)):
-        columns = [view.level_column(levels), *view.columns(metrics, levels)]
-        table = PrintedTable(
-            "Accuracy over all classes, by level", columns, [k.subgroup for k in levels]
-        )
+        columns = view.columns(metrics, levels)
+        table = view.level_table("Accuracy over all classes, by level", levels, columns)
         yield from folded("All classes together, by level", [table])

@@ -21,7 +21,7 @@ def _parts(view: ReportView, pool: Key, has_remainder: bool) -> Iterator[_Contri
     get = view.table.get
     for name in view.subgroups_with_few_levels:
         for key in view.subject.levels(name, pool):
-            yield _Contribution(name, str(key.level), get(Role.CONTRIBUTION, key), key)
+            yield _Contribution(name, view.name(name, key.level), get(Role.CONTRIBUTION, key), key)
         if has_remainder:
             remainder = get(Role.REMAINDER, pool._replace(subgroup=name))
             yield _Contribution(name, "Remainder", remainder)
@@ -29,7 +29,7 @@ def _parts(view: ReportView, pool: Key, has_remainder: bool) -> Iterator[_Contri
 
 
 def contributions(view: ReportView, pool: Key) -> PrintedTable:
-    has_remainder = view.spec.is_timed and view.table.value(Role.LOST, pool) != 0
+    has_remainder = bool(view.having(Role.LOST)) and view.table.value(Role.LOST, pool) != 0
     parts = list(_parts(view, pool, has_remainder))
     pooled = view.table.get(Role.RESIDUAL, pool)
     notation = view.notation([pooled])
@@ -45,13 +45,13 @@ def contributions(view: ReportView, pool: Key) -> PrintedTable:
         [view.cell(part.contribution, finer, interval=False) for part in parts],
         metrics=frozenset([parts[0].contribution.metric]),
     )
+    rest = ", but for a remainder: each level estimates its own censoring weights"
     names = text_column("Group", [part.name for part in parts])
     return PrintedTable(
         view.titled("How the levels make up the pooled residual", pool),
         [names, of_levels(Role.SHARE), of_levels(Role.RESIDUAL), contributions],
-        [part.subgroup for part in parts],
+        [view.name(part.subgroup) for part in parts],
         frozenset(index for index, part in enumerate(parts) if part.contribution == pooled),
         "Each level contributes its share × its residual. These add up to the pooled residual"
-        + ", but for a remainder: each level estimates its own censoring weights" * has_remainder
-        + ".",
+        + (f"{rest}." if has_remainder else "."),
     )

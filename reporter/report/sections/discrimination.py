@@ -61,9 +61,10 @@ def _in_comparison(view: ReportView, target: Target) -> PrintedTable:
         versus = REFERENCE if key.model == first else first
         rows = [row for metric in metrics if (row := view.table.find(metric, key))]
         is_paired = any(view.table.find(r.metric, key._replace(versus=versus)) for r in rows)
-        other = "the reference" if versus == REFERENCE else versus
+        other = "the reference" if versus == REFERENCE else view.name(versus)
         groups.append((rows, versus))
-        headings += [f"{key.model}" + f", against {other}" * is_paired] * len(rows)
+        model = view.model_name(key.model)
+        headings += [f"{model}, against {other}" if is_paired else model] * len(rows)
     rows = [row for some, _ in groups for row in some]
     columns = [
         text_column("Measure", [view.heading(row) for row in rows]),
@@ -91,15 +92,7 @@ def _in_comparison(view: ReportView, target: Target) -> PrintedTable:
 def _curves(view: ReportView) -> Blocks:
     if not (charts := [chart for e in view.targets if (chart := ranking_chart(view, e))]):
         return
-    caption, side = (
-        ("ROC curve", "above") if view.spec.is_probability else ("Lorenz curve", "below")
-    )
-    note = joined(
-        "Rows are taken from the lowest prediction up." * (not view.spec.is_probability),
-        f"The further {side} the diagonal, the better the ranking.",
-        figure_limits(view),
-    )
-    yield Figure(caption, charts, note)
+    yield Figure(view.terms.curve_name, charts, joined(view.terms.curve_note, figure_limits(view)))
 
 
 def versus_column(
@@ -114,8 +107,8 @@ def versus_column(
         cells += [view.cell(row, notation) if row else TableCell("") for row in found]
     if not any(cell.text for cell in cells):
         return None
-    name = {REFERENCE: "reference", TREAT_ALL: "flag all"}.get(versus or "", versus)
-    heading = f"Minus {name}" if versus else "Estimate"
+    name = {REFERENCE: "reference", TREAT_ALL: "flag all"}.get(versus or "")
+    heading = f"Minus {name or view.name(versus)}" if versus else "Estimate"
     metrics = frozenset(row.metric for rows in groups for row in rows)
     return TableColumn(f"{heading} (95%{NBSP}CI)", cells, metrics=metrics)
 
@@ -146,10 +139,7 @@ def _auc_test(view: ReportView, initial: float) -> PrintedTable:
     keys = [view.lead(view.targets[0])]
     return PrintedTable(
         f"Test of the AUC against {plain(initial)}, its value at initial validation",
-        [
-            text_column("Model", [str(key.model) for key in keys]),
-            *view.columns([Role.AUC_TEST], keys),
-        ],
+        [view.model_column(keys), *view.columns([Role.AUC_TEST], keys)],
         note="One-sided: a small p-value is evidence that the AUC has fallen. A large one does not "
         "show that it has held.",
     )

@@ -14,7 +14,7 @@ _MOST_GROUPS, _LONGEST_NAME, _SHORTEST_SUBGROUP = 7, 25, 7
 
 
 def glance(view: ReportView) -> Glance | None:
-    """Of the event with the finding that matters most."""
+    """Draw the event with the finding that matters most."""
     leads = [key for key in view.calibrated_leads if key.model == view.spec.primary_model]
     pools = (finding.key.pool for finding in view.subject.findings)
     if (pool := next((key for key in pools if key in leads), None)) is None:
@@ -31,15 +31,17 @@ def glance(view: ReportView) -> Glance | None:
     note = joined(
         f"{capital(view.outcome(pool))}, {words.observed} against {words.predicted}.",
         f"Squares are {view.bin_word(pool)}s with 95% confidence "
-        "intervals (CI); above the diagonal the model underpredicts." * bool(charts),
-        f"The {view.label(Role.RATIO)} is {words.observed} ÷ {words.predicted}." * bool(groups),
-        "Not every subgroup level is shown." * (0 < len(levels) < len(view.levels(pool))),
+        "intervals (CI); above the diagonal the model underpredicts."
+        if charts
+        else "",
+        f"The {view.label(Role.RATIO)} is {words.observed} ÷ {words.predicted}." if groups else "",
+        "Not every subgroup level is shown." if 0 < len(levels) < len(view.levels(pool)) else "",
     )
     return Glance(next(iter(charts), None), groups, note)
 
 
 def _levels(view: ReportView, pool: Key) -> list[Key]:
-    """Those that stand out, and then whole subgroups while there is room."""
+    """Choose the levels that stand out, and then whole subgroups while there is room."""
     notable, few = subgroups.notable(view, pool), view.subgroups_with_few_levels
     gaps = [
         key
@@ -58,18 +60,19 @@ def _levels(view: ReportView, pool: Key) -> list[Key]:
 def _name(view: ReportView, key: Key) -> str:
     """The subgroup's name is cut before the level's, which is what tells the rows apart."""
     level = cut(view.level_name(key), _LONGEST_NAME - _SHORTEST_SUBGROUP)
-    return f"{cut(key.subgroup, _LONGEST_NAME - len(level))}: {level}" if key.subgroup else level
+    subgroup = cut(view.subgroup_name(key), _LONGEST_NAME - len(level))
+    return f"{subgroup}: {level}" if subgroup else level
 
 
 def _groups(view: ReportView, keys: list[Key]) -> PrintedTable:
     forest = Forest(view, keys)
     heading, names = "Group", [_name(view, key) for key in keys]
     if len({key.subgroup for key in keys[1:]}) == 1:
-        heading = cut(str(keys[1].subgroup), _LONGEST_NAME)
+        heading = cut(view.subgroup_name(keys[1]), _LONGEST_NAME)
         names = [cut(view.level_name(key), _LONGEST_NAME) for key in keys]
     columns = [
         text_column(heading, names),
-        view.column(Role.EVENTS if view.spec.is_probability else Role.SIZE, keys),
+        view.column(view.terms.counts[0], keys),
         view.column(forest.metric, keys),
         forest.column(),
     ]

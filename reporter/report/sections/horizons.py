@@ -35,7 +35,7 @@ def horizons(view: ReportView) -> Blocks:
         table = _table(view, keys[::-step][::-1])
         table.anchor = view.anchor("horizons", lead)
         yield table
-        rest = [*[keys] * (step > 1), *map(over_time, others)]
+        rest = map(over_time, [lead, *others] if step > 1 else others)
         yield from folded("Every model at every horizon", (_table(view, each) for each in rest))
         levels = [key for level in view.levels(lead) for key in over_time(level)]
         yield from folded("Subgroups at every horizon", [_table(view, levels)] if levels else [])
@@ -51,13 +51,14 @@ def _earlier_calibration(view: ReportView, keys: list[Key]) -> Blocks:
         for chart in cohort_charts(view, [key])
     ]
     if charts:
-        caption = "Calibration at the other horizon" + "s" * (len(earlier) > 1)
+        caption = f"Calibration at the other {'horizons' if len(earlier) > 1 else 'horizon'}"
         yield Figure(_caption(view, caption, keys[0]), charts, READING)
 
 
 def _caption(view: ReportView, caption: str, key: Key) -> str:
-    names = [key.event] * (len(view.spec.events) > 1) + [key.model] * (len(view.spec.models) > 1)
-    return ": ".join(filter(None, (caption, ", ".join(map(str, names)))))
+    event = view.event_name(key) if len(view.spec.events) > 1 else ""
+    names = ", ".join(filter(None, (event, view.forecast_name(Key(key.model)))))
+    return f"{caption}: {names}" if names else caption
 
 
 def _table(view: ReportView, keys: list[Key]) -> PrintedTable:

@@ -11,7 +11,9 @@ def opinion(view: ReportView) -> Opinion | None:
     look = view.spec.report
     counts = Counter(issue.severity for issue in look.issues)
     severities = ", ".join(f"{counts[s]} {s}" for s in ("high", "medium", "low") if s in counts)
-    tally = f"The author raises {counted(len(look.issues), 'issue')} ({severities})." * bool(counts)
+    tally = (
+        f"The author raises {counted(len(look.issues), 'issue')} ({severities})." if counts else ""
+    )
     text = " ".join((look.opinion or "").split())
     return Opinion(text, tally) if text or tally else None
 

@@ -2,7 +2,7 @@
 
 from math import ceil
 
-from reporter.report.blocks import Blocks, PrintedTable, TableCell, TableColumn, Text, in_parts
+from reporter.report.blocks import Blocks, TableCell, TableColumn, Text, in_parts
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.results.metric import Metric, Role
@@ -18,7 +18,8 @@ def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
     withheld = [name for name in view.subgroups_with_few_levels if _is_withheld(view, pool, name)]
     levels = [level for level in levels if level.subgroup not in withheld]
     if withheld and len(bins) > 1:
-        yield Text(f"The bins within {listed(withheld)} are withheld to protect small counts.")
+        names = list(map(view.name, withheld))
+        yield Text(f"The bins within {listed(names)} are withheld to protect small counts.")
     if len(bins) < 2 or not levels:
         return
     has_ratio = view.table.value(Role.RATIO, pool) is not None
@@ -36,22 +37,17 @@ def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
     ]
     widths = [max(6, len(c.heading), *(len(cell.counts) for cell in c.cells)) for c in columns]
     tables = ceil(sum(width + _BETWEEN for width in widths) / _ACROSS)
-    cases = f"{view.words.case}s"
+    counts = "/".join(view.label(role).lower() for role in view.terms.counts)
     note = joined(
-        "Bins run from the lowest prediction up." * (not view.grades(pool)),
-        f"Beneath each value: {f'events/{cases}' if view.spec.is_probability else cases}.",
+        "" if view.grades(pool) else "Bins run from the lowest prediction up.",
+        f"Beneath each value: {counts}.",
         f"The 95% interval lies wholly above (▲) or below (▼) {metric.mark:g}; among so many "
         "cells, some do by chance. An empty cell has no rows. The intervals are in the "
         "supplementary results.",
     )
     for some, is_first, is_last in in_parts(columns, ceil(len(columns) / tables)):
-        caption = f"{view.label(metric)} by level and {by}" + ", continued" * (not is_first)
-        yield PrintedTable(
-            view.titled(caption, pool),
-            [view.level_column(levels), *some],
-            [level.subgroup for level in levels],
-            note=note * is_last,
-        )
+        caption = f"{view.label(metric)} by level and {by}" + ("" if is_first else ", continued")
+        yield view.level_table(view.titled(caption, pool), levels, some, note if is_last else "")
 
 
 def _is_withheld(view: ReportView, pool: Key, name: str) -> bool:
@@ -63,11 +59,11 @@ def _cell(view: ReportView, metric: Metric, notation: Notation, key: Key) -> Tab
     size = view.table.value(Role.SIZE, key)
     if size == 0:
         return TableCell("")
-    counts = [view.table.value(Role.EVENTS, key)] * view.spec.is_probability + [size]
+    counts = [view.table.value(role, key) for role in view.terms.counts]
     beneath = "/".join(DASH if count is None else f"{count:,.0f}" for count in counts)
     row, mark = view.table.get(metric, key), metric.mark or 0
     cell = view.cell(row, notation, interval=False)
     is_above = row.lower is not None and row.lower > mark
     is_below = row.upper is not None and row.upper < mark
-    text = "▲" * is_above + "▼" * is_below + cell.text
+    text = ("▲" if is_above else "▼" if is_below else "") + cell.text
     return cell._replace(text=text, counts=beneath if size else "", is_warning=is_above or is_below)

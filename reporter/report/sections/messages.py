@@ -18,9 +18,7 @@ _CLAIMS: dict[Question, Callable[[ReportView, Finding], str]] = {
     "level_gap": subgroups.claim,
     "score": findings.comparison_claim,
     "ranking": findings.comparison_claim,
-    "ranking_fell": lambda view, _: (
-        f"{findings.tested_auc(view)} is below that at initial validation"
-    ),
+    "ranking_fell": lambda view, _: f"{view.terms.tested_auc} is below that at initial validation",
     "level_by_exposure": findings.exposure_claim,
     "level_across_periods": periods.across_claim,
     "level_changed": periods.change_claim,
@@ -79,7 +77,7 @@ def _message(view: ReportView, finding: Finding) -> KeyMessage | None:
     if finding.since:  # the page opens with these
         return None
     if finding.question == "level_across_periods":
-        text = periods.across(view, pool) * (finding.concern != "none")
+        text = periods.across(view, pool) if finding.concern != "none" else ""
         return KeyMessage("All periods", text, "periods/across")
     if key.versus == first:
         text = findings.comparison(view, pool, first)

@@ -68,7 +68,7 @@ class Summary:
 
 
 def _size(view: AnyView) -> Fact:
-    spec, size = view.spec, view.subject.flow.analysed
+    spec, size = view.spec, view.flow.analysed
     design, clusters = spec.design, view.table.value(Role.CLUSTERS, Key(target=spec.targets[0]))
     lost = view.table.value(Role.LOST, Key(target=view.targets[-1]))
     details = [
@@ -88,7 +88,7 @@ def _size(view: AnyView) -> Fact:
 
 def title_block(view: AnyView, kind: str, headline: str) -> Summary:
     spec, subject = view.spec, view.subject
-    challengers = list(spec.models)[1:]
+    challengers = list(map(view.name, spec.models))[1:]
     compared = (
         listed(challengers)
         if len(challengers) in (1, 2)
@@ -98,10 +98,10 @@ def title_block(view: AnyView, kind: str, headline: str) -> Summary:
     facts = [
         Fact(
             "Model",
-            cut(spec.primary_model, 50),
-            cut(f"Compared with {compared}", 60) * bool(challengers),
+            cut(view.name(spec.primary_model), 50),
+            cut(f"Compared with {compared}", 60) if challengers else "",
         ),
-        Fact("Outcome", cut(listed(spec.events), 60), cut(detail, 60)),
+        Fact("Outcome", cut(listed(list(map(view.name, spec.events))), 60), cut(detail, 60)),
         _size(view),
         Fact(
             "Plan",

@@ -81,7 +81,7 @@ def _share(chance: float) -> str:
 
 
 def _in_words(view: PlanView, prospect: Prospect) -> str:
-    at_best = "at best " * _is_best_case(view)
+    at_best = "at best " if _is_best_case(view) else ""
     said = f"Criterion {prospect.criterion} has {at_best}a chance of {_share(_chance_of(prospect))}"
     is_test = view.metric(view.spec.criteria[prospect.criterion - 1].metric).unit == "p_value"
     said += " of not being rejected" if is_test else " of being met"
@@ -103,11 +103,11 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
         page.headline = _UNTOLD
     if small:
         events = [view.outcome(key) for key in leads]
-        of = f" for {listed(events, last='or')}" * (len(view.targets) > 1)
+        of = f" for {listed(events, last='or')}" if len(view.targets) > 1 else ""
         page.headline = f"{len(small):,} of {total} may be too small to judge{of}"
         flagged = f"{page.headline}: {listed(small, '; ')}."
     is_partial = any(view.table.value(Role.PROJECTED_WIDTH, key) is None for key in groups)
-    unknown = "The precision of some groups cannot be projected." * is_partial
+    unknown = "The precision of some groups cannot be projected." if is_partial else ""
     criteria = "The plan sets no acceptance criteria, so the report will give no verdict."
     if count := len(view.spec.criteria):
         criteria = f"The plan sets {count:,} acceptance {'criteria' if count > 1 else 'criterion'}."
@@ -140,7 +140,7 @@ def planned_criteria(view: PlanView) -> Blocks:
     yield Text(RULE)
     columns, note = [text_column("Requirement", texts)], ""
     if prospects := view.subject.prospects:
-        is_best_case = _is_best_case(view)
+        at_most, at_least = (", at most", ", at least") if _is_best_case(view) else ("", "")
         chances = [
             TableCell(DASH, reason=text_of(p.reason))
             if p.chance is None
@@ -153,8 +153,8 @@ def planned_criteria(view: PlanView) -> Blocks:
             else TableCell(DASH, reason=text_of(p.reason))
             for p in prospects
         ]
-        columns.append(TableColumn("Chance of being met" + ", at most" * is_best_case, chances))
-        columns.append(TableColumn("Rows for 80%" + ", at least" * is_best_case, needed))
+        columns.append(TableColumn("Chance of being met" + at_most, chances))
+        columns.append(TableColumn("Rows for 80%" + at_least, needed))
         note = joined(
             _basis(view), "More rows are taken to be like these, in more clusters if any."
         )
@@ -174,7 +174,9 @@ def precision(view: PlanView) -> Blocks:
     limits = view.spec.caveats
     yield from flow(view)
     events = (
-        f", under {limits.min_events:,} expected events or non-events," * view.spec.is_probability
+        f", under {limits.min_events:,} expected events or non-events,"
+        if view.spec.is_probability
+        else ""
     )
     yield Text(
         f"A group is flagged if it has under {limits.min_cases:,} {view.words.case}s{events} or a "
@@ -183,18 +185,16 @@ def precision(view: PlanView) -> Blocks:
     )
     for lead in view.calibrated_leads:
         keys = [lead, *view.levels(lead)]
-        yield PrintedTable(
-            view.titled("Size and projected precision of each group", keys[0]),
-            [view.level_column(keys), *_columns(view, keys)],
-            [key.subgroup for key in keys],
-            frozenset([0]),
-        )
+        caption = view.titled("Size and projected precision of each group", lead)
+        yield view.level_table(caption, keys, _columns(view, keys))
 
 
 def bins(view: PlanView) -> Blocks:
     limits = view.spec.caveats
     events = (
-        f" or {limits.min_bin_events:,} expected events or non-events" * view.spec.is_probability
+        f" or {limits.min_bin_events:,} expected events or non-events"
+        if view.spec.is_probability
+        else ""
     )
     yield Text(
         f"A bin is flagged if it has under {limits.min_bin_cases:,} {view.words.case}s{events}."

@@ -20,7 +20,7 @@ from reporter.wording.notation import DASH, plain
 def cohort(view: ReportView) -> Blocks:
     yield from flow(view)
     yield from characteristics(view)
-    if view.spec.is_probability and not view.spec.is_timed and view.calibrated_leads:
+    if view.spec.outcome.form == "status" and view.calibrated_leads:
         # The forest plot and the table of bins have the same counts.
         yield from folded(f"{view.label(Role.SIZE)} and events by level", [_counts(view)])
     else:
@@ -35,7 +35,7 @@ def _count(value: float | None) -> TableCell:
 
 
 def flow(view: AnyView) -> Blocks:
-    rows = view.subject.flow
+    rows = view.flow
     excluded = {f"Left out: {reason}": count for reason, count in rows.excluded.items()}
     steps = {"Received": rows.received, **(excluded or {"Left out": 0}), "Analysed": rows.analysed}
     total = frozenset([len(steps) - 1])
@@ -58,29 +58,31 @@ def flow(view: AnyView) -> Blocks:
 def _counts(view: ReportView) -> PrintedTable:
     spec, first = view.spec, Key(target=view.targets[0])
     keys = [first, *view.levels(first, view.subgroups_with_few_levels)]
-    columns = [view.level_column(keys), *view.columns([Role.SIZE, Role.CLUSTERS], keys)]
+    columns = view.columns([Role.SIZE, Role.CLUSTERS], keys)
     note = ""
     if not spec.is_probability:
-        columns += view.columns([*[Role.EXPOSURE] * view.has_exposure, Role.OUTCOME_TOTALS], keys)
-        note = "Counts are of sampled rows; totals are weighted up." * bool(spec.design.weight)
+        exposure = [Role.EXPOSURE] if view.has_exposure else []
+        columns += view.columns([*exposure, Role.OUTCOME_TOTALS], keys)
+        note = "Counts are of sampled rows; totals are weighted up." if spec.design.weight else ""
     elif len(spec.events) == len(spec.outcome.event_names) <= 3:
         for target in view.targets:
-            heading = f"Events: {target.event}" if len(spec.events) > 1 else ""
+            heading = f"Events: {view.event_name(target)}" if len(spec.events) > 1 else ""
             columns.append(
                 view.column(Role.EVENTS, [k._replace(target=target) for k in keys], heading)
             )
     else:
-        columns.append(view.column(Role.EVENTS, keys, f"Events: {first.event}"))
+        columns.append(view.column(Role.EVENTS, keys, f"Events: {view.event_name(first)}"))
         columns.append(view.column(Role.COMPETING, keys))
+    caption = f"{view.label(Role.SIZE)} and outcomes"
     if spec.is_timed:
+        caption += f" within {view.horizon}"
         columns += view.columns([Role.FOLLOW_UP], keys)
         note = (
             f"Events, censored and event-free add up to the {view.words.case}s. Censored means "
             f"lost before {view.horizon}; the largest weight is how many one {view.words.case} "
             "stands for."
         )
-    caption = f"{view.label(Role.SIZE)} and outcomes" + f" within {view.horizon}" * spec.is_timed
-    return PrintedTable(caption, columns, [key.subgroup for key in keys], frozenset([0]), note)
+    return view.level_table(caption, keys, columns, note)
 
 
 def _at_risk(view: ReportView) -> Blocks:
@@ -96,11 +98,11 @@ def _at_risk(view: ReportView) -> Blocks:
 
 def _extremes(view: ReportView) -> PrintedTable:
     keys = [Key(target=target) for target in view.targets]
-    others = [Role.COMPETING] * (len(view.spec.outcome.event_names) > 1)
+    others = [Role.COMPETING] if len(view.spec.outcome.event_names) > 1 else []
     return PrintedTable(
         "Best and worst case for those lost to follow-up",
         [
-            text_column("Event", view.spec.events),
+            text_column("Event", list(map(view.event_name, keys))),
             *view.columns([Role.EVENTS, *others, Role.OBSERVED, Role.EXTREMES], keys),
         ],
         note="The estimate assumes that those lost were like those who stayed. The two extremes "

@@ -12,12 +12,13 @@ from reporter.wording.notation import NBSP
 def sites(view: ReportView) -> Blocks:
     for name in (subgroup.label for subgroup in view.spec.subgroups if subgroup.pool):
         leads = [view.lead(target)._replace(subgroup=name) for target in view.targets]
+        over = f"over the levels of {view.name(name)}"
         for key in leads:
             yield from _expectation(view, key)
-            yield pooled_table(view, key, f"Summary over the levels of {name}")
+            yield pooled_table(view, key, f"Summary {over}")
         others = [k for key in view.forecasts if (k := key._replace(subgroup=name)) not in leads]
-        tables = (pooled_table(view, key, f"Summary over the levels of {name}") for key in others)
-        yield from folded(f"Other models over the levels of {name}", tables)
+        tables = (pooled_table(view, key, f"Summary {over}") for key in others)
+        yield from folded(f"Other models {over}", tables)
 
 
 def _by_measure(view: ReportView) -> dict[Metric, list[Metric]]:
@@ -33,9 +34,9 @@ def _expectation(view: ReportView, key: Key) -> Blocks:
     pooled, new = (view.table.get(metric, key) for metric in _by_measure(view)[ratio][:2])
     if pooled.estimate is not None and new.lower is not None:
         yield Text(
-            f"For {view.outcome(key)}, the {view.label(ratio)} of a typical {key.subgroup} is "
-            f"{view.in_brackets(pooled)}. In a new one like these it is expected to lie from "
-            f"{view.notation([new]).interval(new)}."
+            f"For {view.outcome(key)}, the {view.label(ratio)} of a typical "
+            f"{view.subgroup_name(key)} is {view.in_brackets(pooled)}. In a new one like these it "
+            f"is expected to lie from {view.notation([new]).interval(new)}."
         )
 
 
@@ -58,8 +59,7 @@ def pooled_table(view: ReportView, key: Key, caption: str, unit: str = "level") 
     return PrintedTable(
         view.titled(caption, key),
         [text_column("Measure", [view.label(measure) for measure in measures]), *columns],
-        note=f"τ is the standard deviation between {unit}s: of the ratio’s logarithm"
-        + ", of the AUC’s logit, and of the slope itself" * view.spec.is_probability
-        + f". A {unit} in which a measure cannot be estimated is left out of it.",
+        note=f"τ is the standard deviation between {unit}s: {view.terms.pooling_scales}. "
+        f"A {unit} in which a measure cannot be estimated is left out of it.",
         anchor=view.anchor("sites", key) if key.subgroup else "",
     )

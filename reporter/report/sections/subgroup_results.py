@@ -44,8 +44,8 @@ def _heading(view: ReportView, key: Key) -> str | None:
         return None
     test = said.tests(view, key.pool).get(key.subgroup)
     if test is None or view.table.value(test.metric, test.key) is None:
-        return key.subgroup
-    return f"{key.subgroup} ({said.adjusted_p(view, test)})"
+        return view.name(key.subgroup)
+    return f"{view.name(key.subgroup)} ({said.adjusted_p(view, test)})"
 
 
 def _forest(view: ReportView, keys: list[Key], of: str, anchor: str = "") -> PrintedTable:
@@ -53,9 +53,9 @@ def _forest(view: ReportView, keys: list[Key], of: str, anchor: str = "") -> Pri
     caption = view.titled(f"{view.label(forest.metric)} {of}", keys[0])
     note = joined(
         "Left of the line the model overpredicts; right of it, it underpredicts.",
-        "The scale is logarithmic." * forest.scale.is_log,
-        "Shading marks the range that a criterion accepts." * forest.shows_criterion,
-        "An arrow marks what runs off the scale." * forest.runs_off,
+        "The scale is logarithmic." if forest.scale.is_log else "",
+        "Shading marks the range that a criterion accepts." if forest.shows_criterion else "",
+        "An arrow marks what runs off the scale." if forest.runs_off else "",
         "A small p-value is evidence that the gap differs between the levels.",
     )
     tested = frozenset(m.name for m in view.having(Role.SUBGROUP_TESTS) if m.unit == "p_value")
@@ -86,15 +86,15 @@ def _many_levels(view: ReportView, key: Key) -> Blocks:
         drawn = sum(len(mark.x) for mark in chart.marks if mark.kind == "points")
         note = joined(
             f"Each point is one of the {count:,} levels of {_heading(view, key)}.",
-            f"{count - drawn:,} have no ratio that can be shown." * (drawn < count),
+            f"{count - drawn:,} have no ratio that can be shown." if drawn < count else "",
             "The limits are approximate, scaled from the standard error of the whole: about one "
             "level in twenty falls outside them by chance.",
-            "No level stands out, once their number is allowed for." * (not gaps),
+            "" if gaps else "No level stands out, once their number is allowed for.",
         )
         yield Figure(chart.subject, [chart], note, anchor=view.anchor("subgroups", key))
     if gaps:
         some = f"{_MOST_LISTED} of the {len(gaps):,}" if len(gaps) > _MOST_LISTED else "the"
-        of = f"in {some} levels of {name} that stand out"
+        of = f"in {some} levels of {view.name(name)} that stand out"
         yield _forest(view, [pool, *gaps[:_MOST_LISTED]], of)
 
 
@@ -106,7 +106,9 @@ def _panels(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
         note = joined(
             f"Each panel has {words.predicted} across and {words.observed} up, on one scale.",
             "An interval that reaches the frame may go beyond it.",
-            "A level with no bin that can be shown has no panel." * (len(charts) < len(levels)),
+            "A level with no bin that can be shown has no panel."
+            if len(charts) < len(levels)
+            else "",
         )
         yield Figure(view.titled("Calibration within each level", key), charts, note)
 
@@ -119,14 +121,15 @@ def _tests(view: ReportView) -> PrintedTable:
     return PrintedTable(
         "Whether the levels of a subgroup differ",
         [
-            text_column("Subgroup", [str(key.subgroup) for key in keys]),
+            text_column("Subgroup", list(map(view.subgroup_name, keys))),
             view.column(Role.RESIDUAL, pooled, "Pooled residual", interval=False),
             *view.columns([Role.SUBGROUP_TESTS], keys),
         ],
         [view.forecast_name(key) or None for key in keys],
-        note=f"Residuals are in {unit}. "
-        * bool(unit)
-        + "The equal-weight residual counts each level alike, whatever its size. A small p-value "
-        "is evidence that calibration differs between levels; a large one does not show that it "
-        "is the same.",
+        note=joined(
+            f"Residuals are in {unit}." if unit else "",
+            "The equal-weight residual counts each level alike, whatever its size. A small p-value "
+            "is evidence that calibration differs between levels; a large one does not show that "
+            "it is the same.",
+        ),
     )

@@ -93,8 +93,8 @@ def _closing(view: ReportView, page: Summary, whole: Summary) -> str:
     )
     return joined(
         f"Further main caveats: {', '.join(caveats)}." if caveats else "",
-        f"There are also gaps by {', '.join(names)}." if names else "",
-        "The full report has further findings." * bool(is_partial),
+        f"There are also gaps by {', '.join(map(view.name, names))}." if names else "",
+        "The full report has further findings." if is_partial else "",
         "This report measures gaps in this population and period; it cannot say what caused them.",
     )
 

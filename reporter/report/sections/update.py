@@ -33,7 +33,11 @@ def update(view: ReportView) -> Blocks:
         "the data. That brings any model’s overall level near the observed one, so agreement there "
         "shows little. Its intervals take the predictions as given."
     )
-    yield Text(f"“{spec.updated_model}” is {_what(view)}. {basis} Only new data can validate it.")
+    fitted = "intercept and slope" if spec.update == "slope" else "intercept"
+    yield Text(
+        f"“{view.model_name(spec.updated_model)}” is “{view.name(spec.primary_model)}” with a new "
+        f"{fitted}, as the plan sets out. {basis} Only new data can validate it."
+    )
     for target in (t for t in view.targets if spec.primary_model in spec.models_of(t.event)):
         key = Key(spec.primary_model, None, target)
         yield from view.event_heading(key)
@@ -44,17 +48,11 @@ def update(view: ReportView) -> Blocks:
             yield _by_horizon(view, key)
 
 
-def _what(view: ReportView) -> str:
-    fitted = "intercept and slope" if view.spec.update == "slope" else "intercept"
-    return f"“{view.spec.primary_model}” with a new {fitted}, as the plan sets out"
-
-
 def _parts(view: ReportView, key: Key) -> Blocks:
     removable, rest = (view.table.value(metric, key) for metric in view.having(Role.LOSS_PARTS))
     if removable is not None and rest:
-        score = "Brier score" if view.spec.is_probability else "deviance"
         yield Text(
-            f"Of the original’s {score} of {number(removable + rest)}, about "
+            f"Of the original’s {view.terms.score} of {number(removable + rest)}, about "
             f"{number(removable, 2)} ({percent(removable / (removable + rest))}) is "
             "miscalibration: the most that recalibrating could remove, and this update may remove "
             "less. The rest is lack of discrimination."
@@ -72,7 +70,7 @@ def _beside_the_original(view: ReportView, key: Key) -> PrintedTable:
     rows = [row for m, at in places if (row := view.table.get(m, at)).estimate is not None]
     rows = rows or [view.table.get(Role.RATIO, updated)]
     names = [
-        view.heading(row) + f" at {threshold_name(row.key)}" * bool(row.key.threshold)
+        joined(view.heading(row), f"at {threshold_name(row.key)}" if row.key.threshold else "")
         for row in rows
     ]
     originals = [[view.table.get(row.metric, row.key._replace(model=key.model))] for row in rows]
@@ -102,7 +100,7 @@ def _to_deploy(view: ReportView, key: Key) -> Blocks:
     formula = outer.format(f"{fixed(intercept, _PLACES)} + {fixed(slope, _PLACES)} × {inner}")
     closing = joined(
         "Fitted to all of these data.",
-        "Then divide each class’s value by their sum." * view.spec.outcome.is_exhaustive,
+        "Then divide each class’s value by their sum." if view.spec.outcome.is_exhaustive else "",
     )
     coefficients = [(view.label(row.metric), view.in_brackets(row)) for row in rows]
     what = f"a risk p by {view.horizon}" if view.spec.is_timed else "a prediction p"
@@ -117,7 +115,8 @@ def _by_horizon(view: ReportView, key: Key) -> PrintedTable:
         return TableColumn(view.label(metric), cells)
 
     return PrintedTable(
-        "The update at each horizon" + f": {key.event}" * (len(view.targets) > 1),
+        "The update at each horizon"
+        + (f": {view.event_name(key)}" if len(view.targets) > 1 else ""),
         [
             text_column("Horizon", [view.time(each.horizon) for each in keys]),
             *map(coefficients, view.having(Role.UPDATE)),

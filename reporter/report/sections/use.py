@@ -77,18 +77,18 @@ def _at_thresholds(view: ReportView, lead: Key) -> PrintedTable:
         TableColumn(f"At {threshold_name(key)}", cells, metrics=metrics)
         for key, cells in by_threshold
     ]
-    is_cut = len(columns) > _MOST_THRESHOLDS
+    notes = ["Estimates with 95% intervals.", _meaning_of_benefit(view)]
+    if view.spec.is_timed or view.spec.design.weight:
+        notes.append("The counts are estimates, which allow for censoring and any weights.")
+    if view.spec.design.weight:
+        case = view.words.case
+        notes.append(f"They are for as many {case}s drawn at random from the population.")
+    if len(columns) > _MOST_THRESHOLDS:
+        notes.append("The supplementary results have the other thresholds.")
     return PrintedTable(
         view.titled("Decisions at the planned thresholds", lead),
         [text_column("Measure", list(lines)), *columns[:_MOST_THRESHOLDS]],
-        note=joined(
-            f"Estimates with 95% intervals. {_meaning_of_benefit(view)}",
-            "The counts are estimates, which allow for censoring and any weights."
-            * bool(view.spec.is_timed or view.spec.design.weight),
-            f"They are for as many {view.words.case}s drawn at random from the population."
-            * bool(view.spec.design.weight),
-            "The supplementary results have the other thresholds." * is_cut,
-        ),
+        note=joined(*notes),
     )
 
 
@@ -111,7 +111,7 @@ def _net_benefit(view: ReportView, target: Target) -> PrintedTable:
     return PrintedTable(
         view.titled("Net benefit at the planned thresholds", Key(target=target)),
         [
-            text_column("Model", [view.model_name(row.key.model) for row in rows]),
+            view.model_column(row.key for row in rows),
             *filter(None, (versus_column(view, [rows], versus) for versus in compared)),
         ],
         [f"Threshold {threshold_name(row.key)}" for row in rows],

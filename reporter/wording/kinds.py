@@ -1,0 +1,49 @@
+"""The words and exhibits that belong to each form of outcome."""
+
+from typing import NamedTuple
+
+from reporter.results.metric import Role
+from reporter.results.series import SeriesKind
+from reporter.spec.outcome import Form
+
+
+class Terms(NamedTuple):
+    """The defaults are those of a risk."""
+
+    prediction: str = "risk"
+    event: str = "event"  # what its count of events counts
+    counts: tuple[Role, ...] = (Role.EVENTS, Role.SIZE)  # that say how much a result rests on
+    score: str = "Brier score"
+    back_test: str = "Jeffreys test"
+    tested_auc: str = "the rating’s AUC"
+    curve: SeriesKind = "roc"
+    curve_name: str = "ROC curve"
+    curve_note: str = "The further above the diagonal, the better the ranking."
+    pooling_scales: str = "of the ratio’s logarithm, of the AUC’s logit, and of the slope itself"
+    # What most often lies behind predictions that rank the wrong way round.
+    inversion: str = (
+        "the column holds the chance of avoiding the event, or that the outcome's codes are swapped"
+    )
+
+
+TERMS: dict[Form, Terms] = {
+    "status": Terms(),
+    "time": Terms(
+        inversion="the column holds the probability of survival and not the risk, which is 1 minus "
+        "that, or that the status codes are swapped"
+    ),
+    "amount": Terms(
+        prediction="value",
+        event="non-zero outcome",
+        counts=(Role.SIZE,),
+        score="deviance",
+        back_test="t-test",
+        tested_auc="the generalised AUC",
+        curve="lorenz",
+        curve_name="Lorenz curve",
+        curve_note="Rows are taken from the lowest prediction up. The further below the diagonal, "
+        "the better the ranking.",
+        pooling_scales="of the ratio’s logarithm",
+        inversion="the predictions and the outcome have opposite signs",
+    ),
+}
