@@ -75,7 +75,3 @@ def inflation_of(spec: Spec, predictions: Predictions | None) -> float:
     return (
         (1 + (together - 1) * (assume.correlation or 0)) * (assume.design_effect or 1) * of_losses
     )
-
-
-def assumed(spec: Spec) -> str:
-    return ""

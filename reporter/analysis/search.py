@@ -114,7 +114,7 @@ def _chosen(halves: _Halves) -> Rule:
     if spec.is_probability:
         shape *= np.maximum(1 - expected, 0.05)
     variances = shape * (residuals.dot(residuals) / shape.sum())
-    least = max(_LEAST_ROWS, int(_LEAST_SHARE * len(sample)), spec.privacy.min_cell or 0)
+    least = max(_LEAST_ROWS, int(_LEAST_SHARE * len(sample)))
     columns = [column._replace(codes=column.codes[halves.chooses]) for column in halves.columns]
     return RuleSearch(columns, residuals, variances, least).best()
 
@@ -167,16 +167,11 @@ def _candidate(
         # Where nothing is predicted the ratio is infinite, if the outcome is shown to occur.
         residual = computed.limits(table.get(Role.RESIDUAL, high.key))
         is_confirmed = bool(residual and residual.at(alpha)[0] > 0)
-    sides = [
+    first, second = [
         Side(round(table.value(counts.n, key) or 0), table.value(Role.EVENTS, key), row)
         for key, row in zip(keys, rows, strict=True)
     ]
-    least = halves.forecast.cell.spec.privacy.min_cell or 0
-    if any(
-        min(side.events or 0, (side.n or 0) - (side.events or 0) or least) < least for side in sides
-    ):
-        sides = [Side(None, None, side.ratio.hidden()) for side in sides]
-    return Candidate(clauses, is_confirmed, sides[0], sides[1])
+    return Candidate(clauses, is_confirmed, first, second)
 
 
 def _clause(name: str, values: Covariate, cuts: Floats, condition: Condition) -> Clause:

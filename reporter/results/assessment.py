@@ -113,7 +113,6 @@ class Projection(Subject):
     flow: Flow
     table: Table
     unknowns: tuple[str, ...]  # the keys of `assume` that the projections need and lack
-    assumption: str = ""
     prospects: tuple[Prospect, ...] = ()
 
 

@@ -70,7 +70,7 @@ class BaseOutcome(Section):
 
     @property
     def stake_column(self) -> str | None:
-        """The column of what each row with a risk stands to lose, which is shown beside the counts."""
+        """The column of what each row with a risk stands to lose, shown beside the counts."""
         return None
 
     @property

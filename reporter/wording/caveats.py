@@ -394,7 +394,7 @@ def small_group(
 
 @titled("Rows left out")
 def excluded_rows(voice: Speaker) -> str:
-    flow, said = voice.flow, []
+    flow, said = voice.subject.flow, []
     if flow.excluded:
         reasons = [why if n is None else f"{why}: {n:,}" for why, n in flow.excluded.items()]
         how_many = "Some rows"
@@ -426,7 +426,7 @@ def unused_rule(voice: Speaker, values: list[list[str]]) -> str:
 
 @titled("Missing subgroup values")
 def missing_subgroup(voice: Speaker, key: Key) -> str:
-    n, total = voice.table.value(Role.SIZE, key), voice.flow.analysed
+    n, total = voice.table.value(Role.SIZE, key), voice.subject.flow.analysed
     cases = f"{_cases(voice, n)} ({percent(n / total)})" if n and total else _cases(voice, None)
     level = voice.name(str(key.subgroup), key.level)
     return f"There is no value of {voice.subgroup_name(key)} for {cases}, shown as {level}."

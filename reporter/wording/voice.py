@@ -1,11 +1,10 @@
 """A study's results as they are spoken of: named, rounded and in the profile's words."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 from typing import Generic, TypeVar
 
-from reporter.results.assessment import Assessment, Flow, Projection
+from reporter.results.assessment import Assessment, Projection
 from reporter.results.key import Key
 from reporter.results.metric import Metric, MetricRef, Role
 from reporter.results.table import Row
@@ -42,12 +41,6 @@ class Voice(Generic[Spoken]):
     @property
     def has_exposure(self) -> bool:
         return bool(self.spec.exposure_column)
-
-    @property
-    def flow(self) -> Flow:
-        """The flow of rows, without the size of a cohort whose size the table withholds."""
-        flow, size = self.subject.flow, self.table.get(Role.SIZE, Key(target=self.spec.targets[0]))
-        return replace(flow, received=None, analysed=None) if size.is_withheld else flow
 
     # Keys
 

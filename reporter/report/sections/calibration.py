@@ -54,7 +54,7 @@ def calibration(view: ReportView) -> Blocks:
 
 
 def figure_limits(view: ReportView) -> str:
-    is_coarse = (view.spec.privacy.min_cell or 0) > 1
+    is_coarse = view.spec.privacy.withholds
     is_cut = len(view.spec.models) > MOST_MODELS_DRAWN
     return joined(
         f"At most {MOST_MODELS_DRAWN} models are drawn; the tables have all." if is_cut else "",

@@ -68,7 +68,7 @@ class Summary:
 
 
 def _size(view: AnyView) -> Fact:
-    spec, size = view.spec, view.flow.analysed
+    spec, size = view.spec, view.subject.flow.analysed
     design, clusters = spec.design, view.table.value(Role.CLUSTERS, Key(target=spec.targets[0]))
     lost = view.table.value(Role.LOST, Key(target=view.targets[-1]))
     details = [

@@ -35,7 +35,7 @@ def _count(value: float | None) -> TableCell:
 
 
 def flow(view: AnyView) -> Blocks:
-    rows = view.flow
+    rows = view.subject.flow
     excluded = {f"Left out: {reason}": count for reason, count in rows.excluded.items()}
     steps = {"Received": rows.received, **(excluded or {"Left out": 0}), "Analysed": rows.analysed}
     total = frozenset([len(steps) - 1])
