@@ -123,7 +123,7 @@ def test_a_folder_of_text_parts_is_one_table(study):
     assert fingerprint(study.read(folder, subgroups=BY_G, **ID)) == fingerprint(whole)
     write_parts(study, {"g=b/part-0.csv": "id,p,y\n4,.1,0\n5,high,0\n"})
     assert "g=b/part-0.csv, line 3 (id 5)" in study.refusal(folder, **ID)
-    write_parts(study, {"g=b/part-0.csv": "id,y,p\n4,0,.1\n"})
+    write_parts(study, {"g=b/part-0.csv": "id,y,q\n4,0,.1\n"})
     assert "has other columns" in study.refusal(folder, **ID)
 
 

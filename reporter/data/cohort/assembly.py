@@ -36,7 +36,7 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
     events = cases.spec.outcome.event_names
     # What is not hashed only orders rows that the digests cannot tell apart.
     unhashed = [values[name] for name in sorted(values) if name in as_hashed or name not in _HASHED]
-    order = cases.order([known, *_by_meaning(values | as_hashed, events)], unhashed)
+    order = cases.order([known, *_by_meaning(values | as_hashed, events), *unhashed])
     described = read_described(cases, known, order)
     unused = dict(unused_design_columns(cases.received))
     if joined.outcomes_received is not cases.received:

@@ -29,26 +29,13 @@ def mix(columns: Iterable[NDArray[Any]], size: int) -> NDArray[np.uint64]:
     return key
 
 
-def content_order(
-    key: NDArray[np.uint64],
-    tie_breakers: Sequence[NDArray[Any]],
-    last_resorts: Sequence[NDArray[Any]] = (),
-) -> Rows:
-    """By `key`, and within equal keys by each further column in turn."""
+def content_order(key: NDArray[np.uint64], tie_breakers: Sequence[NDArray[Any]]) -> Rows:
+    """The rows by `key`, and within equal keys by each further column in turn."""
     order = np.argsort(key)
-    columns: list[NDArray[Any]] = [key]
-    # Few rows are still tied when it comes to the last resorts, so they get a sort of their own.
-    for further in filter(None, (tie_breakers, last_resorts)):
-        same = np.ones(len(order) - 1, np.bool_)
-        for column in columns:
-            ordered = column[order]
-            same &= ordered[1:] == ordered[:-1]
-        if not same.any():
-            break
-        columns += further
-        tied = np.append(same, False) | np.append(False, same)
-        rows = order[tied]
-        order[tied] = rows[np.lexsort([column[rows] for column in columns[::-1]])]
+    same = np.diff(key[order]) == 0
+    tied = np.append(same, False) | np.append(False, same)
+    rows = order[tied]
+    order[tied] = rows[np.lexsort([column[rows] for column in [key, *tie_breakers][::-1]])]
     return order
 
 

@@ -215,20 +215,16 @@ class Cases:
             content.append((str(divisor_column(self.spec)), self.divisor))
         return content
 
-    def order(
-        self, tie_breakers: Sequence[NDArray[Any]] = (), last_resorts: Sequence[NDArray[Any]] = ()
-    ) -> Rows | None:
+    def order(self, tie_breakers: Sequence[NDArray[Any]] = ()) -> Rows | None:
         """The canonical order; None if the rows stand in it already."""
         if self.ids is not None:
             return self._id_order
-        named: list[tuple[str, NDArray[Any]]] = [
-            (n, f.codes) for n, f in self._categorical_content()
-        ]
-        named += self._numeric_content()
+        codes = [(name, factor.codes) for name, factor in self._categorical_content()]
+        named: list[tuple[str, NDArray[Any]]] = [*codes, *self._numeric_content()]
         columns = [column for _, column in sorted(named, key=lambda pair: fold(pair[0]))]
         exposure = [] if self._exposure is None else [self._exposure]
         key = canonical.mix(columns, self.table.size)
-        return canonical.content_order(key, [*exposure, *tie_breakers], last_resorts)
+        return canonical.content_order(key, [*exposure, *tie_breakers])
 
     def finish(self, order: Rows | None) -> Predictions:
         """Reorders the columns in place, one at a time, to spare memory. Call it once."""

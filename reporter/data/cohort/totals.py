@@ -47,8 +47,7 @@ def _ends_in_totals(
     table: Selection, visible: Sequence[int], reader: NumberReader, sums: Sequence[str]
 ) -> bool:
     last = table.at(np.array([table.size - 1]))
-    assert last.rows is not None
-    labels = set(filter(_is_label, table.raw.words(int(last.rows[0]), visible)))
+    labels = set(filter(_is_label, table.raw.words(int(last.raw_rows[0]), visible)))
     if not labels:
         return False
     key = tidy(last.texts(table.id)[0]) if table.id else None
@@ -78,8 +77,7 @@ def check_labelled_ids(table: Selection, name: str, ids: ArrowColumn) -> None:
 
 def _words_above(table: Selection, visible: Sequence[int]) -> set[str]:
     """What other rows hold: 'total' may be an ordinary level, as of a knee replacement."""
-    assert table.rows is not None
-    words = {word for row in table.rows[-20:] for word in table.raw.words(int(row), visible)}
+    words = {word for row in table.raw_rows[-20:] for word in table.raw.words(int(row), visible)}
     names = [name for name, at in table.positions.items() if at in visible]
     return words.union(*(distinct(table.labels(name))[0] for name in names))
 

@@ -37,6 +37,7 @@ from reporter.errors import InputError
 _WINDOW = 1 << 20
 _TAIL = 1 << 17
 _BATCH = 1000
+_ESCAPES_NOTE = "A backslash before a quote was read as an escape."
 
 
 class DelimitedText(RawTable):
@@ -52,7 +53,7 @@ class DelimitedText(RawTable):
             self.notes.append(TWO_ROWS_NOTE)
         self._start = sum(map(len, lines[: header.last_line]))
         self._columns: dict[int, ArrowColumn] = {}
-        self._path, self._size, self._is_rewritten = path, 0, False
+        self._path = path
         self._tail: bytes | None = None  # the last lines, where each line is a row
         self._last_rows: dict[int, list[str]] = {}  # otherwise these and the empty rows are kept
         self._empty_rows: list[int] = []
@@ -72,26 +73,22 @@ class DelimitedText(RawTable):
         return read_utf8(self._path, self._encoding)[0]
 
     def release(self) -> None:
-        if not self._is_rewritten:
+        if _ESCAPES_NOTE not in self.notes:
             del self._content
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
         return records(self.name, self._content, self._start, self._header)
 
-    def load(self, positions: Sequence[int]) -> int:
+    def load(self, positions: Sequence[int]) -> None:
         if self._has_backslash_quotes():
-            self._content = self._content[: self._start] + doubled_quotes(
-                self._content[self._start :]
-            )
-            self._is_rewritten = True
-            self.notes.append("A backslash before a quote was read as an escape.")
+            self._content = doubled_quotes(self._content, self._start)
+            self.notes.append(_ESCAPES_NOTE)
         skipped = int(self._has_row_names())
         if skipped:
             self.notes.append("A first column of row names, with no heading, was ignored.")
         columns = self._read_plain(positions, skipped) or self._read_strictly(positions, skipped)
         self._columns = dict(zip(positions, columns, strict=True))
-        self._skipped, self._size = skipped, len(columns[0])
-        return self._size
+        self._skipped, self.size = skipped, len(columns[0])
 
     def _has_backslash_quotes(self) -> bool:
         """Whether the text has them, and makes no table unless they are escapes."""
@@ -212,9 +209,9 @@ class DelimitedText(RawTable):
     def _split_lines(self, tail: bytes, rows: Rows) -> list[list[str]]:
         # A tail of full length may begin within a line.
         lines = list(filter(None, tail.splitlines()[len(tail) == _TAIL :]))
-        if self._size - rows.min() > len(lines):
+        if self.size - rows.min() > len(lines):
             lines = list(filter(None, self._content[self._start :].splitlines()))
-        texts = (lines[row - self._size].decode() for row in rows)
+        texts = (lines[row - self.size].decode() for row in rows)
         return [next(csv.reader([text], delimiter=self._header.separator)) for text in texts]
 
 

@@ -29,15 +29,12 @@ class Frame(RawTable):
         fields: Sequence[pa.Field] = (),
     ) -> None:
         super().__init__(name, [str(title) for title in header])
-        self._size = size
+        self.size = size
         self._fetch, self._peek = cache(fetch), peek
         self._fields = dict(enumerate(fields))
 
     def words(self, row: int, positions: Sequence[int]) -> list[str]:
         return [cell for at in positions if isinstance(cell := self._peek(row, at), str)]
-
-    def load(self, positions: Sequence[int]) -> int:
-        return self._size
 
     def column(self, position: int) -> ArrowColumn:
         column = self._fetch(position)

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias, Union
 
 from reporter.data.formats import frames
-from reporter.data.formats.folders import TextParts, holds_text
+from reporter.data.formats.folders import open_folder
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.sas_stata_spss import READERS, SasStataSpssFile
 from reporter.data.formats.unpack import USUAL_ENCODINGS
@@ -85,12 +86,13 @@ def _open_file(
     if not path.exists():
         key = "data.file" if role == "data" else "data.outcomes"
         raise InputError(f"{path}: no such file. Check the path ('{key}' is relative to the spec).")
-    if path.is_dir() and holds_text(path):
-        return TextParts(path, lambda part: _open_file(part, wanted, settings, role, encodings))
-    if path.is_dir() or suffix in PARQUET:
-        from reporter.data.formats.parquet import Parquet
-
-        return Parquet(path)
+    if path.is_dir():
+        open_text = partial(
+            _open_file, wanted=wanted, settings=settings, role=role, encodings=encodings
+        )
+        return open_folder(path, open_text, _open_parquet)
+    if suffix in PARQUET:
+        return _open_parquet(path)
     if not path.is_file() or suffix in UNSUPPORTED:
         raise InputError(f"{path.name}: this kind of file is not read. Save it as CSV or Parquet.")
     if suffix in WORKBOOKS:
@@ -111,6 +113,12 @@ def _open_file(
     from reporter.data.formats.delimited_text import DelimitedText
 
     return DelimitedText(path, names, settings.encoding, encodings)
+
+
+def _open_parquet(path: Path) -> RawTable:
+    from reporter.data.formats.parquet import Parquet
+
+    return Parquet(path)
 
 
 def read_header(path: Path, sheet: str | None) -> tuple[list[str], str | None]:

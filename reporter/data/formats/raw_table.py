@@ -18,14 +18,15 @@ class RawTable(ABC):
     def __init__(self, name: str, header: Sequence[str]) -> None:
         self.name = name
         self.header = [tidy(title) for title in header]
+        self.size = 0
+        self.is_void = not any(self.header)  # as a part that a worker had no rows for
         self.title: str | None = None  # of a worksheet
         self.notes: list[str] = []
         self.advice = ""  # for a message about a column that was not found
         self.decimal_marks = ""  # those that this kind of file does not use for thousands
 
-    @abstractmethod
-    def load(self, positions: Sequence[int]) -> int:
-        """Prepare to give these columns, and return the number of rows."""
+    def load(self, positions: Sequence[int]) -> None:  # noqa: B027
+        """Prepare to give these columns. From then on, `size` is the number of rows."""
 
     @abstractmethod
     def column(self, position: int) -> ArrowColumn: ...

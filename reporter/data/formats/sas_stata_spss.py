@@ -47,7 +47,7 @@ class SasStataSpssFile(RawTable):
         except (OverflowError, TypeError, ValueError) as error:  # as for a date out of range
             raise OSError(error) from None
 
-    def load(self, positions: Sequence[int]) -> int:
+    def load(self, positions: Sequence[int]) -> None:
         names = [self._names[position] for position in positions]
         # pyreadstat takes the seconds of this format for days.
         raw = [name for name in names if self._display(name).upper().startswith("DTDATE")]
@@ -58,7 +58,7 @@ class SasStataSpssFile(RawTable):
         for position in positions:
             name = self._names[position]
             self._columns[position] = self._convert(name, list(values[name]))
-        return len(self._columns[positions[0]])
+        self.size = len(self._columns[positions[0]])
 
     def _display(self, name: str) -> str:
         return self._about.original_variable_types.get(name) or ""

@@ -51,7 +51,7 @@ class Worksheet(RawTable):
     def _details(self) -> CellDetails:
         return read_details(self._path, self._sheet.name)
 
-    def load(self, positions: Sequence[int]) -> int:
+    def load(self, positions: Sequence[int]) -> None:
         grid = _grid(self._sheet, None)
         if is_xlsx(self._path) and (unreal := placeholders(self._path)):
             for position in positions:
@@ -62,7 +62,7 @@ class Worksheet(RawTable):
                 for row in grid[top + 1 : bottom + 1]:
                     row[left] = grid[top][left]
         self._rows = grid[self._above :]
-        return len(self._rows)
+        self.size = len(self._rows)
 
     def _find_uncalculated(
         self, grid: list[list[Any]], position: int, unreal: set[float | None]

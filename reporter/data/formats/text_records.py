@@ -80,13 +80,13 @@ def _unpadded(line: str, separator: str) -> str:
     return re.sub(f'" +(?=[{separator}\r\n]|$)', '"', line)
 
 
-def doubled_quotes(content: bytes) -> bytes:
+def doubled_quotes(content: bytes, start: int) -> bytes:
     """Spark's quotes as the standard has them. The parsers' `escapechar` would make N of \\N."""
 
     def doubled(field: re.Match[bytes]) -> bytes:
         return b"\\".join(part.replace(b'\\"', b'""') for part in field[0].split(b"\\\\"))
 
-    return re.sub(rb'(?s)"(?:[^"\\]|\\.)*+"', doubled, content)
+    return content[:start] + re.sub(rb'(?s)"(?:[^"\\]|\\.)*+"', doubled, content[start:])
 
 
 def is_empty(cells: list[str]) -> bool:

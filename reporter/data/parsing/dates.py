@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from reporter.data.arrays import ArrowColumn, Floats, Mask, to_mask, to_numpy
 from reporter.data.formats.stored_values import as_text, decoded, distinct, means_missing, tidy
@@ -99,17 +98,15 @@ class _WrittenDates:
         parts = [split_clock(tidy(text).lower()) for text in texts]
         index: dict[str, int] = {}
         days = [index.setdefault(day, len(index)) for day, _, _ in parts]
-        self._codes = codes if len(index) == len(texts) else np.array(days, np.int32)[codes]
-        self._clock = _by_row([clock for _, clock, _ in parts], codes)
-        self._offset = _by_row([offset for _, _, offset in parts], codes)
+        self._codes = np.array(days, np.int32)[codes]
+        self._clock = np.array([clock for _, clock, _ in parts], np.float64)[codes]
+        self._offset = np.array([offset for _, _, offset in parts], np.float64)[codes]
         self._texts = list(index)
         self.days = [read_day(text) for text in self._texts]
         self._serials = [_serial_seconds(text) for text in self._texts]
         self.has_serials = not np.isnan(self._serials).all()
 
     def _rows(self, flags: Sequence[object]) -> Mask:
-        if not any(flags):
-            return np.zeros(len(self._codes), np.bool_)
         return np.array([bool(flag) for flag in flags], np.bool_)[self._codes]
 
     def read(self, declared: str | None, evident: str | None) -> Dates:
@@ -117,9 +114,8 @@ class _WrittenDates:
         serial = ~np.isnan(self._serials)
         midnights = np.where(serial, self._serials, [_midnight(day, order) for day in self.days])
         seconds, is_serial = midnights[self._codes], self._rows(serial.tolist())
-        if self._clock.any() or not np.isnan(self._offset).all():
-            seconds += self._clock - np.nan_to_num(self._offset)
-            seconds[is_serial & (self._clock != 0)] = np.nan
+        seconds += self._clock - np.nan_to_num(self._offset)
+        seconds[is_serial & (self._clock != 0)] = np.nan
         missing = self._rows([means_missing(text) for text in self._texts])
         doubtful = self._rows([not declared and _is_doubtful(day, evident) for day in self.days])
         self.table.refuse_rows(
@@ -158,13 +154,6 @@ class _WrittenDates:
             self.table.note(f"Dates in '{self.name}' were read {order.replace('_', ' ')}.")
         if any(day.has_short_year for day in self.days):
             self.table.note(f"Two-digit years in '{self.name}' were read as 1969 to 2068.")
-
-
-def _by_row(values: list[float], codes: NDArray[np.int32]) -> Floats:
-    """Most columns have no clock and no zone, and then need no memory for them."""
-    if len(np.unique(values)) == 1:
-        return np.broadcast_to(float(values[0]), len(codes))
-    return np.array(values, np.float64)[codes]
 
 
 def _serial_seconds(text: str) -> float:

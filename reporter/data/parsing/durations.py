@@ -33,7 +33,6 @@ _DURATION = (
     rf"(?i)^\s*(?:(?P<count>[^a-z:]*\d(?:e[-+]?\d+)?|na) ?(?P<unit>{_UNIT}))?,? ?\+?"
     r"(?:(?P<hours>\d+):(?P<minutes>[0-5]\d):(?P<seconds>[0-5]\d(?:\.\d+)?))?\s*$"
 )
-_FIRST_LOOK = 1000
 
 
 def read_times(table: Selection, name: str, unit: str, reader: NumberReader) -> Numbers:
@@ -60,14 +59,7 @@ def _has_units(column: ArrowColumn) -> bool:
     """A column of bare clock times is no duration: those start again every 24 hours."""
     if not is_text(column.type):
         return False
-    texts = as_text(column)
-    if matches(texts[:_FIRST_LOOK], r"^[-\d.,]+$").any() and not _with_unit(texts[:_FIRST_LOOK]):
-        return False
-    return _with_unit(texts)
-
-
-def _with_unit(texts: ArrowColumn) -> bool:
-    return bool(matches(texts, rf"(?i)\d ?{_UNIT}\b").any())
+    return bool(matches(as_text(column), rf"(?i)\d ?{_UNIT}\b").any())
 
 
 def _read_written(

@@ -25,8 +25,8 @@ def select_columns(
     positions = named | {title: others[title] for title in suspects}
     folded = [fold(title) for title in raw.header]
     same_name = {name: [at for at, it in enumerate(folded) if it == fold(name)] for name in named}
-    size = raw.load(sorted(set(positions.values()).union(*same_name.values())))
-    if size > MAX_ROWS:
+    raw.load(sorted(set(positions.values()).union(*same_name.values())))
+    if (size := raw.size) > MAX_ROWS:
         raise InputError(f"{raw.name}: {size:,} rows; the limit is {MAX_ROWS:,}. Split it.")
     log.notes.extend(raw.notes)
     for name, (first, *repeats) in same_name.items():
