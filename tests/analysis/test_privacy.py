@@ -180,6 +180,15 @@ def test_a_level_is_not_solved_from_a_prediction_that_follows_it():
     assert shown(4) in (shown(3), shown(5))
 
 
+def test_a_size_is_not_solved_from_an_exposure_that_follows_the_level():
+    frame = pd.DataFrame({"g": np.repeat(list("xyz"), [500, 96, 4]), "y": [0, 0, 1] * 200})
+    frame["p"] = np.linspace(0.2, 0.4, 600)
+    plan = {"outcome": {"exposure": "e"}, "subgroups": [{"column": "g"}], **PRIVATE}
+    fixed = findings_of("binary", frame.assign(e=frame.g.map({"x": 1, "y": 2, "z": 9})), **plan)
+    varied = findings_of("binary", frame.assign(e=range(1, 601)), **plan)
+    assert [row(found, "exposure").estimate for found in (fixed, varied)] == [None, 180_300]
+
+
 @pytest.mark.parametrize("column", ["c", "copy", "number"])
 def test_a_cluster_is_described_only_if_it_is_a_subgroup(column):
     number = np.arange(300) % 20 + 7000

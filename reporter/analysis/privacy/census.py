@@ -41,6 +41,7 @@ class Census:
     bins: dict[tuple[str, Target], Division]  # at the horizon that is reported in full
     described: dict[str, Division]
     predictions: Mapping[tuple[str, Target], Floats]
+    exposure: Floats | None
 
     @classmethod
     def of(
@@ -52,6 +53,7 @@ class Census:
         bins: Mapping[tuple[str, Target], Integers],
         described: Mapping[str, Factor],
         predictions: Mapping[tuple[str, Target], Floats],
+        exposure: Floats | None,
     ) -> "Census":
         numbered = 1
 
@@ -76,7 +78,7 @@ class Census:
             return found or division(factor.codes, len(factor.levels))
 
         columns = {name: of_column(factor) for name, factor in described.items()}
-        return cls(spec, fates, subgroups, by_bin, columns, predictions)
+        return cls(spec, fates, subgroups, by_bin, columns, predictions, exposure)
 
     @property
     def fate_count(self) -> int:
@@ -161,11 +163,15 @@ def census_of_cohort(rows: AnalysedRows) -> Census:
     described = {name: as_levels(each.analysed) for name, each in described_columns(rows)}
     fates = rows.kind.fates(rows, spec.horizon)
     values = {key: rows.predictions(*key) for key in bins}
-    return Census.of(spec, rows.protocol, fates, rows.levels, bins, described, values)
+    return Census.of(
+        spec, rows.protocol, fates, rows.levels, bins, described, values, rows.cohort.exposure
+    )
 
 
 def census_of_predictions(spec: Spec, protocol: Protocol, predictions: Predictions) -> Census:
     fates = np.full(predictions.size, len(spec.events) + NO_EVENT, np.int8)
     bins = {key: bin_codes(spec, protocol, predictions, *key) for key in _in_full(spec)}
     levels = level_codes(spec, protocol, predictions)
-    return Census.of(spec, protocol, fates, levels, bins, {}, predictions.values)
+    return Census.of(
+        spec, protocol, fates, levels, bins, {}, predictions.values, predictions.exposure
+    )

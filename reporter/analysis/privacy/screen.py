@@ -40,6 +40,14 @@ class Screen:
             for model in filter(None, (group.model, subject.spec.updated_model)):
                 key = group._replace(model=model)
                 self.stepped[key] = max(gap, self.stepped.get(key, 0))
+        self.hides_totals = self._exposure_gives_sizes()
+
+    def _exposure_gives_sizes(self) -> bool:
+        """Tell whether cells of withheld size each have one exposure, which a total would sum."""
+        census, size = self.pattern.census, self.pattern.size
+        return census.exposure is not None and any(
+            _gap(census.exposure, each.codes, size[each.cells]) for each in census.divisions
+        )
 
     def _stepped_groups(self) -> Iterator[tuple[Key, float]]:
         pattern, census = self.pattern, self.pattern.census
@@ -123,6 +131,8 @@ class Screen:
             discloses = Discloses.TOTALS
         if self._in_hidden_cell(key, discloses):
             return row.hidden()
+        if self.hides_totals and not key.bin and metric.unit in ("exposure", "total"):
+            return row.hidden()
         if key.threshold is not None and any(
             key.subgroup in self.pattern.decisions.get((str(model), key.target), ())
             for model in (key.model, key.versus)
@@ -176,9 +186,9 @@ def _bare(row: Row) -> Row:
 
 
 def _gap(values: Floats, codes: Integers, hidden: Flags) -> float:
-    """Find how far apart the hidden cells' predictions are: the furthest from its nearest.
+    """Find how far apart the hidden cells' values are: the furthest from its nearest.
 
-    It is 0 unless each of those cells has one prediction.
+    It is 0 unless each of those cells has one value.
     """
     among, scale = hidden[codes], np.full(len(hidden), np.nan)
     scale[codes[among]] = values[among]
