@@ -4,6 +4,7 @@ import base64
 import hashlib
 from http.client import HTTPException
 from pathlib import Path
+from ssl import SSLError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
@@ -25,6 +26,13 @@ from reporter.protocol.history import Entry, Lock, utc_text
 _TIMEOUT_SECONDS = 30
 _LARGEST_RESPONSE = 1_000_000
 _GRANTED, _GRANTED_WITH_CHANGES = 0, 1
+_UNTRUSTED_SITE = (
+    "there is no trusted connection to the site; an intermediate certificate may be missing"
+)
+_UNTRUSTED_SIGNER = (
+    "its signature cannot be traced to the certificate given. Either that is not this authority's "
+    "root, or an intermediate certificate may be missing: add the authority's to the same PEM file"
+)
 
 
 def add_timestamp(lock: Lock, url: str) -> Lock:
@@ -44,8 +52,10 @@ def add_timestamp(lock: Lock, url: str) -> Lock:
         if answered != (hashlib.sha256(message).digest(), query.nonce):
             raise ValueError("the reply is for another request")
     except (OSError, ValueError, HTTPException) as error:
+        is_untrusted = isinstance(getattr(error, "reason", None), SSLError)
+        cause = _UNTRUSTED_SITE if is_untrusted else error
         raise InputError(
-            f"No timestamp was obtained ({error}), and the lock was not changed. "
+            f"No timestamp was obtained ({cause}), and the lock was not changed. "
             "Check the address, or leave out --timestamp."
         ) from None
     return lock.append(
@@ -57,8 +67,10 @@ def add_timestamp(lock: Lock, url: str) -> Lock:
 
 
 def _as_strict_grant(content: bytes) -> bytes:
-    """Authorities send their certificates unsorted, or a status of 1, and the verifier takes
-    neither. Both lie outside the signature."""
+    """Sort a reply's certificates and give it a status of 0, as the verifier demands.
+
+    Both lie outside the signature.
+    """
     try:
         response, _ = decoder.decode(content, asn1Spec=rfc3161.TimeStampResp())
         if response["status"]["status"] not in (_GRANTED, _GRANTED_WITH_CHANGES):
@@ -80,11 +92,16 @@ def read_certificates(path: Path) -> list[x509.Certificate]:
 
 def timestamp_fault(entry: Entry, roots: list[x509.Certificate]) -> str | None:
     """Why the entry's token is not to be trusted, or None if it is."""
+    message = str(entry.previous).encode()
     try:
         response = decode_timestamp_response(base64.b64decode(entry.token or ""))
-        VerifierBuilder(roots=roots).build().verify_message(response, str(entry.previous).encode())
-    except (VerificationError, ValueError) as error:
-        return str(error)
+        if response.tst_info.message_imprint.message != hashlib.sha256(message).digest():
+            return "it was issued for another history"
+        VerifierBuilder(roots=roots).build().verify_message(response, message)
+    except VerificationError:
+        return _UNTRUSTED_SIGNER
+    except ValueError:
+        return "its token cannot be read"
     if utc_text(response.tst_info.gen_time) != entry.certified_time:
         return "the time in the history is not the time in the token"
     return None

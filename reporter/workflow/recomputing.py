@@ -99,7 +99,7 @@ def _periods_again(
     outcomes: Source | None,
     faults: list[str],
 ) -> Assessment:
-    """Periods and outcomes that have come since the report are left aside."""
+    """Recompute a review, leaving aside the periods and outcomes that have come since."""
     assert stored.review is not None
     was, reader = stored.review, open_periods(spec, data, outcomes, is_blind=False)
 
@@ -123,7 +123,7 @@ def _periods_again(
 
 
 def _with_ids(report: BuiltReport, original: Path | None, data_folder: Path | None) -> Spec:
-    """A report lists no ids. The hash of the id column shows whether these are the right ones."""
+    """The report's spec with the ids that it leaves out. The data's hashes will check them."""
     spec = report.assessment.spec
     if not lacks_ids(spec):
         return spec

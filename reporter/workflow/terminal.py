@@ -36,7 +36,7 @@ def say(text: str, error: bool = False) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
-    """Gives a function that shows a stage and its share done. In a pipe it shows nothing."""
+    """Give a function that shows a stage and its share done. In a pipe it shows nothing."""
     if not sys.stderr.isatty():
         yield lambda stage, share: None
         return
@@ -86,21 +86,25 @@ def build_summary(assessment: "Assessment") -> str:
     lines = [
         page.title,
         f"Plan {assessment.fingerprint[:12]}: {status}.",
-        *(f"Period {fact.value}. {fact.detail}." for fact in page.facts[: bool(page.period)]),
+        *(f"Period {fact.value}. {fact.detail}." for fact in page.facts[:1] if page.period),
         "",
         _wrapped(page.headline),
     ]
     lines += ["", _wrapped(f"{page.changes.topic}. {page.changes.text}")] if page.changes else []
-    lines += ["", "Criteria"] * bool(page.criteria)
-    for each in page.criteria:
-        lines.append(f"  {each.number}. {each.requirement}: {each.verdict.text.lower()}")
-        lines.append(_wrapped(each.result, " " * 5, " " * 5))
+    criteria = [
+        f"  {each.number}. {each.requirement}: {each.verdict.text.lower()}\n"
+        + _wrapped(each.result, " " * 5, " " * 5)
+        for each in page.criteria
+    ]
     original = by_criterion(view, assessment.original_criteria, assessment.original_spec)
-    lines += ["", "Criteria before the late amendment"] * bool(original)
-    lines += [f"  {c.number}. {c.requirement}: {WORDS[c.outcome].lower()}" for c in original]
-    concerns = [finding.text for finding in page.findings if finding.is_concern]
-    lines += ["", "Findings"] * bool(concerns)
-    lines += [_wrapped(text, "  - ", "    ") for text in concerns]
+    parts = {
+        "Criteria": criteria,
+        "Criteria before the late amendment": [
+            f"  {c.number}. {c.requirement}: {WORDS[c.outcome].lower()}" for c in original
+        ],
+        "Findings": [_wrapped(f.text, "  - ", "    ") for f in page.findings if f.is_concern],
+    }
+    lines += [line for title, own in parts.items() if own for line in ("", title, *own)]
     lines += ["", f"Caveats: {len(page.caveats)} main, {len(assessment.caveats)} in all"]
     lines += [_wrapped(f"{caveat_title(c)}. {c.message}", "  - ", "    ") for c in page.caveats]
     return "\n".join([*lines, ""])

@@ -5,9 +5,12 @@ from email import message_from_bytes, policy
 from zipfile import ZipFile
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from report.samples import Page, analysed, block, two_regions
 
 import reporter
+from reporter.report.delivery.message import Letter, draft
 
 
 def read_mail(path):
@@ -65,6 +68,32 @@ def test_the_email_has_the_summary_and_the_pdf(pango, built, tmp_path):
         assert "15.0% observed" in Page(mail.get_body([kind]).get_content()).text
     (attachment,) = mail.iter_attachments()
     assert attachment.get_content() == (built / "report.pdf").read_bytes()
+
+
+def drafted(subject, to=(), sender=None):
+    content = draft(Letter(subject, None, "Text", "<p>Text</p>", b"%PDF", "a.pdf"), to, sender)
+    assert content.isascii() and max(map(len, content.splitlines())) <= 998
+    return message_from_bytes(content, policy=policy.default)
+
+
+def phrases(letters, most):
+    return st.lists(st.text(letters, min_size=1, max_size=11), min_size=1, max_size=most).map(
+        " ".join
+    )
+
+
+@settings(max_examples=200, derandomize=True, deadline=None)
+@given(subject=phrases("abqåöЖ模😀=?_", 20), name=phrases("abåöЖ模", 8))
+def test_a_subject_and_a_name_are_read_back_as_they_were_written(subject, name):
+    mail = drafted(subject, [f"{name} <c@example.org>", "d@example.org"], f"{name} <v@example.org>")
+    assert mail["Subject"] == subject
+    assert [each.display_name for each in mail["To"].addresses] == [name, ""]
+    assert mail["From"].addresses[0].display_name == name
+
+
+def test_without_a_sender_the_from_header_is_valid_and_names_nobody():
+    sender = drafted("Review")["From"]
+    assert (sender.defects, sender.addresses) == ((), ())
 
 
 @pytest.mark.parametrize("address", ["nobody", "a@example.org\nBcc: b@example.org", "a@"])

@@ -6,11 +6,14 @@ import shutil
 import subprocess
 import sys
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
 import docx
+import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.textpath import TextPath
 from PIL import Image
 from pypdf import PdfReader
 from report.samples import analysed, block, pdf_pages, tool
@@ -18,6 +21,7 @@ from report.samples import analysed, block, pdf_pages, tool
 import reporter
 from reporter.report.outputs import report_files
 
+RENDER = Path(reporter.__file__).parent / "report/render"
 LABEL = "<w:b/>{{7*7}} $x$"
 
 
@@ -117,6 +121,54 @@ def test_a_label_that_the_figures_font_lacks_is_reported(tmp_path):
     results = analysed(tmp_path, block("東京", 0.2, 40, 8), bins={"quantiles": 1})
     files, (warning,) = report_files(results, ["figures"], None)
     assert "東" in warning and Image.open(BytesIO(files["figure-01-calibration.png"])).width
+
+
+@pytest.mark.parametrize("label", ["צפון", "جنوب 2"])
+def test_a_right_to_left_label_leaves_its_numbers_in_order(tmp_path, label):
+    """The numbers end the row, so they must be drawn exactly as after a Latin label."""
+
+    def end_of_row(level):
+        frame = block(level, 0.3, 400, 100).rename(columns={"g": level})
+        results = analysed(tmp_path / level, frame, subgroups=[{"column": level}])
+        (forest,) = (each for name, each in results.figures().items() if "by subgroup" in name)
+        text = forest.axes[0].get_yticklabels()[-1].get_text()
+        outline = TextPath((0, 0), text, size=100).vertices
+        return outline - [outline[:, 0].max(), 0]
+
+    for name in ("north", label):
+        (tmp_path / name).mkdir()
+    latin, other = (o[o[:, 0] > -900] for o in map(end_of_row, ("north", label)))
+    assert np.sort(other, axis=0) == pytest.approx(np.sort(latin, axis=0), abs=0.1)
+
+
+def test_the_appendix_names_no_file_that_was_not_written(study):
+    text = " ".join(each.text for each in docx.Document(study[1] / "report.docx").paragraphs)
+    assert "Supplementary results" in text
+    named = set(re.findall(r"\b\w+\.(?:html|pdf|csv|xlsx|json)\b", text))
+    assert named <= {path.name for path in study[1].iterdir()} | {"cohort.csv"}
+
+
+def test_python_docx_still_has_the_private_names_that_we_use():
+    file = docx.Document()
+    paragraph, row = file.add_paragraph(), file.add_table(1, 1).rows[0]
+    run, picture = paragraph.add_run(), BytesIO()
+    Image.new("RGB", (1, 1)).save(picture, "png")
+    paragraph._p.style, run._r.style = "Title", "Strong"
+    assert (paragraph.style.name, run.style.name) == ("Title", "Strong")
+    assert row._tr.get_or_add_trPr().tag.endswith("}trPr")
+    assert row.cells[0]._tc.get_or_add_tcPr().tag.endswith("}tcPr")
+    assert run.add_picture(picture)._inline.docPr.tag.endswith("}docPr")
+    source = "".join(path.read_text("utf-8") for path in RENDER.glob("word*.py"))
+    used = set(re.findall(r"(?<!self)\.(_[a-z]\w*)", source))
+    assert used == {"_p", "_r", "_tr", "_tc", "_inline"}
+
+
+def test_what_is_written_beneath_python_docx_reaches_the_file(study):
+    with ZipFile(study[1] / "report.docx") as archive:
+        xml = archive.read("word/document.xml").decode()
+    assert all(f"<w:{tag}" in xml for tag in ("cantSplit", "tblHeader", "fldSimple"))
+    links = set(re.findall(r'w:anchor="(\w+)"', xml))
+    assert links and links <= set(re.findall(r'<w:bookmarkStart [^>]*w:name="(\w+)"', xml))
 
 
 def test_other_formats_do_not_import_them(built):

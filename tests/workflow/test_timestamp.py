@@ -25,7 +25,6 @@ default_tsa = authority
 serial = serial
 signer_cert = signer.pem
 signer_key = signer.key
-certs = chain.pem
 signer_digest = sha256
 default_policy = 1.2.3.4
 digests = sha256
@@ -59,7 +58,9 @@ def authority(tmp_path_factory):
             query = self.rfile.read(int(self.headers["Content-Length"]))
             if self.path != "/replay":
                 (folder / "query").write_bytes(query)
-            reply = b"<html>" if self.path == "/page" else openssl("ts -reply -queryfile query")
+            chain = "" if self.path == "/unchained" else "-chain chain.pem"
+            command = f"ts -reply -queryfile query {chain}"
+            reply = b"<html>" if self.path == "/page" else openssl(command)
             if status := {"/changed": 1, "/declined": 2}.get(self.path):
                 reply = reply.replace(GRANTED, GRANTED[:-1] + bytes([status]), 1)
             self.send_response(500 if self.path == "/down" else 200)
@@ -90,6 +91,15 @@ def test_a_timestamp_with_a_chain_holds_under_its_own_root_only(study, authority
     assert "holds" in study.run("verify", "out", "--certificate", str(folder / "root.pem"))
     said = study.run("verify", "out", "--certificate", str(folder / "other.pem"), status=1)
     assert "does not hold" in said
+
+
+def test_a_missing_intermediate_is_explained_and_can_be_given(study, authority):
+    url, folder = authority
+    study.lock("--timestamp", url + "/unchained")
+    study.build()
+    said = study.run("verify", "out", "--certificate", str(folder / "root.pem"), status=1)
+    assert "intermediate certificate may be missing" in said and "error:" not in said.lower()
+    study.run("verify", "out", "--certificate", str(folder / "chain.pem"))
 
 
 def test_an_amendment_needs_its_own_timestamp(study, authority):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from io import BytesIO
-from textwrap import fill
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, ScalarFormat
 
 from reporter.report.charts.chart import GREY, INK, SIZES, Axis, Chart, Mark, Values
 from reporter.report.fonts import TEXT
+from reporter.report.render.direction import isolated, printable
 
 _POINTS_PER_INCH = 72
 _DOTS_PER_INCH = 300
@@ -46,7 +47,7 @@ _MARKER_SIZES = {"small": 2.8, "brief": 3.2, "strip": 4.6}
 
 class _Displayable(Figure):
     def _repr_svg_(self) -> str:
-        """A notebook shows a plain figure only once pyplot has been set up."""
+        """Show the figure in a notebook, which a plain one does only after pyplot is set up."""
         return saved(self, "svg").decode()
 
 
@@ -56,8 +57,12 @@ def saved(figure: Figure, extension: str) -> bytes:
     return file.getvalue()
 
 
+def _lines(text: str, width: int) -> str:
+    return "\n".join(isolated(printable(line)) for line in wrap(text, width))
+
+
 def panels(charts: Iterable[Chart], font_size: float) -> Iterator[Figure]:
-    """For a document, which sets titles and legends as text. Save each before taking the next.
+    """Draw charts without titles or legends, for a document. Save each before taking the next.
 
     Axes are the dear part of a figure, so charts on one scale are drawn in turn on the same ones:
     small multiples share a figure, and so do the rows of a forest plot. That halves the drawing,
@@ -96,11 +101,11 @@ def _frame(chart: Chart, font_size: float) -> tuple[Figure, Axes]:
 
 
 def _margins(chart: Chart, font_size: float) -> tuple[float, float, float, float]:
-    """Left, right, top and bottom. A layout engine would double the cost of a figure."""
+    """The left, right, top and bottom margins. A layout engine would double a figure's cost."""
     if chart.size == "key":
         return 0, 0, 0, 0
     if chart.is_turned:
-        return 6, 6, (SIZES["ruler"][1] - 0.1) * (chart.size == "ruler"), 0
+        return 6, 6, SIZES["ruler"][1] - 0.1 if chart.size == "ruler" else 0, 0
     labels = 0.56 * max(map(len, _ticks(chart.y).values()), default=1) + 0.9
     if chart.size == "small":
         return labels * font_size, 1.4 * font_size, 0.6 * font_size, 1.9 * font_size
@@ -108,7 +113,7 @@ def _margins(chart: Chart, font_size: float) -> tuple[float, float, float, float
 
 
 def self_contained(chart: Chart, for_journal: bool = False) -> Figure:
-    """With its title and legend, in the user's own font."""
+    """Draw a chart with its title and legend, in the user's own font."""
     width, size, scale = (7.5 if chart.is_turned else 5.4), 9.0, 1.0
     if for_journal:
         width, size, scale = (_PAGE if chart.is_turned else _COLUMN), 7.0, 0.75
@@ -118,9 +123,9 @@ def self_contained(chart: Chart, for_journal: bool = False) -> Figure:
     _set_scales(axes, chart)
     _draw_axes(axes, chart._replace(size="tall" if chart.is_turned else "half"), {"fontsize": size})
     keyed = _draw_marks(axes, chart)
-    figure.suptitle(fill(chart.subject, int(13 * width)), fontsize=size + 1, **_LITERAL)
+    figure.suptitle(_lines(chart.subject, int(13 * width)), fontsize=size + 1, **_LITERAL)
     if keyed:
-        labels = [fill(label, int(7 * width)) for label in keyed]
+        labels = [_lines(label, int(7 * width)) for label in keyed]
         legend = figure.legend(
             keyed.values(),
             labels,
@@ -157,12 +162,12 @@ def _draw_axes(axes: Axes, chart: Chart, font: dict[str, Any]) -> None:
     axes.tick_params(length=2.5, width=0.6, color=GREY, pad=2.5)
     for side, scale in zip((axes.xaxis, axes.yaxis), _across_and_up(chart), strict=True):
         ticks = _ticks(scale)
-        labels = [fill(text, 56) for text in ticks.values()]
+        labels = [_lines(text, 56) for text in ticks.values()]
         if chart.size == "small":
             labels[1:-1] = [""] * len(labels[1:-1])
         side.set_ticks(list(ticks), labels, **font, **_LITERAL)
         if chart.size in ("half", "brief", "tall"):
-            side.set_label_text(scale.label, **font, **_LITERAL)
+            side.set_label_text(isolated(printable(scale.label)), **font, **_LITERAL)
 
 
 def _ticks(scale: Axis) -> dict[float, str]:

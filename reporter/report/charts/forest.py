@@ -8,6 +8,7 @@ from reporter.report.blocks import TableCell, TableColumn
 from reporter.report.charts.calibration import POINTS, points
 from reporter.report.charts.chart import GREY, GUIDE, Axis, Chart, Mark, Pen, axis, known, tint
 from reporter.report.look import accent
+from reporter.report.render.direction import isolated
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.results.metric import Role
@@ -69,7 +70,7 @@ class Forest:
         return min(max(value, self.scale.low), self.scale.high)
 
     def _estimate(self, row: Row) -> Iterator[Mark]:
-        """Its point and interval, and an arrow at each end that they run past."""
+        """Draw a row's point and interval, and an arrow at each end that they run past."""
         if row.estimate is None:
             return
         pen, scale = Pen(accent(self.view.spec), width=1), self.scale
@@ -105,11 +106,12 @@ class Forest:
         places = range(len(self.keys))
         # With the numbers in the label, a row that is off the scale still reads.
         cells = self.view.cells(self.rows)
-        names = {
-            float(place): f"{self.view.group_name(key)}   {cell.text} {cell.interval}".rstrip()
-            for place, key, cell in zip(places, self.keys, cells, strict=True)
+        names = (isolated(self.view.group_name(key)) for key in self.keys)
+        labels = {
+            float(place): f"{name}   {cell.text} {cell.interval}".rstrip()
+            for place, name, cell in zip(places, names, cells, strict=True)
         }
-        groups = Axis("", len(self.keys) - 0.5, -0.5, names)
+        groups = Axis("", len(self.keys) - 0.5, -0.5, labels)
         ideal = Mark("line", GUIDE, (groups.low, groups.high), (self.ideal, self.ideal))
         arrows = (a for n, row in enumerate(self.rows) for a in self._arrows(row, n, POINTS))
         marks = [ideal, points(places, self.rows, ""), *arrows]

@@ -19,7 +19,7 @@ def svg_figures(assessment: Assessment) -> list[FigureFile]:
 def index_page(
     assessment: Assessment, files: Mapping[str, str], seal: str, templates: Path | None
 ) -> bytes:
-    """`files` has each name's description; `seal` is that of the report as it was built."""
+    """Write the index from each file's description and the seal of the report as built."""
     context = common_context(assessment) | {
         "title": assessment.spec.title,
         "files": files,
@@ -29,7 +29,7 @@ def index_page(
 
 
 def checksums(files: Mapping[str, bytes]) -> bytes:
-    """As `sha256sum --check` reads them."""
+    """List the files' hashes as `sha256sum --check` reads them."""
     return "".join(
         f"{sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files)
     ).encode()

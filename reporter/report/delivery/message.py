@@ -5,20 +5,23 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import datetime
 from email.errors import HeaderParseError
+from email.header import Header
 from email.headerregistry import Address
 from email.message import EmailMessage
 from email.policy import SMTP
+from email.utils import formataddr
 from hashlib import sha256
 from typing import NamedTuple
 
 from reporter.errors import InputError
 from reporter.report.delivery.brief import brief
-from reporter.report.render.templating import printable
+from reporter.report.render.direction import printable
 from reporter.results.assessment import Assessment
 from reporter.wording.notation import cut
 
 _POLICY = SMTP.clone(cte_type="7bit")
 _LONGEST_NAME = 60
+_NO_SENDER = "Sender not given:;"  # a message must have a From, which RFC 6854 lets be empty
 
 
 class Letter(NamedTuple):
@@ -31,7 +34,7 @@ class Letter(NamedTuple):
 
 
 def attachment_name(title: str, period: str) -> str:
-    """In lower-case letters, digits and hyphens, which every gateway takes."""
+    """Name the PDF in lower-case letters, digits and hyphens, which every gateway takes."""
 
     def plain(text: str) -> str:
         letters = unicodedata.normalize("NFKD", text.casefold())
@@ -48,19 +51,13 @@ def report_letter(assessment: Assessment, pdf: bytes) -> Letter:
         else "Validation report"
     )
     title, period = assessment.spec.title, assessment.review.reported if assessment.review else ""
-    subject = f"{kind}: {cut(title, 150)}" + f", {period}" * bool(period)
+    subject = ", ".join(filter(None, (f"{kind}: {cut(title, 150)}", period)))
     text, html = brief(assessment, "brief.txt"), brief(assessment, "brief.html")
     return Letter(subject, assessment.date, text, html, pdf, attachment_name(title, period))
 
 
 def draft(letter: Letter, to: Sequence[str], sender: str | None) -> bytes:
     message = EmailMessage(_POLICY)
-    # A title must stay one line of text: neither a second header nor an encoded word.
-    message["Subject"] = printable(cut(letter.subject, 240)).replace("=?", "= ?")
-    if sender:
-        message["From"] = _addresses(sender)
-    if to:
-        message["To"] = [address for text in to for address in _addresses(text)]
     if letter.time:
         message["Date"] = datetime.fromisoformat(letter.time)
     message["X-Unsent"] = "1"  # opens as a draft, ready to send
@@ -71,7 +68,25 @@ def draft(letter: Letter, to: Sequence[str], sender: str | None) -> bytes:
     message.set_boundary(f"=_body_{mark}")
     message.add_attachment(letter.pdf, "application", "pdf", filename=letter.file_name)
     message.set_boundary(f"=_all_{mark}")
-    return message.as_bytes()
+    return _headers(letter.subject, to, sender) + message.as_bytes()
+
+
+def _headers(subject: str, to: Sequence[str], sender: str | None) -> bytes:
+    """Encode the user's texts with the older API: EmailMessage's folding can lose a space."""
+
+    def mailboxes(*texts: str) -> str:
+        found = (address for text in texts for address in _addresses(text))
+        return ",\r\n ".join(formataddr((each.display_name, each.addr_spec)) for each in found)
+
+    subject = printable(cut(subject, 240))
+    is_plain = subject.isascii() and "=?" not in subject  # or it would be read as an encoded word
+    encoded = Header(subject, "ascii" if is_plain else "utf-8", header_name="Subject")
+    headers = {
+        "Subject": encoded.encode(linesep="\r\n").lstrip(),
+        "From": mailboxes(sender) if sender else _NO_SENDER,
+        "To": mailboxes(*to),
+    }
+    return "".join(f"{name}: {text}\r\n" for name, text in headers.items() if text).encode()
 
 
 def _addresses(text: str) -> tuple[Address, ...]:

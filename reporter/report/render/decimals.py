@@ -8,7 +8,7 @@ _WHOLE_PART = re.compile(r"[^\d]?[\d,]*")
 
 
 def split_number(text: str) -> tuple[str, str]:
-    """Up to the units digit, and the rest."""
+    """Split a printed number after its units digit."""
     rest = _WHOLE_PART.sub("", text, count=1)
     return text.removesuffix(rest), rest
 

@@ -23,7 +23,7 @@ def stems(document: Document) -> Iterator[tuple[str, str]]:
     panels, seen = Counter(block.number for block, _ in charts), Counter[str]()
     for block, chart in charts:
         seen[block.number] += 1
-        panel = f"-{seen[block.number]:02}" * (panels[block.number] > 1)
+        panel = f"-{seen[block.number]:02}" if panels[block.number] > 1 else ""
         stem = f"figure-{block.number.lower():0>2}{panel}-{chart.kind}"
         yield stem, f"{block.label}. {chart.subject}"
 
@@ -31,7 +31,7 @@ def stems(document: Document) -> Iterator[tuple[str, str]]:
 def figure_files(
     document: Document, painter: Painting, formats: Sequence[str] = FORMATS
 ) -> tuple[list[FigureFile], list[str]]:
-    """The files, and warnings."""
+    """Draw each figure in each format, and give the files and any warnings."""
     painter.begin([chart for _, chart in document.charts()], None, formats)
     named = [(f"{stem}.{each}", text) for stem, text in stems(document) for each in formats]
     files = [FigureFile(*about, file) for about, file in zip(named, painter.result(), strict=True)]

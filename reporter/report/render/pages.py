@@ -104,7 +104,7 @@ class Pages:
         return page.encode()
 
     def _with_font(self, pictures: Sequence[bytes]) -> list[str]:
-        """As URLs. A browser does not lend the page's fonts to a picture, so each gets its own."""
+        """Give each picture as a URL with its own font, since a browser lends it none."""
         texts = [unescape("".join(findall(r">([^<]*)</text>", svg.decode()))) for svg in pictures]
         if not any(texts):
             return list(map(look.svg_url, pictures))
@@ -117,7 +117,7 @@ class Pages:
 
 
 def _fullest(summaries: Sequence[Summary], fits: Callable[[Summary], bool]) -> Summary:
-    """The first that fits, of ever shorter versions. If none does, the last runs on to page two."""
+    """Choose the first of ever shorter summaries that fits, or else the last."""
     last = len(summaries) - 1
     if not last or fits(summaries[0]):
         return summaries[0]

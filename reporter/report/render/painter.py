@@ -13,7 +13,7 @@ _MISSING_GLYPH = re.compile(r"Glyph (\d+) ")
 
 
 def _answers() -> Iterator[tuple[list[bytes], str]]:
-    """For each order, the files and the characters that the font lacks."""
+    """Answer each order with its files, and the characters that the font lacks."""
     matplotlib.rcdefaults()
     # Ids that do not vary, and text that stays text: it can be searched, and is set faster.
     matplotlib.rcParams.update(

@@ -43,7 +43,7 @@ class Typesetting:
         self._worker.send((page, {"full_fonts": whole_fonts}))
 
     def result(self) -> tuple[bytes, list[str]]:
-        """The PDF, and warnings."""
+        """Wait for the PDF, and give it with any warnings."""
         pdf, missing = self._answer()[1]
         return pdf, [_font_advice(missing)] if missing else []
 

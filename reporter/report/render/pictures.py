@@ -9,7 +9,7 @@ from reporter.report.render.worker import PAINTER, Worker, started
 
 
 class Painting:
-    """Orders are answered in turn."""
+    """The caller's side of `painter`, which answers orders in turn."""
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
@@ -18,11 +18,11 @@ class Painting:
     def begin(
         self, charts: Sequence[Chart], font_size: float | None, formats: Sequence[str] = ("svg",)
     ) -> None:
-        """Panels for a document with type of this size or, with None, figures that stand alone."""
+        """Order panels with type of this size or, with None, figures that stand alone."""
         self._worker.send((charts, font_size, formats))
 
     def result(self) -> list[bytes]:
-        """Each chart in each format."""
+        """Wait for the earliest open order, and give each of its charts in each format."""
         try:
             answer: tuple[list[bytes], str] = self._worker.receive()
         except ChildProcessError as cause:

@@ -103,7 +103,7 @@ def _about(assessment: Assessment) -> list[tuple[str, object]]:
 
 
 def _cells(view: ReportView, name: str, are_bins: bool) -> WorkbookTab:
-    """One row a cell, for those who would rather not pivot the long table."""
+    """A sheet with one row a cell, for those who would rather not pivot the long table."""
     assessment, review = view.subject, view.subject.review
     exposure = view.having(Role.EXPOSURE) if view.having(Role.RATIO_BY_STAKE) else []
     roles = (Role.PREDICTED, Role.OBSERVED, Role.RESIDUAL, Role.RATIO)
@@ -126,7 +126,7 @@ def _cells(view: ReportView, name: str, are_bins: bool) -> WorkbookTab:
                 numbers = [getattr(found[metric], part) for metric, part in fields]
                 yield [key.model, key.event, key.subgroup, key.level, *place, *numbers, reason]
 
-    headings = ["model", "event", "subgroup", "level", *(["bin", "range"] * are_bins)]
+    headings = ["model", "event", "subgroup", "level", *(("bin", "range") if are_bins else ())]
     headings += [m.name if part == "estimate" else f"{m.name}_{part}" for m, part in fields]
     if not review:
         return WorkbookTab(name, [*headings, "reason"], list(lines(view)))
@@ -139,7 +139,7 @@ def _cells(view: ReportView, name: str, are_bins: bool) -> WorkbookTab:
 
 
 def _view_of(view: ReportView, period: Period) -> ReportView:
-    """Only the reported period's new grades are stored by name: another's have numbers."""
+    """A view of one period. Only the reported one's new grades have names; others have numbers."""
     assessment, planned = view.subject, view.subject.plan.protocol
     if assessment.review and period.name == assessment.review.reported:
         return view

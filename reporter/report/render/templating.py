@@ -1,6 +1,5 @@
 """Jinja, with the package's templates and any that an organisation puts before them."""
 
-import re
 import traceback
 from importlib.resources import files
 from pathlib import Path
@@ -19,25 +18,17 @@ from reporter.errors import InputError, suggestion
 from reporter.report.blocks import caveat_title
 from reporter.report.charts.chart import tint
 from reporter.report.look import LIGHTS, heat, legible
+from reporter.report.render.direction import printable
 from reporter.results.assessment import Subject
 from reporter.spec.presentation import Look
 from reporter.wording import lock_status
 from reporter.wording.notation import cut
 
 _SHIPPED = Path(str(files("reporter.templates")))
-# Control characters, and the overrides with which a label could reverse the numbers after it.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ufffe\uffff]")
-_BEFORE_A_NUMBER = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc](?=[”:;,)]| \\()")
-
-
-def printable(text: str) -> str:
-    text = _UNPRINTABLE.sub("\ufffd", text.replace("\r\n", "\n"))
-    # A left-to-right mark after Arabic or Hebrew keeps the next number from jumping before it.
-    return _BEFORE_A_NUMBER.sub("\\g<0>\u200e", text)
 
 
 def common_context(subject: Subject) -> dict[str, Any]:
-    """What every template may use."""
+    """What every template of a report or a plan may use."""
     return look_context(subject.spec.report) | {
         "fingerprint": subject.fingerprint,
         "time": subject.date,
@@ -48,7 +39,7 @@ def common_context(subject: Subject) -> dict[str, Any]:
 
 
 def look_context(look: Look) -> dict[str, Any]:
-    """The same, for a document that is about no one plan."""
+    """What every template may use, even in a document that is about no one plan."""
     return {
         "look": look,
         "fingerprint": "",
@@ -100,7 +91,7 @@ def _check(folder: Path, names: list[str]) -> None:
 
 
 def _explained(error: Exception, folder: Path) -> str:
-    """Jinja puts each template's file and line in the traceback."""
+    """Name the template's file and line, which Jinja puts in the traceback."""
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if Path(f.filename).resolve().is_relative_to(folder.resolve())]
     place = f"{own[-1].filename}, line {own[-1].lineno}" if own else str(folder)

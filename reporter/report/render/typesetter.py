@@ -40,7 +40,7 @@ _ACCESSIBLE = b"""\
 
 
 class _MissingCharacters(logging.Handler):
-    """WeasyPrint only logs them."""
+    """Collects the characters that no font has, which WeasyPrint only logs."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,7 +52,7 @@ class _MissingCharacters(logging.Handler):
 
 
 def _claim_accessibility(pdf: Any) -> None:
-    """WeasyPrint names one standard in a file, and its tags meet both."""
+    """Add the mark of PDF/UA: WeasyPrint names one standard in a file, but meets both."""
     metadata = pdf.objects[int(pdf.catalog["Metadata"].split()[0])]
     end = b"</rdf:RDF>"
     metadata.stream = [part.replace(end, _ACCESSIBLE + end) for part in metadata.stream]

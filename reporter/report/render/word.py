@@ -16,8 +16,8 @@ from reporter.report.blocks import PrintedTable, TableCell, TableColumn, text_co
 from reporter.report.charts.chart import SIZES, Chart
 from reporter.report.document import Document
 from reporter.report.ingredients import logo_file
+from reporter.report.render.direction import printable
 from reporter.report.render.pictures import Painting
-from reporter.report.render.templating import printable
 from reporter.report.render.word_styles import TABLE, TEXT_WIDTH, blank_document
 from reporter.report.render.zipping import zipped
 from reporter.wording.notation import NBSP
@@ -54,7 +54,7 @@ def _bookmark_name(place: str) -> str:
 
 
 class _Writer:
-    """It has a method for each kind of block, named as the block's macro is."""
+    """Writes the document, with a method for each kind of block, named as its macro is."""
 
     def __init__(self, document: Document, pictures: dict[str, bytes]) -> None:
         self.document, self.pictures = document, pictures
@@ -70,7 +70,7 @@ class _Writer:
         about.comments, about.last_modified_by = _EDITABLE, "reporter"
         about.created = about.modified = datetime.fromisoformat(subject.date or "1980-01-01")
         (section,) = self.file.sections
-        unlocked = "Exploratory: not prespecified." * (subject.status == "exploratory")
+        unlocked = "Exploratory: not prespecified." if subject.status == "exploratory" else ""
         section.header.paragraphs[0].text = joined(unlocked, _EDITABLE)
         foot = filter(None, (report.confidentiality, f"Plan {subject.fingerprint[:12]}", "Page "))
         self._field(self._fill(section.footer.paragraphs[0], " · ".join(foot)), "PAGE", "1")
@@ -98,9 +98,8 @@ class _Writer:
         if style:
             paragraph._p.style = self._style_ids[style]
         if lead:
-            paragraph.add_run(printable(lead) + " " * bool(text))._r.style = self._style_ids[
-                "Strong"
-            ]
+            run = paragraph.add_run(printable(f"{lead} " if text else lead))
+            run._r.style = self._style_ids["Strong"]
         if text:
             paragraph.add_run(printable(text))
         return paragraph
@@ -127,11 +126,11 @@ class _Writer:
         picture._inline.docPr.set("descr", printable(alt))
 
     def _chart(self, paragraph: Paragraph, chart: Chart) -> None:
-        width = Pt(SIZES[chart.size][0] - 4 * (chart.size in ("half", "small")))
+        width = Pt(SIZES[chart.size][0] - (4 if chart.size in ("half", "small") else 0))
         self._image(paragraph, self.pictures[repr(chart)], chart.alt, width=width)
 
     def _caption(self, block: blocks.Figure | PrintedTable) -> None:
-        """Numbered by a field, so that Word can list and renumber the captions."""
+        """Add a caption whose number is a field, so that Word can list and renumber it."""
         digits = block.number.lstrip("S")
         prefix = block.number.removesuffix(digits)
         paragraph = self._add(f"{block.kind} {prefix}", "Caption")
@@ -141,7 +140,7 @@ class _Writer:
     # Tables
 
     def _grid(self, rows: int, widths: Sequence[float], style: str | None = TABLE) -> list[Any]:
-        """Its rows, across the whole page."""
+        """Add an empty table across the whole page, and give its rows."""
         table = self.file.add_table(0, len(widths), style)
         table.autofit = False
         for column, width in zip(table.columns, widths, strict=True):
@@ -181,7 +180,7 @@ class _Writer:
             body[-1].cells[0].paragraphs[0].paragraph_format.keep_with_next = True
 
     def _box(self, place: Any, cell: TableCell) -> None:
-        """With no margins, in which a narrow square would break its number in two."""
+        """Shade a square, and take away the margins that would break its number in two."""
         settings, margins = place._tc.get_or_add_tcPr(), _element("tcMar")
         heat = cell.shade and look.heat(look.accent(self.document.subject.spec), cell.shade)
         if fill := heat or look.LIGHTS.get(cell.outcome or ""):
@@ -228,7 +227,7 @@ class _Writer:
     def links(self, block: blocks.Links) -> None:
         paragraph = self._add(block.lead)
         for number, (text, anchor) in enumerate(block.items):
-            self._link(self._fill(paragraph, f"{';' * bool(number)} {text}"), anchor)
+            self._link(self._fill(paragraph, f"; {text}" if number else f" {text}"), anchor)
 
     def sign_off(self, block: blocks.SignOff) -> None:
         blanks = [
@@ -301,7 +300,7 @@ class _Writer:
 
 
 def _widths(block: PrintedTable) -> list[float]:
-    """In a table that is too wide, cells wrap between words before any word is broken."""
+    """The columns' widths, such that cells wrap between words before any word is broken."""
     if block.boxes:
         first, count = _BESIDE_BOXES[block.boxes], len(block.columns) - 1
         return [first, *[(TEXT_WIDTH - first) / count] * count]
@@ -312,7 +311,7 @@ def _widths(block: PrintedTable) -> list[float]:
 
 
 def _width_range(column: TableColumn) -> tuple[float, float]:
-    """For its longest word, and for its longest line."""
+    """The widths that a column needs for its longest word and for its longest line."""
     if column.ruler:
         return (SIZES["strip"][0] + 2 * _PADDING,) * 2
     lines = [line for cell in column.cells for line in _text(cell).split("\n")]

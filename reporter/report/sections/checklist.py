@@ -47,10 +47,10 @@ _GUIDANCE: dict[Profile, dict[str, list[Item]]] = {
             Item("14", "Approach to fairness", "subgroups", rest="Why these groups"),
             Item("18c", "Access to the protocol", "record", rest="Where it is held"),
             Item("20a", "Flow of participants", "cohort", rest="Any earlier selection"),
-            Item("20b", "Characteristics of participants", "cohort", rest="Other characteristics"),
-            Item("21", "Participants and events in each analysis", "cohort"),
-            Item("23a", "Performance with intervals: calibration", "calibration"),
-            Item("23a", "Performance with intervals: discrimination", "discrimination"),
+            Item("20b", "Characteristics of participants", "cohort", "described", "Any others"),
+            Item("21", "Participants and events in each analysis", "cohort", "counted"),
+            Item("23a", "Performance with intervals: calibration", "calibration", "calibrated"),
+            Item("23a", "Performance with intervals: discrimination", "discrimination", "ranked"),
             Item("23a", "Performance in key subgroups", "subgroups"),
             Item("23b", "Heterogeneity across clusters", "sites", is_optional=True),
             Item("24", "Updating the model", "update", is_optional=True),
@@ -80,7 +80,7 @@ _GUIDANCE: dict[Profile, dict[str, list[Item]]] = {
                 "migration",
                 only_for="risks",
             ),
-            Item("2.5", "Concentration in grades", "stability", "grades", only_for="risks"),
+            Item("2.5", "Concentration in grades", "stability", "concentration", only_for="risks"),
             Item(
                 "2.6",
                 "t-test for each grade or bin and the portfolio",
@@ -102,15 +102,15 @@ _GUIDANCE: dict[Profile, dict[str, list[Item]]] = {
             ),
             Item("SS1/23 4.2", "Independent review", "sign_off", rest="Soundness; independence"),
             Item("SS1/23 4.3", "Checks of inputs and processing", "cohort", rest="Implementation"),
-            Item("SS1/23 4.4", "Monitoring of performance", "calibration"),
-            Item("SS1/23 4.4", "Trend over time", "periods"),
+            Item("SS1/23 4.4", "Monitoring of performance", "calibration", "calibrated"),
+            Item("SS1/23 4.4", "Trend over time", "periods", "trend"),
             Item("SS1/23 4.4", "Comparison with benchmarks", "discrimination", "benchmark"),
         ],
     },
     "actuarial": {
         "ASOP 56": [
             Item("3.6.1", "Inputs reconciled to their source", "cohort", "control_totals"),
-            Item("3.6.2", "Output tested against actual results", "calibration"),
+            Item("3.6.2", "Output tested against actual results", "calibration", "calibrated"),
             Item(
                 "3.6.2",
                 "Output tested on hold-out data",
@@ -191,15 +191,26 @@ def checklist(view: ReportView, sections: Collection[str]) -> Blocks:
 
 
 def _available(view: ReportView) -> set[str]:
+    """What the report really gives: a measure that is only a dash does not count."""
     spec, review = view.spec, view.subject.review
-    grades = any(view.grades(key) for key in view.forecasts if key.model == spec.primary_model)
+    grades = view.grades(view.lead(view.targets[0]))
+
+    def is_estimated(role: Role) -> bool:
+        keys = (view.lead(target) for target in view.targets)
+        return any(view.table.value(m, k) is not None for k in keys for m in view.having(role))
+
     present = spec.about.model_dump() | {
         "blind": view.subject.status in ("locked", "amended") or view.subject.original_criteria,
-        "grades": grades,
-        "back_test": grades and view.having(Role.BACK_TEST),
-        "t_test": view.having(Role.BACK_TEST),
+        "counted": is_estimated(Role.EVENTS),
+        "described": view.subject.characteristics,
+        "calibrated": is_estimated(Role.PREDICTED) and is_estimated(Role.OBSERVED),
+        "ranked": is_estimated(Role.RANKING),
+        "back_test": grades and is_estimated(Role.BACK_TEST),
+        "t_test": is_estimated(Role.BACK_TEST),
+        "auc_test": is_estimated(Role.AUC_FELL),
+        "concentration": grades and is_estimated(Role.STABILITY),
         "migration": grades and review and review[review.reported].series,
-        "auc_test": view.having(Role.AUC_TEST),
+        "trend": review and sum(period.has_outcomes for period in review.periods) > 1,
         "benchmark": spec.reference is not None or len(spec.models) > 1,
         "control_totals": spec.data.control_totals,
     }

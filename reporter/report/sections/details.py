@@ -25,19 +25,19 @@ _MEASURES_ACROSS = 3
 
 
 def details(view: ReportView) -> Blocks:
-    benefit = " and net benefit" * bool(view.spec.thresholds)
-    yield Text(
-        "Tables and figures numbered with an S are supplementary. They give the other models in "
-        "full, further measures by level, and each level’s bins with their intervals. "
-        + (
-            ""
-            if view.spec.report.detail == "full"
-            else "They are in report.html, folded; “detail: full” in the spec prints them too. "
+    # A page travels alone, so it names formats, and no file that may not have been written.
+    spec = view.spec
+    where = "Tables and figures numbered with an S are supplementary."
+    if spec.report.detail != "full":
+        where += (
+            " The HTML format has them, folded. The PDF and Word formats have them only with "
+            "“detail: full” in the spec."
         )
-        + "The exported table of results has every number in full precision, with standard errors."
-        + f" It alone has the paired differences{benefit} within levels."
-        * bool(view.spec.subgroups)
-    )
+    exported = "The JSON, CSV and Excel formats have every result unrounded, with standard errors."
+    if spec.subgroups:
+        benefit = " and net benefit" if spec.thresholds else ""
+        exported += f" They alone have any paired differences{benefit} within levels."
+    yield Text(f"{where} {exported}")
     if view.having(Role.LOSS_TESTS):
         yield from folded("Whether loss to follow-up is even", [_censoring(view)])
     yield from folded("Results by level", _levels(view))
@@ -67,7 +67,7 @@ def _bins(view: ReportView) -> Blocks:
 
 
 def _within_limit(rows: dict[Key, list[Key]], leads: list[Key]) -> list[Key]:
-    """Every model's tables if they fit; else those of the model under validation; else none."""
+    """Choose every model's tables if they fit; else the first model's; else none."""
     fitting = (keys for keys in (list(rows), leads) if sum(len(rows[k]) for k in keys) <= MOST_ROWS)
     return [key for key in next(fitting, []) if rows[key]]
 
@@ -80,8 +80,10 @@ def _left_out(what: str, rows: dict[Key, list[Key]], shown: list[Key]) -> Blocks
 
 def _by_level(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
     def table(caption: str, columns: list[TableColumn]) -> PrintedTable:
-        first, headings = view.level_column(levels), [level.subgroup for level in levels]
-        return PrintedTable(view.titled(caption, key), [first, *columns], headings)
+        headings = [view.name(str(level.subgroup)) for level in levels]
+        return PrintedTable(
+            view.titled(caption, key), [view.level_column(levels), *columns], headings
+        )
 
     is_drawn = key in view.calibrated_leads and not view.subgroups_with_many_levels
     if not is_drawn and key in view.calibrated(key.target):
@@ -90,7 +92,7 @@ def _by_level(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
     wanted = view.having(Role.FITS, Role.SCORES)
     metrics = [m for m in wanted if any(view.table.value(m, level) is not None for level in levels)]
     for start in range(0, len(metrics), _MEASURES_ACROSS):
-        caption = "Further measures by level" + ", continued" * bool(start)
+        caption = "Further measures by level, continued" if start else "Further measures by level"
         tests = [] if start else view.having(Role.BACK_TEST)
         across = [view.metric(Role.SIZE), *metrics[start : start + _MEASURES_ACROSS], *tests]
         yield table(caption, view.columns(across, levels))
@@ -108,7 +110,9 @@ def _censoring(view: ReportView) -> PrintedTable:
         *(Key(target=view.any_event, subgroup=name) for name in view.protocol.levels),
         *view.forecasts,
     ]
-    names = [f"Levels of {k.subgroup}" if k.subgroup else view.titled("Bins", k) for k in keys]
+    names = [
+        f"Levels of {view.name(k.subgroup)}" if k.subgroup else view.titled("Bins", k) for k in keys
+    ]
     return PrintedTable(
         "Whether loss to follow-up is even",
         [
@@ -132,7 +136,7 @@ def leftovers(view: ReportView, printed: Collection[str]) -> Blocks:
 
 def _place(view: ReportView, key: Key) -> str:
     threshold = key.threshold and f"at {threshold_name(key)}"
-    parts = (view.forecast_name(key), key.subgroup, threshold)
+    parts = (view.forecast_name(key), key.subgroup and view.name(key.subgroup), threshold)
     return ", ".join(str(part) for part in parts if part) or view.words.cohort
 
 

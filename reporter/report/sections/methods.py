@@ -12,7 +12,7 @@ from reporter.wording.numbers import joined
 
 
 def methods(view: AnyView, printed: Collection[str] | None = None) -> Blocks:
-    """The formulas of measures that are not `printed` are folded, as their tables are."""
+    """Write the appendix. Formulas of measures that are not `printed` are folded."""
     for lead, text in _general(view):
         yield Text(text, lead=f"{lead}.", role="small_print")
     metrics = view.metrics if isinstance(view.subject, Assessment) else view.table.metrics.values()
@@ -24,7 +24,7 @@ def methods(view: AnyView, printed: Collection[str] | None = None) -> Blocks:
 
 
 def method(spec: Spec, metric: Metric) -> str:
-    """Without what concerns other kinds of study."""
+    """Describe a metric's method, without what concerns other kinds of study."""
     holds: dict[Setting, bool] = {
         "risks": spec.is_probability,
         "untimed": spec.is_probability and not spec.is_timed,
@@ -36,7 +36,7 @@ def method(spec: Spec, metric: Metric) -> str:
 
 
 def _formula(view: AnyView, metric: Metric) -> Text:
-    source = f" ({metric.source})" * bool(metric.source)
+    source = f" ({metric.source})" if metric.source else ""
     return Text(
         method(view.spec, metric), lead=f"{view.label(metric)}{source}.", role="small_print"
     )
@@ -56,14 +56,15 @@ def _censoring(spec: Spec) -> str:
         )
     return joined(
         "The target is that the event came first, at or before the horizon.",
-        "A competing event is a known zero." * (len(spec.outcome.event_names) > 1),
+        "A competing event is a known zero." if len(spec.outcome.event_names) > 1 else "",
         "A case lost before the horizon is unknown, and is neither counted as a zero nor dropped. "
         "With G the chance of remaining uncensored, a case that ends in any event at time T weighs "
         "1/G(T−), one that is event-free at the horizon weighs 1/G(horizon−), and a lost one "
         "weighs 0. On a shared time, events come before censorings.",
         how,
         "A stratum of risk in which nobody reaches the horizon joins a neighbour."
-        * (spec.outcome.censoring_model == "by_risk"),
+        if spec.outcome.censoring_model == "by_risk"
+        else "",
     )
 
 
@@ -73,15 +74,18 @@ def _standard_errors(spec: Spec) -> str:
         "Influence is summed within clusters, which are taken as independent, and each sum is "
         "scaled for its leverage (Bell and McCaffrey 2002)."
     )
+    through = ", its influence through G included" if spec.is_timed else ""
     return joined(
         "Unless a measure says otherwise, its standard error is √(Σφ² ÷ n(n − 1)), where φ is each "
-        f"case’s influence on the estimate{', its influence through G included' * spec.is_timed}.",
+        f"case’s influence on the estimate{through}.",
         clustered if design.cluster else "Cases are taken as independent.",
         "Estimates use the sampling weights, with variances by linearisation (Binder 1983). Counts "
         "are of rows; a total of amounts or exposure is of all the cases that they stand for."
-        * bool(design.weight),
+        if design.weight
+        else "",
         "Each imputation is analysed alone, and the results are pooled by Rubin’s rules (1987)."
-        * bool(design.imputation),
+        if design.imputation
+        else "",
         "A paired difference takes the difference of the two influences, case by case, and the "
         "skew-corrected interval. The models are taken as fixed. Nothing is resampled.",
     )
@@ -90,13 +94,12 @@ def _standard_errors(spec: Spec) -> str:
 def _general(view: AnyView) -> Iterator[tuple[str, str]]:
     spec, words = view.spec, view.words
     symbols = (
-        f"A case is one row of the data{f', here one {words.case}' * (words.case != 'case')}. "
-        "For each, p is the prediction, y the outcome and w its "
-        "weight. CI is confidence interval; M, bn and tn are million, billion and trillion."
+        f"A case is one row of the data. For each, p is the prediction, y the outcome and w "
+        "its weight. CI is confidence interval; M, bn and tn are million, billion and trillion."
     )
     if spec.is_probability:
         symbols += " A difference between two risks is in percentage points."
-    if words.ratio != "O/E":
+    if spec.profile == "actuarial":
         symbols += f" {words.ratio} is {words.observed} ÷ {words.predicted}, also written O/E."
     yield "Notation", symbols
     if spec.is_timed:
@@ -120,15 +123,17 @@ def _general(view: AnyView) -> Iterator[tuple[str, str]]:
             "for larger ones not yet seen (Hill 1975; Peng 2001), and ∞ means that there is none.",
         )
     if spec.criteria:
-        yield (
-            "Verdicts",
+        rules = (
             f"{RULE} Counts, p-values and other exact descriptions of the cohort are judged by "
             f"their value. {TEST_RULE} An interval that rests on too few events is inconclusive. A "
             "criterion with several parts is not met if any part is not, and met only if all are."
-            + " The allowance counts the parts whose estimates are outside the range or within one "
-            "event of it, and at least a fifth of all (Ellis, Pecanka and Goeman 2020)."
-            * (spec.multiplicity in ("holm", "benjamini_hochberg")),
         )
+        if spec.multiplicity in ("holm", "benjamini_hochberg"):
+            rules += (
+                " The allowance counts the parts whose estimates are outside the range or within "
+                "one event of it, and at least a fifth of all (Ellis, Pecanka and Goeman 2020)."
+            )
+        yield "Verdicts", rules
     if spec.periods:
         yield (
             "Periods",
@@ -138,18 +143,21 @@ def _general(view: AnyView) -> Iterator[tuple[str, str]]:
             "formulas below.",
         )
     if isinstance(view.subject, Assessment):
-        yield (
-            "Findings",
-            "The text claims a direction only where the whole interval lies on one side of the "
-            "ideal. Findings against the model are ranked by evidence (p below 0.001, then below "
-            "0.05), and then by the gap as a share of the larger number. Where there is no test, p "
-            "is that which the nearer limit of the interval implies."
-            + (
-                " A level stands out if its gap holds after Bonferroni’s allowance for the levels "
-                "of its subgroup, and those levels differ; or else if it is apart from both the "
-                "ideal and the whole, allowing for every level and event."
-            )
-            * bool(spec.subgroups)
-            + " A dash stands for a number that cannot be estimated or is withheld, and its mark "
-            "leads to the reason.",
-        )
+        yield "Findings", _findings(spec)
+
+
+def _findings(spec: Spec) -> str:
+    of_levels = (
+        "A level stands out if its gap holds after Bonferroni’s allowance for the levels of its "
+        "subgroup, and those levels differ; or else if it is apart from both the ideal and the "
+        "whole, allowing for every level and event."
+    )
+    return joined(
+        "The text claims a direction only where the whole interval lies on one side of the ideal. "
+        "Findings against the model are ranked by evidence (p below 0.001, then below 0.05), and "
+        "then by the gap as a share of the larger number. Where there is no test, p is that which "
+        "the nearer limit of the interval implies.",
+        of_levels if spec.subgroups else "",
+        "A dash stands for a number that cannot be estimated or is withheld, and its mark leads to "
+        "the reason.",
+    )

@@ -28,9 +28,9 @@ def record(view: AnyView) -> Blocks:
     else:
         versions = ", ".join(f"{k} {v}" for k, v in subject.provenance["versions"].items())
         yield Text(
-            f"{versions}. The spec lies beside this report. The manifest has the hash of every "
-            "file, and “reporter verify” checks them; given the data, it recomputes every "
-            "number.",
+            f"{versions}. A report that is built into a folder has its spec beside it, and a "
+            "manifest with the hash of every file. “reporter verify” checks them; given the data, "
+            "it recomputes every number.",
             lead="Computed with",
             role="small_print",
         )
