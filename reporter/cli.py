@@ -364,7 +364,7 @@ def _out_of_memory(cause: Exception | None = None) -> int:
     if cap := process.memory_cap():
         message = (
             f"Out of memory under the limit of {cap:,} MB that ulimit sets. Raise it: a small "
-            f"study needs {process.LEAST_MEGABYTES} MB or more, and a large one several times that."
+            "study needs up to 1,000 MB, and a large one several times that."
         )
     if cause and not isinstance(cause, MemoryError):
         message += f" The run ended in {type(cause).__name__}; without the limit you would see why."

@@ -10,7 +10,7 @@ import sys
 from reporter.allocator import keep_freed_memory
 
 # Below this the numerical libraries do not load, and OpenBLAS retries for ever.
-LEAST_MEGABYTES = 500
+_LEAST_MEGABYTES = 500
 _PR_SET_PDEATHSIG = 1  # from prctl.h
 
 
@@ -40,7 +40,7 @@ def memory_cap() -> int | None:
 
 def load_blas_within(megabytes: int) -> None:
     """Let OpenBLAS take its buffers before the data take the room."""
-    if megabytes < LEAST_MEGABYTES:
+    if megabytes < _LEAST_MEGABYTES:
         raise MemoryError
     from scipy.linalg import lu_factor
 

@@ -39,7 +39,10 @@ def loose_files(folder: Path) -> dict[str, LooseFile]:
 
 
 def is_ours(path: Path) -> bool:
-    """Whether a file outside any report is as reporter wrote it."""
+    """Whether a manifest in its folder shows that an output is as reporter wrote it."""
+    report = listed_in(path.parent) if path.name in FILE_NAMES.values() else None
+    if report and report.is_intact(path.parent, path.name):
+        return True
     with suppress(OSError, ValueError):
         paper = PaperRecord.model_validate_json(path.with_name(RECORD).read_bytes())
         if path.name == RECORD or content_with_hash(path, paper.files.get(path.name)):

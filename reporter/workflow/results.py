@@ -37,7 +37,7 @@ class Results(Assessment):
     def caveats_frame(self) -> "DataFrame":
         from pandas import DataFrame
 
-        return DataFrame(list(self.caveats), columns=list(Caveat._fields))
+        return DataFrame(list(self.caveats), columns=list(Caveat._fields)).drop(columns="facts")
 
     def figures(self) -> "dict[str, Figure]":
         """The report's figures by name. They are not registered with pyplot."""

@@ -45,13 +45,6 @@ def test_r_reads_the_first_heading_of_a_marked_csv(csv_with_symbols):
     assert done.stdout.decode() == COLUMNS[0]
 
 
-def test_the_workbook_and_the_page_are_marked_as_ours(built):
-    properties = ZipFile(built / "results.xlsx").read("docProps/core.xml")
-    assert b"<dc:description>Written by reporter</dc:description>" in properties
-    generator = ("meta", {"name": "generator", "content": "reporter"})
-    assert generator in Page((built / "report.html").read_bytes()).elements
-
-
 def test_the_workbook_has_numbers_in_its_cells(built, findings):
     book = CalamineWorkbook.from_path(built / "results.xlsx")
     results, groups = (

@@ -99,7 +99,7 @@ def test_a_co_authors_edits_are_never_replaced(study, copy, tmp_path):
     with pytest.raises(reporter.InputError, match="did not write it"):
         reporter.render(study[0], copy / "report.docx")
     assert b"My own words" in ZipFile(copy / "report.docx").read("word/document.xml")
-    unedited = shutil.copy(study[1] / "report.docx", tmp_path / "mine.docx")
+    unedited = shutil.copytree(study[1], tmp_path / "unedited") / "report.docx"
     assert reporter.render(study[0], unedited).files == (unedited,)
 
 

@@ -71,7 +71,7 @@ def _sheets(view: ReportView) -> Iterator[WorkbookTab]:
     yield from _paged(_cells(view, "Groups", are_bins=False))
     yield from _paged(_cells(view, "Bins", are_bins=True))
     yield from _paged(WorkbookTab("Results", *result_records(assessment)))
-    caveats = [(c.code, c.subgroup, c.title, c.message) for c in assessment.caveats]
+    caveats = [(c.code, c.subgroup, c.title, c.message) for c in view.caveats]
     yield WorkbookTab("Caveats", ("code", "subgroup", "title", "message"), caveats)
     measures = [(m.name, view.label(m), method(view.spec, m)) for m in view.metrics]
     yield WorkbookTab("Methods", ("metric", "label", "method"), measures)

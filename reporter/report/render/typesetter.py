@@ -65,13 +65,8 @@ def _finish(_: Any, pdf: Any) -> None:
     _claim_accessibility(pdf)
     pdf.catalog["PageMode"] = "/UseOutlines"
     # These belong to the machine. `verify` asks for the same bytes only where they are the same.
-    faces = sorted(
-        {
-            str(o["BaseFont"]).partition("+")[2]
-            for o in pdf.objects
-            if isinstance(o, dict) and "BaseFont" in o
-        }
-    )
+    fonts = (each for each in pdf.objects if isinstance(each, dict) and "BaseFont" in each)
+    faces = sorted({font["BaseFont"].decode().partition("+")[2] for font in fonts})
     pdf.info["Typesetter"] = String(f"Pango {pango.pango_version()}; {', '.join(faces)}")
 
 

@@ -94,7 +94,7 @@ def _standard_errors(spec: Spec) -> str:
 def _general(view: AnyView) -> Iterator[tuple[str, str]]:
     spec, words = view.spec, view.words
     symbols = (
-        f"A case is one row of the data. For each, p is the prediction, y the outcome and w "
+        "A case is one row of the data. For each, p is the prediction, y the outcome and w "
         "its weight. CI is confidence interval; M, bn and tn are million, billion and trillion."
     )
     if spec.is_probability:
