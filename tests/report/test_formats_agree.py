@@ -50,9 +50,9 @@ def word_tables(out):
     ]
 
 
-def assert_rounds_to(text, row):
+def assert_rounds_to(text, row, has_interval=True):
     printed = re.findall(r"-?\d[\d,]*\.?\d*", text.replace("−", "-"))
-    stored = [row[part] for part in ("estimate", "lower", "upper") if row[part] is not None]
+    stored = [row["estimate"], row["lower"], row["upper"]] if has_interval else [row["estimate"]]
     scale = 100 if row["metric"] in ("predicted", "observed", "residual") else 1
     assert len(printed) == len(stored), (text, row)
     for number, value in zip(printed, stored, strict=True):
@@ -80,7 +80,9 @@ def test_every_format_agrees_cell_by_cell(out):
     for sheet, key in (("Results", "results"), ("Criteria", "criteria")):
         head, *rows = book[sheet].values
         for row, record in zip(rows, stored[key], strict=True):
-            assert dict(zip(head, row, strict=True)) == pytest.approx(record, rel=1e-14)
+            for name, cell in zip(head, row, strict=True):
+                value = record[name]  # a workbook keeps 16 digits
+                assert cell == (float(f"{value:.16g}") if isinstance(value, float) else value)
 
     head, *rows = next(t for t in tables[1:] if "Verdict" in t[0])
     judged = [dict(zip(head, row, strict=True)) for row in rows if len(row) == len(head)]
@@ -102,7 +104,7 @@ def test_every_format_agrees_cell_by_cell(out):
                 )
                 for heading, text in zip(head, row, strict=True):
                     if metric := HEADINGS.get(re.sub(r"(,| \().*", "", heading)):
-                        assert_rounds_to(text, by_place[metric, *place])
+                        assert_rounds_to(text, by_place[metric, *place], "CI" in heading)
                         checked += 1
     assert checked >= 40
 
