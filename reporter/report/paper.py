@@ -24,16 +24,14 @@ from reporter.report.sections.periods import LIGHTS_KEY, PSI_MEANS, by_period, l
 from reporter.report.sections.summary import in_words
 from reporter.report.view import ReportView
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import CONCERNS
+from reporter.results.conclusions import CONCERNS, PASSING, Light, lights
 from reporter.results.metric import Role
 from reporter.spec.presentation import Look
 from reporter.wording import criteria, lock_status, periods
-from reporter.wording.criteria import Light
 from reporter.wording.notation import cut, long_date
 from reporter.wording.numbers import capital, counted, inline, joined, listed
 
 TITLE = "Model validation: summary for the committee"
-NO_CRITERIA = "None"
 _MOST_LIGHTS, _MOST_PERIODS, _MOST_FINDINGS = 12, 4, 3
 # From the worst, each with what the headline says of one report and of several.
 _STANDINGS: dict[Light | str, tuple[str, str]] = {
@@ -56,7 +54,7 @@ class Verified(NamedTuple):
 
 
 class Failed(NamedTuple):
-    """Nothing that it says is repeated but its title."""
+    """A report that fails verification, of which only the title is repeated."""
 
     title: str
     faults: Sequence[str]
@@ -108,7 +106,7 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
 
 
 def _shared_look(reports: Sequence[Assessment]) -> Look:
-    """What they agree on, and every one's confidentiality line."""
+    """Take the look that the reports agree on, with every one's confidentiality line."""
     looks = [report.spec.report for report in reports]
     values = {
         key: {getattr(look, key) for look in looks} for key in ("organisation", "colour", "paper")
@@ -124,7 +122,9 @@ def _headline(items: Sequence[_Item]) -> str:
     doubtful = sum(item.is_doubtful for item in items)
     return joined(
         f"Of {counted(len(items), 'report')}, {listed(parts, most=len(parts))}.",
-        f"{doubtful:,} {'are' if doubtful > 1 else 'is'} not wholly prespecified." * bool(doubtful),
+        f"{doubtful:,} {'are' if doubtful > 1 else 'is'} not wholly prespecified."
+        if doubtful
+        else "",
     )
 
 
@@ -155,29 +155,28 @@ def _failed(report: Failed) -> _Item:
 def _verified(report: Verified) -> _Item:
     assessment, view = report.assessment, ReportView(report.assessment)
     page, review = in_words(view, most_criteria=None), assessment.review
-    lights = list(criteria.lights(assessment.criteria).values())
+    own = list(lights(assessment.criteria).values())
     # A late amendment must not lift a report out of the committee's sight.
-    original = list(criteria.lights(assessment.original_criteria).values())
-    worst = min([*lights, *original], key=list(criteria.SIGNS).index, default=None)
-    tally = criteria.tally(lights) or NO_CRITERIA
+    original = list(lights(assessment.original_criteria).values())
+    worst = min([*own, *original], key=list(criteria.SIGNS).index, default=None)
+    tally = criteria.tally(own)
+    if original:
+        tally = f"{tally or 'None'}; before the amendment, {criteria.tally(original)}"
     is_doubtful = lock_status.is_doubtful(assessment)
     line = Line(
         ", ".join(filter(None, (page.title, page.period))),
         badge(worst) if worst else TableCell("No criteria"),
-        tally + f"; before the amendment, {criteria.tally(original)}" * bool(original),
+        tally,
         TableCell(lock_status.status(assessment)[0], is_warning=is_doubtful),
         periods.trend(view, review) if review else "",
         joined(
             f"{capital(chief_claim(view) or 'no finding counts against the model')}.",
-            f"{counted(len(page.caveats), 'main caveat')}." * bool(page.caveats),
+            f"{counted(len(page.caveats), 'main caveat')}." if page.caveats else "",
         ),
     )
     concern = min((CONCERNS.index(f.concern) for f in assessment.findings), default=len(CONCERNS))
-    order = (
-        -lights.count(worst) * (worst not in ("met", "not_rejected")) if worst else 0,
-        -is_doubtful,
-        concern,
-    )
+    failures = 0 if worst is None or worst in PASSING else own.count(worst)
+    order = (-failures, -is_doubtful, concern)
     return _Item(
         worst or "unjudged", order, line, list(_account(view, page, report.seal)), is_doubtful
     )
@@ -187,7 +186,7 @@ def _account(view: ReportView, page: Summary, seal: str) -> Iterator[Block]:
     yield Text(page.originally, lead=page.headline)
     built = f"Built by reporter {view.subject.provenance['versions']['reporter']}."
     facts = (
-        f"{fact.name}: {fact.value}" + f" ({fact.detail})" * bool(fact.detail)
+        joined(f"{fact.name}: {fact.value}", f"({fact.detail})" if fact.detail else "")
         for fact in page.facts
     )
     yield Text(f"{'. '.join([*facts, f'Report of {page.date}'])}. {built}", role="small_print")

@@ -27,7 +27,7 @@ LIMIT = (
 
 
 def status(subject: Subject) -> tuple[str, str]:
-    """A label, and what it means."""
+    """Give the status of a plan as a label, and say what it means."""
     is_draft = isinstance(subject, Projection) and subject.status == "exploratory"
     return _DRAFT if is_draft else _STATUS[subject.status]
 

@@ -1,13 +1,15 @@
 """What changed between periods, and when a period's predictions were registered, in words."""
 
 from collections import defaultdict
+from collections.abc import Collection, Sequence
 
+from reporter.protocol.history import Lock
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import PASSING, Finding
+from reporter.results.conclusions import PASSING, Finding, Light, Verdict, lights
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.results.review import Period, Review
-from reporter.wording.criteria import in_words, lights, tally
+from reporter.results.review import Period, Review, first_judged, is_across, recorded_verdicts
+from reporter.wording.criteria import in_words, tally
 from reporter.wording.findings import Speaker, found, gap_claim, row_of
 from reporter.wording.numbers import capital, inline, joined, listed
 
@@ -15,7 +17,7 @@ _MOVES = {"above": "rose", "below": "fell"}
 
 
 def _measure(voice: Speaker, change: Finding) -> str:
-    of = f" for {voice.outcome(change.key)}" * (len(voice.targets) > 1)
+    of = f" for {voice.outcome(change.key)}" if len(voice.targets) > 1 else ""
     return f"the {inline(voice.label(change.metric))}{of}"
 
 
@@ -49,7 +51,7 @@ def _not_shown(voice: Speaker, review: Review, changes: list[Finding]) -> str:
 
 
 def _distinct(voice: Speaker, previous: str) -> list[Finding]:
-    """The changes that are shown. One since the baseline is left out if the last step shows it."""
+    """List the changes that are shown, less any since the baseline that the last step shows."""
     shown = (finding for finding in voice.subject.findings if finding.since and finding.is_shown)
     told: dict[tuple[Key, str, str], Finding] = {}
     for change in sorted(shown, key=lambda change: change.since != previous):
@@ -61,37 +63,59 @@ def _criterion(voice: Speaker, number: int) -> str:
     return f"criterion {number} ({inline(voice.label(voice.spec.criteria[number - 1].metric))})"
 
 
-def _verdicts(voice: Speaker, review: Review) -> str:
-    assert review.previous is not None
-    before, now = lights(review.previous.criteria), lights(voice.subject.criteria)
+def _previous_verdicts(voice: Speaker, review: Review) -> list[Verdict]:
+    is_locked = voice.subject.status != "exploratory"
+    return review.previous_verdicts(voice.subject.lock if is_locked else Lock())
+
+
+def _compared(voice: Speaker, review: Review) -> tuple[dict[int, Light], dict[int, Light]]:
+    """Give the lights of the previous period and of this one, for the criteria that both have."""
+    before, now = lights(_previous_verdicts(voice, review)), lights(voice.subject.criteria)
+    both = [number for number in now if number in before]
+    return {number: before[number] for number in both}, {number: now[number] for number in both}
+
+
+def _not_compared(voice: Speaker, compared: Collection[int], previous: str) -> str:
+    if not (others := [str(n) for n in lights(voice.subject.criteria) if n not in compared]):
+        return ""
+    which = f"Criteria {listed(others)} have" if others[1:] else f"Criterion {others[0]} has"
+    return f"{which} no comparable verdict in {previous}."
+
+
+def _verdicts(voice: Speaker, review: Review, previous: str) -> str:
+    before, now = _compared(voice, review)
     moves = [
         f"{_criterion(voice, n)} went from {in_words(before[n])} to {in_words(now[n])}"
-        for finding in voice.subject.findings
-        if (n := finding.criterion)
+        for n in now
+        if before[n] != now[n]
     ]
+    rest = _not_compared(voice, now, previous)
     if moves:
-        return f"{capital(listed(moves, '; ', most=len(moves)))}."
-    return "No criterion’s overall verdict changed." * bool(before)
+        return joined(f"{capital(listed(moves, '; ', most=len(moves)))}.", rest)
+    if not now:
+        return rest
+    return joined(rest, f"No {'other ' if rest else ''}criterion’s overall verdict changed.")
 
 
-def _newly_failing(voice: Speaker, previous: Period) -> str:
-    """Levels and bins, which a criterion that already failed elsewhere would hide."""
-    before = {(v.criterion, v.row.key): v.verdict for v in previous.criteria}
+def _newly_failing(voice: Speaker, review: Review) -> str:
+    """Name the levels and bins that newly fail, which a failure elsewhere would hide."""
+    before = {(v.criterion, v.row.key): v.verdict for v in _previous_verdicts(voice, review)}
     judged_before = {number for number, _ in before}
     places: dict[int, dict[str, None]] = defaultdict(dict)
     for part in voice.subject.criteria:
         number, key = part.criterion, part.row.key
         is_new = number in judged_before and before.get((number, key)) != "not_met"
-        if part.verdict == "not_met" and is_new and (key.level or key.bin):
-            places[number][voice.bin_name(key) if key.bin else f"{key.subgroup} “{key.level}”"] = (
-                None
-            )
+        if part.verdict == "not_met" and is_new and key.bin:
+            places[number][voice.bin_name(key)] = None
+        elif part.verdict == "not_met" and is_new and key.subgroup and key.level:
+            level = voice.name(key.subgroup, key.level)
+            places[number][f"{voice.name(key.subgroup)} “{level}”"] = None
     said = [f"criterion {number} in {listed(list(own))}" for number, own in places.items()]
     return f"Newly not met: {listed(said, '; ')}." if said else ""
 
 
 def _ahead(voice: Speaker, review: Review) -> str:
-    """The latest period's predictions can give warning before its outcomes exist."""
+    """Say what the latest period's predictions show, if it has no outcomes yet."""
     latest = review.periods[-1]
     if latest.has_outcomes:
         return ""
@@ -104,15 +128,15 @@ def _ahead(voice: Speaker, review: Review) -> str:
 
 
 def changes(voice: Speaker, review: Review) -> tuple[str, str]:
-    """A lead, and what changed since the period before or, where that is shown, the baseline."""
+    """Give a lead, and say what changed since the period before or since the baseline."""
     if not (previous := review.previous):
         text = "No earlier period has outcomes, so there is nothing to compare with."
         return "First period", joined(text, _ahead(voice, review))
     recent = [f for f in voice.subject.findings if f.since == previous.name and not f.criterion]
     slow = [change for change in _distinct(voice, previous.name) if change not in recent]
     return f"Since {previous.name}", joined(
-        _verdicts(voice, review),
-        _newly_failing(voice, previous),
+        _verdicts(voice, review, previous.name),
+        _newly_failing(voice, review),
         *(_shown(voice, review, change) for change in recent if change.is_shown),
         _not_shown(voice, review, recent),
         *(f"Against the baseline, {inline(_shown(voice, review, c))}" for c in slow),
@@ -121,23 +145,28 @@ def changes(voice: Speaker, review: Review) -> tuple[str, str]:
 
 
 def trend(voice: Speaker, review: Review) -> str:
-    """The same in a few words, without numbers."""
+    """Say what changed since the period before, in a few words and without estimates."""
     if not (previous := review.previous):
         return joined("First period.", _ahead(voice, review))
     shown = [change_claim(voice, f) for f in _distinct(voice, previous.name)]
-    before = tally(lights(previous.criteria).values())
-    has_moved = any(finding.criterion for finding in voice.subject.findings)
-    said = (
-        f"In {previous.name}: {before}."
-        if has_moved
-        else f"Same overall verdicts as in {previous.name}."
-    )
+    before, now = _compared(voice, review)
+    if not now:
+        said = _not_compared(voice, now, previous.name)
+    elif len(now) < len(lights(voice.subject.criteria)):
+        said = (
+            f"Of the criteria judged alike in both periods: {tally(before.values())} in "
+            f"{previous.name}, and {'the same' if before == now else tally(now.values())} now."
+        )
+    elif before == now:
+        said = f"Same overall verdicts as in {previous.name}."
+    else:
+        said = f"In {previous.name}: {tally(before.values())}."
     is_warned = any(light not in PASSING for light in lights(review.periods[-1].criteria).values())
     return joined(
-        said * bool(before),
-        _newly_failing(voice, previous),
+        said,
+        _newly_failing(voice, review),
         f"{capital(listed(shown))}." if shown else "No change is shown in calibration or ranking.",
-        _ahead(voice, review) * is_warned,
+        _ahead(voice, review) if is_warned else "",
     )
 
 
@@ -155,8 +184,37 @@ def across(voice: Speaker, key: Key) -> str:
     return ""
 
 
+def earlier_lights(assessment: Assessment, shown: Sequence[Period]) -> str:
+    """Say which earlier periods were judged under another plan, and which were not judged blind."""
+    lock, review, criteria = assessment.lock, assessment.review, assessment.spec.criteria
+    if assessment.status == "exploratory" or not review:
+        return ""
+    earlier, amended, seen = {period.name for period in review.earlier}, [], []
+    rules: dict[str, None] = {}
+    for period in (period for period in shown if period.name in earlier):
+        if not (first := first_judged(lock, period.name)):
+            continue
+        known = lock.before(lock.on(period.name).readings[0])
+        if first.fingerprint not in {entry.fingerprint for entry in known if entry.plan}:
+            seen.append(period.name)
+        if lock.is_amended_since(first):
+            amended.append(period.name)
+            rules |= {
+                f"“{verdict.requirement}”": None
+                for criterion, verdict in recorded_verdicts(lock, first)
+                if criterion not in criteria and not is_across(period.table.metrics, verdict.row)
+            }
+    said = []
+    if amended:
+        asked = f", which asked for {listed(list(rules))}" if rules else ""
+        said.append(f"The lights of {listed(amended)} are those of the plan then in force{asked}.")
+    if seen:
+        said.append(f"The lights of {listed(seen)} are not prespecified: outcomes were read first.")
+    return joined(*said)
+
+
 def registration(assessment: Assessment, period: str) -> str:
-    """Whether the predictions now in force were on record before any reading of the outcomes."""
+    """Say whether a period's predictions were on record before its outcomes were read."""
     lock = assessment.lock.on(period)
     if assessment.status == "exploratory" or period not in lock.periods:
         return "Predictions not registered"

@@ -18,7 +18,7 @@ from reporter.workflow.overwriting import check_ours, is_ours
 from reporter.workflow.paper_record import PAPER_EMAIL, PAPER_HTML, PAPER_PDF, RECORD, PaperRecord
 
 if TYPE_CHECKING:
-    from reporter.report.paper import Failed, Verified
+    from reporter.report.paper import Failed, Line, Verified
 
 _Path = str | PathLike[str]
 
@@ -40,7 +40,7 @@ def summary(
     """Write `summary.pdf` and `summary.html` into the folder `path`: one paper over the built
     `reports`, worst first. Each is verified, without its data; one that fails is shown as such.
     """
-    from reporter.report.paper import NO_CRITERIA, paper
+    from reporter.report.paper import paper
 
     given = map(Path, [reports] if isinstance(reports, str | PathLike) else reports)
     folders, path = list({folder.resolve(): folder for folder in given}.values()), Path(path)
@@ -65,16 +65,7 @@ def summary(
         time=document.time,
         headline=document.summary.headline,
         confidentiality=document.look.confidentiality,
-        lines=[
-            (
-                line.name,
-                line.verdict.text
-                + f" ({line.criteria})" * (line.criteria not in ("", NO_CRITERIA)),
-                line.plan.text,
-                joined(line.finding, line.trend),
-            )
-            for line in document.lines
-        ],
+        lines=[_in_brief(line) for line in document.lines],
         with_small_counts=disclosing,
         files={name: sha256(content) for name, content in files.items()},
     ).to_bytes()
@@ -91,6 +82,11 @@ def summary(
         f"{folder} fails verification: {'; '.join(own)}." for folder, own in faults.items()
     ]
     return Summarised(tuple(path / name for name in files), tuple(warnings), tuple(faults))
+
+
+def _in_brief(line: "Line") -> tuple[str, str, str, str]:
+    tally = f" ({line.criteria})" if line.criteria else ""
+    return line.name, line.verdict.text + tally, line.plan.text, joined(line.finding, line.trend)
 
 
 def _check_destination(path: Path) -> None:

@@ -18,6 +18,7 @@ from reporter.report.charts.trends import trend_chart
 from reporter.report.sections.calibration import figure_limits
 from reporter.report.sections.sites import pooled_table
 from reporter.report.view import ReportView
+from reporter.results.conclusions import lights
 from reporter.results.key import Key
 from reporter.results.metric import Metric, Role
 from reporter.results.review import Period, Review, is_across
@@ -26,7 +27,7 @@ from reporter.stats.stability import size_of_normal_test
 from reporter.wording import criteria
 from reporter.wording.notation import NBSP, cut
 from reporter.wording.numbers import counted, joined
-from reporter.wording.periods import across
+from reporter.wording.periods import across, earlier_lights
 
 _MOST_LIGHTS_ACROSS, _MOST_TESTS_ACROSS, _CHARACTERS_ACROSS = 30, 13, 66
 _MOST_ROWS = 12  # periods, in a table that is printed
@@ -44,14 +45,16 @@ def periods(view: ReportView) -> Blocks:
         return
     every = review.periods
     waiting = sum(not period.has_outcomes for period in every)
+    count = counted(waiting, "period")
     yield Text(
-        f"The data hold {counted(len(every), 'period')}, and the baseline is {review.baseline}. "
-        f"The other sections are about {review.reported} alone."
-        + f" With no outcomes yet, {counted(waiting, 'period')} can show stability only."
-        * bool(waiting)
+        joined(
+            f"The report covers {counted(len(every), 'period')}, and the baseline is "
+            f"{review.baseline}. The other sections are about {review.reported} alone.",
+            f"With no outcomes yet, {count} can show stability only." if waiting else "",
+        )
     )
     for some, _, is_last in in_parts(every, _MOST_LIGHTS_ACROSS):
-        yield from lights_table(view, some, LIGHTS_KEY * is_last)
+        yield from lights_table(view, some, LIGHTS_KEY if is_last else "")
     for target in view.targets:
         keys = view.subject.forecasts_of(target)
         yield from _trends(view, every, keys) if len(every) > 1 else ()
@@ -79,23 +82,25 @@ def _trends(view: ReportView, shown: Sequence[Period], keys: Sequence[Key]) -> B
 def lights_table(view: ReportView, shown: Sequence[Period], note: str = "") -> Blocks:
     judged = criteria.by_criterion(view, view.subject.criteria, view.spec)
     judged = [c for c in judged if not is_across(view.table.metrics, c.verdicts[0].row)]
-    if not judged:
+    rows = {each.number: f"{each.number}. {each.requirement}" for each in judged}
+    for verdict in (verdict for period in shown for verdict in period.criteria):
+        if verdict.criterion > len(view.spec.criteria):
+            rows[verdict.criterion] = f"Dropped: {verdict.requirement}"
+    if not rows:
         return
 
     def column(period: Period) -> TableColumn:
-        lights = map(criteria.lights(period.criteria).get, (c.number for c in judged))
-        cells = [
-            TableCell(criteria.SIGNS[light] if light else "", outcome=light) for light in lights
-        ]
+        own = map(lights(period.criteria).get, rows)
+        cells = [TableCell(criteria.SIGNS[light] if light else "", outcome=light) for light in own]
         return TableColumn(cut(period.name, 24), cells, is_boxed=True)
 
     columns = list(map(column, shown))
     span = " to ".join(dict.fromkeys((shown[0].name, shown[-1].name)))
-    is_waiting = not all(period.has_outcomes for period in shown)
+    waiting = "" if all(p.has_outcomes for p in shown) else "An empty square awaits outcomes."
     yield PrintedTable(
         f"Verdicts, {span}",
-        [text_column("Criterion", [f"{c.number}. {c.requirement}" for c in judged]), *columns],
-        note=joined(note, "An empty square awaits outcomes." * is_waiting),
+        [text_column("Criterion", list(rows.values())), *columns],
+        note=joined(note, waiting, earlier_lights(view.subject, shown)),
         boxes="lights",
         has_upright_headings=len(columns) * max(len(c.heading) + 1 for c in columns)
         > _CHARACTERS_ACROSS,
@@ -115,15 +120,19 @@ def by_period(
         rows = [p.table.find(metric, key) or p.table.find(metric, key.group) for p in shown]
         cells = iter(view.cells([row for row in rows if row]))
         filled = [next(cells) if row else TableCell("") for row in rows]
-        heading = view.label(metric) + f" (95%{NBSP}CI)" * any(cell.interval for cell in filled)
+        heading = view.label(metric)
+        if any(cell.interval for cell in filled):
+            heading += f" (95%{NBSP}CI)"
         return TableColumn(heading, filled, metrics=frozenset([metric.name]))
 
     review = view.subject.review
     assert review is not None
     names = [
-        period.name
-        + " (baseline)" * (period.name == review.baseline)
-        + " (no outcomes)" * (not period.has_outcomes)
+        joined(
+            period.name,
+            "(baseline)" if period.name == review.baseline else "",
+            "" if period.has_outcomes else "(no outcomes)",
+        )
         for period in shown
     ]
     columns = (each for each in map(column, metrics) if any(cell.text for cell in each.cells))
@@ -136,7 +145,7 @@ def by_period(
 
 
 def recent(review: Review, count: int) -> list[Period]:
-    """The last few, and any earlier one that is the baseline or is reported."""
+    """List the last few periods, and any earlier one that is the baseline or is reported."""
     named, first = (review.baseline, review.reported), len(review.periods) - count
     return [p for place, p in enumerate(review.periods) if place >= first or p.name in named]
 
@@ -151,7 +160,7 @@ def recent_and_all(
 ) -> Blocks:
     shown = recent(review, _MOST_ROWS)
     is_cut = len(shown) < len(review.periods)
-    rest = "The supplementary results have every period." * is_cut
+    rest = "The supplementary results have every period." if is_cut else ""
     yield by_period(view, shown, key, caption, metrics, joined(note, rest))
     if is_cut:
         whole = by_period(view, review.periods, key, f"{caption}, in full", metrics)
@@ -195,9 +204,9 @@ def _normal_tests(view: ReportView, pool: Key, count: int) -> Blocks:
         "that the prediction is right."
     )
     for some, is_first, is_last in in_parts(columns, _MOST_TESTS_ACROSS):
-        caption = f"Normal test, by {view.bin_word(pool)}" + ", continued" * (not is_first)
+        caption = f"Normal test, by {view.bin_word(pool)}{'' if is_first else ', continued'}"
         yield PrintedTable(
             view.titled(caption, pool),
             [text_column("Test", ["p-value"]), *some],
-            note=note * is_last,
+            note=note if is_last else "",
         )

@@ -1,6 +1,6 @@
 """What was planned, and the lock's history."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from reporter.protocol.history import Entry
 from reporter.report.blocks import Blocks, Facts, Heading, PrintedTable, Text, folded, text_column
@@ -12,7 +12,7 @@ from reporter.spec.published import WITHHELD
 from reporter.spec.source import Eligibility
 from reporter.wording import lock_status, periods
 from reporter.wording.notation import moment, plain
-from reporter.wording.numbers import inline, listed
+from reporter.wording.numbers import inline, joined, listed
 
 _ACTIONS = {
     "locked": "Plan locked",
@@ -38,11 +38,11 @@ def plan(view: AnyView) -> Blocks:
     yield Heading("Prespecification")
     label, meaning = lock_status.status(view.subject)
     yield Text(f"{meaning} {lock_status.evidence(view.subject)}".strip(), lead=f"{label}.")
-    subject, entries = view.subject, view.subject.lock.chronology
-    reported = (
-        subject.review.reported if isinstance(subject, Assessment) and subject.review else None
-    )
-    if reported and isinstance(subject, Assessment):
+    subject, entries, reported = view.subject, view.subject.lock.chronology, None
+    if isinstance(subject, Assessment) and subject.review:
+        reported, own = subject.review.reported, {period.name for period in subject.review.periods}
+        later = subject.lock.periods.keys() - own
+        entries = tuple(entry for entry in entries if entry.period not in later)
         yield Text(
             f"{periods.registration(subject, reported)}. The history shows when outcomes were "
             "read, and not when they became known.",
@@ -88,7 +88,7 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     yield "Sampling", _sampling(view)
     yield "Predictions", "\n".join(_model(view, model) for model in spec.models)
     yield "Reference", _reference(view)
-    yield "Eligibility", "\n".join(map(_rule, spec.eligibility))
+    yield "Eligibility", "\n".join(_rule(view, rule) for rule in spec.eligibility)
     refused = "A row that lacks a prediction or an outcome stops the analysis."
     counted = "Rows that lack a prediction or an outcome are counted and left out."
     yield "Missing data", refused if spec.missing == "refuse" else counted
@@ -98,7 +98,7 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     if isinstance(spec.outcome, Numeric):
         yield "Tweedie power", plain(spec.outcome.tweedie_power)
     if spec.search:
-        yield "Search for gaps", f"Over the columns {', '.join(spec.search.columns)}."
+        yield "Search for gaps", f"Over the columns {_names(view, spec.search.columns)}."
 
 
 def _horizons(view: AnyView) -> str:
@@ -108,7 +108,7 @@ def _horizons(view: AnyView) -> str:
 
 
 def _for(view: AnyView, target: Target) -> str:
-    return f" for {view.outcome(Key(target=target))}" * (len(view.spec.targets) > 1)
+    return f" for {view.outcome(Key(target=target))}" if len(view.spec.targets) > 1 else ""
 
 
 def _thresholds(view: AnyView) -> str:
@@ -121,6 +121,10 @@ def _thresholds(view: AnyView) -> str:
     return _each([text + _for(view, target) for target, text in texts.items() if text]) + "."
 
 
+def _names(view: AnyView, names: Iterable[str], between: str = ", ") -> str:
+    return between.join(map(view.name, names))
+
+
 def _each(parts: Sequence[str]) -> str:
     return listed(parts, "; ", most=_MOST_TARGETS_NAMED)
 
@@ -129,12 +133,15 @@ def _periods(view: AnyView) -> str:
     if not (planned := view.spec.periods):
         return ""
     review = view.subject.review if isinstance(view.subject, Assessment) else None
-    first = next(iter(view.subject.lock.periods), "") * (view.subject.status != "exploratory")
+    first = (
+        "" if view.subject.status == "exploratory" else next(iter(view.subject.lock.periods), "")
+    )
     baseline = review.baseline if review else planned.baseline or first or "the first period"
-    return (
-        f"A standing plan, run on each period in column {planned.column}; a new period is no "
-        f"amendment. The baseline is {baseline}: it fixes the bins and levels, and stability is "
-        "measured against it." + " The sizes in this plan are the baseline’s." * (not review)
+    return joined(
+        f"A standing plan, run on each period in column {view.name(planned.column)}; a new period "
+        f"is no amendment. The baseline is {baseline}: it fixes the bins and levels, and stability "
+        "is measured against it.",
+        "" if review else "The sizes in this plan are the baseline’s.",
     )
 
 
@@ -145,7 +152,7 @@ def _sampling(view: AnyView) -> str:
         "Weights": design.weight,
         "Imputations": design.imputation,
     }
-    return " ".join(f"{name}: column {column}." for name, column in columns.items() if column)
+    return " ".join(f"{role}: column {view.name(c)}." for role, c in columns.items() if c)
 
 
 def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
@@ -154,15 +161,15 @@ def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
         return f"{coded} None is allowed before the horizon: every outcome must be known."
     if outcome.covariates:
         return (
-            f"{coded} Weights from a Cox model of loss, on {', '.join(outcome.covariates)}, stand "
-            "in for those lost before the horizon."
+            f"{coded} Weights from a Cox model of loss, on {_names(view, outcome.covariates)}, "
+            "stand in for those lost before the horizon."
         )
-    strata = " and ".join(stratum.label for stratum in view.spec.strata)
+    strata = _names(view, (stratum.label for stratum in view.spec.strata), " and ")
     within = f", estimated within each level of {strata}" if strata else ""
     if outcome.censoring == "by_risk":
         fixed = [f for events in view.protocol.forecasts.values() for f in events.values()]
         count = max(len(each.strata_edges or ()) - 1 for each in fixed)
-        within = f", estimated within {count} strata of predicted risk" * (count > 1)
+        within = f", estimated within {count} strata of predicted risk" if count > 1 else ""
     return f"{coded} Kaplan-Meier weights stand in for those lost before the horizon{within}."
 
 
@@ -171,15 +178,17 @@ def _model(view: AnyView, model: str) -> str:
     if model == spec.updated_model:
         fitted = "intercept and slope" if spec.update == "slope" else "intercept"
         return (
-            f"{model}: the first with a new {fitted}, fitted to rows other than those it predicts."
+            f"{view.name(model)}: the first with a new {fitted}, fitted to rows other than those "
+            "it predicts."
         )
-    own = {t: column for (name, t), column in spec.prediction_columns.items() if name == model}
+    own = {t: view.name(c) for (name, t), c in spec.prediction_columns.items() if name == model}
     columns = [column + _for(view, target) for target, column in own.items()]
     if len(own) == len(spec.targets) and len(distinct := set(own.values())) == 1:
         columns = list(distinct)
-    role = " (under validation)" * (model == spec.primary_model and len(spec.models) > 1)
-    role += ", a score that only ranks" * (model in spec.scores)
-    return f"{model}{role}: column{'s' * (len(columns) > 1)} {_each(columns)}."
+    role = " (under validation)" if model == spec.primary_model and len(spec.models) > 1 else ""
+    if model in spec.scores:
+        role += ", a score that only ranks"
+    return f"{view.name(model)}{role}: {'columns' if columns[1:] else 'column'} {_each(columns)}."
 
 
 def _reference(view: AnyView) -> str:
@@ -187,7 +196,7 @@ def _reference(view: AnyView) -> str:
 
     def named(value: float | str) -> str:
         if isinstance(value, str):
-            return f"column {value}"
+            return f"column {view.name(value)}"
         return f"{plain(100 * value)}%" if spec.is_probability else plain(value)
 
     forecasts = [
@@ -200,7 +209,7 @@ def _reference(view: AnyView) -> str:
     return f"A forecast fixed in advance for every {view.words.case}: {_each(forecasts)}."
 
 
-def _rule(rule: Eligibility) -> str:
+def _rule(view: AnyView, rule: Eligibility) -> str:
     if rule.none_of == (WITHHELD,):
         return f"Some cases are left out by their id{f' ({rule.reason})' if rule.reason else ''}."
     conditions = [
@@ -210,27 +219,28 @@ def _rule(rule: Eligibility) -> str:
         rule.at_most is not None and f"at most {plain(rule.at_most)}",
     ]
     reason = f" ({rule.reason})" if rule.reason else ""
-    return f"Column {rule.column} is {' and '.join(str(c) for c in conditions if c)}{reason}."
+    said = " and ".join(str(condition) for condition in conditions if condition)
+    return f"Column {view.name(rule.column)} is {said}{reason}."
 
 
 def _bins(view: AnyView) -> str:
     spec, by_model = view.spec, {str(key.model): key for key in view.subject.forecasts}
 
-    def of(model: str, key: Key) -> str:
+    def of(model: str, key: Key, whose: str = "each model’s") -> str:
         if grades := view.grades(key):
-            return f"The grades in column {spec.grade_column(model)}: {', '.join(grades)}."
+            return (
+                f"The grades in column {view.name(spec.grade_column(model))}: {', '.join(grades)}."
+            )
         if spec.edges_for(key.target):
             return "At the edges that the spec gives. Each includes its lower edge."
         most = spec.bins.quantiles
         count = f"Up to {most}" if most else f"{len(view.subject.bins(key))} bins"
-        return f"{count}, at quantiles of each model’s predictions. Ties share a bin."
+        return f"{count}, at quantiles of {whose} predictions. Ties share a bin."
 
-    texts = {model: of(model, key) for model, key in by_model.items()}
-    if len(set(texts.values())) == 1:
-        return next(iter(texts.values()))
+    if len(texts := {of(model, key) for model, key in by_model.items()}) == 1:
+        return texts.pop()
     return "\n".join(
-        f"{model}: {inline(text).replace('each model’s', 'its own')}"
-        for model, text in texts.items()
+        f"{view.name(name)}: {inline(of(name, key, 'its own'))}" for name, key in by_model.items()
     )
 
 
@@ -245,12 +255,12 @@ def _curve(view: AnyView) -> str:
 
 def _subgroups(view: AnyView) -> PrintedTable:
     subgroups = view.spec.subgroups
-    levels = [view.protocol.levels[subgroup.label] for subgroup in subgroups]
+    levels = [[view.name(s.label, n) for n in view.protocol.levels[s.label]] for s in subgroups]
     named = ["; ".join(n) if len(n) <= _MOST_LEVELS_NAMED else listed(n, "; ") for n in levels]
     return PrintedTable(
         "Planned subgroups",
         [
-            text_column("Subgroup", [subgroup.label for subgroup in subgroups]),
+            text_column("Subgroup", [view.name(subgroup.label) for subgroup in subgroups]),
             text_column("Levels", named),
             text_column("Reason", [subgroup.reason or "None given" for subgroup in subgroups]),
         ],
