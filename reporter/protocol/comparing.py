@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from reporter.data.parsing.earlier_releases import misreadings
 from reporter.protocol.migrations import CHANGED_DEFAULTS, release_number
 from reporter.protocol.plan import Plan, Run, digest, settings_of
 from reporter.spec.model import Spec
@@ -54,32 +55,24 @@ def spec_changes(locked: Plan, spec: Spec) -> list[str]:
 
 
 def data_changes(locked: Plan, spec: Spec, run: Run) -> list[str]:
-    cause = ""
-    if locked.format == 1 and spec.data.risks == "percent":
-        cause = ", or release 0.1.0 misread them: it divided a workbook's percent cells twice"
-    causes = dict.fromkeys(spec.prediction_columns.values(), cause)
-    return column_changes(
-        locked.run.columns, run.columns, locked.protocol.settings["data"]["id"], causes
-    )
+    changes = column_changes(locked.run.columns, run.columns, locked.protocol.rules.data.id)
+    return changes + misreadings(spec, locked.format) if changes else []
+
+
+def changed_columns(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    return [name for name, now in sorted(after.items()) if before.get(name, now) != now]
 
 
 def column_changes(
-    before: dict[str, str],
-    after: dict[str, str],
-    id_column: str | None,
-    causes: dict[str, str] | None = None,
+    before: dict[str, str], after: dict[str, str], id_column: str | None
 ) -> list[str]:
     """Name the columns that changed, with no count: the lock travels with the report."""
-    changed, causes = (
-        [name for name, now in sorted(after.items()) if before.get(name, now) != now],
-        causes or {},
-    )
+    changed = changed_columns(before, after)
     if id_column in changed:
         return [f"rows were added or removed, or the ids in column '{id_column}' changed"]
     if changed and not id_column:  # without ids, a change in one column can reorder them all
-        cause = max(causes.values(), default="")
-        return [f"the rows changed, in one or more of the columns {', '.join(changed)}{cause}"]
-    return [f"the values in column '{name}' changed{causes.get(name, '')}" for name in changed]
+        return [f"the rows changed, in one or more of the columns {', '.join(changed)}"]
+    return [f"the values in column '{name}' changed" for name in changed]
 
 
 def _differences(old: Any, new: Any, path: str) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The lock: an append-only history in which each entry holds the hash of the one before."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -11,6 +10,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from reporter.errors import InputError
+from reporter.protocol.blindness import last_blind_plan
 from reporter.protocol.migrations import FIRST_RELEASE, LOCK_FORMAT, Record, release_number
 from reporter.protocol.plan import Plan, StoredPlan, digest
 from reporter.spec.analysis import Criterion
@@ -187,10 +187,10 @@ class Lock:
             ordered.insert(next(later, len(ordered)) if entry.carried_from else len(ordered), entry)
         return tuple(ordered)
 
-    @property
+    @cached_property
     def plan_entry(self) -> Entry | None:
         """The entry that holds the plan now in force."""
-        return _last_plan(self.entries)
+        return next((entry for entry in reversed(self.entries) if entry.plan), None)
 
     @property
     def plan(self) -> Plan | None:
@@ -226,9 +226,11 @@ class Lock:
     def before(self, entry: Entry) -> tuple[Entry, ...]:
         return self.chronology[: self._places[entry.hash]]
 
+    def precedes(self, entry: Entry, other: Entry) -> bool:
+        return self._places[entry.hash] < self._places[other.hash]
+
     def is_amended_since(self, entry: Entry) -> bool:
-        in_force = self.plan_entry
-        return in_force is not None and self._places[in_force.hash] > self._places[entry.hash]
+        return self.plan_entry is not None and self.precedes(entry, self.plan_entry)
 
     @cached_property
     def criteria_across(self) -> frozenset[Criterion]:
@@ -236,69 +238,7 @@ class Lock:
 
     @cached_property
     def blind_entry(self) -> Entry | None:
-        """The entry that holds the last plan whose verdicts are all blind.
-
-        A verdict is blind only if none of the outcomes that it rests on had been read when its
-        criterion, model and groups were last changed. One across periods rests on them all.
-        """
-        known = self.before(self.readings[0]) if self.readings else self.entries
-        if self.readings and self._was_refitted(self.readings[0]):
-            return None
-        return next((e for e in reversed(known) if e.plan and self._is_blind_across(e)), None)
-
-    def _was_refitted(self, reading: Entry) -> bool:
-        """Tell whether a period was first registered with other predictions than were explored."""
-        first = self._first_registrations.get(reading.period)
-        if (
-            not (first and reading.read_columns)
-            or self._places[first.hash] < self._places[reading.hash]
-        ):
-            return False
-        changed = _changed(reading.read_columns, first.columns or {})
-        # Other ids come of other eligibility rules, or else count as changed outcomes.
-        return bool(changed) and not (self.plan and self.plan.protocol.rules.data.id in changed)
-
-    @cached_property
-    def _first_registrations(self) -> dict[str | None, Entry]:
-        return {entry.period: entry for entry in reversed(self.entries) if entry.columns}
-
-    def _is_blind_across(self, plan: Entry) -> bool:
-        if not (self.period and self.criteria_across):
-            return True
-        first_readings: dict[str | None, Entry] = {}
-        for entry in (entry for entry in self.chronology if entry.outcomes):
-            first_readings.setdefault(entry.period, entry)
-        own, every = self._bases(plan), list(first_readings.values())
-        if own and any(map(self._was_refitted, every)):
-            return False
-        if not (read := [e for e in every if self._places[e.hash] < self._places[plan.hash]]):
-            return True
-
-        def unchanged_until(end: Entry) -> set[str]:
-            since = self.chronology[self._places[read[0].hash] : self._places[end.hash] + 1]
-            plans = [_last_plan(self.before(read[0])), *(entry for entry in since if entry.plan)]
-            return set.intersection(*map(self._bases, plans))
-
-        # To drop a criterion is to change it, once there have been two periods to judge it on.
-        judged = unchanged_until(read[1]) if len(read) > 1 else set()
-        is_kept = judged <= own <= unchanged_until(plan)
-        return is_kept and (not own or self._keeps_predictions(plan, read))
-
-    def _bases(self, entry: Entry | None) -> set[str]:
-        if not (entry and entry.plan):
-            return set()
-        protocol = entry.plan.protocol
-        return set(map(protocol.basis, self.criteria_across.intersection(protocol.rules.criteria)))
-
-    def _keeps_predictions(self, plan: Entry, readings: Sequence[Entry]) -> bool:
-        """Tell whether a plan has the predictions of each period read before it, by any name."""
-        now = [entry.columns or {} for entry in self.registered(plan).values()]
-        earlier = {entry.period: entry.columns for entry in self.before(plan) if entry.columns}
-        since = [(r, self.columns_read(r)) for r in readings if r.period in earlier]
-        return all(
-            any(not _changed(earlier[r.period] if r.exploratory else was, own) for own in now)
-            for r, was in since
-        )
+        return last_blind_plan(self)
 
     @property
     def late_amendments(self) -> tuple[Entry, ...]:
@@ -345,10 +285,11 @@ class Lock:
     @cached_property
     def plans(self) -> dict[str | None, Plan]:
         """By fingerprint, every plan that was locked or explored here or in a carried history."""
+        carried = (r for e in self.entries if e.carried_from for r in e.carried_from.history)
+        others = (Entry.model_validate(r) for r in carried if "plan" in r or "explored" in r)
+        every = (*others, *self.entries)
         return {
-            record["fingerprint"]: Plan.from_dict(plan)
-            for record in self.every_record.values()
-            if (plan := record.get("plan") or record.get("explored"))
+            entry.fingerprint: plan for entry in every if (plan := entry.plan or entry.explored)
         }
 
     def columns_read(self, reading: Entry) -> dict[str, str]:
@@ -366,14 +307,6 @@ class Lock:
             elif "outcomes" in record and (plan := self.plans.get(record["fingerprint"])):
                 read[key] = registered.get(period, {}) if period else plan.run.columns
         return read
-
-
-def _changed(before: dict[str, str], after: dict[str, str]) -> set[str]:
-    return {name for name, now in after.items() if before.get(name, now) != now}
-
-
-def _last_plan(entries: tuple[Entry, ...]) -> Entry | None:
-    return next((entry for entry in reversed(entries) if entry.plan), None)
 
 
 def utc_text(moment: datetime) -> str:

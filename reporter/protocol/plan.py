@@ -178,7 +178,7 @@ class Plan:
     def reading(self, spec: Spec) -> Spec:
         """Set `spec` to read the data as the release did that hashed them for this plan."""
         earlier = self.format if self.format < PLAN_FORMAT else None
-        return spec.with_origin(plan_format=earlier, has_format_1_labels=self.format == 1)
+        return spec.with_origin(plan_format=earlier)
 
     def spec(self, like: Spec) -> Spec:
         """Restore the spec that was locked, taking any rules that list ids from `like`."""

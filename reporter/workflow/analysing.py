@@ -169,7 +169,7 @@ def _assessed(spec: Spec, history: Lock, entry: Entry | None, request: _Request)
         names[: max(len(opened), names.index(reader.baseline) + 1)],
         reader.baseline,
         reader.predictions(reader.baseline),
-        partial(_read_as_registered, reader, spec, registered, opened),
+        partial(_read_as_registered, reader, reading, registered, opened),
     )
     about = subject(panel.baseline_predictions)
     review = review_periods(about, spec, panel, reported, request.progress, request.executor)

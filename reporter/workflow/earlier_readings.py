@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from reporter.errors import InputError
-from reporter.protocol.comparing import outcome_definition
+from reporter.protocol.comparing import changed_columns, outcome_definition
 from reporter.protocol.history import Entry, Lock, Provenance
 from reporter.protocol.plan import Plan, Run, digest
 from reporter.protocol.store import LOCK_SUFFIX, lock_path, read_lock
@@ -127,7 +127,7 @@ class ReadingMatcher:
         run, columns = self.runs[period], lock.columns_read(reading)
         if run.outcomes is None or reading.definition != outcome_definition(self.spec, run):
             return False
-        is_refitted = any(columns.get(name, now) != now for name, now in run.columns.items())
+        is_refitted = bool(changed_columns(columns, run.columns))
         return reading.outcomes != run.outcomes or (is_refitted and period is not None)
 
     def _same_rows(self, reading: Entry, lock: Lock) -> list[str | None]:

@@ -99,8 +99,8 @@ def changes_since(
     changes += baseline_moved(registered, spec, runs) or data_changes(
         plan, spec, Run(predictions.digests)
     )
-    changes += periods_gone(registered, runs) + period_changes(registered, spec, runs)
-    return changes, predictions
+    changes += periods_gone(registered, runs) + period_changes(registered, plan.reading(spec), runs)
+    return list(dict.fromkeys(changes)), predictions
 
 
 def new_plan(spec: Spec, predictions: Predictions) -> Plan:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from reporter.data.parsing.earlier_releases import misreadings
 from reporter.data.reading import Source, open_periods, read_predictions
 from reporter.protocol.comparing import column_changes
 from reporter.protocol.history import Entry, Lock
@@ -27,12 +28,14 @@ def every_run(spec: Spec, data: Source | None) -> dict[str | None, Run]:
 
 def period_changes(registered: Registered, spec: Spec, runs: dict[str, Run]) -> list[str]:
     """List how the predictions of `runs` differ from those that were registered."""
-    return [
+    changes = [
         f"period {name}: {change}"
         for name, run in runs.items()
         if name in registered
         for change in column_changes(registered[name].columns or {}, run.columns, spec.data.id)
     ]
+    earlier = spec.origin.plan_format
+    return changes + misreadings(spec, earlier) if changes and earlier else changes
 
 
 def periods_gone(registered: Registered, names: Collection[str]) -> list[str]:
