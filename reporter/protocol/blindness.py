@@ -7,7 +7,7 @@ model and groups were last changed. One across periods rests on the outcomes of 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from reporter.protocol.comparing import changed_columns
+from reporter.protocol.plan import changed_columns
 
 if TYPE_CHECKING:
     from reporter.protocol.history import Entry, Lock

@@ -6,7 +6,7 @@ from typing import Any
 
 from reporter.data.parsing.earlier_releases import misreadings
 from reporter.protocol.migrations import CHANGED_DEFAULTS, release_number
-from reporter.protocol.plan import Plan, Run, digest, settings_of
+from reporter.protocol.plan import Plan, Run, changed_columns, digest, settings_of
 from reporter.spec.model import Spec
 
 # A reading's definition is hashed from these keys, however many later releases add.
@@ -57,10 +57,6 @@ def spec_changes(locked: Plan, spec: Spec) -> list[str]:
 def data_changes(locked: Plan, spec: Spec, run: Run) -> list[str]:
     changes = column_changes(locked.run.columns, run.columns, locked.protocol.rules.data.id)
     return changes + misreadings(spec, locked.format) if changes else []
-
-
-def changed_columns(before: dict[str, str], after: dict[str, str]) -> list[str]:
-    return [name for name, now in sorted(after.items()) if before.get(name, now) != now]
 
 
 def column_changes(

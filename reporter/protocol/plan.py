@@ -148,6 +148,10 @@ class Run:
     outcomes: str | None = None  # None until they are read
 
 
+def changed_columns(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    return [name for name, now in sorted(after.items()) if before.get(name, now) != now]
+
+
 @dataclass(frozen=True)
 class Plan:
     """A protocol with the hashes of its first run, as the lock stores it."""

@@ -105,11 +105,9 @@ def _newly_failing(voice: Speaker, review: Review) -> str:
     for part in voice.subject.criteria:
         number, key = part.criterion, part.row.key
         is_new = number in judged_before and before.get((number, key)) != "not_met"
-        if part.verdict == "not_met" and is_new and key.bin:
-            places[number][voice.bin_name(key)] = None
-        elif part.verdict == "not_met" and is_new and key.subgroup and key.level:
-            level = voice.name(key.subgroup, key.level)
-            places[number][f"{voice.name(key.subgroup)} “{level}”"] = None
+        if part.verdict == "not_met" and is_new and (key.bin or key.level):
+            level = f"{voice.subgroup_name(key)} {voice.quoted_level(key)}" if key.level else ""
+            places[number][voice.bin_name(key) if key.bin else level] = None
     said = [f"criterion {number} in {listed(list(own))}" for number, own in places.items()]
     return f"Newly not met: {listed(said, '; ')}." if said else ""
 

@@ -8,9 +8,9 @@ from functools import cached_property
 from pathlib import Path
 
 from reporter.errors import InputError
-from reporter.protocol.comparing import changed_columns, outcome_definition
+from reporter.protocol.comparing import outcome_definition
 from reporter.protocol.history import Entry, Lock, Provenance
-from reporter.protocol.plan import Plan, Run, digest
+from reporter.protocol.plan import Plan, Run, changed_columns, digest
 from reporter.protocol.store import LOCK_SUFFIX, lock_path, read_lock
 from reporter.spec.base import fold
 from reporter.spec.model import Spec

@@ -82,7 +82,7 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     yield "Period", about.period
     yield "Periods", _periods(view)
     yield "Source of data", about.source
-    yield "Outcome", spec.outcome.described(_horizons(view))
+    yield "Outcome", spec.outcome.described(_horizons(view), view.name)
     if isinstance(spec.outcome, TimedOutcome):
         yield "Censoring", _censoring(view, spec.outcome)
     yield "Sampling", _sampling(view)
