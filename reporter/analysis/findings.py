@@ -25,7 +25,7 @@ _Z = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 def find(subject: Subject, table: Table) -> tuple[Finding, ...]:
-    """Those against the model under validation come first: by evidence, and then by size."""
+    """List the findings, with those against the first model first: by evidence, then by size."""
     finder = _Finder(subject, table)
     found = [finding for target in subject.spec.targets for finding in finder.of(target)]
     if isinstance(subject, Assessment) and subject.review:
@@ -84,7 +84,7 @@ def _changed_verdicts(now: Period, before: Period) -> Iterator[Finding]:
 
 
 def _apart(first: float | None, second: float | None) -> float:
-    """Their difference as a share of the larger, so that twice is as far as half."""
+    """Give two numbers' difference as a share of the larger, so that twice is as far as half."""
     if first is None or second is None or first == second:
         return 0.0
     return abs(first - second) / max(abs(first), abs(second))
@@ -134,7 +134,7 @@ class _Finder:
         return finding._replace(concern=concern, size=size)
 
     def _gap(self, question: Question, key: Key, tries: int, least_p: float = 0) -> Finding:
-        """By the ratio or, where there is none, by the residual."""
+        """Judge a gap by the ratio or, where there is none, by the residual."""
         row, mark = self.table.get(Role.RATIO, key), 1
         if row.estimate is None:
             row, mark = self.table.get(Role.RESIDUAL, key), 0
@@ -152,13 +152,13 @@ class _Finder:
         return self._of_first_model(self._gap("level", key, tries))
 
     def _other_level(self, question: Question, row: Row) -> Finding:
-        """For a ratio that is weighted or pooled."""
+        """Judge a ratio that is weighted or pooled."""
         p, size = implied_p(row, 1, is_ratio=True), _apart(row.estimate, 1)
         gap = self._finding(question, row, 1)
         return self._of_first_model(self._weighed(gap, p, size, self.spec.caveats.material_gap))
 
     def _earlier_level(self, key: Key) -> Finding:
-        """It adds a concern only where the last horizon does not show the same."""
+        """Judge an earlier horizon, which adds a concern only if the last does not show it."""
         level = self._level(key, len(self.spec.targets))
         last = self._level(key._replace(target=Target(key.event, self.spec.horizon)))
         return _without_concern(level) if level.answer == last.answer else level
@@ -186,7 +186,7 @@ class _Finder:
         yield self._of_first_model(self._test("levels_differ", test, size, least))
 
     def _test(self, question: Question, row: Row, size: float, least: float = 0) -> Finding:
-        """For a p-value, whose answer is `below` if it is under the significance level."""
+        """Judge a p-value, whose answer is `below` if it is under the significance level."""
         if row.estimate is None:
             return Finding(question, row.key, row.metric, "no_estimate")
         answer: Answer = "below" if row.estimate < ALPHA else "undecided"
@@ -232,7 +232,7 @@ class _Finder:
         yield finding
 
     def _headline_score(self, lead: Key) -> str:
-        """It depends on the kind of outcome, not on who wins."""
+        """Choose the score to quote. That depends on the kind of outcome, not on who wins."""
         scores = [d.name for d in definitions(self.spec) if d.is_headline(self.spec)]
         return next(
             (s for s in reversed(scores) if self.table.value(s, lead) is not None), scores[0]
@@ -248,7 +248,7 @@ class _Finder:
             )
 
     def over_time(self, review: Review) -> Iterator[Finding]:
-        """Against the baseline too, since a slow drift shows between no two neighbours."""
+        """Compare with the period before and the baseline, against which a slow drift shows."""
         names, metrics = [period.name for period in review.periods], self.table.metrics
         compared = (review.previous and review.previous.name, review.baseline)
         earlier = [

@@ -131,7 +131,7 @@ class _Outlook:
         return Prospect(number, chance(1), -(-rows // step) * step)
 
     def _inflation(self, key: Key) -> tuple[float, float]:
-        """Of a cell's variance, by the design; and the degrees of freedom of that variance."""
+        """Give the design's inflation of a cell's variance, and its degrees of freedom."""
         assume, clusters = self._spec.assume, self._predictions.clusters
         if clusters is None:
             return assume.design_effect or 1, inf

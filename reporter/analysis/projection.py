@@ -64,7 +64,7 @@ def project(kind: OutcomeKind, sizes: Table, inflation: float) -> Table:
 
 
 def inflation_of(spec: Spec, predictions: Predictions | None) -> float:
-    """Of the whole cohort's variance, by what the spec assumes."""
+    """Give the factor by which the spec's assumptions inflate the whole cohort's variance."""
     assume, together = spec.assume, 1.0
     if predictions and predictions.clusters is not None:
         design = Design(predictions.size, clusters=predictions.clusters)

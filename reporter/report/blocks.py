@@ -7,8 +7,7 @@ from typing import ClassVar, Literal, NamedTuple, TypeVar
 
 from reporter.report.charts import legend
 from reporter.report.charts.chart import Chart
-from reporter.results.conclusions import Caveat
-from reporter.wording.criteria import Light
+from reporter.results.conclusions import Caveat, Light
 
 _REASON_MARKS = "*†‡§¶"
 _Item = TypeVar("_Item")
@@ -275,7 +274,7 @@ Blocks = Iterator[Block]
 
 
 def folded(title: str, blocks: Iterable[Block]) -> Blocks:
-    """Nothing, if there is nothing to fold."""
+    """Fold some blocks under a title, unless there are none."""
     if inside := list(blocks):
         yield Folded(title, inside)
 

@@ -33,7 +33,7 @@ def accent(spec: Spec) -> str:
 
 
 def legible(colour: str) -> str:
-    """Darkened, if text or a thin line in it could not be read."""
+    """Darken a colour if text or a thin line in it could not be read."""
     channels = list(bytes.fromhex(colour[1:]))
     while _luminance(channels) > _BRIGHTEST:
         channels = [int(0.95 * channel) for channel in channels]
@@ -41,7 +41,7 @@ def legible(colour: str) -> str:
 
 
 def heat(colour: str, share: float) -> str:
-    """Pale enough, at any share, for dark type."""
+    """Shade a cell of a heat map, at any share palely enough for dark type."""
     return tint(colour, 0.06 + 0.44 * share**0.5)
 
 
@@ -87,7 +87,7 @@ def _checked_svg(content: bytes) -> bytes:
 
 
 def _as_png(content: bytes) -> bytes:
-    """Small, in the colour space that PDF/A expects, and without the file's metadata."""
+    """Convert an image to a small PNG, in PDF/A's colour space and without its metadata."""
     from PIL import Image, UnidentifiedImageError
 
     try:

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 import simulate
-from helpers import codes, findings_of
+from helpers import codes, findings_of, row
 
 from reporter.analysis.caveats import RULES
 
@@ -157,10 +157,25 @@ def test_an_inverted_ranking_blocks_a_pass_for_any_kind(kind):
 
 
 def test_a_useless_model_is_not_called_inverted():
-    # Half of these have an AUC under one half, and the rule allows one in two hundred.
+    # Half of these have an AUC under one half, and the rule allows one in four hundred.
     rng = np.random.default_rng(0)
     frames = ({"p": rng.random(200), "y": rng.binomial(1, 0.3, 200)} for _ in range(40))
     assert not any("inverted_ranking" in codes(findings_of("binary", frame)) for frame in frames)
+
+
+def test_three_low_amounts_are_no_inversion():
+    # Three of 200 lie in the lowest third one time in 27, though their interval excludes zero.
+    found = findings_of(
+        "numeric", {"p": np.arange(1, 201), "y": np.isin(np.arange(200), [58, 60, 62]) * 1}
+    )
+    assert row(found, "gini").upper < 0
+    assert "inverted_ranking" not in codes(found)
+
+
+def test_a_score_of_one_is_no_extreme_prediction():
+    frame = {"p": np.arange(100) % 5, "y": np.arange(100) % 2}
+    found = findings_of("binary", frame, models={"p": {"score": "p"}})
+    assert "extreme_predictions" not in codes(found)
 
 
 def test_the_search_names_a_group_that_is_predicted_at_zero():

@@ -12,7 +12,6 @@ for _module in (
     "scale",
     "predictions",
     "offsetting",
-    "search",
     "amounts",
     "follow_up",
     "cohort",

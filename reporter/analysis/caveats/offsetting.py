@@ -1,4 +1,4 @@
-"""Caveats for errors that cancel."""
+"""Caveats for errors that the overall numbers hide."""
 
 from typing import NamedTuple
 
@@ -86,3 +86,9 @@ def offsetting_bins(evidence: Evidence, subgroup: str | None) -> Raised | None:
         for key in groups(evidence, subgroup, forecast)
     ]
     return _raise(evidence, found)
+
+
+@rule("general")
+def unplanned_gap(evidence: Evidence, _: str | None) -> Raised | None:
+    is_confirmed = any(candidate.is_confirmed for candidate in evidence.candidates)
+    return Raised({}, major=True) if is_confirmed else None

@@ -1,8 +1,10 @@
 """Caveats about the predictions themselves."""
 
 from itertools import pairwise
+from math import erfc, sqrt
 
 from reporter.analysis.caveats.rules import Block, Evidence, Raised, groups, rule
+from reporter.analysis.criteria import scarcer_class
 from reporter.analysis.findings import implied_p, side
 from reporter.analysis.metrics import counts
 from reporter.results.key import Key
@@ -10,7 +12,7 @@ from reporter.results.metric import Role
 
 _ROUNDING = 1e-6
 # A model that ranks at random is called inverted half this often, however many events it has.
-_INVERSION_ALPHA = 0.01
+_INVERSION_ALPHA = 0.005
 
 
 @rule("discrimination", by_subgroup=True)
@@ -24,7 +26,13 @@ def inverted_ranking(evidence: Evidence, subgroup: str | None) -> Raised | None:
         row = evidence.table.get(ranking, key)
         if not subgroup and row.estimate == ranking.bounds[0]:  # every pair, however few
             return True
-        return side(row, chance) == "below" and implied_p(row, chance) < alpha
+        if row.estimate is None or side(row, chance) != "below":
+            return False
+        # On few events an interval can be too narrow. At random, Somers' D on m of them has a
+        # variance of at least 1 / 3m (Mann and Whitney 1947), which no estimate can understate.
+        somers = (chance - row.estimate) / (chance - ranking.bounds[0])
+        events = scarcer_class(spec, evidence.table, key.group) or 0
+        return max(implied_p(row, chance), erfc(somers * sqrt(1.5 * events))) < alpha
 
     forecasts = (Key(model, None, target) for model, target in spec.prediction_columns)
     keys = [k for each in forecasts for k in groups(evidence, subgroup, each) if is_inverted(k)]

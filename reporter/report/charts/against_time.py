@@ -1,8 +1,7 @@
 """Risk and ranking, horizon by horizon."""
 
-from reporter.report.charts.calibration import points, span
-from reporter.report.charts.chart import MOST_MODELS_DRAWN, Chart, Mark, axis, known, model_pen
-from reporter.report.look import accent
+from reporter.report.charts.calibration import model_line, points, span
+from reporter.report.charts.chart import MOST_MODELS_DRAWN, Chart, Mark, axis, known
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.results.metric import Role
@@ -16,13 +15,7 @@ def time_charts(view: ReportView, keys: list[Key], others: list[list[Key]]) -> l
 
     def lines(role: Role) -> list[Mark]:
         drawn = (
-            Mark(
-                "line",
-                model_pen(accent(view.spec), index),
-                times,
-                [view.table.value(role, key) for key in own],
-                label=view.model_name(own[0].model),
-            )
+            model_line(view, own[0], index, times, [view.table.value(role, key) for key in own])
             for index, own in models
         )
         return [mark for mark in drawn if known(mark.y)]

@@ -11,6 +11,7 @@ from reporter.report.charts.chart import (
     Chart,
     Mark,
     Pen,
+    Values,
     axis,
     known,
     log_axis,
@@ -46,6 +47,11 @@ def _bins(view: ReportView, key: Key) -> list[tuple[float, Row]]:
 def points(x: Sequence[float], rows: Sequence[Row], label: str) -> Mark:
     y, lower, upper = ([getattr(row, f) for row in rows] for f in ("estimate", "lower", "upper"))
     return Mark("points", POINTS, x, y, lower, upper, label)
+
+
+def model_line(view: ReportView, key: Key, index: int, x: Sequence[float], y: Values) -> Mark:
+    """Draw the line of the key's model, which is the `index`th of those that are drawn."""
+    return Mark("line", model_pen(accent(view.spec), index), x, y, label=view.model_name(key.model))
 
 
 def _bin_points(view: ReportView, key: Key) -> Mark:
@@ -220,10 +226,7 @@ def by_bin_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
         pen = model_pen(accent(view.spec), 0)
         line = Mark("line", pen, x, means, label=words.predicted.capitalize())
         if known(row.estimate for row in rows):
-            drawn[key] = [
-                line,
-                points(x, rows, f"{words.observed.capitalize()} with 95% CI"),
-            ]
+            drawn[key] = [line, points(x, rows, f"{words.observed.capitalize()} with 95% CI")]
     if not drawn:
         return []
     y = marks_axis(

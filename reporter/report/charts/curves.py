@@ -1,6 +1,6 @@
 """Charts with a curve for each model: ROC, Lorenz, decision and double lift."""
 
-from reporter.report.charts.calibration import POINTS, bin_axis, marks_axis, with_zeros
+from reporter.report.charts.calibration import POINTS, bin_axis, marks_axis, model_line, with_zeros
 from reporter.report.charts.chart import (
     GREY,
     GUIDE,
@@ -12,9 +12,7 @@ from reporter.report.charts.chart import (
     Pen,
     axis,
     known,
-    model_pen,
 )
-from reporter.report.look import accent
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.results.series import SeriesKind
@@ -26,18 +24,9 @@ _BEYOND_THRESHOLDS = 1.25  # where a decision curve ends, as a multiple of the h
 
 
 def _model_lines(view: ReportView, kind: SeriesKind, target: Target) -> list[Mark]:
-    models = list(view.spec.models)[:MOST_MODELS_DRAWN]
-    return [
-        Mark(
-            "line",
-            model_pen(accent(view.spec), i),
-            series.x,
-            series.y,
-            label=view.model_name(model),
-        )
-        for i, model in enumerate(models)
-        if (series := view.series(kind, Key(model=model, target=target)))
-    ]
+    keys = [Key(model, None, target) for model in view.spec.models][:MOST_MODELS_DRAWN]
+    found = ((index, key, view.series(kind, key)) for index, key in enumerate(keys))
+    return [model_line(view, key, index, line.x, line.y) for index, key, line in found if line]
 
 
 def _chart(
@@ -84,13 +73,10 @@ def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
     if not (seen := view.series("double_lift", key, "observed")):
         return None
     x, first = range(1, len(seen.y) + 1), view.spec.primary_model
-    challengers = (
-        ("first", first, 0),
-        ("challenger", key.model, list(view.spec.models).index(str(key.model))),
-    )
+    places = list(view.spec.models)
     marks = [
-        Mark("line", model_pen(accent(view.spec), index), x, series.y, label=view.model_name(model))
-        for part, model, index in challengers
+        model_line(view, Key(model), places.index(model), x, series.y)
+        for part, model in (("first", first), ("challenger", str(key.model)))
         if (series := view.series("double_lift", key, part))
     ]
     label = f"{view.words.observed.capitalize()} with 95% CI"

@@ -8,7 +8,7 @@ _UNIT = Axis("", 0, 1)
 
 
 def keys(charts: Iterable[Chart]) -> dict[str, Chart]:
-    """By label."""
+    """Make a key for each label in the charts."""
     return {mark.label: _key(mark) for chart in charts for mark in chart.marks if mark.label}
 
 

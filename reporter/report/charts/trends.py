@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from math import ceil
 
-from reporter.report.charts.calibration import points
+from reporter.report.charts.calibration import model_line, points
 from reporter.report.charts.chart import (
     GUIDE,
     MOST_MODELS_DRAWN,
@@ -13,7 +13,6 @@ from reporter.report.charts.chart import (
     Pen,
     axis,
     known,
-    model_pen,
     tint,
 )
 from reporter.report.look import accent
@@ -41,13 +40,7 @@ def trend_chart(
     """A line for each model, with the first one's intervals."""
     x, across, metric = range(len(periods)), _period_axis(periods), view.metric(role)
     lines = (
-        Mark(
-            "line",
-            model_pen(accent(view.spec), index),
-            x,
-            [period.table.value(role, key) for period in periods],
-            label=view.model_name(key.model),
-        )
+        model_line(view, key, index, x, [period.table.value(role, key) for period in periods])
         for index, key in enumerate(keys[:MOST_MODELS_DRAWN])
     )
     marks = [line for line in lines if known(line.y)]
@@ -76,12 +69,5 @@ def trend_chart(
     margin, label = 0.06 * (high - low), view.label(metric)
     y = axis(label, 0 if role is Role.SHIFT else low - margin, high + margin)
     subject = view.titled(f"{label} by period", Key(target=keys[0].target))
-    return Chart(
-        f"{metric.name.replace('_', '-')}-by-period",
-        subject,
-        f"{subject}.",
-        across,
-        y,
-        marks,
-        subject=subject,
-    )
+    kind = f"{metric.name.replace('_', '-')}-by-period"
+    return Chart(kind, subject, f"{subject}.", across, y, marks, subject=subject)

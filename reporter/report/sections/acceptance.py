@@ -61,7 +61,7 @@ def badge(light: verdicts.Light, note: str | None = None) -> TableCell:
 
 
 def result_cell(view: ReportView, verdict: Verdict, criterion: Criterion) -> TableCell:
-    """In the criterion's own terms, with the places needed to see on which side a limit falls."""
+    """Print a result in its criterion's terms, with places enough to see a limit's side."""
     limits = (*criterion.limits, *(() if criterion.watch is None else criterion.watched.limits))
     row, marks = verdict.row, [limit for limit in limits if limit is not None]
     metric, notation = view.metric(row.metric), view.notation([row])
@@ -73,7 +73,7 @@ def result_cell(view: ReportView, verdict: Verdict, criterion: Criterion) -> Tab
 
 
 def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
-    """For page one: the number or, of several parts, the worst one's and the others' names."""
+    """Give page one the number or, of several parts, the worst one's and the others' names."""
     criterion, parts = view.spec.criteria[judged.number - 1], judged.verdicts
     limits, varying = criterion.limits, _Varying.among(parts)
 
@@ -130,7 +130,7 @@ def _is_one_scale(parts: Sequence[Verdict]) -> bool:
 def _by_light(
     parts: Sequence[Verdict], criterion: Criterion
 ) -> dict[verdicts.Light, list[Verdict]]:
-    """Those that do not pass or are amber, from the worst."""
+    """Group the parts that do not pass or are amber, from the worst."""
     found: dict[verdicts.Light, list[Verdict]] = {}
     for verdict in _worst_first(parts, criterion.limits):
         if (light := verdicts.light([verdict])) not in PASSING:
@@ -214,7 +214,7 @@ def _is_across(view: ReportView, verdict: Verdict) -> bool:
 
 
 def _counts(view: ReportView, judged: Sequence[Verdict]) -> Iterator[TableColumn]:
-    """Blank where they would misdescribe a verdict: one on all periods, or on no one event."""
+    """Give the counts, but none that would misdescribe a verdict on all periods or events."""
     keys = [v.row.key._replace(versus=None) if v.row.key.bin else v.row.key.group for v in judged]
     keys = [key if key.event else key._replace(target=view.targets[0]) for key in keys]
     for metric in view.size_metrics:

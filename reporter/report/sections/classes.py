@@ -1,7 +1,7 @@
 """Scores over all the classes of an outcome."""
 
 from reporter.report.blocks import Blocks, PrintedTable, folded
-from reporter.report.sections.discrimination import versus_column
+from reporter.report.sections.discrimination import model_columns
 from reporter.report.sections.titles import result_section
 from reporter.report.view import ReportView
 from reporter.results.key import Key
@@ -18,10 +18,7 @@ def classes(view: ReportView) -> Blocks:
     rows = [row for some in groups for row in some]
     yield PrintedTable(
         "Accuracy over all classes",
-        [
-            view.model_column(row.key for row in rows),
-            *filter(None, (versus_column(view, groups, v) for v in (None, REFERENCE, first))),
-        ],
+        model_columns(view, groups, REFERENCE),
         [f"{view.heading(row)} (lower is better)" for row in rows],
         note="Any differences are paired.",
     )

@@ -113,6 +113,12 @@ def versus_column(
     return TableColumn(f"{heading} (95%{NBSP}CI)", cells, metrics=metrics)
 
 
+def model_columns(view: ReportView, groups: list[list[Row]], baseline: str) -> list[TableColumn]:
+    """Give each row's model, its value, and its differences from a baseline and the first model."""
+    compared = (versus_column(view, groups, v) for v in (None, baseline, view.spec.primary_model))
+    return [view.model_column(row.key for rows in groups for row in rows), *filter(None, compared)]
+
+
 def _scores(view: ReportView, target: Target) -> PrintedTable:
     keys = [*view.rankers(target), Key(model=REFERENCE, target=target)]
     groups, names, models = [], [], []
@@ -126,10 +132,9 @@ def _scores(view: ReportView, target: Target) -> PrintedTable:
         groups.append(rows)
         models += labels
     counts = view.counts(keys[0]) or "all the rows analysed"
-    compared = (versus_column(view, groups, v) for v in (None, REFERENCE, view.spec.primary_model))
     return PrintedTable(
         view.titled("Accuracy and ranking of every model", Key(target=target)),
-        [text_column("Model", models), *filter(None, compared)],
+        [text_column("Model", models), *model_columns(view, groups, REFERENCE)[1:]],
         names,
         note=f"From {counts}. Any differences are paired.",
     )

@@ -14,7 +14,7 @@ from reporter.report.charts.chart import MOST_MODELS_DRAWN
 from reporter.report.charts.curves import decision_chart, double_lift_chart
 from reporter.report.sections.back_test import back_test
 from reporter.report.sections.calibration import figure_limits
-from reporter.report.sections.discrimination import versus_column
+from reporter.report.sections.discrimination import model_columns
 from reporter.report.sections.titles import result_section
 from reporter.report.view import ReportView
 from reporter.results.key import Key
@@ -107,13 +107,9 @@ def _net_benefit(view: ReportView, target: Target) -> PrintedTable:
         for key in keys
         if (row := view.table.find(Role.BENEFIT, key._replace(threshold=planned.threshold)))
     ]
-    compared = [None, TREAT_ALL, view.spec.primary_model]
     return PrintedTable(
         view.titled("Net benefit at the planned thresholds", Key(target=target)),
-        [
-            view.model_column(row.key for row in rows),
-            *filter(None, (versus_column(view, [rows], versus) for versus in compared)),
-        ],
+        model_columns(view, [rows], TREAT_ALL),
         [f"Threshold {threshold_name(row.key)}" for row in rows],
         note=_meaning_of_benefit(view),
     )
