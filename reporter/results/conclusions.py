@@ -46,6 +46,10 @@ class Verdict(NamedTuple):
     note: Doubt | Reason | str | None = None  # why, where the interval alone does not show it
     watch: bool | None = None  # it passes, but not the amber limit; None if there is no such limit
 
+    @property
+    def light(self) -> Light:
+        return light([self])
+
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict()
         del fields["row"]

@@ -60,7 +60,6 @@ class Why(Enum):
     NEVER_ENOUGH = auto()
     IS_A_TEST = auto()
     NOT_PLANNED = auto()
-    WITHHELD = auto()
     UPDATE_NOT_FITTED = auto()  # with the fit's own reason
     IN_SOME_IMPUTATIONS = auto()  # with the first such one's reason
     AS_STORED = auto()  # with the text of a report that recorded no code

@@ -6,10 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import RULINGS, Ruling, Verdict, worst
-from reporter.results.conclusions import Light as Light
-from reporter.results.conclusions import light as light
-from reporter.results.conclusions import lights as lights
+from reporter.results.conclusions import RULINGS, Light, Ruling, Verdict, light, worst
 from reporter.results.metric import Role
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec

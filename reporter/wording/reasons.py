@@ -62,7 +62,6 @@ _TEXTS = {
     Why.NEVER_ENOUGH: "No number of rows would be enough",
     Why.IS_A_TEST: "This is the chance that it is not rejected, which more rows do not raise",
     Why.NOT_PLANNED: "Not part of the plan",
-    Why.WITHHELD: "Withheld to protect small counts",
     Why.UPDATE_NOT_FITTED: "The update cannot be fitted ({})",
     Why.IN_SOME_IMPUTATIONS: "{}, in some imputations",
     Why.AS_STORED: "{}",

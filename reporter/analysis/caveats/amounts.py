@@ -30,7 +30,9 @@ def dominant_rows(evidence: Evidence, _: str | None) -> Raised | None:
     shares = np.sort(np.partition(sizes, -_ROWS_NAMED)[-_ROWS_NAMED:]) / sizes.sum()
     if shares[-1] < max(evidence.spec.caveats.dominant_share, _TIMES_AN_EVEN_SHARE / len(sizes)):
         return None
-    return Raised({}, major=True, from_rows={"shares": [float(shares[-1]), float(shares.sum())]})
+    # With the total, an exact share would give a row's own amount.
+    rounded = [round(float(share), 2) for share in (shares[-1], shares.sum())]
+    return Raised({}, major=True, from_rows={"shares": rounded})
 
 
 @rule("calibration")

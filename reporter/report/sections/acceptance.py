@@ -14,7 +14,7 @@ from reporter.report.blocks import (
     text_column,
 )
 from reporter.report.view import ReportView
-from reporter.results.conclusions import PASSING, Verdict
+from reporter.results.conclusions import PASSING, Light, Verdict
 from reporter.results.metric import Role
 from reporter.results.review import is_across
 from reporter.spec.analysis import Criterion
@@ -56,7 +56,7 @@ def criteria(view: ReportView) -> Blocks:
         yield from _tables(view, caption, assessment.original_criteria, assessment.original_spec)
 
 
-def badge(light: verdicts.Light, note: str | None = None) -> TableCell:
+def badge(light: Light, note: str | None = None) -> TableCell:
     return TableCell(capital(verdicts.in_words(light)), outcome=light, reason=note)
 
 
@@ -127,13 +127,11 @@ def _is_one_scale(parts: Sequence[Verdict]) -> bool:
     return bool(parts[0].row.key.bin) and len({part.row.key.pool for part in parts}) == 1
 
 
-def _by_light(
-    parts: Sequence[Verdict], criterion: Criterion
-) -> dict[verdicts.Light, list[Verdict]]:
+def _by_light(parts: Sequence[Verdict], criterion: Criterion) -> dict[Light, list[Verdict]]:
     """Group the parts that do not pass or are amber, from the worst."""
-    found: dict[verdicts.Light, list[Verdict]] = {}
+    found: dict[Light, list[Verdict]] = {}
     for verdict in _worst_first(parts, criterion.limits):
-        if (light := verdicts.light([verdict])) not in PASSING:
+        if (light := verdict.light) not in PASSING:
             found.setdefault(light, []).append(verdict)
     return found
 
@@ -152,7 +150,7 @@ def _beyond(value: float, limits: Sequence[float | None]) -> tuple[float, str]:
 
 def _worst_first(parts: Sequence[Verdict], limits: Sequence[float | None]) -> list[Verdict]:
     def order(verdict: Verdict) -> tuple[int, float]:
-        row, place = verdict.row, list(verdicts.SIGNS).index(verdicts.light([verdict]))
+        row, place = verdict.row, list(verdicts.SIGNS).index(verdict.light)
         if row.estimate is None:
             return place, inf
         excess, side = _beyond(row.estimate, limits)
@@ -238,7 +236,7 @@ def _tables(view: ReportView, caption: str, judged: Sequence[Verdict], spec: Spe
     for criterion in each:
         parts = criterion.verdicts
         if len(parts) > _MOST_PARTS:
-            tally = verdicts.tally(verdicts.light([part]) for part in parts)
+            tally = verdicts.tally(part.light for part in parts)
             notes.append(
                 f"Criterion {criterion.number} has {len(parts):,} parts "
                 f"({tally}), of which these are the worst."
@@ -256,9 +254,7 @@ def _table(
 ) -> PrintedTable:
     results = [result_cell(view, v, spec.criteria[v.criterion - 1]) for _, v in parts]
     # A null estimate already carries its reason.
-    badges = [
-        badge(verdicts.light([v]), None if v.row.reason else text_of(v.note)) for _, v in parts
-    ]
+    badges = [badge(v.light, None if v.row.reason else text_of(v.note)) for _, v in parts]
     varying = {
         n: _Varying.among(own) for n, own in {c.number: c.verdicts for c, _ in parts}.items()
     }

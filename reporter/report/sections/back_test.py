@@ -6,6 +6,7 @@ from reporter.report.charts.chart import MOST_MODELS_DRAWN
 from reporter.report.sections.acceptance import badge
 from reporter.report.sections.calibration import figure_limits
 from reporter.report.view import ReportView
+from reporter.results.conclusions import light
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.wording import criteria
@@ -37,7 +38,7 @@ def _table(view: ReportView, pool: Key) -> PrintedTable:
     lights = ""
     if any(parts):
         lights = "A light is the verdict of the plan’s criteria on this test."
-        cells = [badge(criteria.light(own)) if own else TableCell("") for own in parts]
+        cells = [badge(light(own)) if own else TableCell("") for own in parts]
         columns.append(text_column("Light", cells))
     elif view.has_back_test:
         lights = "The plan sets no limit for these tests, so they have no lights."
