@@ -23,7 +23,7 @@ def chunks_of(column: ArrowColumn) -> list[ArrowColumn]:
 
 
 def to_numpy(column: ArrowColumn, dtype: DTypeLike, null: float = 0) -> NDArray[Any]:
-    """A writable copy, with `null` where the column has no value."""
+    """The column as a writable NumPy array, with `null` where the column has no value."""
     values = np.empty(len(column), dtype)
     start = 0
     for chunk in filter(len, chunks_of(column)):
@@ -37,7 +37,7 @@ def to_numpy(column: ArrowColumn, dtype: DTypeLike, null: float = 0) -> NDArray[
 
 
 def to_mask(flags: ArrowColumn) -> Mask:
-    """Null counts as false."""
+    """Arrow's flags as a NumPy mask, in which null is false."""
     return to_numpy(flags, np.uint8).view(np.bool_)
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def files_named(spec: Spec, key: str, folder: Path | None = None) -> Iterator[Path]:
-    """Those of `data.file` or `data.outcomes`; or, in `folder`, those with the same names."""
+    """The files of `data.file` or `data.outcomes`, or those with the same names in `folder`."""
     named = getattr(spec.data, key) or ()
     for name in [named] if isinstance(named, str) else named:
         base = spec.origin.path.parent if folder is None else folder

@@ -33,7 +33,7 @@ from reporter.spec.model import Spec
 
 
 class PeriodTables:
-    """One file is open at a time, so memory follows the largest of them."""
+    """The rows of each period. One file is open at a time, so memory follows the largest."""
 
     def __init__(self, spec: Spec, sources: list[Source], role: Role, wanted: Wanted) -> None:
         assert spec.periods is not None

@@ -40,7 +40,7 @@ def read_predictions(spec: Spec, data: Source | None = None) -> Predictions:
 
 
 def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None = None) -> Cohort:
-    """The same predictions with their outcomes. Raises InputError, listing every problem."""
+    """The predictions with their outcomes. Raises InputError, listing every problem."""
     data = _data_source(spec, data)
     if outcomes is None and spec.data.outcomes:
         outcomes = spec.locate(str(spec.data.outcomes))

@@ -61,8 +61,6 @@ class Origin:
     lines: dict[KeyPath, int] = field(default_factory=dict)
     meaning: dict[str, object] | None = None  # the spec that the text gave
     sources: dict[str, Path | None] = field(default_factory=dict)  # by key of `data`; None: a frame
-    # A plan in lock format 1 hashed its labels as release 0.1.0 read them.
-    has_format_1_labels: bool = False
     plan_format: int | None = None  # of an earlier release's plan, whose hashes the data must fit
 
     def describe(self, path: KeyPath, message: str) -> str:

@@ -77,7 +77,7 @@ def _to_fill(meaning: str) -> str:
 def starter_spec(
     data: Path, kind: str, spec_path: Path, sheet: str | None = None, profile: str = "general"
 ) -> str:
-    """What the header cannot tell is a placeholder, which the loader refuses."""
+    """A first spec. What the header cannot tell is a placeholder, which the loader refuses."""
     if kind not in OUTCOME_KINDS:
         raise InputError(f"'{kind}' is not a kind of outcome. {suggestion(kind, OUTCOME_KINDS)}")
     if profile not in (profiles := get_args(Profile)):

@@ -21,7 +21,7 @@ _Column = TypeVar("_Column", bound=NDArray[Any] | Factor)
 
 @dataclass(frozen=True)
 class Accounting:
-    """`received` less the sum of `excluded` is `analysed`."""
+    """An account of every row: `received` less the sum of `excluded` is `analysed`."""
 
     received: int
     excluded: dict[str, int]  # rows by reason
@@ -75,7 +75,7 @@ class Predictions:
 
     @property
     def size(self) -> int:
-        """Of one imputation."""
+        """The number of cases, which is that of the rows in one imputation."""
         return self.accounting.analysed
 
     def imputation(self, number: int) -> "Predictions":

@@ -18,7 +18,7 @@ def _row_keys(table: Selection) -> Rows:
 
 
 def read_described(cases: Cases, known: Mask, order: Rows | None) -> dict[str, Described]:
-    """`known` and `order` are of the rows that have predictions."""
+    """Read the described columns. `known` and `order` are of the rows with predictions."""
     spec, received, table = cases.spec, cases.received, cases.table
     if not spec.describe:
         return {}

@@ -15,7 +15,7 @@ BY_ID = "Left out by id"
 
 
 class Screening:
-    """`eligible` holds the rows that stay. One that fails a rule needs no value for another."""
+    """The `eligible` rows. A row that fails one rule needs no value for the next."""
 
     def __init__(self, levels: LevelReader, numbers: NumberReader, exclusions: Exclusions) -> None:
         self._received, self._levels, self._numbers = levels.received, levels, numbers

@@ -21,7 +21,7 @@ class Calendar:
     months_in_unit: int
 
     def anniversaries(self, horizon: float) -> NDArray[np.datetime64] | None:
-        """The same day and time, or the last day of a shorter month. None for part of a month."""
+        """Each start's anniversary at the horizon; None if that is not in whole months."""
         months = horizon * self.months_in_unit
         if abs(months - round(months)) > _TOLERANCE or not 0.5 < months < _LONGEST_MONTHS:
             return None

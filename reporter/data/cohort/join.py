@@ -14,7 +14,7 @@ from reporter.spec.model import Spec
 
 @dataclass(frozen=True)
 class Joined:
-    """`own` and `outcomes` hold the `matched` cases, row for row."""
+    """The `matched` cases in their `own` file and in that of the `outcomes`, row for row."""
 
     matched: Mask
     own: Selection
@@ -42,7 +42,7 @@ def same_file(cases: Selection, received: Selection) -> Joined:
 def join(
     spec: Spec, cases: Selection, case_ids: ArrowColumn, received: Selection, outcomes: Selection
 ) -> Joined:
-    """`cases` are those of the `received` rows of predictions that the plan keeps."""
+    """Find the outcomes of `cases`, which are the `received` rows that the plan keeps."""
     key = spec.data.id or ""
     outcomes.check_calculated([key])
     ids = read_ids(outcomes, key)

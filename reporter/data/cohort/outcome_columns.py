@@ -40,7 +40,7 @@ class OutcomeColumns:
         self.months_in_unit: int | None = None  # set with the values 'start' and 'end'
 
     def calendar(self, values: dict[str, NDArray[Any]]) -> Calendar | None:
-        """For some rows of `self.values`, in any order."""
+        """The start and end dates of any selection of the rows in `self.values`."""
         if self.months_in_unit is None:
             return None
         return Calendar(values["start"], values["end"], self.months_in_unit)
@@ -53,7 +53,7 @@ class OutcomeColumns:
         self.known &= self.exclusions.complete(table, reason, {name: missing & self.known})
 
     def set_aside(self, name: str, undetermined: Mask) -> None:
-        """Rows with a code of `outcome.unknown`."""
+        """Refuse or leave out the rows with a code of `outcome.unknown`."""
         if self.spec.missing == "refuse":
             cause = f"'{name}' has a code of 'outcome.unknown', so the outcome is missing"
             remedy = "Determine it, or set 'missing: exclude' to count such rows and leave them out"
@@ -62,7 +62,7 @@ class OutcomeColumns:
         self.known &= ~undetermined
 
     def read_status(self, name: str, groups: Sequence[Sequence[str]]) -> None:
-        """`groups` holds the codes for no event, and then those of each event."""
+        """Read outcome codes. `groups` has those for no event, and then those of each event."""
         status = read_status(self.table, name, groups, self.spec.outcome.unknown or ())
         self.values["status"] = status
         self.set_aside(name, status == NOT_DETERMINED)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from reporter.data.arrays import ArrowColumn, Floats, matches, select
-from reporter.data.formats.stored_values import distinct, is_missing, is_readable
+from reporter.data.formats.stored_values import as_text, distinct, is_missing, is_readable
 from reporter.data.parsing.ids import ranks, read_ids, simplest
 from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selection import Selection
@@ -27,7 +27,7 @@ SAMPLING_WEIGHT = (
 )
 ANY_WEIGHT = SAMPLING_WEIGHT + r"|w|wg?ts?|weights?"
 _HORIZON = r"(\w+_)?horizons?(_\w+)?|(eval|pred(iction)?)_time|time_?point"
-_ANY_TIME = r"t|h|tau|term|times?|years?|months?|days?"
+_ANY_TIME = r"(\w+_)?(t|h|tau|term|tenor|times?|years?|yrs?|months?|weeks?|days?|fu|follow_?up)"
 # No patient or car weighs this much, in any usual unit.
 _HEAVIEST_THING = 10_000
 
@@ -76,9 +76,12 @@ def check_one_row_each(spec: Spec, table: Selection, outcome: NDArray[Any]) -> N
             continue
         if not is_readable(table.raw.labels(table.positions[name]).type):
             continue
-        codes = distinct(table.codes(name))[1]
+        column = as_text(table.codes(name))
+        if not 1 < len(pc.unique(column)) <= MAX_HORIZONS:
+            continue
+        codes = distinct(column)[1]
         counts = np.bincount(codes)
-        if not 1 < len(counts) <= MAX_HORIZONS or counts.min() < max(2, 0.9 * counts.max()):
+        if counts.min() < max(2, 0.9 * counts.max()):
             continue
         first, *others = (np.sort(outcome[codes == code]) for code in range(len(counts)))
         is_repeated = len(np.unique(first)) > 4 and all(np.array_equal(first, o) for o in others)

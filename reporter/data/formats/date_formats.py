@@ -62,7 +62,7 @@ def _to_seconds(display: str, suffix: str) -> Callable[[Floats], Floats] | None:
 
 
 def as_timestamps(numbers: Floats, display: str, suffix: str) -> ArrowColumn | None:
-    """None if the format is not one of dates."""
+    """The numbers as the dates that they are displayed as; None for any other format."""
     if (convert := _to_seconds(display, suffix)) is None:
         return None
     seconds = np.clip(convert(np.nan_to_num(numbers)), -6e10, 2.5e11)  # the years 68 to 9892
@@ -71,7 +71,7 @@ def as_timestamps(numbers: Floats, display: str, suffix: str) -> ArrowColumn | N
 
 
 def as_period_names(numbers: Floats, display: str) -> ArrowColumn | None:
-    """As Stata shows them by default: 768 months are 2024m1. None for any other format."""
+    """Stata's periods by name, so that 768 months are 2024m1; None for any other format."""
     if (period := _stata_period(display)) is None:
         return None
     counts, codes = np.unique(np.floor(numbers), return_inverse=True)

@@ -17,7 +17,7 @@ from reporter.data.formats.stored_values import from_cells, is_text
 
 
 class Frame(RawTable):
-    """`fetch` converts a whole column, so single cells of other columns come from `peek`."""
+    """A table in memory. `fetch` converts a whole column, and `peek` gives a single cell."""
 
     def __init__(
         self,

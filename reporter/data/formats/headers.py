@@ -39,12 +39,12 @@ def header_score(cells: Sequence[str], names: Sequence[str]) -> tuple[int, int]:
 
 
 def holds_all(cells: Sequence[str], names: Sequence[str]) -> bool:
-    """With no names to look for, two words make a header."""
+    """Whether a row holds all the names or, with none to look for, two words."""
     return header_score(cells, names)[0] >= (len(set(map(fold, names))) or 2)
 
 
 def is_unit(cell: str) -> bool:
-    """Or blank. Any other word below a name may belong to a case."""
+    """Whether a cell is a unit or blank. Any other word below a name may belong to a case."""
     return bool(_UNIT.fullmatch(title_key(cell)))
 
 

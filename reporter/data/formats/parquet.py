@@ -49,7 +49,7 @@ class Parquet(RawTable):
         return written_out(column) if shown is None else shown
 
     def narrowed(self, rows: Rows) -> tuple["Parquet", Rows]:
-        """To their row groups, whose columns are kept in case the next rows lie there too."""
+        """The row groups of these rows, with columns kept in case the next rows lie there too."""
         sizes = self._sizes[self._groups]
         counts = np.diff(rows.searchsorted(sizes.cumsum()), prepend=0)
         narrow = self._only(counts > 0)

@@ -13,7 +13,7 @@ LAST_ROWS = 30  # how far from the end a row of totals is looked for and compare
 
 
 class RawTable(ABC):
-    """Rows count from 0, below the header."""
+    """A table as its file stores it, with rows counted from 0 below the header."""
 
     def __init__(self, name: str, header: Sequence[str]) -> None:
         self.name = name

@@ -90,7 +90,7 @@ class SasStataSpssFile(RawTable):
         return self.column(position) if stamps is None else stamps
 
     def _numbers(self, position: int) -> Floats | None:
-        """None for text, for value labels and for the dates that pyreadstat has converted."""
+        """A column as numbers; None for text, value labels and dates that pyreadstat converted."""
         column = self.column(position)
         if self._about.readstat_variable_types[self._names[position]] == "string":
             return None

@@ -52,7 +52,7 @@ ERROR_PATTERN = (
 
 
 def tidy(text: str) -> str:
-    """Without padding, repeated spaces or detached accents."""
+    """The text without padding, repeated spaces or detached accents."""
     return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 

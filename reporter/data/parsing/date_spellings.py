@@ -51,7 +51,7 @@ def split_clock(text: str) -> tuple[str, float, float]:
 
 
 def read_day(text: str) -> Day:
-    """From text in lower case. It has no readings if it is no date."""
+    """The day that a text in lower case names, with no readings if it is no date."""
     if re.fullmatch(r"\d{8}(\.0)?", text, re.ASCII):
         text = f"{text[:4]} {text[4:6]} {text[6:8]}"
     plain = re.sub(r"(?<=\d)(st|nd|rd|th)", "", text)

@@ -25,7 +25,7 @@ _UTC_NAMES = (None, "UTC", "Etc/UTC", "+00:00")
 
 @dataclass(frozen=True)
 class Dates:
-    """`seconds` is NaN where a cell is `missing` and where it was refused."""
+    """A column of dates. `seconds` is NaN where a cell is `missing` or was refused."""
 
     seconds: Floats  # since 1970 in UTC, which a time with no zone is taken to be in
     offset: Floats  # how far the local clock is ahead of UTC; NaN where no zone is given

@@ -36,7 +36,7 @@ _DURATION = (
 
 
 def read_times(table: Selection, name: str, unit: str, reader: NumberReader) -> Numbers:
-    """In the spec's `unit`, which plain numbers are taken to be in."""
+    """Follow-up times in the spec's `unit`, which plain numbers are taken to be in."""
     column = decoded(table.column(name))
     is_stored = pa.types.is_duration(column.type)
     if not (is_stored or _has_units(column)):

@@ -37,8 +37,6 @@ class _Format1(_Format2):
 
 
 def label_rules(spec: Spec) -> LabelRules:
-    if spec.origin.has_format_1_labels:
-        return _Format1()
     return {1: _Format1, 2: _Format2}.get(spec.origin.plan_format or 0, LabelRules)()
 
 

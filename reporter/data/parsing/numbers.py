@@ -43,7 +43,7 @@ _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 @dataclass(frozen=True)
 class Numbers:
-    """`values` is NaN where a cell is `missing` and where it was refused."""
+    """A column of numbers. `values` is NaN where a cell is `missing` or was refused."""
 
     values: Floats
     missing: Mask
@@ -58,7 +58,7 @@ class _WrittenNumber:
 
 
 def _normal(text: str) -> str:
-    """With the minus sign in front, where accounts write (50) or 50-."""
+    """The text with its minus sign in front, where accounts write (50) or 50-."""
     text = text.strip(" \t\r\n\0") if text.isascii() else narrow(text).replace("−", "-")
     if text.startswith("(") and text.endswith(")"):
         return "-" + text[1:-1]
@@ -213,7 +213,7 @@ def _read_dressed(table: Selection, name: str, texts: ArrowColumn, mark: str) ->
 
 
 def quotient(top: Floats, bottom: Floats | float) -> Floats:
-    """Rounded to 15 digits, so that 0.21 ÷ 0.7 lands on the bin edge 0.3 and not just below it."""
+    """The quotient to 15 digits, so that 0.21 ÷ 0.7 is on the bin edge 0.3 and not below it."""
     with np.errstate(all="ignore"):
         values = top / bottom
         power = 14 - np.floor(np.log10(np.abs(values)))

@@ -73,8 +73,8 @@ def read_periods(table: Selection, name: str, dates: str | None) -> tuple[Factor
 
 
 def _year(digits: str) -> int:
-    """Two digits are 1969 to 2068, as in dates."""
-    return int(digits) if len(digits) > 2 else 1969 + (int(digits) - 69) % 100
+    """The year of a label, in which two digits are 1950 to 2049."""
+    return int(digits) if len(digits) > 2 else 1950 + (int(digits) - 50) % 100
 
 
 def place_of(label: str) -> Place | None:
