@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from reporter.report.blocks import (
@@ -153,7 +153,11 @@ def _failed(report: Failed) -> _Item:
 
 
 def _verified(report: Verified) -> _Item:
-    assessment, view = report.assessment, ReportView(report.assessment)
+    assessment = report.assessment
+    if assessment.review and assessment.status != "exploratory":
+        # Release 0.2.0 stored earlier periods' verdicts as the plan in force gave them.
+        assessment = replace(assessment, review=assessment.review.as_first_judged(assessment.lock))
+    view = ReportView(assessment)
     page, review = in_words(view, most_criteria=None), assessment.review
     own = list(lights(assessment.criteria).values())
     # A late amendment must not lift a report out of the committee's sight.

@@ -35,7 +35,12 @@ def is_across(metrics: Catalogue, row: Row) -> bool:
 
 def first_judged(lock: Lock, period: str) -> Entry | None:
     """Find the reading in which one of this history's own plans first judged a period."""
-    own = {entry.fingerprint for entry in lock.entries if entry.plan}
+    cuts = {e.fingerprint: e.plan.protocol.rules.periods for e in lock.entries if e.plan}
+    columns = {fingerprint: cut.column for fingerprint, cut in cuts.items() if cut}
+    column = columns.get(
+        lock.plan.fingerprint if lock.plan else None
+    )  # another cut has other periods
+    own = {fingerprint for fingerprint in columns if columns[fingerprint] == column}
     judged = (e for e in lock.on(period).readings if e.period and e.verdicts is not None)
     return next((entry for entry in judged if entry.fingerprint in own), None)
 

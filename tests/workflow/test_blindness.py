@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -298,3 +299,21 @@ def test_the_papers_tallies_compare_like_with_like(has_report, words):
     save(Q1, Q2, Q3, Q4)
     results = build()
     assert words in periods.trend(ReportView(results), results.review)
+
+
+def test_a_plan_loosened_under_release_0_2_0_opens_as_it_was_and_builds_as_late():
+    shutil.copytree(Path(__file__).parent / "loosened-in-0.2.0", ".", dirs_exist_ok=True)
+    assert reporter.verify("report", "d.csv").faults == []
+    assert reporter.analyse("s.yaml").status == "amended_after_outcomes"
+    assert lights(reporter.analyse("s.yaml")) == ["not_met"] * 3 + ["met"]
+    assert reporter.analyse("s.yaml", period="2003").status == "locked"
+
+
+def test_a_whole_cohorts_verdict_is_no_periods_light():
+    save(Q1, Q2)
+    build(spec(each(STRICT), periods=None))
+    amend(each(LOOSE))
+    save(Q1, Q2, Q3)
+    results = build()
+    assert (results.status, lights(results)) == ("amended", ["met"] * 3)
+    assert "not prespecified" in periods.earlier_lights(results, results.review.periods)
