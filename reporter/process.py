@@ -1,6 +1,5 @@
 """The command's own process: its settings, and how it ends. The Python API uses none of this."""
 
-import atexit
 import ctypes
 import gc
 import os
@@ -18,7 +17,6 @@ def tune() -> None:
     """Suit the interpreter and the libraries to a short-lived process."""
     # Arrays are freed by reference count; collecting cycles would only cost time.
     gc.disable()
-    atexit.register(gc.freeze)
     # The analysis runs its own workers; idle BLAS threads would spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     keep_freed_memory()

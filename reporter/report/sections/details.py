@@ -80,10 +80,7 @@ def _left_out(what: str, rows: dict[Key, list[Key]], shown: list[Key]) -> Blocks
 
 def _by_level(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
     def table(caption: str, columns: list[TableColumn]) -> PrintedTable:
-        headings = [view.name(str(level.subgroup)) for level in levels]
-        return PrintedTable(
-            view.titled(caption, key), [view.level_column(levels), *columns], headings
-        )
+        return view.level_table(view.titled(caption, key), levels, columns)
 
     is_drawn = key in view.calibrated_leads and not view.subgroups_with_many_levels
     if not is_drawn and key in view.calibrated(key.target):
@@ -111,7 +108,7 @@ def _censoring(view: ReportView) -> PrintedTable:
         *view.forecasts,
     ]
     names = [
-        f"Levels of {view.name(k.subgroup)}" if k.subgroup else view.titled("Bins", k) for k in keys
+        f"Levels of {view.subgroup_name(k)}" if k.subgroup else view.titled("Bins", k) for k in keys
     ]
     return PrintedTable(
         "Whether loss to follow-up is even",
@@ -136,7 +133,7 @@ def leftovers(view: ReportView, printed: Collection[str]) -> Blocks:
 
 def _place(view: ReportView, key: Key) -> str:
     threshold = key.threshold and f"at {threshold_name(key)}"
-    parts = (view.forecast_name(key), key.subgroup and view.name(key.subgroup), threshold)
+    parts = (view.forecast_name(key), view.subgroup_name(key), threshold)
     return ", ".join(str(part) for part in parts if part) or view.words.cohort
 
 
