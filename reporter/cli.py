@@ -6,7 +6,7 @@ import sys
 import traceback
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -159,13 +159,9 @@ def amend(
 
     loaded = reporter.load_spec(spec)
     before = read_lock(lock_path(loaded))
+    severity: Literal["minor", "major"] = "minor" if minor else "major"
     history = reporter.amend(
-        loaded,
-        data,
-        reason=reason,
-        severity="minor" if minor else "major",
-        author=author,
-        timestamp=timestamp,
+        loaded, data, reason=reason, severity=severity, author=author, timestamp=timestamp
     )
     say(lock_summary(history, before))
 

@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reporter.report.formats import ILLUSTRATED
+from reporter.report.render.pdf import typesetting
+from reporter.report.render.pictures import painting
 from reporter.report.render.results_csv import results_csv
 from reporter.results.assessment import Assessment, Projection
 
@@ -30,13 +32,10 @@ def report_files(assessment: Assessment, formats: Collection[str], templates: Pa
 
 
 def plan_files(
-    projection: Projection,
-    formats: Collection[str],
-    templates: Path | None,
-    is_rebuilt: bool = False,
+    plan: Projection, formats: Collection[str], templates: Path | None, is_rebuilt: bool = False
 ) -> Files:
     """The plan for sign-off or, if `is_rebuilt`, a later copy that says it is one."""
-    return _pages(projection, formats, templates, is_rebuilt)
+    return _pages(plan, formats, templates, is_rebuilt)
 
 
 def _pages(
@@ -48,21 +47,18 @@ def _pages(
     is_report = isinstance(subject, Assessment)
     if not (ILLUSTRATED if is_report else {"pdf", "html"}) & set(formats):
         return {}, []
-    from reporter.report.render.pdf import typesetting
-    from reporter.report.render.pictures import painting
-
     # The workers start first, so that they load while the page is being written.
     with (
         typesetting() if "pdf" in formats else nullcontext() as setter,
         painting() if is_report else nullcontext() as painter,
     ):
         from reporter.report.document import analysis_plan, report
+        from reporter.report.render.figures import figure_files
 
-        document = (
-            report(subject)
-            if isinstance(subject, Assessment)
-            else analysis_plan(subject, is_rebuilt)
-        )
+        if isinstance(subject, Assessment):
+            document = report(subject)
+        else:
+            document = analysis_plan(subject, is_rebuilt)
         files: dict[str, bytes] = {}
         warnings: list[str] = []
         if setter or "html" in formats:
@@ -78,8 +74,6 @@ def _pages(
 
             files["report.docx"] = word_file(document, painter)
         if painter and "figures" in formats:
-            from reporter.report.render.figures import figure_files
-
             figures, notices = figure_files(document, painter)
             files |= {figure.name: figure.content for figure in figures}
             warnings += notices
@@ -89,7 +83,6 @@ def _pages(
 def paper_files(paper: "Paper", templates: Path | None) -> Files:
     """The committee paper, as PDF and HTML."""
     from reporter.report.render.pages import Pages
-    from reporter.report.render.pdf import typesetting
     from reporter.report.render.templating import look_context
 
     context = look_context(paper.look) | {"time": paper.time, "logo": paper.logo}

@@ -3,28 +3,29 @@
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from reporter.analysis.assess import projection_of
 from reporter.errors import InputError
 from reporter.files import file_errors
+from reporter.report.delivery import archive
+from reporter.report.delivery.message import Letter, attachment_name, draft, report_letter
 from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import plan_files
+from reporter.report.render.templating import Templates
+from reporter.report.render.zipping import zipped
 from reporter.results.assessment import Assessment, Flow, Projection
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Table
 from reporter.workflow.disclosure import may_disclose, undecided
 from reporter.workflow.manifest import MANIFEST, is_figure, sha256
-from reporter.workflow.opening import BuiltReport, intact_report
+from reporter.workflow.opening import intact_report
 from reporter.workflow.outdated import ARCHIVE, EMAIL
-from reporter.workflow.overwriting import check_file, write_loose
+from reporter.workflow.overwriting import write_loose
 from reporter.workflow.paper_record import PAPER_EMAIL, RECORD, read_paper
 from reporter.workflow.publishing import Written
 
-if TYPE_CHECKING:
-    from reporter.report.delivery.message import Letter
-
+_Path = str | PathLike[str]
 # Gateways take lower-case letters, digits and hyphens, with one full stop.
 _SPEC, _LOCK, _AS_BUILT = "spec.yaml", "spec-lock.json", "manifest-as-built.json"
 _INDEX, _CHECKSUMS = "index.html", "sha256sums.txt"
@@ -46,24 +47,16 @@ _DESCRIPTIONS = {
 
 
 @file_errors()
-def pack(
-    folder: str | PathLike[str],
-    path: str | PathLike[str] | None = None,
-    *,
-    templates: str | PathLike[str] | None = None,
-) -> Written:
+def pack(folder: _Path, path: _Path | None = None, *, templates: _Path | None = None) -> Written:
     """Write the report in `folder` as a zip archive, with its plan, spec, lock, results, figures,
     an index and checksums. By default it is `submission.zip` in that folder.
 
     `templates` applies to the plan and the index: the report goes in as it was built.
     """
-    from reporter.report.delivery import archive
-    from reporter.report.render.zipping import zipped
-
     folder, overrides = Path(folder), None if templates is None else Path(templates)
     report = intact_report(folder)
     manifest, assessment = report.manifest, report.assessment
-    target = _target(report, path, ARCHIVE)
+    target = _target(folder, path, ARCHIVE, manifest.files)
     formats = [name for name in ("pdf", "html") if FILE_NAMES[name] in manifest.files]
     if not formats:
         raise InputError(f"{folder}: there is no report to pack. Build it with --format pdf,html.")
@@ -105,8 +98,8 @@ def _projection(assessment: Assessment) -> Projection:
 
 @file_errors()
 def email(
-    folder: str | PathLike[str],
-    path: str | PathLike[str] | None = None,
+    folder: _Path,
+    path: _Path | None = None,
     *,
     to: str | Iterable[str] = (),
     sender: str | None = None,
@@ -117,15 +110,13 @@ def email(
 
     A report with counts under 11 is refused, unless its spec sets `privacy.min_cell`.
     """
-    from reporter.report.delivery.message import draft, report_letter
-
     folder, recipients = Path(folder), [to] if isinstance(to, str) else list(to)
     if (folder / RECORD).is_file() and not any((folder / n).exists() for n in (MANIFEST, RESULTS)):
-        letter, target = _paper_letter(folder), _named(folder, path, PAPER_EMAIL)
+        letter, target = _paper_letter(folder), _target(folder, path, PAPER_EMAIL, ())
         spec = None
     else:
         report = intact_report(folder)
-        spec, target = report.assessment.spec, _target(report, path, EMAIL)
+        spec, target = report.assessment.spec, _target(folder, path, EMAIL, report.manifest.files)
         if may_disclose(report.assessment):
             raise undecided(f"{folder}: the report")
         if FILE_NAMES["pdf"] not in report.manifest.files:
@@ -135,10 +126,7 @@ def email(
     return Written((target,))
 
 
-def _paper_letter(folder: Path) -> "Letter":
-    from reporter.report.delivery.message import Letter, attachment_name
-    from reporter.report.render.templating import Templates
-
+def _paper_letter(folder: Path) -> Letter:
     record, pdf = read_paper(folder)
     if record.with_small_counts:
         raise undecided(f"{folder}: the report “{record.with_small_counts[0]}”")
@@ -149,9 +137,8 @@ def _paper_letter(folder: Path) -> "Letter":
     return Letter(record.title, record.time, text, html, pdf, name)
 
 
-def _named(
-    folder: Path, path: str | PathLike[str] | None, default: str, own: Iterable[str] = ()
-) -> Path:
+def _target(folder: Path, path: _Path | None, default: str, built: Iterable[str]) -> Path:
+    own = (*built, *FILE_NAMES.values(), MANIFEST)
     target = folder / default if path is None else Path(path)
     if target.is_dir():
         target /= default
@@ -163,11 +150,4 @@ def _named(
             f"{target} exists and is not a {Path(default).suffix} file. Choose another name with "
             "-o."
         )
-    return target
-
-
-def _target(report: BuiltReport, path: str | PathLike[str] | None, default: str) -> Path:
-    own = (*report.manifest.files, *FILE_NAMES.values(), MANIFEST)
-    target = _named(report.folder, path, default, own)
-    check_file(report.assessment.spec, target)
     return target

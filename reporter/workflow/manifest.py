@@ -7,7 +7,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import StringConstraints, ValidationError
+from pydantic import StringConstraints
 
 from reporter.errors import InputError
 from reporter.protocol.plan import digest
@@ -76,22 +76,17 @@ class Manifest(Section):
         return self.content(folder, name) is not None
 
 
-def parse_manifest(content: bytes) -> Manifest | None:
-    try:
-        stored = json.loads(content)
-        if "seal" in stored and stored["format"] > MANIFEST_FORMAT:
-            raise InputError(f"{MANIFEST} is from a later release. Upgrade reporter.")
-        return Manifest.model_validate({k: v for k, v in stored.items() if k != "seal"})
-    except InputError:
-        raise
-    except (ValueError, AttributeError, KeyError, TypeError, ValidationError):
-        return None
-
-
 def listed_in(folder: Path) -> Manifest | None:
     """The folder's manifest if it is one of ours, edited or not."""
-    path = folder / MANIFEST
-    return parse_manifest(path.read_bytes()) if path.is_file() else None
+    if not (folder / MANIFEST).is_file():
+        return None
+    try:
+        stored = json.loads((folder / MANIFEST).read_bytes())
+        if "seal" not in stored or stored["format"] <= MANIFEST_FORMAT:
+            return Manifest.model_validate({k: v for k, v in stored.items() if k != "seal"})
+    except (ValueError, AttributeError, KeyError, TypeError):
+        return None
+    raise InputError(f"{MANIFEST} is from a later release. Upgrade reporter.")
 
 
 def read_manifest(folder: Path) -> Manifest | None:

@@ -85,7 +85,6 @@ def render(
 def _write_single(
     results: Assessment | Projection, path: Path, extension: str, overrides: Path | None
 ) -> Written:
-    check_file(results.spec, path)
     if isinstance(results, Projection):
         files, warnings = plan_files(results, [extension], overrides)
     elif extension == "json":
@@ -183,11 +182,8 @@ def _left_over(folder: Path, earlier: Manifest, manifest: Manifest, spec: Spec) 
 def _keeping(manifest: Manifest, earlier: Manifest, names: list[str]) -> Manifest:
     if not names:
         return manifest
-    files = manifest.files | {name: earlier.files[name] for name in names}
-    changes = {
-        "files": dict(sorted(files.items())),
-        "versions": earlier.versions | manifest.versions,
-    }
+    files = dict(sorted((manifest.files | {name: earlier.files[name] for name in names}).items()))
+    changes = {"files": files, "versions": earlier.versions | manifest.versions}
     if templates := {n: value for n, value in earlier.templates.items() if n in names}:
         changes["templates"] = manifest.templates | templates
     return manifest.model_copy(update=changes)

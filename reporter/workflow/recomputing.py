@@ -37,20 +37,17 @@ def check_numbers(
     beside = Path(data).parent if isinstance(data, str | PathLike) else None
     spec = _with_ids(report, original, beside)
     if outcomes is None and spec.data.outcomes and beside:
-        is_folder = spec.periods and Path(cast(Path, data)).is_dir()
-        outcomes = (
-            (data if is_folder else beside) if spec.periods else beside / str(spec.data.outcomes)
-        )
-    subject = Subject(stored.spec, stored.plan, stored.lock, stored.status)
+        folder = data if Path(cast(Path, data)).is_dir() else beside
+        outcomes = folder if spec.periods else beside / str(spec.data.outcomes)
     if report.release != VERSION:
         # Releases withhold and round differently, so what the report shows meets the true values.
         unprotected = {"privacy": Privacy()}
         spec = spec.model_copy(update=unprotected)
-        subject = replace(subject, spec=stored.spec.model_copy(update=unprotected))
+        stored = replace(stored, spec=stored.spec.model_copy(update=unprotected))
     faults: list[str] = []
     try:
         recompute = _periods_again if stored.review else _again
-        fresh = recompute(stored, subject, spec, data, outcomes, faults)
+        fresh = recompute(stored, spec, data, outcomes, faults)
     except InputError as error:
         if not faults:
             raise
@@ -66,7 +63,7 @@ def check_numbers(
             *comparison.changed_verdicts(stored, fresh),
             f"release {report.release} built this report, and can confirm what release {VERSION} "
             "cannot: its pages, findings and caveats, and any result listed here",
-            *comparison.changed_estimates(stored, fresh),
+            *comparison.changed_estimates(report.assessment, fresh),
         ]
     outcome.faults += faults
     if not faults:
@@ -74,12 +71,7 @@ def check_numbers(
 
 
 def _again(
-    stored: Assessment,
-    subject: Subject,
-    spec: Spec,
-    data: Source,
-    outcomes: Source | None,
-    faults: list[str],
+    stored: Assessment, spec: Spec, data: Source, outcomes: Source | None, faults: list[str]
 ) -> Assessment:
     plan = stored.plan
     cohort = read_cohort(plan.reading(spec), data, outcomes)
@@ -87,22 +79,20 @@ def _again(
     faults += [f"not the data that were locked: {change}" for change in changes]
     if cohort.digest != stored.run.outcomes:
         faults.append("not the outcomes that the report was built on")
-    fresh = assess(subject, AnalysedRows(spec, plan.protocol, cohort))
+    fresh = assess(
+        Subject(stored.spec, plan, stored.lock, stored.status),
+        AnalysedRows(spec, plan.protocol, cohort),
+    )
     return with_history(fresh, spec, data, outcomes)
 
 
 def _periods_again(
-    stored: Assessment,
-    subject: Subject,
-    spec: Spec,
-    data: Source,
-    outcomes: Source | None,
-    faults: list[str],
+    stored: Assessment, spec: Spec, data: Source, outcomes: Source | None, faults: list[str]
 ) -> Assessment:
     """Recompute a review, leaving aside the periods and outcomes that have come since."""
     assert stored.review is not None
-    was, reader = stored.review, open_periods(spec, data, outcomes, is_blind=False)
-
+    was = stored.review
+    reader = open_periods(stored.plan.reading(spec), data, outcomes, is_blind=False)
     if absent := [period.name for period in was.periods if not reader.find(period.name)]:
         raise InputError(
             f"The report also rests on {listed(absent)}. Give --data the folder that holds the "
@@ -114,6 +104,7 @@ def _periods_again(
 
     names = [period.name for period in was.periods]
     panel = Panel(names, was.baseline, reader.predictions(reader.named(was.baseline)), read)
+    subject = Subject(stored.spec, stored.plan, stored.lock, stored.status)
     fresh = review_periods(subject, spec, panel, was.reported)
     assert fresh.review is not None
     for period in fresh.review.periods:

@@ -4,9 +4,6 @@ import re
 import warnings
 from collections.abc import Iterator
 
-import matplotlib
-
-from reporter.report.charts import drawing
 from reporter.report.render.worker import next_message, serve
 
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) ")
@@ -14,6 +11,10 @@ _MISSING_GLYPH = re.compile(r"Glyph (\d+) ")
 
 def _answers() -> Iterator[tuple[list[bytes], str]]:
     """Answer each order with its files, and the characters that the font lacks."""
+    import matplotlib  # here, so that orders are taken while it loads
+
+    from reporter.report.charts import drawing
+
     matplotlib.rcdefaults()
     # Ids that do not vary, and text that stays text: it can be searched, and is set faster.
     matplotlib.rcParams.update(

@@ -11,7 +11,6 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable, Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from queue import SimpleQueue
@@ -27,19 +26,15 @@ _received: SimpleQueue[bytes] = SimpleQueue()  # in a worker
 
 
 class Worker:
-    def __init__(
-        self, process: subprocess.Popen[bytes], sender: ThreadPoolExecutor, log: IO[bytes]
-    ) -> None:
-        self._process, self._sender, self._log = process, sender, log
+    def __init__(self, process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
+        self._process, self._log = process, log
 
     def send(self, message: object) -> None:
-        """Send without waiting. If the worker has gone, `receive` says why."""
-        self._sender.submit(self._write, pickle.dumps(message))
-
-    def _write(self, message: bytes) -> None:
+        """Send a message, which the worker queues even while it is busy."""
         assert self._process.stdin is not None
-        pickle.dump(message, self._process.stdin)
-        self._process.stdin.flush()
+        with suppress(OSError):  # if the worker has gone, `receive` says why
+            pickle.dump(pickle.dumps(message), self._process.stdin)
+            self._process.stdin.flush()
 
     def receive(self) -> Any:
         """Give the next answer, or raise ChildProcessError with the worker's last words."""
@@ -70,7 +65,7 @@ def started(module: str) -> Iterator[Worker]:
     if module in _waiting.get({}):
         yield _waiting.get().pop(module)
         return
-    with TemporaryDirectory() as scratch, TemporaryFile() as log, ThreadPoolExecutor(1) as sender:
+    with TemporaryDirectory() as scratch, TemporaryFile() as log:
         # The caller may have found this package through a change to its own path.
         path = filter(None, (os.environ.get("PYTHONPATH"), *map(os.fspath, sys.path)))
         settings = os.environ | {
@@ -81,10 +76,9 @@ def started(module: str) -> Iterator[Worker]:
         command, pipe = [sys.executable, "-P", "-m", module, scratch], subprocess.PIPE
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=settings)
         try:
-            yield Worker(process, sender, log)
+            yield Worker(process, log)
         finally:
             process.kill()
-            sender.shutdown(cancel_futures=True)
             with suppress(OSError), process:  # closing a pipe that holds unread data can fail
                 process.wait()
 
