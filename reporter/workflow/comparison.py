@@ -133,7 +133,9 @@ def _verdicts(assessment: Assessment) -> dict[tuple[str | None, str], list[Verdi
 
 
 def _agree(first: Any, second: Any) -> bool:
-    if isinstance(first, tuple) and isinstance(second, tuple):
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(_agree(first[k], second[k]) for k in first)
+    if isinstance(first, tuple | list) and isinstance(second, tuple | list):
         return len(first) == len(second) and all(map(_agree, first, second))
     if isinstance(first, float) and isinstance(second, float):
         return isclose(first, second, rel_tol=_RELATIVE_TOLERANCE, abs_tol=_ABSOLUTE_TOLERANCE)
