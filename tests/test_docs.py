@@ -180,7 +180,7 @@ def test_a_new_kind_of_outcome_is_one_class(tmp_path):
         "    event_names = property(lambda self: ('pass',))\n"
         "    columns = property(lambda self: ('mark',))\n"
         "    status_codes = property(lambda self: (('F',), ('A', 'B')))\n"
-        "    described = in_brief = lambda self, horizon: 'A pass'\n"
+        "    described = in_brief = lambda self, *words: 'A pass'\n"
     )
     text = source.read_text(encoding="utf-8")
     source.write_text(text.replace("AnyOutcome = ", f"{kind}AnyOutcome = Passed | "), "utf-8")

@@ -8,9 +8,6 @@ from mimetypes import guess_extension
 from reporter.report.look import logo_url
 from reporter.spec.model import Spec
 
-# A workbook's comment, and that of a Word file's zip. A program that saves the Word file drops
-# it, so there it shows that nothing was edited.
-OUR_MARK = "Written by reporter"
 _OF_FIGURES = ("fonttools", "matplotlib", "pillow")
 _OF_PAGES = (*_OF_FIGURES, "jinja2")
 _LIBRARIES = {
