@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import sys
 import traceback
 from contextlib import ExitStack
@@ -351,7 +352,8 @@ def _run(is_capped: bool) -> int:
 
 def _is_want_of_memory(cause: BaseException | None) -> bool:
     """Whether a worker process died, or the system refused memory."""
-    is_refusal = isinstance(cause, OSError) and cause.errno in (errno.ENOMEM, errno.EAGAIN)
+    # Arrow passes on the system's words, but not its number.
+    is_refusal = any(os.strerror(number) in str(cause) for number in (errno.ENOMEM, errno.EAGAIN))
     return is_refusal or isinstance(cause, MemoryError | ChildProcessError)
 
 
