@@ -84,7 +84,7 @@ class Entry(Section):
 
     @property
     def first_hash(self) -> str:
-        """The same in every history that holds this event."""
+        """The hash by which every history that holds this event knows it."""
         return self.carried_from.hash if self.carried_from else self.hash
 
 
@@ -275,7 +275,7 @@ class Lock:
 
     @cached_property
     def every_record(self) -> dict[str, Record]:
-        """By hash: the events of this history, and of those that it carries readings from."""
+        """The events of this history and of those that it carries readings from, by hash."""
         return {
             record["hash"]: record
             for entry, own in zip(self.entries, self.records, strict=True)

@@ -27,7 +27,7 @@ def lock_path(spec: Spec) -> Path:
 
 
 def read_lock(path: Path) -> Lock:
-    """The history so far; an empty one if there is no file."""
+    """Read the history so far, which is empty if there is no file."""
     return Lock.parse(path.read_bytes(), path.name) if path.exists() else Lock()
 
 

@@ -27,7 +27,7 @@ class PaperRecord(BaseModel):
 
 
 def read_paper(folder: Path) -> tuple[PaperRecord, bytes]:
-    """The record and the PDF, refused unless they belong together."""
+    """Read a paper's record and its PDF, and refuse them unless they belong together."""
     again = "Run `reporter summary` again."
     try:
         record = PaperRecord.model_validate_json((folder / RECORD).read_bytes())

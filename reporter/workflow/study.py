@@ -32,7 +32,7 @@ def open_study(
 
 
 def with_sources(spec: Spec, data: Source | None, outcomes: Source | None) -> Spec:
-    """`spec`, knowing what takes the place of the files that it names."""
+    """Tell `spec` what takes the place of the files that it names."""
     sources = {
         key: Path(given).absolute() if isinstance(given, str | PathLike) else None
         for key, given in (("file", data), ("outcomes", outcomes))
