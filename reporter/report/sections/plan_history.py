@@ -50,10 +50,7 @@ def plan(view: AnyView) -> Blocks:
         )
     shown = [entry for entry in entries if not _is_routine(entry) or entry.period == reported]
     if 0 < len(shown) < len(entries):
-        note = (
-            "The other entries register a period, or first read its outcomes. The lock and the "
-            "HTML have them all."
-        )
+        note = "The other entries register a period, or read its outcomes. The lock has them all."
         yield _history("History of the plan", shown, note)
         yield from folded("The history of every period", [_history("History, in full", entries)])
     elif entries:
