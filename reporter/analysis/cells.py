@@ -1,58 +1,64 @@
-"""What metrics are computed on: a cell of rows, a model's forecast in it, a decision from that."""
+"""What metrics are computed on: cells of rows, a model's forecast in them, a decision from that.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from math import inf
-from typing import TYPE_CHECKING
+Each object holds a family of cells, and each number is an array with a value for each cell.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from reporter.protocol.plan import FixedForecast
+from reporter.results.series import Series
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 from reporter.stats import scoring
-from reporter.stats.amounts import Amounts, Leaning, Scatter
+from reporter.stats.branching import alike, gathered, one_at_a_time, require
 from reporter.stats.censoring.follow_up import FollowUp
-from reporter.stats.curve import SmoothCurve
+from reporter.stats.curve import SmoothCurve, order_statistic
 from reporter.stats.estimate import Estimate
-from reporter.stats.intervals import Interval, Limits
+from reporter.stats.heterogeneity import Tally
+from reporter.stats.intervals import Limits
 from reporter.stats.lazy import lazy
 from reporter.stats.links import LINKS, Link, margin_for
-from reporter.stats.ranking import Ranks
-from reporter.stats.reasons import NotEstimable, Reason, Why
+from reporter.stats.partition import Partition, Selection
+from reporter.stats.ranking import share_curve
+from reporter.stats.ranks import Ranks
+from reporter.stats.reasons import Reason, Why
 from reporter.stats.regression import Points
 from reporter.stats.sample import Sample
 from reporter.stats.vectors import Flags, Floats, Integers
 
-if TYPE_CHECKING:
-    from reporter.analysis.outcomes.kind import OutcomeKind
-
 # A regression on fewer events, or fewer non-events, than this gives intervals that mislead.
 LEAST_EVENTS_TO_FIT = 5
-_POSITIVE_TO_NEGATIVE = 5
+# Predictions that are closer than this share of their size differ only by rounding error.
+_ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
-class Cell:
-    """One target in a group or bin."""
+@dataclass
+class Cell(ABC):
+    """One target in some groups or bins. Each form of outcome has a subclass."""
 
-    kind: "OutcomeKind"
+    spec: Spec
     target: Target
     sample: Sample
-    parent: "Cell | None" = None
-    baseline: Floats | None = None  # of amounts: what each row's is expected to be in proportion to
     stake: Floats | None = None  # of a risk: each row's exposure
+    parent: "Self | None" = None
+    origins: Integers | None = None  # the cell of the parent that each lies in
 
-    def part(self, rows: Integers) -> "Cell":
-        baseline, stake = (None if x is None else x.take(rows) for x in (self.baseline, self.stake))
-        return Cell(self.kind, self.target, self.sample.take(rows), self, baseline, stake)
+    def part(self, chosen: Selection) -> Self:
+        stake = None if self.stake is None else self.stake.take(chosen.rows)
+        sample = self.sample.take(chosen)
+        return replace(self, sample=sample, stake=stake, parent=self, origins=chosen.origins)
+
+    def with_sample(self, sample: Sample) -> Self:
+        """Make cells that belong to no cohort, of the same target."""
+        return type(self)(self.spec, self.target, sample)
 
     @property
-    def spec(self) -> Spec:
-        return self.kind.spec
-
-    @property
-    def cohort(self) -> "Cell":
+    def cohort(self) -> Self:
         return self.parent.cohort if self.parent else self
 
     @property
@@ -60,116 +66,129 @@ class Cell:
         assert self.sample.censoring is not None
         return self.sample.censoring.follow_up
 
+    @property
+    def events(self) -> Integers:
+        return self.sample.events
+
     @lazy
-    def events(self) -> int:
-        """Or, of amounts, those other than zero."""
-        return int(np.count_nonzero(self.sample.response))
+    def non_events(self) -> Integers:
+        return self.sample.sizes - self.events - self.sample.lost
 
-    @property
-    def non_events(self) -> int:
-        return len(self.sample) - self.events - self.sample.lost
-
-    @property
+    @lazy
     def competing(self) -> Flags:
         """The rows in which another event came first, by the horizon."""
         rows: Flags = self.follow_up.ended_by(self.follow_up.horizon) & (self.sample.response == 0)
         return rows
 
     @lazy
-    def response_ranks(self) -> Ranks:
-        return Ranks.of(self.sample.response)
+    def lowest_response(self) -> Floats:
+        return self.sample.cells.min(self.sample.response)
 
     @lazy
-    def lowest_response(self) -> float:
-        return float(self.sample.response.min())
+    def observed_in_each(self) -> Floats:
+        """Every cell's observed value and standard error, as (2, cells), with NaN for none."""
 
-    @lazy
-    def dispersion(self) -> float:
-        return dispersion(self.sample, self.sample.mean_response)
+        def observed(cells: Integers) -> list[Floats]:
+            estimate = self.sample.only(cells).observed
+            return [estimate.value, estimate.se]
 
-    @lazy
-    def amounts(self) -> Amounts | None:
-        """None unless some are positive and, beside those, few or none are negative."""
-        seen = self.sample.amounts
-        if (
-            self.baseline is None
-            or not seen.sum() > -_POSITIVE_TO_NEGATIVE * seen.clip(max=0).sum()
-        ):
-            return None
-        return Amounts(seen, self.baseline, self.sample.design)
-
-    @lazy
-    def scatter(self) -> Scatter | None:
-        """Of the whole cohort's cell."""
-        return Scatter(self.amounts, self.spec.outcome.row_cap) if self.amounts else None
-
-    @lazy
-    def leaning(self) -> Leaning | None:
-        scatter = self.cohort.scatter
-        return Leaning(self.amounts, scatter) if scatter and self.amounts else None
+        return gathered(observed, self.sample.cells.count, 2)
 
     def require_both_classes(self, least: int = 1) -> None:
         _ = self.sample.weight  # an empty cell or short follow-up is the better reason
-        for count, none, few in (
-            (self.events, Why.NO_EVENTS, Why.FEW_EVENTS),
-            (self.non_events, Why.NO_NON_EVENTS, Why.FEW_NON_EVENTS),
-        ):
-            if count < least:
-                raise NotEstimable(few, least) if count else NotEstimable(none)
+        require(self.events > 0, Why.NO_EVENTS)
+        require(self.events >= least, Why.FEW_EVENTS, least)
+        require(self.non_events > 0, Why.NO_NON_EVENTS)
+        require(self.non_events >= least, Why.FEW_NON_EVENTS, least)
+
+    @abstractmethod
+    def observed_limits(self) -> Limits | None: ...
+
+    @abstractmethod
+    def residual_limits(self, forecast: "Forecast") -> Limits | None: ...
+
+    @abstractmethod
+    def ratio_limits(self, forecast: "Forecast") -> Limits | None: ...
+
+    def loss_limits(self, limits: Limits) -> Limits:
+        """Make any allowance that the mean of a loss needs for this form of outcome."""
+        return limits
+
+    @abstractmethod
+    def tally(self, forecast: "Forecast") -> Tally | None:
+        """Restate each cell as a count, for comparing its ratio with those of others."""
+
+    @abstractmethod
+    def cases_and_controls(self) -> tuple[Floats, Floats]:
+        """Give, by row, the two masses that a ranking should tell apart."""
+
+    @abstractmethod
+    def curve(self, forecast: "Forecast", knots: tuple[float, ...]) -> SmoothCurve: ...
+
+    @abstractmethod
+    def ranking_series(self, model: str, grid: Floats, shares: Floats) -> Series:
+        """Lay out the share of the cases that rank below each share of the controls."""
+
+    @abstractmethod
+    def use_series(self, forecasts: "dict[str, Forecast]") -> Iterator[Series]:
+        """Yield the whole cohort's series of what the predictions would do in use."""
 
 
-def dispersion(sample: Sample, fitted: Floats | float) -> float:
-    """The variance of the amount about `fitted` rates, for each unit of exposure."""
-    error = (sample.response - fitted) * (1 if sample.exposure is None else sample.exposure)
-    return sample.design.total(error * error) / sample.total_exposure
-
-
-@dataclass(frozen=True)
+@dataclass
 class Forecast:
-    """One model's predictions for the rows of a cell."""
+    """One model's predictions for the rows of some cells."""
 
     cell: Cell
     predictions: Floats
     fixed: FixedForecast | None = None  # None for the reference and treat_all
-    bins: Integers | None = None
-    parent: "Forecast | None" = None
-    rows: Integers | None = None  # within the parent
+    own_bins: Integers | None = None  # a part looks its bins up in its parent
     is_score: bool = False  # it only ranks
     lacking: Reason | None = None  # why its predictions only stand in for the real ones
+    parent: "Forecast | None" = None
+    rows: Integers | None = None  # within the parent
 
-    def part(self, cell: Cell, rows: Integers, bins: bool = False) -> "Forecast":
-        kept = self.bins.take(rows) if bins and self.bins is not None else None
-        return Forecast(
-            cell,
-            self.predictions.take(rows),
-            self.fixed,
-            kept,
-            self,
-            rows,
-            self.is_score,
-            self.lacking,
-        )
+    def part(self, chosen: Selection, cell: Cell | None = None) -> "Forecast":
+        """Make other cells of some rows. Several models can share one `cell` for them."""
+        cell, predictions = cell or self.cell.part(chosen), self.predictions.take(chosen.rows)
+        same = self.fixed, None, self.is_score, self.lacking
+        return Forecast(cell, predictions, *same, self, chosen.rows)
 
     @property
     def sample(self) -> Sample:
         return self.cell.sample
 
     @property
+    def cells(self) -> Partition:
+        return self.cell.sample.design.cells
+
+    @property
     def cohort(self) -> "Forecast":
         return self.parent.cohort if self.parent else self
+
+    @lazy
+    def bins(self) -> Integers:
+        if self.own_bins is not None:
+            return self.own_bins
+        assert self.parent is not None and self.rows is not None
+        return self.parent.bins.take(self.rows)
 
     @lazy
     def predicted(self) -> Estimate:
         return self.sample.prior_mean(self.predictions)
 
     @property
-    def mean_prediction(self) -> float:
+    def mean_prediction(self) -> Floats:
         return self.predicted.value
 
     @lazy
-    def span(self) -> Interval:
+    def lowest(self) -> Floats:
         self.sample.require_cases()
-        return float(self.predictions.min()), float(self.predictions.max())
+        return self.cells.min(self.predictions)
+
+    @lazy
+    def varies(self) -> Flags:
+        lowest, highest = self.lowest, self.cells.max(self.predictions)
+        return np.asarray(highest - lowest > _ROUNDING * np.maximum(highest, -lowest))
 
     @lazy
     def squared_error(self) -> Estimate:
@@ -184,21 +203,19 @@ class Forecast:
         return self.sample.observed - self.predicted
 
     @lazy
-    def dispersion(self) -> float:
-        observed, predicted = self.sample.mean_response, self.mean_prediction
-        level = observed / predicted if self.span[0] > 0 else 1
-        return dispersion(self.sample, self.predictions * level)
+    def dispersion(self) -> Floats:
+        """The dispersion about the predictions, once they are scaled to the observed total."""
+        level = np.where(self.lowest > 0, self.sample.mean_response / self.mean_prediction, 1)
+        return self.sample.dispersion(self.predictions * self.cells.repeat(level))
 
     @lazy
     def ranks(self) -> Ranks:
         if self.parent is None:
-            return Ranks.of(self.predictions)
-        ranks = self.parent.ranks
-        return ranks if self.rows is None else ranks.take(self.rows).without_gaps()
-
-    @lazy
-    def ordered(self) -> Floats:
-        return np.sort(self.predictions)
+            return Ranks.of(self.predictions, self.cells)
+        codes, distinct = self.parent.ranks
+        if self.rows is None:
+            return self.parent.ranks
+        return Ranks.of_codes(codes.take(self.rows), distinct.rows, self.cells)
 
     @lazy
     def margin(self) -> float:
@@ -211,18 +228,29 @@ class Forecast:
         return LINKS[self.fixed.link].inside(self.cohort.margin)
 
     @lazy
-    def prediction_variance(self) -> float:
-        centred = self.predictions - self.mean_prediction
-        return self.sample.prior_mean(centred * centred).value
+    def prediction_variance(self) -> Floats:
+        centred = self.predictions - self.cells.repeat(self.mean_prediction)
+        return self.cells.mean(centred * centred, self.sample.prior_weight)
 
     @lazy
-    def linear_slope(self) -> float:
-        """Of the response on the predictions, by least squares."""
-        sample = self.sample
-        centred = sample.weighted(sample.response - sample.mean_response)
-        return (
-            float(centred.dot(self.predictions)) / len(sample) / (self.prediction_variance or inf)
-        )
+    def linear_slope(self) -> Floats:
+        """The least-squares slope of the response on the predictions."""
+        sample, variance = self.sample, self.prediction_variance
+        centred = sample.weighted(sample.response - self.cells.repeat(sample.mean_response))
+        return np.where(variance > 0, self.cells.mean(self.predictions, centred) / variance, 0)
+
+    @lazy
+    def risk_limits(self) -> Limits:
+        """The limits of an observed risk, some of whose variance the predictions explain."""
+        sample, predicted = self.sample, self.mean_prediction
+        explained = self.prediction_variance / sample.sizes
+        if sample.design.is_clustered:  # a cluster's predictions go together, and explain more
+            explained = self.predicted.se**2
+        # A lucky small sample must not look more precise than a right model would make it.
+        if_right = 1 - explained * sample.effective_size / (predicted * (1 - predicted))
+        share = np.maximum((self.residual.se / sample.observed.se) ** 2, np.maximum(if_right, 0.1))
+        is_told = (sample.observed.se > 0) & (predicted > 0) & (predicted < 1)
+        return sample.risk_limits(np.where(is_told, share, 1))
 
     @lazy
     def points(self) -> Points:
@@ -230,15 +258,29 @@ class Forecast:
         sample, x = self.sample, self.link.transform(self.predictions)
         return Points(x, sample.pseudo_values, sample.design, sample.prior_weight)
 
-    def require_spread(self) -> None:
-        if self.span[0] == self.span[1]:
-            raise NotEstimable(Why.SAME_PREDICTIONS)
+    @lazy
+    def ordered(self) -> Floats:
+        """A single cell's predictions, from the lowest."""
+        one_at_a_time(self.cells)
+        return np.sort(self.predictions)
+
+    @property
+    def central_span(self) -> tuple[float, float]:
+        """The middle 99% of the predictions: beyond it a curve would rest on a handful of cases."""
+        low, high = (float(order_statistic(self.ordered, share)) for share in (0.005, 0.995))
+        return low, high
+
+    def ranking_series(self, model: str) -> Series:
+        (cases, controls), grid = self.cell.cases_and_controls(), np.linspace(0, 1, 101)
+        shares = share_curve(self.ranks, controls, cases, grid)
+        shares[0] = 0
+        return self.cell.ranking_series(model, grid, shares)
 
     @lazy
     def curve(self) -> SmoothCurve:
         assert self.fixed is not None
-        self.require_spread()
-        return self.cell.kind.curve(self, self.fixed.knots)
+        require(self.varies, Why.SAME_PREDICTIONS)
+        return self.cell.curve(self, self.fixed.knots)
 
     @lazy
     def curve_errors(self) -> list[tuple[float, Limits]]:
@@ -247,23 +289,25 @@ class Forecast:
         return list(zip(errors.tolist(), curve.error_limits(ordered, errors), strict=True))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Decision:
-    """Acting on the rows whose prediction is at least the threshold."""
+    """Acting on the rows whose prediction is at least their cell's threshold."""
 
     forecast: Forecast
-    threshold: float
+    threshold: Floats
 
     @lazy
     def flags(self) -> Flags:
         self.forecast.sample.require_cases()
-        return self.forecast.predictions >= self.threshold
+        return np.asarray(self.forecast.predictions >= self.forecast.cells.repeat(self.threshold))
 
     @lazy
     def flagged(self) -> Estimate:
-        if (count := np.count_nonzero(self.flags)) in (0, len(self.flags)):
-            return Estimate(count / len(self.flags))
-        return self.forecast.sample.prior_mean(self.flags.astype(np.float64))
+        sample = self.forecast.sample
+        count = sample.cells.count_nonzero(self.flags)
+        if alike(count == 0) or alike(count == sample.sizes):
+            return Estimate(count / sample.sizes, sample.design)
+        return sample.prior_mean(self.flags.astype(np.float64))
 
     @lazy
     def true_positive(self) -> Estimate:
@@ -273,27 +317,34 @@ class Decision:
     def false_negative(self) -> Estimate:
         return self.forecast.sample.share_with_event(~self.flags)
 
-    @property
+    @lazy
     def false_positive(self) -> Estimate:
         return self.flagged - self.true_positive
 
-    @property
+    @lazy
     def true_negative(self) -> Estimate:
         return (1 - self.flagged) - self.false_negative
 
 
-@dataclass(frozen=True)
+@dataclass
 class Group:
-    """The whole cohort or one level, for one target."""
+    """The whole cohort or some levels, for one target, with all that predicts it."""
 
     cell: Cell
     forecasts: dict[str, Forecast]  # by model
     unbinned: dict[str, Forecast]  # later scores, and a reference that is a column
 
-    def with_forecasts(self, cell: Cell, change: Callable[[Forecast], Forecast]) -> "Group":
-        both = self.forecasts, self.unbinned
-        return Group(cell, *({name: change(f) for name, f in some.items()} for some in both))
+    def part(self, chosen: Selection | None) -> "Group":
+        """Make other cells of some rows; or a copy, whose working arrays will go with it."""
+        if chosen:
+            cell = self.cell.part(chosen)
+        else:
+            cell = replace(self.cell, sample=replace(self.cell.sample), parent=self.cell)
 
-    def part(self, rows: Integers) -> "Group":
-        cell = self.cell.part(rows)
-        return self.with_forecasts(cell, lambda forecast: forecast.part(cell, rows, bins=True))
+        def parts(forecasts: dict[str, Forecast]) -> dict[str, Forecast]:
+            return {
+                name: f.part(chosen, cell) if chosen else replace(f, cell=cell, parent=f)
+                for name, f in forecasts.items()
+            }
+
+        return Group(cell, parts(self.forecasts), parts(self.unbinned))

@@ -1,25 +1,23 @@
 """Work shared among the processor's cores. No result depends on how many there are."""
 
 import os
+import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator, MutableSequence, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from functools import partial
-from mmap import mmap
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
 _Result = TypeVar("_Result")
 Progress = Callable[[float], None]  # told the share of the work that is done
-_Walk = Callable[[], dict[int, Any]]
 
 _MOST_WORKERS = 4
-_TAKEN, _DONE = 1, 2
+_inherited: list[Callable[[], Any]] = []  # in a fork
 _is_worker: ContextVar[bool] = ContextVar("is_worker", default=False)
 
 
@@ -31,9 +29,15 @@ def free_cores() -> int:
 
 
 def can_fork() -> bool:
-    """A copy of the process shares the rows and has no interpreter lock to wait for. It is unsafe
-    on other systems, and where another thread could be holding something that the copy needs."""
-    return sys.platform == "linux" and threading.active_count() == 1
+    """Tell whether work can go to copies of the process, which share the rows and no lock.
+
+    That is unsafe on other systems, and where another thread could be holding something that a copy
+    needs. A caller's own pool of processes allows them no children.
+    """
+    from multiprocessing import current_process
+
+    is_alone = threading.active_count() == 1 and not current_process().daemon
+    return sys.platform == "linux" and is_alone
 
 
 @contextmanager
@@ -71,88 +75,74 @@ ONE_BLAS_THREAD = _OneBlasThread()
 
 def side_by_side(
     tasks: Sequence[Callable[[], _Result]], workers: int, progress: Progress | None = None
-) -> list[_Result]:
-    """The caller is one of the workers. Each takes a stretch of neighbouring tasks, which can
-    then share what they have worked out, and afterwards helps the others from their far ends."""
-    count = len(tasks)
-    workers = min(workers, count)
-    if not count:
-        return []
-    # In memory that a fork shares. If two workers take a task at once, it is only done twice.
-    states = cast(MutableSequence[int], mmap(-1, count))
+) -> Iterator[_Result]:
+    """Yield the tasks' results in order, while workers go on with the later ones.
 
-    def walk(worker: int) -> dict[int, _Result]:
-        start, stop = (count * each // workers for each in (worker, worker + 1))
-        results = {}
-        for number in (*range(start, stop), *reversed(range(count))):
-            if not states[number]:
-                states[number] = _TAKEN
-                results[number] = tasks[number]()
-                states[number] = _DONE
-                if progress and not worker:
-                    progress(states[:].count(_DONE) / count)
-        return results
-
+    A worker takes a few neighbouring tasks at a time, which can share what they have worked out.
+    """
+    workers, stretch = min(workers, len(tasks)), max(len(tasks) // (6 * workers), 1)
     with ExitStack() as stack:
-        if workers > 1:
-            stack.enter_context(as_worker())
-        begin = _in_a_fork if can_fork() else _in_a_thread
-        others = [stack.enter_context(begin(partial(walk, each))) for each in range(1, workers)]
-        # After an error or Ctrl-C, a thread finds nothing left to take.
-        stack.callback(states.__setitem__, slice(None), bytes([_TAKEN]) * count)
-        results = walk(0)
-        for other in others:
-            results |= other()
-    if progress:
-        progress(1)
-    return [results[number] for number in range(count)]
+        results: Iterator[_Result] = (task() for task in tasks)
+        if workers > 1 and can_fork():
+            forks = stack.enter_context(_forks(tasks, workers))
+            results = forks(range(len(tasks)), stretch)
+        elif workers > 1:
+            threads = ThreadPoolExecutor(workers)
+            stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+            contexts = [copy_context() for _ in tasks]
+            results = threads.map(lambda context, task: context.run(_run, task), contexts, tasks)
+        for done, result in enumerate(results, 1):
+            if progress:
+                progress(done / len(tasks))
+            yield result
+
+
+def _run(task: Callable[[], _Result]) -> _Result:
+    with as_worker():
+        return task()
 
 
 @contextmanager
-def _in_a_thread(walk: _Walk) -> Iterator[_Walk]:
-    pool = ThreadPoolExecutor(1)
-    try:
-        yield pool.submit(copy_context().run, walk).result
-    finally:
-        pool.shutdown(wait=False)
-
-
-@contextmanager
-def _in_a_fork(walk: _Walk) -> Iterator[_Walk]:
-    from multiprocessing import current_process, get_context
+def _forks(
+    tasks: Sequence[Callable[[], Any]], workers: int
+) -> Iterator[Callable[[range, int], Iterator[Any]]]:
+    """Start copies of this process, which inherit the tasks and so need only their numbers."""
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
 
     import scipy.special  # noqa: F401  # now, or each fork would load it for itself
 
-    if current_process().daemon:  # as in a caller's own pool, which allows it no children
-        yield dict
-        return
-    context = get_context("fork")
-    receiver, sender = context.Pipe(duplex=False)
+    lifeline = os.pipe()
+    pool = ProcessPoolExecutor(workers, get_context("fork"), _begin_fork, (tasks, *lifeline))
 
-    def run() -> None:
-        receiver.close()
-        try:
-            sender.send(walk())
-        except BaseException as error:
-            sender.send(error)
-
-    def results() -> dict[int, Any]:
-        try:
-            answer = receiver.recv()
-        except EOFError:  # the system kills the largest process when memory runs out
-            raise MemoryError from None
-        if isinstance(answer, BaseException):
-            raise answer
-        return cast(dict[int, Any], answer)
-
-    process = context.Process(target=run, daemon=True)
-    with receiver:
-        with sender, warnings.catch_warnings():
-            # It is about the idle threads of Arrow, which the copy does not use.
+    def run(numbers: range, stretch: int) -> Iterator[Any]:
+        with warnings.catch_warnings():
+            # It is about the idle threads of Arrow, which the copies do not use.
             warnings.filterwarnings("ignore", ".*multi-threaded", DeprecationWarning)
-            process.start()
-        try:
-            yield results
-        finally:
-            process.kill()
-            process.join()
+            return pool.map(_run_inherited, numbers, chunksize=stretch)
+
+    try:
+        yield run
+    except BrokenProcessPool:  # the system kills the largest process when memory runs out
+        raise MemoryError from None
+    finally:
+        for end in lifeline:
+            os.close(end)
+        pool.shutdown(cancel_futures=True)
+
+
+def _begin_fork(tasks: Sequence[Callable[[], Any]], listening: int, holding: int) -> None:
+    """Keep the tasks, and end as soon as the parent lets go of the lifeline or is killed."""
+    _inherited[:] = tasks
+    os.close(holding)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+
+    def end_with_parent() -> None:
+        os.read(listening, 1)
+        os._exit(0)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _run_inherited(number: int) -> Any:
+    return _run(_inherited[number])

@@ -91,8 +91,7 @@ def _stands(
 
 
 def _ruling(spec: Spec, criterion: Criterion, row: Row, table: Table) -> _Ruled:
-    definition = DEFINITIONS[row.metric]
-    metric = definition.metric
+    metric = DEFINITIONS[row.metric]
     if row.estimate is None:
         return "inconclusive", None
     lower, upper = (row.estimate, row.estimate) if metric.is_exact else (row.lower, row.upper)
@@ -104,11 +103,9 @@ def _ruling(spec: Spec, criterion: Criterion, row: Row, table: Table) -> _Ruled:
     if metric.unit == "p_value" and (least := criterion.limits[0]):
         if stands == "inside":
             return "not_rejected", Doubt.NOT_REJECTED
-        if definition.needs_an_event and lower <= least and not table.value(Role.EVENTS, row.key):
+        if metric.needs_an_event and lower <= least and not table.value(Role.EVENTS, row.key):
             return "not_rejected", Doubt.NO_EVENTS
-    if not (metric.is_exact or definition.holds_when_sparse(spec)) and is_sparse(
-        spec, table, row.key
-    ):
+    if not (metric.is_exact or metric.holds_when_sparse(spec)) and is_sparse(spec, table, row.key):
         return "inconclusive", Doubt.TOO_FEW
     return "met" if stands == "inside" else "not_met", None
 

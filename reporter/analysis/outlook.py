@@ -102,7 +102,7 @@ class _Outlook:
                 yield Prospect(number, reason=Reason(Why.BEYOND_PREDICTIONS))
             elif _is_of_the_curve(criterion):
                 yield self._prospect(number, self._of_the_curve(criterion))
-            elif DEFINITIONS[criterion.metric].metric.unit == "p_value":
+            elif DEFINITIONS[criterion.metric].unit == "p_value":
                 yield _of_a_test(number, criterion, rows)
             else:
                 chances = [self._of_a_part(criterion, row, table) for row in rows]
@@ -111,8 +111,8 @@ class _Outlook:
     def _is_projected(self, criterion: Criterion) -> bool:
         spec, definition = self._spec, DEFINITIONS[criterion.metric]
         is_of_the_update = spec.update and spec.updated_model in (criterion.model, criterion.versus)
-        is_summary = definition.basis.is_pooled or Role.UPDATE in definition.metric.roles
-        is_weighted_up = spec.design.weight and definition.metric.unit in ("total", "exposure")
+        is_summary = definition.basis.is_pooled or Role.UPDATE in definition.roles
+        is_weighted_up = spec.design.weight and definition.unit in ("total", "exposure")
         is_beyond_reach = is_of_the_update or is_summary or is_weighted_up
         return span_of(spec, criterion) == "outcomes" and not is_beyond_reach
 
@@ -142,10 +142,12 @@ class _Outlook:
         elif key.subgroup and key.level is not None:
             code = self._subject.protocol.levels[key.subgroup].index(key.level)
             clusters = clusters[self._levels[key.subgroup] == code]
-        design = Design(len(clusters), clusters=clusters)
-        together = design.size / design.least_effective_size if design.size else 1
+        design = Design.of(len(clusters), clusters=clusters)
+        together = len(clusters) / design.least_effective_size.item() if len(clusters) else 1
         inflation = 1 + (together - 1) * (assume.correlation or 0)
-        return inflation * (assume.design_effect or 1), design.large_sample_freedom
+        return inflation * (assume.design_effect or 1), np.asarray(
+            design.large_sample_freedom
+        ).item()
 
     def _of_a_part(self, criterion: Criterion, row: Row, table: Table) -> _Chance:
         metric, (low, high) = table.metrics[row.metric], criterion.limits
@@ -177,7 +179,7 @@ class _Outlook:
 
             def margin(limit: float) -> float:
                 scale = sqrt(max(limit, 0) / truth) if is_counted and limit < inf else 1
-                return z * error * scale + half_an_event / growth
+                return float(z * error * scale + half_an_event / growth)
 
             ends = np.array([low + margin(low), high - margin(high)])
             return max(float(np.diff(scipy.special.ndtr((ends - truth) / error))[0]), 0.0)
@@ -202,11 +204,11 @@ def _of_all(parts: list[_Chance], growth: float) -> float:
 
 
 def _is_of_the_curve(criterion: Criterion) -> bool:
-    metric = DEFINITIONS[criterion.metric].metric
+    metric = DEFINITIONS[criterion.metric]
     return metric.mark == metric.bounds[0] == 0
 
 
 def _of_a_test(number: int, criterion: Criterion, rows: list[Row]) -> Prospect:
-    if not criterion.above or Role.AUC_FELL in DEFINITIONS[criterion.metric].metric.roles:
+    if not criterion.above or Role.AUC_FELL in DEFINITIONS[criterion.metric].roles:
         return Prospect(number, reason=Reason(Why.BEYOND_PREDICTIONS))
     return Prospect(number, (1 - criterion.above) ** len(rows), reason=Reason(Why.IS_A_TEST))

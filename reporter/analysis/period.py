@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reporter.analysis.assess import assess_cohort, sizes_of, versions
 from reporter.analysis.caveats.rules import Block
-from reporter.analysis.computed import Computed, Measured
+from reporter.analysis.computed import Computed
 from reporter.analysis.cores import ONE_BLAS_THREAD
 from reporter.analysis.criteria import judge
 from reporter.analysis.criterion_parts import span_of
@@ -21,9 +21,10 @@ from reporter.protocol.plan import Run
 from reporter.results.assessment import Assessment, Subject
 from reporter.results.key import Key
 from reporter.results.review import MIGRATION_KINDS, Period
-from reporter.results.table import Table
+from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
+from reporter.stats.heterogeneity import Tally
 from reporter.stats.reasons import NotEstimable
 from reporter.stats.regression import Points
 from reporter.stats.vectors import Integers
@@ -37,7 +38,8 @@ class PeriodResult(NamedTuple):
     period: Period
     shares_events: bool  # with the period before
     assessment: Assessment | None = None
-    as_a_level: Sequence[Measured] = ()  # its whole-cohort rows and bins, before any is withheld
+    # Its whole-cohort rows and bins, before any is withheld, with the period as their level.
+    as_a_level: Sequence[tuple[Row, Tally | None]] = ()
     blocks: Sequence[Block] = ()
 
 
@@ -97,7 +99,7 @@ class PeriodAnalysis:
                 return PeriodResult(period, stability.shares_events)
             shown, computed, blocks = assess_cohort(subject, rows, None, stability)
         as_a_level = [
-            Measured(row._replace(key=row.key._replace(level=name)), None, computed.tally(row.key))
+            (row._replace(key=row.key._replace(level=name)), computed.tallies.get(row.key))
             for row in computed.table
             if not (row.key.subgroup or row.key.versus or row.key.threshold)
         ]

@@ -4,10 +4,10 @@ from math import log1p
 
 import numpy as np
 
+from reporter.analysis.family import measured
 from reporter.analysis.metrics import catalogue, counts, definitions, level
 from reporter.analysis.metrics.projected import PlannedCell
 from reporter.analysis.outcomes import OutcomeKind
-from reporter.analysis.tabulate import measured
 from reporter.data.cohort import Predictions
 from reporter.protocol.bins import bin_codes
 from reporter.protocol.groups import level_codes
@@ -59,7 +59,7 @@ def project(kind: OutcomeKind, sizes: Table, inflation: float) -> Table:
     for mean in (row for row in sizes if row.metric == level.predicted.name):
         cell = PlannedCell(kind, mean, sizes.value(size, mean.key), inflation)
         for definition in projected:
-            table.add(measured(mean.key, definition, cell).row)
+            table.add(measured(mean.key, definition, cell).rows[0])
     return table
 
 
@@ -67,8 +67,8 @@ def inflation_of(spec: Spec, predictions: Predictions | None) -> float:
     """Give the factor by which the spec's assumptions inflate the whole cohort's variance."""
     assume, together = spec.assume, 1.0
     if predictions and predictions.clusters is not None:
-        design = Design(predictions.size, clusters=predictions.clusters)
-        together = design.size / design.least_effective_size
+        design = Design.of(predictions.size, clusters=predictions.clusters)
+        together = predictions.size / design.least_effective_size.item()
     lost = assume.lost or 0
     # At a constant rate of loss, the mean weight of events that come evenly.
     of_losses = lost / (1 - lost) / -log1p(-lost) if lost else 1

@@ -15,18 +15,18 @@ from reporter.analysis.assess import after_blocks, with_findings
 from reporter.analysis.computed import Computed, Measured
 from reporter.analysis.criteria import judge
 from reporter.analysis.criterion_parts import span_of
+from reporter.analysis.family import measured
 from reporter.analysis.metrics import catalogue, definitions
 from reporter.analysis.metrics.sites import Sites
 from reporter.analysis.period import PeriodAnalysis, PeriodResult
 from reporter.analysis.privacy import publishable
 from reporter.analysis.stability import Snapshot
-from reporter.analysis.tabulate import measured
 from reporter.data.cohort import Cohort, Predictions
 from reporter.data.memory import bytes_to_analyse, bytes_to_read
 from reporter.errors import InputError
 from reporter.results.assessment import Assessment, Subject
 from reporter.results.review import Review
-from reporter.results.table import Row, Table
+from reporter.results.table import Table
 from reporter.spec.model import Spec
 from reporter.stats.reasons import Reason, Why
 
@@ -64,9 +64,7 @@ def review_periods(
 
     if spec.update:
         analysis.sketches = for_each(PeriodAnalysis.sketch)
-    every, metrics = for_each(PeriodAnalysis.result), catalogue(spec)
-    for each in every:  # another process sends copies, and a metric is known by its identity
-        each.period.table.metrics = metrics
+    every = for_each(PeriodAnalysis.result)
     wanted = (each for each in reversed(every) if reported in (None, each.period.name))
     focus = next((each for each in wanted if each.assessment), None)
     if focus is None or focus.assessment is None:
@@ -94,7 +92,8 @@ def _here(
     need += bytes_to_analyse(spec, typical.size)
     if not cores.can_fork() or count < 2 * workers or need * workers > _MOST_BYTES_FOR_PERIODS:
         workers = 1
-    return cores.side_by_side([partial(job, analysis, n) for n in range(count)], workers, progress)
+    tasks = [partial(job, analysis, number) for number in range(count)]
+    return list(cores.side_by_side(tasks, workers, progress))
 
 
 def _handed_out(
@@ -127,14 +126,17 @@ def _in_turn(job: _Job[_Result], analysis: PeriodAnalysis, numbers: range) -> li
 
 def _across(subject: Subject, every: Sequence[PeriodResult]) -> Iterator[Measured]:
     together, spec = Computed(catalogue(subject.spec)), subject.spec
-    together.extend(row for each in every for row in each.as_a_level)
+    for row, tally in (pair for each in every for pair in each.as_a_level):
+        together.table.add(row)
+        if tally:
+            together.tallies[row.key] = tally
     names = [each.period.name for each in every if each.assessment]
     overlaps = any(each.shares_events for each in every)
     for forecast in subject.forecasts:
         for key in (forecast, *subject.bins(forecast)):
             periods = Sites(together, [key._replace(level=name) for name in names])
             for definition in definitions(spec, "periods", "periods" if key.bin else "sites"):
-                null = Measured(Row(key, definition.name, reason=Reason(Why.OVERLAPPING_PERIODS)))
+                null = Measured([key], definition, Reason(Why.OVERLAPPING_PERIODS))
                 yield null if overlaps else measured(key, definition, periods)
 
 

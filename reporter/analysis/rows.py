@@ -7,16 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reporter.analysis.cells import Cell, Forecast, Group
+from reporter.analysis.cells import Forecast, Group
 from reporter.analysis.outcomes import OutcomeKind, kind_of
+from reporter.analysis.outcomes.kind import Rows
 from reporter.analysis.updating import FOLDS, Update, out_of_fold
-from reporter.data.cohort import Cohort
 from reporter.protocol.bins import bin_codes
 from reporter.protocol.groups import level_codes
-from reporter.protocol.plan import Protocol, Run
-from reporter.spec.model import REFERENCE, Spec
+from reporter.protocol.plan import Run
+from reporter.spec.model import REFERENCE
 from reporter.spec.outcome import Target
-from reporter.stats.design import Design
 from reporter.stats.folds import folds_of
 from reporter.stats.lazy import lazy
 from reporter.stats.reasons import NotEstimable, Reason, Why
@@ -30,21 +29,12 @@ class Arranged(NamedTuple):
     whole: Group
     levels: dict[str, Integers]  # each row's level, by subgroup
 
-    def members(self, subgroup: str, code: int) -> Integers:
-        return np.flatnonzero(self.levels[subgroup] == code)
-
 
 @dataclass(frozen=True)
-class AnalysedRows:
-    """The rows that have an outcome, in the data layer's order."""
+class AnalysedRows(Rows):
+    """The rows that have an outcome, with their bins, their levels and any updated model."""
 
-    spec: Spec
-    protocol: Protocol
-    cohort: Cohort
     earlier: Mapping[Target, Points] | None = None  # of earlier periods, to fit an update on
-
-    def __len__(self) -> int:
-        return self.cohort.accounting.analysed
 
     @lazy
     def kind(self) -> OutcomeKind:
@@ -56,35 +46,25 @@ class AnalysedRows:
 
     @property
     def imputations(self) -> "list[AnalysedRows]":
-        """Only these, and not their stack, can be analysed."""
+        """The imputations one by one. Their stack cannot be analysed."""
         if (count := self.cohort.predictions.imputations) == 1:
             return [self]
         return [replace(self, cohort=self.cohort.imputation(number)) for number in range(count)]
 
-    @lazy
-    def design(self) -> Design:
-        clusters = self.cohort.predictions.clusters
-        own = None if clusters is None else self.known(clusters)
-        return Design.of(len(self), self.cohort.weight, own)
-
-    def known(self, values: NDArray[Any]) -> NDArray[Any]:
-        """From an array over all the predictions."""
-        return values if self.cohort.known is None else values[self.cohort.known]
-
     def predictions(self, model: str, target: Target) -> NDArray[np.float64]:
         if model == self.spec.updated_model:
             return self._updated[target]
-        return self.known(self.cohort.predictions.values[model, target])
+        return super().predictions(model, target)
 
     def first_forecast(self, target: Target) -> tuple[Forecast, Integers | slice]:
-        """The first model's, with the order that its rows are in."""
-        (cell, order), model = self._cell(target), self.spec.primary_model
+        """Make the first model's forecast, and give the order that its rows are in."""
+        (cell, order), model = self.kind.cell(self, target), self.spec.primary_model
         predictions = self.predictions(model, target)[order]
         return Forecast(cell, predictions, self.protocol.forecast(model, target)), order
 
     @lazy
     def _unfit(self) -> dict[Target, Reason]:
-        """Why not, for each target whose update `_updated` could not fit."""
+        """The reason, for each target whose update `_updated` could not fit."""
         return {}
 
     @lazy
@@ -115,16 +95,8 @@ class AnalysedRows:
         codes = level_codes(self.spec, self.protocol, self.cohort.predictions)
         return {name: self.known(of_subgroup) for name, of_subgroup in codes.items()}
 
-    def _cell(self, target: Target) -> tuple[Cell, Integers | slice]:
-        sample, order = self.kind.sample(self, target)
-        stake = self.cohort.exposure if self.spec.outcome.stake_column else None
-        cell = Cell(
-            self.kind, target, sample, None, self.kind.baseline(self, target, sample), stake
-        )
-        return cell, slice(None) if order is None else order
-
     def arranged(self, target: Target) -> Arranged:
-        cell, order = self._cell(target)
+        cell, order = self.kind.cell(self, target)
 
         def in_order(values: NDArray[Any]) -> NDArray[Any]:
             return values if isinstance(order, slice) else values.take(order)

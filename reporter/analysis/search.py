@@ -8,16 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
-from reporter.analysis.computed import Computed, Measured
+from reporter.analysis.computed import Computed
+from reporter.analysis.family import measured
 from reporter.analysis.imputed import Pooled
 from reporter.analysis.metrics import DEFINITIONS, catalogue, counts, level
 from reporter.analysis.rows import AnalysedRows
-from reporter.analysis.tabulate import measured
 from reporter.data.factor import Covariate, Factor
 from reporter.results.candidates import Candidate, Clause, Side
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.results.table import Row
 from reporter.spec.outcome import Target
 from reporter.stats.folds import folds_of
 from reporter.stats.intervals import ALPHA
@@ -90,8 +89,7 @@ def _halves(rows: AnalysedRows, target: Target, cuts: list[Floats]) -> _Halves:
 
 
 def _part(forecast: Forecast, among: Flags) -> Forecast:
-    rows = np.flatnonzero(among)
-    return forecast.part(forecast.cell.part(rows), rows)
+    return forecast.part(forecast.cells.where(among))
 
 
 def _chosen(halves: _Halves) -> Rule:
@@ -114,7 +112,7 @@ def _chosen(halves: _Halves) -> Rule:
     if spec.is_probability:
         shape *= np.maximum(1 - expected, 0.05)
     variances = shape * (residuals.dot(residuals) / shape.sum())
-    least = max(_LEAST_ROWS, int(_LEAST_SHARE * len(sample)))
+    least = max(_LEAST_ROWS, int(_LEAST_SHARE * len(response)))
     columns = [column._replace(codes=column.codes[halves.chooses]) for column in halves.columns]
     return RuleSearch(columns, residuals, variances, least).best()
 
@@ -135,17 +133,15 @@ def _judged(halves: _Halves, rule: Rule) -> Computed:
     computed = Computed(catalogue(spec))
     for side, forecast in _sides(halves, rule, ~halves.chooses):
         key = _key(halves, side)
-        sizes = {Role.SIZE: len(forecast.sample), Role.EVENTS: forecast.cell.events}
-        computed.extend(
-            Measured(Row(key, computed.table.metrics.name(r), n)) for r, n in sizes.items()
-        )
-        gaps = (DEFINITIONS[metric.name] for metric in (level.oe_ratio, level.residual))
-        computed.extend(measured(key, gap, forecast) for gap in gaps)
+        roles = Role.SIZE, Role.EVENTS, Role.RATIO, Role.RESIDUAL
+        for definition in (DEFINITIONS[computed.table.metrics.name(role)] for role in roles):
+            subject = forecast if definition.basis.has_model else forecast.cell
+            computed.extend([measured(key, definition, subject)])
     return computed
 
 
 def _ratio(forecast: Forecast) -> float:
-    return forecast.ratio.value if forecast.mean_prediction > 0 else inf
+    return forecast.ratio.value.item() if forecast.mean_prediction > 0 else inf
 
 
 def _candidate(

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reporter.analysis.computed import Measured
+from reporter.analysis.family import measured
 from reporter.analysis.metrics import definitions
 from reporter.analysis.metrics.periods import Moves, Shift
 from reporter.analysis.outcomes.kind import NO_EVENT
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.series import finite
-from reporter.analysis.tabulate import measured
 from reporter.data.cohort import Predictions
 from reporter.data.parsing.ids import find
 from reporter.protocol.bins import bin_codes

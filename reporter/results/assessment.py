@@ -1,9 +1,10 @@
 """Everything that a document may say."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, Self
+
+from pydantic_core import to_json
 
 from reporter.protocol.history import Lock, Status
 from reporter.protocol.plan import Additions, Plan, Protocol, Run
@@ -223,7 +224,7 @@ class Assessment(Subject):
         return self.review.rows() if self.review else ((None, row) for row in self.table)
 
     def to_json(self) -> bytes:
-        return (json.dumps(self.to_dict(), ensure_ascii=False, allow_nan=False) + "\n").encode()
+        return to_json(self.to_dict(), inf_nan_mode="null") + b"\n"
 
 
 def _in_brief(record: dict[str, Any]) -> dict[str, Any]:

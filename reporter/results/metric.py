@@ -1,7 +1,7 @@
 """What is true of a metric, whatever its value."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 from math import inf
 from typing import Literal
@@ -79,12 +79,13 @@ class Discloses(Enum):
     OWN_COUNT = auto()  # a count that no other metric gives
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Metric:
-    name: str
     label: str  # {cases}, {observed}, {predicted} and {ratio} stand for a profile's words
     method: str  # the formula, then the interval
+    _: KW_ONLY
     discloses: Discloses
+    name: str = ""
     counted_by: "Metric | None" = None  # for OWN_COUNT, where the count is another metric
     summarises: "Metric | None" = None  # over a subgroup's levels
     particulars: tuple[tuple[Setting, str], ...] = ()  # more of the method, for some studies

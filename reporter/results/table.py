@@ -39,7 +39,24 @@ class Row(NamedTuple):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(zip(COLUMNS, self.flat, strict=True))
+        # Written out, since a large report has half a million of these.
+        (model, versus, (event, horizon), subgroup, level, number, threshold) = self.key
+        return {
+            "model": model,
+            "versus": versus,
+            "event": event,
+            "horizon": horizon,
+            "subgroup": subgroup,
+            "level": level,
+            "bin": number,
+            "threshold": threshold,
+            "metric": self.metric,
+            "estimate": self.estimate,
+            "se": self.se,
+            "lower": self.lower,
+            "upper": self.upper,
+            "reason": self.reason,
+        }
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Row":

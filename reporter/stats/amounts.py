@@ -5,8 +5,9 @@ less so from below. Each cell therefore leans on the whole cohort, as far as its
 doubt.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from math import ceil, hypot, inf, log, sqrt
+from math import ceil, hypot, inf, log, nan, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,13 @@ from reporter.stats.design import Design
 from reporter.stats.estimate import Estimate, mean
 from reporter.stats.intervals import ALPHA, Interval, Limits, quantile
 from reporter.stats.lazy import lazy
-from reporter.stats.vectors import Floats
+from reporter.stats.partition import Selection
+from reporter.stats.vectors import Floats, Integers, Numbers
 
 # The degrees of freedom at which a cell's own variance counts as much as the cohort's.
 _HALF_CREDIBLE = 20
 _RARE = 2  # amounts are, if trimming them divides the standard error by more than this
-_LEAST_FOR_A_TAIL, _TRIMMED = 20, (1, 2, 4)
+_LEAST_FOR_A_TAIL, _WINSORISED = 20, (1, 2, 4)
 
 
 class Tail(NamedTuple):
@@ -63,7 +65,7 @@ class Tail(NamedTuple):
         return min(unseen, -log(alpha / 2) * self.most_unseen)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Amounts:
     """Each row's amount, and one that it is expected to be in proportion to."""
 
@@ -77,46 +79,55 @@ class Amounts:
         return mean(self.seen, weights, design) / mean(self.baseline, weights, design)
 
     @lazy
-    def relative_variance(self) -> float:
-        return (self.ratio.se / self.ratio.value) ** 2 if self.ratio.value > 0 else inf
+    def relative_variance(self) -> Floats:
+        return np.where(self.ratio.value > 0, (self.ratio.se / self.ratio.value) ** 2, inf)
 
     @lazy
-    def count(self) -> int:
-        return int(np.count_nonzero(self.seen))
+    def _nonzero(self) -> Selection:
+        return self.design.cells.where(self.seen != 0)
 
-    def effective_count(self, power: float) -> float:
-        """Kish's, of the amounts other than zero, if their sizes go as a power of the baseline."""
-        sizes = self.baseline[self.seen != 0] ** power
+    @property
+    def count(self) -> Integers:
+        return self._nonzero.cells.sizes
+
+    def effective_count(self, power: float) -> Floats:
+        """Give Kish's count of amounts other than zero, if they go as a power of the baseline."""
+        rows, cells, _ = self._nonzero
+        sizes = self.baseline.take(rows) ** power
         if self.design.weights is not None:
-            sizes *= self.design.weights[self.seen != 0]
-        return float(sizes.sum() ** 2 / sizes.dot(sizes))
+            sizes *= self.design.weights.take(rows)
+        return cells.sum(sizes) ** 2 / cells.dot(sizes, sizes)
 
-    def mean_size(self, power: float) -> float:
-        """Of the amounts other than zero, beside that power of their baselines."""
-        return float(self.seen.sum() / (self.baseline[self.seen != 0] ** power).sum())
+    def mean_size(self, power: float) -> Floats:
+        """Divide the total by that power of the baselines of the amounts other than zero."""
+        rows, cells, _ = self._nonzero
+        return self.design.cells.sum(self.seen) / cells.sum(self.baseline.take(rows) ** power)
 
-    def trimmed(self, count: int) -> "Amounts":
-        """With the `count` largest brought down to the next."""
-        if self.count <= 2 * count:
-            return self
-        cap = np.partition(self.seen, -count - 1)[-count - 1]
-        return Amounts(np.minimum(self.seen, cap), self.baseline, self.design)
+    def winsorised(self) -> Iterator["Amounts"]:
+        """Bring the largest 1, 2 and then 4 down to the next, in cells that have enough."""
+        cells, rest = self.design.cells, self.seen.copy()
+        for count in range(_WINSORISED[-1] + 1):
+            cap = cells.max(rest)
+            ties, by_cell, _ = cells.where(rest == cells.repeat(cap))
+            rest[ties.take(by_cell.edges[:-1])] = -inf
+            if count in _WINSORISED:
+                caps = cells.repeat(np.where(self.count > 2 * count, cap, inf))
+                yield Amounts(np.minimum(self.seen, caps), self.baseline, self.design)
 
 
-class Scatter:
+class CohortAmounts:
     """How the whole cohort's amounts vary."""
 
     def __init__(self, amounts: Amounts, cap: float | None) -> None:
         # Where few rows have an amount, a higher baseline means more of them; else larger ones.
-        self.power = amounts.count / len(amounts.seen)
+        self.power = amounts.count.item() / len(amounts.seen)
         count = amounts.effective_count(self.power)
         self.variance = amounts.relative_variance * count  # relative, of one amount
         self.mean_size = amounts.mean_size(self.power)
-        self.usual_variance = min(
-            amounts.trimmed(_TRIMMED[-1]).relative_variance * count, self.variance
-        )
-        self.freedom_of_one = min(amounts.ratio.spread.freedom / amounts.count, 1)
-        self.freedom = max(min(amounts.count - 1, amounts.design.freedom), 1)
+        *_, usual = amounts.winsorised()
+        self.usual_variance = np.minimum(usual.relative_variance * count, self.variance)
+        self.freedom_of_one = np.minimum(amounts.ratio.spread.freedom / amounts.count, 1)
+        self.freedom = np.maximum(np.minimum(amounts.count - 1, amounts.design.freedom), 1)
         positive = amounts.seen > 0
         sizes = amounts.seen[positive]
         # A tail is heavy only if it is so both as it stands and beside the baseline.
@@ -130,81 +141,84 @@ class Scatter:
         return self.tail is None or self.tail.unseen(ALPHA) < inf
 
 
-class Leaning:
-    """A cell's amounts, of which some are not zero, beside the cohort's."""
+class CellAmounts:
+    """The amounts of cells that have some, with variances that borrow from the cohort's."""
 
-    def __init__(self, amounts: Amounts, cohort: Scatter) -> None:
+    def __init__(self, amounts: Amounts, cohort: CohortAmounts) -> None:
         self.cohort, self.count = cohort, amounts.effective_count(cohort.power)
         freedom = amounts.count * cohort.freedom_of_one
         self.credibility = freedom / (freedom + _HALF_CREDIBLE)
-        self.smallness = min(amounts.mean_size(cohort.power) / cohort.mean_size, 1)
-        self.freedom = min(cohort.freedom, amounts.design.large_sample_freedom)
+        self.smallness = np.minimum(amounts.mean_size(cohort.power) / cohort.mean_size, 1)
+        self.freedom = np.minimum(cohort.freedom, amounts.design.large_sample_freedom)
         # Where a few amounts make most of the variance: the total and variance without them.
-        self.trimmed = []
-        if amounts.ratio.spread.freedom < _HALF_CREDIBLE:
-            trimmed = (each for each in map(amounts.trimmed, _TRIMMED) if each is not amounts)
-            self.trimmed = [
-                (t.ratio.value / amounts.ratio.value, t.relative_variance) for t in trimmed
-            ]
-
-    def _floored(self, own: float, of_one: float) -> float:
-        return max(own, self.credibility * own + (1 - self.credibility) * of_one / self.count)
-
-    def relative_variance(self, own: float) -> float:
-        return self._floored(own, self.cohort.variance)
-
-    def as_count(self, own: float) -> float:
-        """The Poisson count that is as informative. One tiny amount must not pass for one event
-        among very many expected: with this power, the deviance has the skewness of a gamma's."""
-        variance = self.relative_variance(own)
-        return float(self.smallness ** (2 / 3) / variance) if variance else 0.0
-
-    def limits(self, value: float, se: float) -> Limits | None:
-        """For a positive `value`, whose own standard error is `se`."""
-        own, cohort = (se / value) ** 2, self.cohort
-        if not (above := self.relative_variance(own)):
-            return None
-        power, versions = cohort.power, [(1, own), *self.trimmed]
-        least = min(share * sqrt(v) for share, v in versions)
-        # As far as the error is that of a few rare amounts, it is their count that is in doubt.
-        below = [
+        is_uneven = np.asarray(amounts.ratio.spread.freedom < _HALF_CREDIBLE)
+        self.winsorised = [
             (
-                s,
-                self._floored(v, cohort.usual_variance),
-                power * min(_RARE * least / (s * sqrt(v) or 1), 1),
+                is_uneven & (amounts.count > 2 * count),
+                each.ratio.value / amounts.ratio.value,
+                each.relative_variance,
             )
-            for s, v in versions
+            for count, each in zip(
+                _WINSORISED, amounts.winsorised() if is_uneven.any() else (), strict=False
+            )
         ]
-        return Limits(_of_amounts, below, above, power, self.freedom, cohort.tail).rescaled(value)
+
+    def _floored(self, own: Floats, of_one: Floats) -> Floats:
+        borrowed: Floats = self.credibility * own + (1 - self.credibility) * of_one / self.count
+        return np.maximum(own, borrowed)
+
+    def as_count(self, own: Floats) -> Floats:
+        """Give the Poisson count that is as informative as a relative variance of `own`.
+
+        One tiny amount must not pass for one event among very many expected: with this power, the
+        deviance has the skewness of a gamma's.
+        """
+        return np.asarray(self.smallness ** (2 / 3) / self._floored(own, self.cohort.variance))
+
+    def limits(self, value: Floats, se: Floats) -> Limits:
+        """Give the limits of a positive `value`, whose own standard error is `se`."""
+        own, cohort = (se / value) ** 2, self.cohort
+        versions = [
+            np.where(is_used, each, [1 + 0 * own, own]) for is_used, *each in self.winsorised
+        ]
+        shares, variances = np.array([[1 + 0 * own, own], *versions]).swapaxes(0, 1)
+        errors = shares * np.sqrt(variances)
+        # As far as the error is that of a few rare amounts, it is their count that is in doubt.
+        powers = cohort.power * np.minimum(_RARE * errors.min(axis=0) / (errors + (errors == 0)), 1)
+        below = shares, self._floored(variances, cohort.usual_variance), powers
+        above = self._floored(own, cohort.variance)
+        given = below, np.where(above > 0, above, nan), cohort.power, self.freedom, cohort.tail
+        return Limits(_of_amounts, *given).rescaled(value)
 
 
 def _of_amounts(
-    below: list[tuple[float, float, float]],
-    above: float,
+    below: tuple[Floats, Floats, Floats],
+    above: Floats,
     power: float,
-    freedom: float,
+    freedom: Floats,
     tail: Tail | None,
     alpha: float,
 ) -> Interval:
-    """For an estimate of one. `below` has the share, variance and power of each trimmed version."""
-    widening = (quantile(alpha, freedom) / quantile(alpha)) ** 2
-    lower = max(s * _factors(v * widening, p, alpha)[0] for s, v, p in below)
+    """Give the limits of an estimate of one. `below` has shares, variances and powers."""
+    (shares, variances, powers), widening = below, (quantile(alpha, freedom) / quantile(alpha)) ** 2
+    lower = (shares * _factors(variances * widening, powers, alpha)[0]).max(axis=0)
     upper = _factors(above * widening, power, alpha)[1]
-    return lower, max(upper, 1 + tail.unseen(alpha) if tail else 0)
+    return lower, np.maximum(upper, 1 + tail.unseen(alpha) if tail else 0)
 
 
-def _factors(relative_variance: float, power: float, alpha: float) -> Interval:
-    """The limits, for an estimate of one.
+def _factors(relative_variance: Floats, power: Numbers, alpha: float) -> Interval:
+    """Give the limits of an estimate of one.
 
     With `power` 0 they are exact for a Poisson count (Garwood 1936), and with 1 for a gamma
     variable. Between, as for a compound of the two, they lie between.
     """
-    if relative_variance < 1e-24:
-        return 1.0, 1.0
-    count, inverse = 1 / relative_variance, scipy.special.gammaincinv
-    low, next_high = inverse([count, count + 1], [alpha / 2, 1 - alpha / 2]) / count
+    count, inverse = 1 / np.maximum(relative_variance, 1e-24), scipy.special.gammaincinv
+    low, next_high = inverse(count, alpha / 2) / count, inverse(count + 1, 1 - alpha / 2) / count
     # A gamma variable of shape under one has no useful limits; a count still has.
-    shape = max(count, 1)
-    gamma_high, gamma_low = shape / inverse(shape, [alpha / 2, 1 - alpha / 2])
-    lower = low ** (1 - power) * gamma_low**power
-    return float(lower), float(next_high ** (1 - power) * max(gamma_high, next_high) ** power)
+    shape = np.maximum(count, 1)
+    gamma_high, gamma_low = (shape / inverse(shape, each) for each in (alpha / 2, 1 - alpha / 2))
+    upper = next_high ** (1 - power) * np.maximum(gamma_high, next_high) ** power
+    lower, upper = np.where(
+        count < 1e24, [low ** (1 - power) * gamma_low**power, upper], 1 + 0 * count
+    )
+    return lower, upper

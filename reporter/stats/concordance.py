@@ -6,23 +6,25 @@ row that had a competing event by then, with the product of the two rows' weight
 
 import numpy as np
 
-from reporter.stats.censoring.kaplan_meier import KaplanMeier
+from reporter.stats.branching import one_at_a_time
 from reporter.stats.dominance import Cases, later_and_lower
-from reporter.stats.estimate import Estimate
-from reporter.stats.ranking import Ranks
+from reporter.stats.estimate import Estimate, Term
+from reporter.stats.ranks import Ranks
 from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.sample import Sample
 from reporter.stats.vectors import Flags, Floats, Integers, stable_order, sums_before
 
 
 def c_index(sample: Sample, competing: Flags, ranks: Ranks) -> Estimate:
-    """`competing` marks competing events by the horizon."""
-    stratified, order = sample.in_strata
-    if stratified is not None and order is not None:
-        sample, competing, ranks = stratified, competing.take(order), ranks.take(order)
-    assert isinstance(sample.censoring, KaplanMeier)
-    n, keys, own_weights = len(sample), sample.censoring.follow_up.keys, sample.design.weights
-    weight, rank = np.ones(n) if sample.weight is None else sample.weight, ranks.of_row
+    """Estimate the C-index of one cell, in which `competing` flags competing events."""
+    one_at_a_time(sample.cells)
+    assert sample.censoring is not None
+    (censoring, order), rank = sample.censoring.in_strata(), ranks.of_row
+    if order is not None:
+        sample = Sample(sample.response.take(order), censoring.design, censoring=censoring)
+        competing, rank = competing.take(order), rank.take(order)
+    n, keys, own_weights = len(rank), censoring.follow_up.keys, sample.design.weights
+    weight = np.ones(n) if sample.weight is None else sample.weight
     cases, competitors = (_in_time_order(flags, keys) for flags in (sample.response > 0, competing))
     case_keys, case_rank, case_weight = keys.take(cases), rank.take(cases), weight.take(cases)
     # Each pair's weight is summed twice: in `own` for the two rows in it, and in `carried` at the
@@ -37,7 +39,7 @@ def c_index(sample: Sample, competing: Flags, ranks: Ranks) -> Estimate:
     )
     own[:, backwards] = carried[:, backwards] = by_row
 
-    for rows, weight_before in sample.censoring.strata():
+    for rows, weight_before in censoring.strata():
         later_keys = keys[rows]
         size, first_later = len(later_keys), _counts_up_to(later_keys, case_keys)
         by_case, by_row = _pairs(
@@ -57,10 +59,10 @@ def c_index(sample: Sample, competing: Flags, ranks: Ranks) -> Estimate:
         lines[0] - value * lines[1] for lines in (own, carried, of_cases)
     )
     influence[cases] += at_cases
-    if sample.lost:
+    if sample.lost.any():
         through_weights[cases] += at_cases
-        sample.censoring.add_influence(through_weights, influence)
-    return Estimate.of(value, influence, sample.design).mapped(value, n / comparable)
+        influence += censoring.influence(through_weights)
+    return Estimate(np.array([value]), sample.design, (Term(n / comparable, influence),))
 
 
 def _in_time_order(flags: Flags, keys: Integers) -> Integers:
@@ -69,12 +71,12 @@ def _in_time_order(flags: Flags, keys: Integers) -> Integers:
 
 
 def _counts_up_to(keys: Integers, limits: Integers) -> Integers:
-    """How many of the `keys` are at or below each limit. Both are sorted."""
+    """Count the `keys` that are at or below each limit. Both are sorted."""
     return np.bincount(limits.searchsorted(keys), minlength=len(limits) + 1)[:-1].cumsum()
 
 
 def _pairs(cases: Cases, rank: Integers, weight: Floats | None) -> tuple[Floats, Floats]:
-    """The concordant and the total weight of each case's pairs with later rows, and each row's."""
+    """Sum the concordant and the total weight of the pairs, by case and by later row."""
     size = len(rank)
     by_case, by_row = np.zeros((2, len(cases.rank))), np.zeros((2, size))
     if not (size and len(cases.rank)):
@@ -82,7 +84,7 @@ def _pairs(cases: Cases, rank: Integers, weight: Floats | None) -> tuple[Floats,
 
     def earlier(case_weight: Floats) -> Floats:
         at_places = np.bincount(cases.first_later, case_weight, size + 1)
-        return sums_before(np.asarray(at_places[:size], np.float64))[1:]
+        return at_places[:size].cumsum(dtype=np.float64)
 
     if weight is None:
         by_case[1] = size - cases.first_later

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from reporter.stats.branching import one_at_a_time
 from reporter.stats.intervals import ALPHA, Interval, Limits, Z, quantile
 from reporter.stats.links import LINKS, Link
 from reporter.stats.reasons import NotEstimable, Why
@@ -84,10 +85,11 @@ class SmoothCurve:
 
     @classmethod
     def fitted(cls, link: Link, knots: tuple[float, ...], points: Points) -> "SmoothCurve":
+        one_at_a_time(points.design.cells)
         flat = np.zeros(len(_diagonal(knots)))
         flat[:1] = link.transform(np.array([np.average(points.y, weights=points.weight)]))
         fit = Regression(link, points, partial(basis, knots=knots)).fit(_diagonal(knots), flat)
-        if link is not LINKS["identity"] and not fit.is_settled(np.array(knots)).any():
+        if link is not LINKS["identity"] and not fit.is_settled(np.array([knots])).any():
             raise NotEstimable(Why.SEPARATION)
         return cls(link, knots, fit)
 
@@ -95,7 +97,7 @@ class SmoothCurve:
         return self.fit.regression.design_matrix(self.link.transform(predictions))
 
     def at(self, predictions: Floats) -> Floats:
-        return self.link.inverse(self.fit.coefficients.dot(self._columns(predictions)))
+        return self.link.inverse(self.fit.coefficients[0].dot(self._columns(predictions)))
 
     def band(self, predictions: Floats) -> tuple[Floats, Floats]:
         """Pointwise 95% limits."""
@@ -119,7 +121,7 @@ class SmoothCurve:
         grid = sorted_predictions[np.rint(shares * (len(sorted_predictions) - 1)).astype(int)]
         columns = self._columns(grid)
         diagonal = _diagonal(self.knots) @ columns
-        departure = self.fit.coefficients @ columns - diagonal
+        departure = self.fit.coefficients[0] @ columns - diagonal
         freedom = self.fit.regression.points.design.large_sample_freedom
         noise = _normal_draws(self.fit.covariance) @ columns * (quantile(ALPHA, freedom) / Z)
 

@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.stats.ranking import Ranks
-from reporter.stats.vectors import BLOCK, Floats, Integers, as_integers, counts_before, split
+from reporter.stats.partition import Partition
+from reporter.stats.ranks import Ranks
+from reporter.stats.vectors import BLOCK, Floats, Integers, as_integers, sums_before
 
 _MOST_ROWS_AT_ONCE = 4 * BLOCK
 
 
 class Cases(NamedTuple):
-    """Each is paired with the rows from its `first_later` on."""
+    """Cases, each of which is paired with the rows from its `first_later` on."""
 
     rank: Integers
     weight: Floats
@@ -23,8 +24,8 @@ class Cases(NamedTuple):
 
 
 def later_and_lower(cases: Cases, rank: Integers, weight: Floats | None) -> tuple[Floats, Floats]:
-    """For each case, the weight of the later rows that it outranks; and for each row, that of the
-    earlier cases that outrank it. Ties count half."""
+    """Sum, for each case, the weight of the later rows that it outranks; and for each row, that of
+    the earlier cases that outrank it. Ties count half."""
     if len(rank) <= _MOST_ROWS_AT_ONCE:
         return _at_once(cases, rank, weight, 0.5)
     # Pairs across bands of rank, and then those within each, which fits in the processor's cache.
@@ -33,7 +34,10 @@ def later_and_lower(cases: Cases, rank: Integers, weight: Floats | None) -> tupl
     bands = cases._replace(rank=cases.rank >> shift)
     by_case, by_row = _at_once(bands, rank >> shift, weight, 0)
     count = (top >> shift) + 1
-    members = (split(each.astype(np.uint16), count) for each in (bands.rank, rank >> shift))
+    members = (
+        Partition([len(each)]).cross(each.astype(np.uint16), count).split()
+        for each in (bands.rank, rank >> shift)
+    )
     for band, (own, rows) in enumerate(zip(*members, strict=True)):
         if len(own) and len(rows):
             first_later, low = rows.searchsorted(cases.first_later[own]), band << shift
@@ -47,24 +51,24 @@ def later_and_lower(cases: Cases, rank: Integers, weight: Floats | None) -> tupl
 def _at_once(
     cases: Cases, rank: Integers, weight: Floats | None, tie: float
 ) -> tuple[Floats, Floats]:
-    """A `tie` counts half, or nothing."""
+    """Give the same sums in one band of ranks, where a `tie` counts half or nothing."""
     size, count = len(rank), len(cases.rank)
     is_used = np.zeros(int(max(rank.max(), cases.rank.max())) + 1, bool)
     is_used[rank] = True
-    lower = counts_before(is_used)
+    lower = sums_before(is_used)
     # Twice the number of distinct ranks below, and one more for a tie: the last split is for ties.
     code = lower.take(cases.rank) * 2 + (is_used.take(cases.rank) if tie else 0)
     # What is later is the whole less what is earlier, so each code is followed from the end too.
-    kinds = Ranks(code, 2 * int(lower[-1]) + 1).without_gaps()
+    kinds = Ranks.of_codes(code, 2 * int(lower[-1]) + 1)
     case_weight, case_unit = as_integers(cases.weight)
-    of_kind, kind_weight = np.zeros((2, kinds.distinct), np.int64)
+    of_kind, kind_weight = np.zeros((2, kinds.distinct.rows), np.int64)
     of_kind[kinds.of_row] = code
     np.subtract.at(kind_weight, kinds.of_row, case_weight)
     row_weight, row_unit = (None, 1.0) if weight is None else as_integers(weight)
     earlier, by_row = _follow(
         np.concatenate([code, of_kind]),
         np.concatenate([case_weight, kind_weight]),
-        np.concatenate([cases.first_later, np.full(kinds.distinct, size)]),
+        np.concatenate([cases.first_later, np.full(kinds.distinct.rows, size)]),
         lower.take(rank),
         row_weight,
     )
@@ -75,7 +79,7 @@ def _at_once(
 def _follow(
     code: Integers, case_weight: Integers, place: Integers, rank: Integers, weight: Integers | None
 ) -> tuple[Integers, Integers]:
-    """Twice the weight that each case finds before its place, and that each row is found by."""
+    """Give twice the weight that each case finds before its place, and that finds each row."""
     size = len(rank)
     index = np.arange(size + 1)
     rows = rank << 32 | index[:-1]  # one array to reorder, which still tells where each began
@@ -87,12 +91,12 @@ def _follow(
             found *= 2
             found_by *= 2
         is_low = (rows & (1 << 31 + level)) == 0 if level else np.ones(size, bool)
-        lows = counts_before(is_low)
+        lows = sums_before(is_low)
         entry = code >> level
         entry &= 1
         entry *= size + 1
         entry += place
-        passed[size + 1 :] = lows if weight is None else counts_before(weight * is_low)
+        passed[size + 1 :] = lows if weight is None else sums_before(weight * is_low)
         found += passed.take(entry)
         arrived = np.zeros(2 * size + 2, np.int64)
         np.add.at(arrived, entry, case_weight)

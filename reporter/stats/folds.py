@@ -7,8 +7,8 @@ from reporter.stats.vectors import Integers
 
 
 def folds_of(design: Design, count: int) -> Integers:
-    """Each row's, at random but repeatably. A cluster stays whole."""
-    units = np.arange(design.size)
+    """Give each row a fold, at random but repeatably. A cluster stays whole."""
+    units = np.arange(design.cells.rows)
     if design.clusters is not None and design.is_clustered:
         units = np.unique(design.clusters, return_inverse=True)[1]
     # The legacy generator, because its stream is the same in every NumPy release.

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from reporter.stats.intervals import Z
-from reporter.stats.vectors import Floats
+from reporter.stats.vectors import Floats, Numbers
 
 # Up to this expected count a cell's deviance is far enough from χ² to need its own moments.
 _SPARSE, _COUNTS = 30, np.arange(90.0)
@@ -18,9 +18,9 @@ _POISSON_TRIALS = 1e9
 class Tally(NamedTuple):
     """A cell as the binomial or Poisson count that would be as informative."""
 
-    events: float
-    expected: float  # if the predictions are right
-    trials: float = inf
+    events: Numbers
+    expected: Numbers  # if the predictions are right
+    trials: Numbers = inf
 
 
 def deviance_p(tallies: Sequence[Tally]) -> float:

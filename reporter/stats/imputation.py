@@ -1,51 +1,52 @@
-"""The rules of Rubin (1987), for one quantity estimated in each of several imputations."""
+"""The rules of Rubin (1987). Arrays have a line for each imputation."""
 
 from collections.abc import Sequence
-from math import hypot, inf, sqrt
+from math import inf
 
 import numpy as np
 import scipy
 
 from reporter.stats.intervals import Interval, quantile
+from reporter.stats.vectors import Floats
 
 
-def mean_of(values: Sequence[float]) -> float:
-    """Exact if they are all the same."""
-    return values[0] + sum(value - values[0] for value in values) / len(values)
+def mean_of(values: Floats) -> Floats:
+    """Average over the imputations, exactly where they all agree."""
+    return np.asarray(values[0] + (values - values[0]).mean(axis=0))
 
 
-def between(estimates: Sequence[float]) -> float:
-    """(1 + 1/M)B: what not knowing the missing values adds to the variance."""
-    mean, count = mean_of(estimates), len(estimates)
-    return (1 + 1 / count) * sum((each - mean) ** 2 for each in estimates) / (count - 1)
+def between(estimates: Floats) -> Floats:
+    """Give (1 + 1/M)B: what not knowing the missing values adds to the variance."""
+    return np.asarray((1 + 1 / len(estimates)) * (estimates - estimates[0]).var(axis=0, ddof=1))
 
 
-def standard_error(estimates: Sequence[float], errors: Sequence[float]) -> float:
-    return sqrt(mean_of([se * se for se in errors]) + between(estimates))
+def standard_error(estimates: Floats, errors: Floats) -> Floats:
+    return np.sqrt(mean_of(errors**2) + between(estimates))
 
 
-def _freedom(within: float, added: float, count: int) -> float:
-    return (count - 1) * (1 + within / added) ** 2 if added > 1e-12 * within else inf
+def _freedom(within: Floats | float, added: Floats, count: int) -> Floats:
+    return np.where(
+        added > 1e-12 * within, (count - 1) * (1 + within / np.maximum(added, 1e-150)) ** 2, inf
+    )
 
 
-def interval(estimates: Sequence[float], intervals: Sequence[Interval], alpha: float) -> Interval:
-    """Each arm takes the place of the standard error, so that a skewed interval stays skewed."""
-    mean, added = mean_of(estimates), sqrt(between(estimates)) * quantile(alpha)
+def interval(estimates: Floats, lower: Floats, upper: Floats, alpha: float) -> Interval:
+    """Pool each arm in place of the standard error, so that a skewed interval stays skewed."""
+    mean, added = mean_of(estimates), between(estimates) * quantile(alpha) ** 2
 
-    def arm(side: int) -> float:
-        squares = [(limits[side] - e) ** 2 for e, limits in zip(estimates, intervals, strict=True)]
-        within = sum(squares) / len(squares)
-        widening = quantile(alpha, _freedom(within, added**2, len(squares))) / quantile(alpha)
-        return hypot(sqrt(within), added) * widening
+    def arm(limits: Floats) -> Floats:
+        within = ((limits - estimates) ** 2).mean(axis=0)
+        widening = quantile(alpha, _freedom(within, added, len(limits))) / quantile(alpha)
+        return np.asarray(np.sqrt(within + added) * widening)
 
-    return mean - arm(0), mean + arm(1)
+    return mean - arm(lower), mean + arm(upper)
 
 
 def p_value(p_values: Sequence[float]) -> float:
-    """Pooled as normal deviates (Licht 2010)."""
+    """Pool p-values as normal deviates (Licht 2010)."""
     if min(p_values) == max(p_values):
         return p_values[0]
-    deviates = scipy.special.ndtri(np.clip(p_values, 1e-300, 1 - 1e-9)).tolist()
+    deviates = scipy.special.ndtri(np.clip(p_values, 1e-300, 1 - 1e-9))
     added = between(deviates)
-    freedom = min(_freedom(1, added, len(deviates)), 1e9)
-    return float(scipy.special.stdtr(freedom, mean_of(deviates) / sqrt(1 + added)))
+    freedom = np.minimum(_freedom(1, added, len(deviates)), 1e9)
+    return float(scipy.special.stdtr(freedom, mean_of(deviates) / np.sqrt(1 + added)))

@@ -37,7 +37,7 @@ class RandomEffects:
         Each is linearised about its shrunken value, so that neither a count of zero nor a weight
         that rises with the count biases the mean.
         """
-        events, expected, trials = np.array(tallies).reshape(-1, 3).T
+        events, expected, trials = np.array(tallies, np.float64).reshape(-1, 3).T
         if not events.any():
             raise NotEstimable(Why.NO_EVENTS)
         logs = np.full(len(events), np.log(events.sum() / expected.sum()))

@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from reporter.stats.design import UnitTerms
+from reporter.stats.estimate import Estimate
 from reporter.stats.lazy import lazy
 from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats
@@ -20,15 +21,20 @@ class Part(NamedTuple):
     terms: UnitTerms
 
 
+def parts_of(estimate: Estimate, weights: Floats) -> list[Part]:
+    terms = estimate.design.unit_terms(estimate.influence)
+    return list(map(Part, estimate.value.tolist(), weights.tolist(), terms))
+
+
 class RelatedCells:
     def __init__(self, parts: Sequence[Part], freedom: float) -> None:
-        """`freedom` is that of a variance in the whole cohort."""
+        """Take the cells, and the degrees of freedom of a variance in the whole cohort."""
         self._parts, self._freedom = parts, freedom
         self._weights = np.array([part.weight for part in parts])
 
     @lazy
     def _terms(self) -> "scipy.sparse.csr_array":
-        """A line for each unit, and a column for each cell."""
+        """The terms as (units, cells)."""
         each = [part.terms for part in self._parts]
         terms = np.concatenate([own.terms for own in each])
         named = [own.units for own in each if own.units is not None]
@@ -41,14 +47,14 @@ class RelatedCells:
         return np.asarray((self._terms.T @ self._terms).toarray())
 
     def widening(self, errors: Floats) -> float:
-        """Of a sum's standard error, beside that of independent terms with these `errors`."""
+        """Divide a sum's standard error by that of independent terms with these `errors`."""
         own = np.sqrt(np.diag(self.covariance))
         scaled = np.divide(errors, own, out=np.zeros(len(own)), where=own > 0)
         independent = float(errors[own > 0] @ errors[own > 0])
         return float(scaled @ self.covariance @ scaled / independent) ** 0.5 if independent else 1.0
 
     def differ_p(self) -> float:
-        """Pearson's statistic with the second-order correction of Rao and Scott (1984)."""
+        """Test by Pearson's statistic, with the second-order correction of Rao and Scott (1984)."""
         weights, estimates = self._weights, np.array([part.estimate for part in self._parts])
         shares = weights / weights.sum()
         statistic = float(weights @ (estimates - shares @ estimates) ** 2)

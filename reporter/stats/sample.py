@@ -4,79 +4,90 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reporter.stats.branching import alike, require
 from reporter.stats.censoring.interface import Censoring
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.design import Design
 from reporter.stats.estimate import Estimate, mean
 from reporter.stats.intervals import Limits, proportion
 from reporter.stats.lazy import lazy
-from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.vectors import Flags, Floats, Integers, stable_order
+from reporter.stats.partition import Partition, Selection
+from reporter.stats.reasons import Why
+from reporter.stats.vectors import Flags, Floats, Integers, Numbers
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sample:
-    """A 0/1 target, with `censoring` if rows can be lost; or a rate with its `exposure`."""
+    """A family of cells: 0/1 responses, with `censoring` if rows can be lost; or rates with their
+    `exposure`. Weights and pseudo-values are by row, and all else is by cell."""
 
     response: Floats
     design: Design
     exposure: Floats | None = None
     censoring: Censoring | None = None
 
-    def __len__(self) -> int:
-        return len(self.response)
+    @property
+    def cells(self) -> Partition:
+        return self.design.cells
 
-    def take(self, rows: Integers) -> "Sample":
-        """Some rows, in their order. Censoring is estimated again among them."""
-        design = self.design.take(rows)
+    @property
+    def sizes(self) -> Integers:
+        return self.design.cells.sizes
+
+    def take(self, chosen: Selection) -> "Sample":
+        """Make other cells of some rows. Censoring is estimated again within each."""
+        design = self.design.take(chosen)
         return Sample(
-            self.response.take(rows),
+            self.response.take(chosen.rows),
             design,
-            None if self.exposure is None else self.exposure.take(rows),
-            self.censoring and self.censoring.take(rows, design),
+            None if self.exposure is None else self.exposure.take(chosen.rows),
+            self.censoring and self.censoring.take(chosen.rows, design),
         )
+
+    def only(self, cells: Integers) -> "Sample":
+        """Keep the cells that are numbered."""
+        return self if self.cells.is_all(cells) else self.take(self.cells.select(cells))
 
     @property
     def unstratified(self) -> "Sample":
-        """The same rows in order of time, under one Kaplan-Meier estimate of censoring."""
+        """The same cells in order of time, each under one Kaplan-Meier estimate of censoring."""
         assert self.censoring is not None
-        if isinstance(self.censoring, KaplanMeier) and len(self.censoring.planned_strata()) == 1:
+        if isinstance(self.censoring, KaplanMeier) and self.censoring.stratum is None:
             return self
         order = self._time_order  # only this is kept: the rest would take six times the room
-        design, follow_up = self.design.take(order), self.censoring.follow_up.take(order)
-        return Sample(
-            self.response.take(order), design, censoring=KaplanMeier.of(follow_up, design)
-        )
+        design = self.design.take(self.cells.reordered(order))
+        censoring = KaplanMeier(self.censoring.follow_up.take(order), design)
+        return Sample(self.response.take(order), design, censoring=censoring)
 
     @lazy
     def _time_order(self) -> Integers:
         assert self.censoring is not None
-        return stable_order(self.censoring.follow_up.keys)
-
-    @lazy
-    def in_strata(self) -> tuple["Sample | None", Integers | None]:
-        """The same rows under Kaplan-Meier estimates of censoring, and their order, if not so."""
-        assert self.censoring is not None
-        censoring, order = self.censoring.in_strata()
-        if order is None:
-            return None, None
-        return Sample(self.response.take(order), censoring.design, censoring=censoring), order
+        return self.cells.order_by(self.censoring.follow_up.keys)
 
     def require_cases(self) -> None:
-        if not len(self):
-            raise NotEstimable(Why.NO_CASES)
+        if not self.cells.is_full:
+            require(self.sizes > 0, Why.NO_CASES)
 
     @lazy
-    def lost(self) -> int:
-        return int(np.count_nonzero(self.censoring.follow_up.lost)) if self.censoring else 0
+    def events(self) -> Integers:
+        """The number of events; for amounts, of outcomes other than zero."""
+        return self.cells.count_nonzero(self.response)
 
     @lazy
-    def is_reweighted(self) -> bool:
-        """For censoring."""
-        return self.censoring is not None and self.censoring.reweights
+    def lost(self) -> Integers:
+        return self.censoring.losses if self.censoring else 0 * self.sizes
 
     @lazy
-    def total_exposure(self) -> float:
+    def _reweighting(self) -> Censoring | None:
+        """The model of censoring, unless it leaves every cell's weights as they are."""
+        return self.censoring if self.censoring and self.censoring.reweights.any() else None
+
+    @property
+    def is_reweighted(self) -> Flags:
+        return self.censoring.reweights if self.censoring else self.sizes < 0
+
+    @lazy
+    def total_exposure(self) -> Floats:
         return self.design.total(self.exposure)
 
     @property
@@ -87,108 +98,125 @@ class Sample:
     def prior_weight(self) -> Floats | None:
         """Weights for what is known of every row, such as its prediction."""
         self.require_cases()
+        own = self.design.weights
         if self.exposure is None:
-            return self.design.weights
-        weight = (
-            self.exposure if self.design.weights is None else self.exposure * self.design.weights
-        )
-        return weight / float(weight.mean())
+            return own
+        weight = self.exposure if own is None else self.exposure * own
+        return np.asarray(weight / self.cells.repeat(self.cells.mean(weight)))
 
     @lazy
     def weight(self) -> Floats | None:
         """Weights for what depends on the outcome. They average one; None means all are one."""
-        return (
-            self.censoring.weights() if self.censoring and self.is_reweighted else self.prior_weight
-        )
+        self.require_cases()
+        return self._reweighting.weights() if self._reweighting else self.prior_weight
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.weight is None else values * self.weight
 
-    def estimate(self, value: float, contribution: Floats) -> Estimate:
+    def estimate(self, value: Floats, contribution: Floats) -> Estimate:
         """Complete a statistic's influence at fixed weights with that of estimating them."""
-        if self.censoring and self.is_reweighted:
-            self.censoring.add_influence(contribution, contribution)
+        if self._reweighting:
+            contribution += self._reweighting.influence(contribution)
         return Estimate.of(value, contribution, self.design)
 
     def prior_mean(self, values: Floats) -> Estimate:
-        """The mean of something that is known of every row."""
+        """Estimate the mean of something that is known of every row."""
         return mean(values, self.prior_weight, self.design)
 
     def mean(self, values: Floats) -> Estimate:
-        """The mean of something that depends on the outcome."""
+        """Estimate the mean of something that depends on the outcome."""
         plain = mean(values, self.weight, self.design)
-        return self.estimate(plain.value, plain.influence()) if self.is_reweighted else plain
+        return self.estimate(plain.value, plain.influence()) if self._reweighting else plain
+
+    def dispersion(self, fitted: Numbers) -> Floats:
+        """Give the variance of the amount about `fitted` rates, for each unit of exposure."""
+        error = (self.response - fitted) * (1 if self.exposure is None else self.exposure)
+        return self.design.total(error * error) / self.total_exposure
 
     @lazy
-    def is_constant(self) -> bool:
-        """Whether every known response is the same."""
-        if self.weight is not None and self.lost:
-            events = self.response.sum()
-            could_be_all = events >= len(self) - self.lost
-            return bool(not events or (could_be_all and events == np.count_nonzero(self.weight)))
-        return bool(self.response.min() == self.response.max())
-
-    @lazy
-    def mean_response(self) -> float:
+    def mean_response(self) -> Floats:
         """The value of `observed`, without the cost of its influence."""
-        total = self.response.sum() if self.weight is None else self.response.dot(self.weight)
-        return float(total) / len(self)
+        return self.cells.mean(self.response, self.weight)
 
     @lazy
     def observed(self) -> Estimate:
-        if self.is_constant:  # exactly, where a sum of weights would be a rounding error off
-            return Estimate(float(self.response.max()))
-        return self.mean(self.response)
+        """The mean response. It is exact where all the known ones are the same."""
+        cells, weight = self.cells, self.weight
+        largest = cells.max(self.response)
+        if weight is None or not self.censoring:
+            is_constant = cells.min(self.response) == largest
+        else:
+            is_constant = (self.events == 0) | (self.events == cells.count_nonzero(weight))
+        if is_constant.all():
+            return Estimate(largest, self.design)
+        risk = self.mean(self.response)
+        if is_constant.any():
+            return risk.mapped(np.where(is_constant, largest, risk.value), ~is_constant)
+        return risk
 
     @lazy
-    def effective_size(self) -> float:
+    def effective_size(self) -> Floats:
         """The number of fully observed, independent rows that would be as informative."""
         risk = self.observed
-        if risk.se:
-            return self.design.effective_size(risk.value, risk.se)
-        # With nothing to go by, count only those who were followed all the way.
-        return self.design.least_effective_size / self.largest_censoring_weight
+        # With no variance to go by, count only those who were followed all the way.
+        least = self.design.least_effective_size / self.largest_censoring_weight
+        return np.where(risk.se > 0, self.design.effective_size(risk.value, risk.se), least)
 
-    def risk_limits(self, variance_share: float = 1) -> Limits:
-        """For `observed`, if only a share of its variance counts."""
-        size = self.effective_size / variance_share
-        if self.weight is None:
-            return proportion(self.observed.value, size)
-        # One more event might have come at any time; one more case without is followed to the end.
-        latest, own = self.largest_censoring_weight, self.design.weights
-        weights = np.array([(1 + latest) / 2, latest])
-        if own is not None:
-            sides = (own[self.response > 0], own[self.response == 0])
-            weights *= [each.dot(each) / each.sum() if len(each) else own.max() for each in sides]
-        with_event, without = np.maximum(weights * self.effective_size / len(self), 1).tolist()
-        return proportion(self.observed.value, size, (with_event, without))
+    def risk_limits(self, variance_share: Numbers = 1) -> Limits:
+        """Give the limits of `observed`, if only a share of its variance counts."""
+        return proportion(self.observed.value, self.effective_size / variance_share, self._one_case)
 
     @lazy
-    def largest_censoring_weight(self) -> float:
-        if self.weight is None or not self.is_reweighted:
-            return 1.0
+    def _one_case(self) -> tuple[Numbers, Numbers]:
+        """What one more case would weigh in effective rows, with the event and without."""
+        if self.weight is None:
+            return 1, 1
+        # One more event might have come at any time; one more case without is followed to the end.
+        cells, latest, own = self.cells, self.largest_censoring_weight, self.design.weights
+        weights = np.array([(1 + latest) / 2, latest])
+        if own is None:
+            weights *= self.is_reweighted
+        else:
+            sides = own * [self.response > 0, self.response == 0]
+            totals = cells.sum(sides)
+            weights *= np.where(totals > 0, cells.dot(sides, own) / totals, cells.max(own))
+        with_event, without = np.maximum(weights * self.effective_size / self.sizes, 1)
+        return with_event, without
+
+    @lazy
+    def largest_censoring_weight(self) -> Floats:
+        if self.weight is None or not self._reweighting:
+            return np.ones(self.cells.count)
         own = self.design.weights
-        return float((self.weight if own is None else self.weight / own).max())
+        return self.cells.max(self.weight if own is None else self.weight / own)
 
     @lazy
     def pseudo_values(self) -> Floats:
-        if self.censoring and self.is_reweighted:
-            return self.censoring.pseudo_values(self.response)
-        return self.response
+        return (
+            self._reweighting.pseudo_values(self.response) if self._reweighting else self.response
+        )
 
     def share_with_event(self, chosen: Flags) -> Estimate:
-        """The share of all rows that are `chosen` and have the event, with G from those chosen."""
-        if (count := np.count_nonzero(chosen)) in (0, len(self)):
-            return self.observed if count else Estimate(0.0)
+        """Estimate the share of all rows that are `chosen` and have the event.
+
+        Censoring is estimated among those chosen.
+        """
+        cells = self.cells
+        count = cells.count_nonzero(chosen)
+        if alike(count == 0):
+            return Estimate(np.zeros(cells.count), self.design)
+        if alike(count == self.sizes):
+            return self.observed
         if self.censoring is None:
             return self.mean(self.response * chosen)
-        rows = np.flatnonzero(chosen)
-        risk, weights = self.take(rows).observed, self.design.weights
-        own = 1.0 if weights is None else weights.take(rows)
-        size = float(np.mean(own))
-        value = risk.value * size * len(rows) / len(self)
-        influence = np.zeros(len(self))
-        influence[rows] = risk.value * own + (risk.influence() * size if risk.terms else 0)
+        weights, among = self.design.weights, cells.where(chosen)
+        risk, influence = self.take(among).observed, np.zeros(cells.rows)
         if weights is None:
+            value = risk.value * count / self.sizes
+            influence[among.rows] = risk.influence() + among.cells.repeat(risk.value)
             return Estimate.of(value, influence, self.design, -value)
-        return Estimate.of(value, influence - value * weights, self.design)
+        own, repeat = weights.take(among.rows), among.cells.repeat
+        mean_weight = among.cells.mean(own)
+        value = risk.value * mean_weight * count / self.sizes
+        influence[among.rows] = risk.influence() * repeat(mean_weight) + repeat(risk.value) * own
+        return Estimate.of(value, influence - cells.repeat(value) * weights, self.design)

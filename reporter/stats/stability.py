@@ -57,15 +57,3 @@ def monotonicity_p(moves: Integers, began: Integers) -> Floats:
 def size_of_normal_test(count: int, level: float) -> float:
     """How often it rejects a true mean of zero, given so many normal values."""
     return float(scipy.special.stdtr(count - 1, scipy.special.ndtri(level)))
-
-
-def mean_above_zero_p(values: Floats, freedom: float = np.inf) -> float:
-    """One-sided: the normal test of the Basel Committee (2005), or a t-test."""
-    if len(values) < 2:
-        raise NotEstimable(Why.FEW_VALUES)
-    if not (spread := float(values.std(ddof=1))) > 1e-12 * float(np.abs(values).max()):
-        raise NotEstimable(Why.SAME_RESIDUALS)
-    statistic = sqrt(len(values)) * float(values.mean()) / spread
-    if freedom == np.inf:
-        return float(scipy.special.ndtr(-statistic))
-    return float(scipy.special.stdtr(freedom, -statistic))

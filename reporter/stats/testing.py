@@ -6,14 +6,27 @@ from typing import TypeVar
 import numpy as np
 import scipy
 
-from reporter.stats.vectors import Floats
+from reporter.stats.branching import require
+from reporter.stats.partition import Partition
+from reporter.stats.reasons import Why
+from reporter.stats.vectors import Floats, Numbers
 
 _Part = TypeVar("_Part")
 
 
-def jeffreys_p(cases: int, events: int, predicted: float) -> float:
-    """One-sided: small when more events happened than the prediction allows (ECB 2019, 2.5.3.1)."""
-    return float(scipy.special.betainc(events + 0.5, cases - events + 0.5, predicted))
+def jeffreys_p(cases: Numbers, events: Numbers, predicted: Numbers) -> Floats:
+    """Test, one-sided, for more events than were predicted (ECB 2019, section 2.5.3.1)."""
+    return np.asarray(scipy.special.betainc(events + 0.5, cases - events + 0.5, predicted))
+
+
+def mean_above_zero_p(values: Floats, cells: Partition, freedom: Numbers = np.inf) -> Floats:
+    """Test, one-sided, each cell's mean: by the Basel Committee's (2005) normal test, or by t."""
+    require(cells.sizes > 1, Why.FEW_VALUES)
+    mean = cells.mean(values)
+    centred = values - cells.repeat(mean)
+    deviation = np.sqrt(cells.dot(centred, centred) / (cells.sizes - 1))
+    require(deviation > 1e-12 * cells.max(np.abs(values)), Why.SAME_RESIDUALS)
+    return np.asarray(scipy.special.stdtr(freedom, -np.sqrt(cells.sizes) * mean / deviation))
 
 
 def adjust(p_values: Floats, method: str) -> Floats:

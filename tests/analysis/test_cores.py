@@ -1,8 +1,10 @@
 import os
 import signal
+import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from reporter.analysis import cores
@@ -19,7 +21,7 @@ def forks(request, monkeypatch):
 def test_results_come_in_order_and_workers_share_out_nothing_further(forks):
     shares = []
     tasks = [lambda n=n: (n * n, cores.free_cores()) for n in range(50)]
-    assert cores.side_by_side(tasks, 3, shares.append) == [(n * n, 1) for n in range(50)]
+    assert list(cores.side_by_side(tasks, 3, shares.append)) == [(n * n, 1) for n in range(50)]
     assert shares == sorted(shares) and shares[-1] == 1
 
 
@@ -33,7 +35,7 @@ def _once_the_other_has_begun(flag, then):
 
 def test_another_workers_error_reaches_the_caller(forks, tmp_path):
     with pytest.raises(ZeroDivisionError):
-        cores.side_by_side(_once_the_other_has_begun(tmp_path / "flag", lambda: 1 / 0), 2)
+        list(cores.side_by_side(_once_the_other_has_begun(tmp_path / "flag", lambda: 1 / 0), 2))
 
 
 @FORKS
@@ -41,4 +43,23 @@ def test_a_fork_that_the_system_kills_is_reported_as_lack_of_memory(monkeypatch,
     monkeypatch.setattr(cores, "can_fork", lambda: True)
     tasks = _once_the_other_has_begun(tmp_path / "x", lambda: os.kill(os.getpid(), signal.SIGKILL))
     with pytest.raises(MemoryError):
-        cores.side_by_side(tasks, 2)
+        list(cores.side_by_side(tasks, 2))
+
+
+_WAITING = """
+import os, time
+from reporter.analysis import cores
+list(cores.side_by_side([lambda: os.write(1, b"%d\\n" % os.getpid()) and time.sleep(60)] * 2, 2))
+"""
+
+
+@FORKS
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL, signal.SIGINT])
+def test_no_worker_outlives_its_parent(ending):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", _WAITING], **pipes) as parent:
+        workers = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
+        parent.send_signal(ending)
+        # The pipe closes only when the last process that holds it has gone.
+        assert parent.communicate(timeout=20)[0] == b""
+    assert parent.pid not in {worker.pid for worker in workers}

@@ -10,6 +10,7 @@ from reporter.analysis.criterion_parts import check_criteria
 from reporter.errors import InputError
 from reporter.results.key import Key
 from reporter.spec.model import Spec
+from reporter.stats.reasons import Why
 
 COX = {"censoring": {"cox": ["x", "g"]}}
 KINDS = [
@@ -193,7 +194,7 @@ def test_a_threshold_and_the_ranking_by_hand():
     assert row(found, "average_precision").estimate == pytest.approx(
         (1 + 2 / 3 + 3 / 4 + 4 / 6) / 4
     )
-    assert row(findings_of("binary", cohort), "ks").reason == "Not part of the plan"
+    assert row(findings_of("binary", cohort), "ks").why.code is Why.NOT_PLANNED
 
 
 @pytest.mark.parametrize("metric", ["ks", "average_precision"])

@@ -5,8 +5,10 @@ from scipy import integrate, stats
 from reporter.stats import heterogeneity, intervals, scoring, testing
 from reporter.stats.censoring import adequacy
 from reporter.stats.censoring.follow_up import FollowUp
+from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.design import Design
 from reporter.stats.estimate import mean
+from reporter.stats.partition import Partition
 
 
 @pytest.mark.parametrize(("events", "n"), [(0, 20), (5, 100), (7, 7)])
@@ -18,7 +20,7 @@ def test_the_exact_interval(events, n):
 def test_symmetric_data_get_the_t_interval():
     values = np.array([1.0, 2, 3, 4, 5])
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    spread = mean(values, None, Design(5)).spread
+    spread = mean(values, None, Design.of(5)).spread
     assert intervals.skew_corrected(3, spread).at(0.05) == pytest.approx(tuple(expected))
 
 
@@ -56,16 +58,16 @@ def test_deviance_is_the_quasi_likelihood_integral(loss, power):
 
 def test_supported_horizon():
     time, censored = np.arange(1.0, 11), np.arange(10) < 6
-    assert adequacy.supported_horizon(time, censored, 3, 100) == 8  # 8, 9 and 10 remain
-    assert adequacy.supported_horizon(time, censored, 3, 1.9) == 5  # then 1/G reaches 10/5
+    given = FollowUp.of(time, 1 - censored, 20), Partition([10]), Partition([10]), 3
+    assert adequacy.supported_horizon(*given, 100) == 8  # 8, 9 and 10 remain
+    assert adequacy.supported_horizon(*given, 1.9) == 5  # then 1/G reaches 10/5
 
 
 def test_expected_losses_on_a_tie():
     # The event on day 1 leaves first: one of three is lost that day, then one of two.
     lost = np.array([False, True, True, False])
-    expected = adequacy.expected_losses(
-        FollowUp.of(np.array([1.0, 1, 2, 3]), 1 - lost, 5).keys, lost
-    )
+    follow_up = FollowUp.of(np.array([1.0, 1, 2, 3]), 1 - lost, 5)
+    expected = KaplanMeier(follow_up, Design.of(4)).expected_losses()
     assert expected == pytest.approx([0, 1 / 3, 5 / 6, 5 / 6])
 
 

@@ -11,9 +11,9 @@ from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.concordance import c_index
 from reporter.stats.design import Design
 from reporter.stats.dominance import Cases, later_and_lower
-from reporter.stats.ranking import Ranks
+from reporter.stats.partition import Partition
+from reporter.stats.ranks import Ranks
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import sums_before
 
 HORIZON = 5
 
@@ -33,9 +33,7 @@ class Textbook:
         self.competing = (self.status == 2) & (self.time <= HORIZON)
         self.v = rng.uniform(0.2, 4, 60) if is_weighted else np.ones(60)
         design = Design.of(60, self.v, None)
-        censoring = KaplanMeier.of(
-            FollowUp.of(self.time, self.status, HORIZON), design, self.stratum
-        )
+        censoring = KaplanMeier(FollowUp.of(self.time, self.status, HORIZON), design, self.stratum)
         self.sample = Sample(self.y, design, censoring=censoring)
 
     def uncensored_before(self, v, time, stratum):
@@ -95,7 +93,7 @@ def fast(name, t):
         "brier": lambda: sample.mean((t.y - t.p) ** 2),
         "ratio": lambda: sample.observed / sample.prior_mean(t.p),
         "true_positive": lambda: sample.share_with_event(t.p >= 0.4),
-        "auc": lambda: sample.estimate(*ranking.area(ranks, *masses)),
+        "auc": lambda: sample.estimate(*ranking.area(ranks, *masses, sample.cells)),
         "c_index": lambda: c_index(sample, t.competing, ranks),
     }[name]()
 
@@ -124,7 +122,7 @@ def test_pseudo_values_when_one_row_outlasts_the_last_loss():
     # Event, loss, event at the horizon: F is 1, and without each row it is 1, 1 and 1/2.
     follow_up = FollowUp.of(np.array([1.0, 2, HORIZON]), np.array([1, 0, 1]), HORIZON)
     sample = Sample(
-        np.array([1.0, 0, 1]), Design(3), censoring=KaplanMeier.of(follow_up, Design(3))
+        np.array([1.0, 0, 1]), Design.of(3), censoring=KaplanMeier(follow_up, Design.of(3))
     )
     assert sample.pseudo_values == pytest.approx([1, 1, 2])
 
@@ -150,6 +148,6 @@ def test_dominance_sums_match_every_pair(n, distinct, is_weighted, in_bands, mon
 @pytest.mark.parametrize("scale", [0, 1e-120, 1, 1e100])
 def test_long_running_sums_are_as_precise_as_floats_allow(scale):
     values = np.random.default_rng(0).standard_cauchy(50_000) * scale
-    sums, size = sums_before(values), np.abs(values).sum()
+    sums, size = np.append(0, Partition([len(values)]).running_sum(values)), np.abs(values).sum()
     for end in (0, 1, 777, 50_000):
         assert abs(sums[end] - fsum(values[:end])) <= 1e-12 * size

@@ -15,8 +15,9 @@ def unused_design(evidence: Evidence, _: str | None) -> Raised | None:
 @rule("cohort")
 def few_clusters(evidence: Evidence, _: str | None) -> Raised | None:
     design = evidence.rows.design
-    if design.clusters is None or design.cluster_count >= _FEW_CLUSTERS:
+    count = design.cluster_count.item()
+    if design.clusters is None or count >= _FEW_CLUSTERS:
         return None
-    if design.cluster_count == 1:
+    if count == 1:
         return Raised({"clusters": 1}, major=True)
-    return Raised({}, major=True, from_rows={"clusters": design.units})
+    return Raised({}, major=True, from_rows={"clusters": design.units.rows})

@@ -9,8 +9,9 @@ from reporter.analysis.metrics.definition import (
     untimed_risk,
 )
 from reporter.results.metric import Discloses, Role
-from reporter.stats import stability, testing
+from reporter.stats import testing
 from reporter.stats.reasons import NotEstimable, Why
+from reporter.stats.vectors import Floats
 
 
 @metric(
@@ -26,10 +27,10 @@ from reporter.stats.reasons import NotEstimable, Why
     scope=Scope.GROUPS_AND_BINS,
     needs_an_event=True,
 )
-def jeffreys_p(forecast: Forecast) -> float:
+def jeffreys_p(forecast: Forecast) -> Floats:
     if not forecast.cell.cohort.sample.design.is_simple:
         raise NotEstimable(Why.NOT_BINOMIAL)
-    return testing.jeffreys_p(len(forecast.sample), forecast.cell.events, forecast.mean_prediction)
+    return testing.jeffreys_p(forecast.sample.sizes, forecast.cell.events, forecast.mean_prediction)
 
 
 @metric(
@@ -46,9 +47,11 @@ def jeffreys_p(forecast: Forecast) -> float:
     unit="p_value",
     scope=Scope.GROUPS_AND_BINS,
 )
-def t_test_p(forecast: Forecast) -> float:
+def t_test_p(forecast: Forecast) -> Floats:
     sample = forecast.sample
     sample.require_cases()
     if not forecast.cell.cohort.sample.design.is_simple:
         raise NotEstimable(Why.NOT_INDEPENDENT)
-    return stability.mean_above_zero_p(sample.response - forecast.predictions, len(sample) - 1)
+    return testing.mean_above_zero_p(
+        sample.response - forecast.predictions, sample.cells, sample.sizes - 1.0
+    )

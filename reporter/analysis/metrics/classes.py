@@ -1,5 +1,6 @@
 """Scores over all the classes of an outcome together."""
 
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import REFERENCE
-from reporter.stats.reasons import NotEstimable, Why
+from reporter.stats.branching import require
+from reporter.stats.partition import Selection
+from reporter.stats.reasons import Why
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import Floats, Integers
+from reporter.stats.vectors import Floats
 
 
 class Classes(NamedTuple):
@@ -21,14 +24,16 @@ class Classes(NamedTuple):
     sample: Sample
     squares: Floats  # summed over the classes
 
-    def take(self, rows: Integers) -> "Classes":
-        return Classes(self.sample.take(rows), self.squares.take(rows))
+    def take(self, chosen: Selection) -> "Classes":
+        return Classes(self.sample.take(chosen), self.squares.take(chosen.rows))
 
 
 def classes_by_model(rows: AnalysedRows) -> dict[str, Classes]:
     spec, found = rows.spec, {}
-    has_reference = all(spec.reference_for(target) is not None for target in spec.targets)
-    for name in [*(m for m in spec.models if m not in spec.scores), *[REFERENCE] * has_reference]:
+    names = [model for model in spec.models if model not in spec.scores]
+    if all(spec.reference_for(target) is not None for target in spec.targets):
+        names.append(REFERENCE)
+    for name in names:
         own, squares = np.zeros((2, len(rows)))
         for status, target in enumerate(spec.targets, 1):
             constant = spec.reference_for(target) if name == REFERENCE else None
@@ -39,37 +44,35 @@ def classes_by_model(rows: AnalysedRows) -> dict[str, Classes]:
     return found
 
 
-_LOSS = {
-    "of": "classes",
-    "applies": lambda spec: spec.outcome.is_exhaustive,
-    "discloses": Discloses.PATTERN,
-    "roles": (Role.OVER_CLASSES,),
-    "ideal": "lower",
-    "paired": True,
-    "baselines": (REFERENCE,),
-}
+_loss = partial(
+    metric,
+    of="classes",
+    applies=lambda spec: spec.outcome.is_exhaustive,
+    discloses=Discloses.PATTERN,
+    roles=(Role.OVER_CLASSES,),
+    ideal="lower",
+    paired=True,
+    baselines=(REFERENCE,),
+)
 
 
-@metric(
+@_loss(
     "Brier score over classes",
     "The sum of the classes' Brier scores. Skew-corrected interval.",
     source="Brier 1950",
     bounds=(0, 2),
-    **_LOSS,
 )
 def multiclass_brier(classes: Classes) -> Value:
     classes.sample.require_cases()
     return skewed(classes.sample.mean(classes.squares - 2 * classes.sample.response + 1))
 
 
-@metric(
+@_loss(
     "Log loss over classes",
     "The mean of −log p, for the class that each case is in. Skew-corrected interval.",
     bounds=(0, inf),
-    **_LOSS,
 )
 def multiclass_log_loss(classes: Classes) -> Value:
     classes.sample.require_cases()
-    if not classes.sample.response.all():
-        raise NotEstimable(Why.IMPOSSIBLE_OUTCOME)
+    require(classes.sample.cells.min(classes.sample.response) > 0, Why.IMPOSSIBLE_OUTCOME)
     return skewed(classes.sample.mean(-np.log(classes.sample.response)))

@@ -1,42 +1,43 @@
 """Counts."""
 
+from functools import partial
+
 import numpy as np
 
 from reporter.analysis.cells import Cell, Forecast
 from reporter.analysis.metrics.definition import Scope, always, metric, numeric, probability
 from reporter.analysis.rows import AnalysedRows
 from reporter.results.metric import Discloses, Role
+from reporter.stats.vectors import Floats, Integers
 
-_OF_EVERY_CELL = {"of": "cell", "scope": Scope.GROUPS_AND_BINS}
+_of_every_cell = partial(metric, of="cell", scope=Scope.GROUPS_AND_BINS)
 
 
-@metric(
+@_of_every_cell(
     "{cases}",
     "Rows analysed.",
     applies=always,
     discloses=Discloses.SIZE,
     roles=(Role.SIZE, Role.COUNTS),
     unit="count",
-    **_OF_EVERY_CELL,
 )
-def n(cell: Cell) -> float:
-    return len(cell.sample)
+def n(cell: Cell) -> Integers:
+    return cell.sample.sizes
 
 
-@metric(
+@_of_every_cell(
     "Clusters",
     "Clusters that have a row here.",
     applies=lambda spec: bool(spec.design.cluster),
     discloses=Discloses.OWN_COUNT,
     roles=(Role.CLUSTERS, Role.COUNTS),
     unit="count",
-    **_OF_EVERY_CELL,
 )
-def clusters(cell: Cell) -> float:
+def clusters(cell: Cell) -> Integers:
     return cell.sample.design.cluster_count
 
 
-@metric(
+@_of_every_cell(
     "Weighted size",
     "The sum of the sampling weights, scaled so that the whole cohort's is its number of rows.",
     applies=lambda spec: bool(spec.design.weight) and spec.is_probability,
@@ -45,13 +46,12 @@ def clusters(cell: Cell) -> float:
     unit="exposure",
     is_exact=True,
     can_be_judged=False,
-    **_OF_EVERY_CELL,
 )
-def weighted_n(cell: Cell) -> float:
+def weighted_n(cell: Cell) -> Floats:
     return cell.sample.design.total()
 
 
-@metric(
+@_of_every_cell(
     "Events",
     "Cases seen to have the event.",
     particulars=(("timed", "It must come first, and by the horizon."),),
@@ -59,13 +59,12 @@ def weighted_n(cell: Cell) -> float:
     discloses=Discloses.TOTALS,
     roles=(Role.EVENTS, Role.COUNTS),
     unit="count",
-    **_OF_EVERY_CELL,
 )
-def events(cell: Cell) -> float:
+def events(cell: Cell) -> Integers:
     return cell.events
 
 
-@metric(
+@_of_every_cell(
     "Exposure",
     "Σe, the summed exposure. Without an exposure column, e is 1 for each row.",
     applies=lambda spec: numeric(spec) or bool(spec.outcome.stake_column),
@@ -73,22 +72,20 @@ def events(cell: Cell) -> float:
     roles=(Role.EXPOSURE,),
     unit="exposure",
     is_exact=True,
-    **_OF_EVERY_CELL,
 )
-def exposure(cell: Cell) -> float:
+def exposure(cell: Cell) -> Floats:
     return cell.sample.design.gross(cell.sample.exposure if cell.stake is None else cell.stake)
 
 
-@metric(
+@_of_every_cell(
     "Non-zero outcomes",
     "Rows whose outcome is not zero.",
     applies=numeric,
     discloses=Discloses.TOTALS,
     roles=(Role.EVENTS, Role.OUTCOME_TOTALS),
     unit="count",
-    **_OF_EVERY_CELL,
 )
-def nonzero(cell: Cell) -> float:
+def nonzero(cell: Cell) -> Integers:
     return cell.events
 
 
@@ -103,8 +100,8 @@ def nonzero(cell: Cell) -> float:
     places=0,
     is_exact=True,
 )
-def distinct_predictions(forecast: Forecast) -> float:
-    return forecast.ranks.distinct
+def distinct_predictions(forecast: Forecast) -> Integers:
+    return forecast.ranks.distinct.sizes
 
 
 @metric(
@@ -116,8 +113,8 @@ def distinct_predictions(forecast: Forecast) -> float:
     unit="count",
     scope=Scope.COHORT,
 )
-def extreme_predictions(forecast: Forecast) -> float:
-    return int(np.count_nonzero((forecast.predictions == 0) | (forecast.predictions == 1)))
+def extreme_predictions(forecast: Forecast) -> Integers:
+    return forecast.cells.count_nonzero((forecast.predictions == 0) | (forecast.predictions == 1))
 
 
 @metric(

@@ -1,7 +1,7 @@
 """A metric is one decorated function, whose declaration says all that is true of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
@@ -9,6 +9,7 @@ from reporter.analysis.metrics.bases import BASES, Basis, BasisName
 from reporter.analysis.value import Value
 from reporter.results.metric import Catalogue, Metric
 from reporter.spec.model import Spec
+from reporter.stats.vectors import Floats, Integers
 
 
 class Scope(IntEnum):
@@ -21,7 +22,7 @@ class Scope(IntEnum):
 
 
 Applies = Callable[[Spec], bool]
-Compute = Callable[[Any], Value | float]
+Compute = Callable[[Any], Value | Floats | Integers | float]
 
 
 def always(spec: Spec) -> bool:
@@ -49,7 +50,7 @@ def numeric(spec: Spec) -> bool:
 
 
 def on_request(name: str, profile: str, kinds: Applies = probability) -> Applies:
-    """For a metric that only one profile shows, unless a criterion names it."""
+    """Apply a metric under one profile, and wherever a criterion names it."""
 
     def applies(spec: Spec) -> bool:
         is_named = any(criterion.metric == name for criterion in spec.criteria)
@@ -58,12 +59,10 @@ def on_request(name: str, profile: str, kinds: Applies = probability) -> Applies
     return applies
 
 
-@dataclass(frozen=True, kw_only=True)
-class Definition:
-    """How and where a metric is computed, and judged."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Definition(Metric):
+    """A metric, with how and where it is computed and judged. It decorates its function."""
 
-    metric: Metric
-    compute: Compute
     of: BasisName  # what its function takes
     applies: Applies
     scope: Scope = Scope.GROUPS
@@ -76,40 +75,37 @@ class Definition:
     can_be_judged: bool = True
     holds_when_sparse: Applies = never  # its interval is built for a cell with no events
     needs_an_event: bool = False  # a test of too many events, which none cannot fail
+    compute: Compute = field(default=float, repr=False)
 
-    @property
-    def name(self) -> str:
-        return self.metric.name
+    def __call__(self, compute: Compute) -> "Definition":
+        """Register the metric, under its function's name unless it has its own."""
+        name = self.name or compute.__name__
+        if name in DEFINITIONS:
+            raise ValueError(f"There is already a metric named {name!r}")
+        is_exact = self.is_exact or self.unit in ("count", "p_value")
+        DEFINITIONS[name] = replace(self, name=name, compute=compute, is_exact=is_exact)
+        return DEFINITIONS[name]
+
+    def __reduce__(self) -> tuple[Callable[[str], "Definition"], tuple[str]]:
+        return _named, (self.name,)  # another process then has the same object, not a copy
 
     @property
     def basis(self) -> Basis:
         return BASES.get(self.of, Basis())
 
 
+metric = Definition
 DEFINITIONS: dict[str, Definition] = {}
 
 
-def metric(label: str, method: str, **declared: Any) -> Callable[[Compute], Metric]:
-    """Register a metric under its function's name, with the fields of Metric and Definition."""
-    own = {f.name: declared.pop(f.name) for f in fields(Metric) if f.name in declared}
-    own.setdefault("is_exact", own.get("unit") in ("count", "p_value"))
-
-    def register(compute: Compute) -> Metric:
-        described = Metric(
-            name=own.pop("name", compute.__name__), label=label, method=method, **own
-        )
-        DEFINITIONS[described.name] = Definition(metric=described, compute=compute, **declared)
-        return described
-
-    return register
+def _named(name: str) -> Definition:
+    return DEFINITIONS[name]
 
 
 def definitions(spec: Spec, *bases: BasisName) -> list[Definition]:
-    """Those that apply to a study; if any `bases` are given, only those computed on them."""
+    """List the metrics of a study; if any `bases` are given, only those computed on them."""
     return [d for d in DEFINITIONS.values() if (not bases or d.of in bases) and d.applies(spec)]
 
 
 def catalogue(spec: Spec) -> Catalogue:
-    return Catalogue(
-        (d.metric for d in definitions(spec)), (d.metric for d in DEFINITIONS.values())
-    )
+    return Catalogue(definitions(spec), DEFINITIONS.values())

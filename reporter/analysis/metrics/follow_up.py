@@ -1,6 +1,7 @@
 """Follow-up: who was lost, who stayed free of every event, and whether losses were even."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,61 +15,57 @@ from reporter.stats.lazy import lazy
 from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats, Integers
 
-_FOLLOW_UP = {"applies": timed, "discloses": Discloses.FOLLOW_UP}
-_COUNT = _FOLLOW_UP | {"of": "cell", "unit": "count"}
-_EXTREME = {
-    "of": "cell",
-    "applies": timed,
-    "unit": "outcome",
-    "is_exact": True,
-    "roles": (Role.EXTREMES,),
-}
+_of_follow_up = partial(metric, applies=timed, discloses=Discloses.FOLLOW_UP)
+_count = partial(_of_follow_up, of="cell", unit="count")
+_extreme = partial(
+    metric, of="cell", applies=timed, unit="outcome", is_exact=True, roles=(Role.EXTREMES,)
+)
+_remainder = partial(
+    metric, applies=timed, unit="outcome", roles=(Role.EVENT_FREE,), can_be_judged=False
+)
+_loss_test = partial(_of_follow_up, of="losses", roles=(Role.LOSS_TESTS,), can_be_judged=False)
 
 
-@metric(
+@_count(
     "Competing events",
     "Cases in which another event came first, by the horizon. Each is a known zero.",
     roles=(Role.COMPETING,),
-    **_COUNT,
 )
-def competing_events(cell: Cell) -> float:
-    return int(np.count_nonzero(cell.competing))
+def competing_events(cell: Cell) -> Integers:
+    return cell.sample.cells.count_nonzero(cell.competing)
 
 
-@metric(
+@_count(
     "Censored",
     "Cases lost before the horizon. Their outcome is unknown, and weights stand in for them.",
     roles=(Role.LOST, Role.FOLLOW_UP),
-    **_COUNT,
 )
-def censored(cell: Cell) -> float:
+def censored(cell: Cell) -> Integers:
     return cell.sample.lost
 
 
-@metric(
+@_count(
     "Event-free",
     "Cases followed to the horizon with no event: the number at risk at its end.",
     roles=(Role.FOLLOW_UP,),
-    **_COUNT,
 )
-def event_free(cell: Cell) -> float:
-    return cell.non_events - int(np.count_nonzero(cell.competing))
+def event_free(cell: Cell) -> Integers:
+    return cell.non_events - cell.sample.cells.count_nonzero(cell.competing)
 
 
-@metric(
+@_of_follow_up(
     "Largest weight",
     "The largest censoring weight 1/G: how many cases one case can stand for.",
     of="cell",
     roles=(Role.FOLLOW_UP,),
     places=2,
     is_exact=True,
-    **_FOLLOW_UP,
 )
-def largest_weight(cell: Cell) -> float:
+def largest_weight(cell: Cell) -> Floats:
     return cell.sample.largest_censoring_weight
 
 
-@metric(
+@_of_follow_up(
     "Longest supported horizon",
     "The latest time with enough cases still followed (caveats.min_at_risk) and no weight above "
     "the limit (caveats.max_weight), in each of any censoring strata that the plan names.",
@@ -76,83 +73,63 @@ def largest_weight(cell: Cell) -> float:
     roles=(Role.FOLLOW_UP,),
     unit="time",
     is_exact=True,
-    **_FOLLOW_UP,
 )
-def supported_horizon(cell: Cell) -> float:
+def supported_horizon(cell: Cell) -> Floats:
     cell.sample.require_cases()
     censoring = (cell.sample if cell.spec.strata else cell.sample.unstratified).censoring
     assert censoring is not None
-    time, is_censored, limits = (
-        censoring.follow_up.time,
-        censoring.follow_up.status == 0,
-        cell.spec.caveats,
-    )
-    return min(
-        adequacy.supported_horizon(
-            time[rows], is_censored[rows], limits.min_at_risk, limits.max_weight
-        )
-        for rows in censoring.planned_strata()
+    follow_up, strata, limits = censoring.follow_up, censoring.planned_strata, cell.spec.caveats
+    return adequacy.supported_horizon(
+        follow_up, strata, cell.sample.cells, limits.min_at_risk, limits.max_weight
     )
 
 
-@metric(
+@_extreme(
     "Risk if no lost case had the event",
     "Events ÷ cases: the least that the risk can be, whatever caused the losses.",
     heading="If none of the lost had it",
     discloses=Discloses.TOTALS,
-    **_EXTREME,
 )
-def observed_least(cell: Cell) -> float:
+def observed_least(cell: Cell) -> Floats:
     return cell.sample.prior_mean(cell.sample.response).value
 
 
-@metric(
+@_extreme(
     "Risk if every lost case had the event",
     "(Events + censored) ÷ cases: the most that the risk can be, whatever caused the losses.",
     heading="If all of the lost had it",
     discloses=Discloses.FOLLOW_UP,
-    **_EXTREME,
 )
-def observed_most(cell: Cell) -> float:
+def observed_most(cell: Cell) -> Floats:
     return cell.sample.prior_mean(cell.sample.response + cell.follow_up.lost).value
 
 
-_REMAINDER = {
-    "applies": timed,
-    "unit": "outcome",
-    "roles": (Role.EVENT_FREE,),
-    "can_be_judged": False,
-}
-
-
-@metric(
+@_remainder(
     "{predicted} event-free",
     "The mean of 1 − the sum of a model's predicted risks, for a model that predicts every event.",
     of="model_remainder",
     discloses=Discloses.SIZE,
-    **_REMAINDER,
 )
 def predicted_event_free(risks: list[float | None]) -> float:
-    """`risks` has the model's mean for every event."""
+    """Take the model's mean risk of every event."""
     if None in risks:
         raise NotEstimable(Why.UNPREDICTED_EVENT)
     return max(1 - sum(filter(None, risks)), 0.0)
 
 
-@metric(
+@_remainder(
     "{observed} event-free",
     "The Kaplan-Meier chance of no event of any kind by the horizon. Its interval is built as for "
     "an observed risk.",
     of="remainder",
     discloses=Discloses.FOLLOW_UP,
     source="Kaplan and Meier 1958",
-    **_REMAINDER,
 )
 def observed_event_free(cell: Cell) -> Value:
     follow_up = cell.follow_up
     is_free = ~(follow_up.lost | follow_up.ended_by(follow_up.horizon))
     sample = replace(cell.sample, response=is_free.astype(np.float64))
-    return observed_value(Cell(cell.kind, cell.target, sample))
+    return observed_value(cell.with_sample(sample))
 
 
 @metric(
@@ -175,7 +152,7 @@ def median_follow_up(cell: Cell) -> float:
 
 @dataclass(frozen=True)
 class Losses:
-    """The whole cohort's, and what a log-rank test expects of each row."""
+    """The whole cohort's losses, and what a log-rank test expects of each row."""
 
     cell: Cell
 
@@ -187,7 +164,7 @@ class Losses:
 
 @dataclass(frozen=True)
 class LossesBy:
-    """Divided by a subgroup's levels, or by a model's bins."""
+    """The losses by a subgroup's levels, or by a model's bins."""
 
     losses: Losses
     codes: Integers
@@ -200,29 +177,24 @@ class LossesBy:
         )
 
 
-_LOSS_TEST = _FOLLOW_UP | {"of": "losses", "roles": (Role.LOSS_TESTS,), "can_be_judged": False}
-
-
-@metric(
+@_loss_test(
     "Censoring ratio",
     "The highest rate of loss ÷ the lowest, each as (lost + ½) ÷ expected, among a subgroup's "
     "levels or a model's bins. Those that expect under five losses are left out.",
     heading="Highest ÷ lowest rate of loss",
     places=2,
-    **_LOSS_TEST,
 )
 def censoring_ratio(losses: LossesBy) -> float:
     return losses.comparison[1]
 
 
-@metric(
+@_loss_test(
     "Uneven censoring p-value",
     "A log-rank test that cases are lost at the same rate in each of those, beyond what the "
     "model of censoring expects.",
     heading="p-value",
     unit="p_value",
     source="Mantel 1966",
-    **_LOSS_TEST,
 )
 def censoring_p(losses: LossesBy) -> float:
     return losses.comparison[0]

@@ -1,6 +1,7 @@
 """Observed against predicted, on average."""
 
-from math import sqrt
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,37 +17,28 @@ from reporter.analysis.metrics.definition import (
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
-from reporter.stats.design import Design
-from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.related_cells import Part
+from reporter.stats.branching import alike, require
+from reporter.stats.reasons import Why
+from reporter.stats.related_cells import Part, parts_of
 from reporter.stats.sample import Sample
+from reporter.stats.vectors import Floats
 
-_EVERYWHERE = Scope.GROUPS_AND_BINS
-_TOTAL = {
-    "applies": numeric,
-    "unit": "total",
-    "scope": _EVERYWHERE,
-    "is_exact": True,
-}
-_OF_TOTALS = {
-    "applies": always,
-    "scope": _EVERYWHERE,
-    "discloses": Discloses.TOTALS,
-    "holds_when_sparse": probability,
-}
+_everywhere = partial(metric, applies=always, scope=Scope.GROUPS_AND_BINS)
+_total = partial(_everywhere, applies=numeric, unit="total", is_exact=True)
+_of_totals = partial(_everywhere, discloses=Discloses.TOTALS, holds_when_sparse=probability)
 
 
-@metric(
+@_total(
     "{observed} total",
     "The sum of the outcome.",
     of="cell",
     discloses=Discloses.TOTALS,
     roles=(Role.CALIBRATION, Role.OUTCOME_TOTALS, Role.LIFT),
-    **_TOTAL,
 )
-def observed_total(cell: Cell) -> float:
-    total = cell.sample.design.gross(cell.sample.amounts)
-    return float(f"{total:.13g}")  # rates times exposures give whole counts back, to the digit
+def observed_total(cell: Cell) -> Floats:
+    totals = cell.sample.design.gross(cell.sample.amounts)
+    # Rates times exposures then give whole counts back, to the digit.
+    return np.array([float(f"{total:.13g}") for total in totals])
 
 
 @metric(
@@ -61,30 +53,31 @@ def observed_total(cell: Cell) -> float:
     is_exact=True,
     can_be_judged=False,
 )
-def excess_total(rows: AnalysedRows) -> float:
+def excess_total(rows: AnalysedRows) -> Floats:
     assert rows.cohort.amount is not None
     return rows.design.gross(np.maximum(rows.cohort.amount - (rows.spec.outcome.row_cap or 0), 0))
 
 
-@metric(
+@_total(
     "{predicted} total",
     "Σep, the sum of the predicted amounts.",
     of="forecast",
     discloses=Discloses.SIZE,
     roles=(Role.CALIBRATION, Role.LIFT),
-    **_TOTAL,
 )
-def predicted_total(forecast: Forecast) -> float:
+def predicted_total(forecast: Forecast) -> Floats:
     sample = forecast.sample
-    return forecast.mean_prediction * sample.design.gross(sample.exposure) if len(sample) else 0.0
+    return sample.design.gross(
+        forecast.predictions * (1 if sample.exposure is None else sample.exposure)
+    )
 
 
 def observed_value(cell: Cell) -> Value:
     estimate = cell.sample.observed
-    return Value(estimate.value, estimate.se, cell.kind.observed_limits(cell))
+    return Value(estimate.value, estimate.se, cell.observed_limits())
 
 
-@metric(
+@_of_totals(
     "{observed}",
     "Σwy ÷ Σw.",
     particulars=(
@@ -96,13 +89,12 @@ def observed_value(cell: Cell) -> Value:
     of="cell",
     roles=(Role.OBSERVED, Role.CALIBRATION, Role.KEY_NUMBERS),
     unit="outcome",
-    **_OF_TOTALS,
 )
 def observed(cell: Cell) -> Value:
     return observed_value(cell)
 
 
-@metric(
+@_of_totals(
     "Aalen-Johansen risk",
     "The observed risk under one Kaplan-Meier estimate of censoring for the whole cell, as R's "
     "survfit gives it. It is biased where loss to follow-up goes with risk.",
@@ -110,12 +102,11 @@ def observed(cell: Cell) -> Value:
     source="Aalen and Johansen 1978",
     roles=(Role.CALIBRATION,),
     unit="outcome",
-    **_OF_TOTALS
-    | {"applies": lambda spec: spec.outcome.censoring_model not in (None, "kaplan_meier")},
+    applies=lambda spec: spec.outcome.censoring_model not in (None, "kaplan_meier"),
 )
 def aalen_johansen(cell: Cell) -> Value:
     cell.sample.require_cases()
-    return observed_value(Cell(cell.kind, cell.target, cell.sample.unstratified))
+    return observed_value(cell.with_sample(cell.sample.unstratified))
 
 
 @metric(
@@ -127,7 +118,7 @@ def aalen_johansen(cell: Cell) -> Value:
     discloses=Discloses.SIZE,
     roles=(Role.PREDICTED, Role.CALIBRATION, Role.KEY_NUMBERS),
     unit="outcome",
-    scope=_EVERYWHERE,
+    scope=Scope.GROUPS_AND_BINS,
     is_exact=True,
 )
 def predicted(forecast: Forecast) -> Value:
@@ -135,7 +126,7 @@ def predicted(forecast: Forecast) -> Value:
     return Value(estimate.value, estimate.se)
 
 
-@metric(
+@_of_totals(
     "Residual",
     "Observed − predicted: positive when the model underpredicts. The interval is built as for the "
     "observed value, from the variance of the difference.",
@@ -144,14 +135,13 @@ def predicted(forecast: Forecast) -> Value:
     unit="outcome",
     is_signed=True,
     ideal=0,
-    **_OF_TOTALS,
 )
 def residual(forecast: Forecast) -> Value:
     estimate = forecast.residual
-    return Value(estimate.value, estimate.se, forecast.cell.kind.residual_limits(forecast))
+    return Value(estimate.value, estimate.se, forecast.cell.residual_limits(forecast))
 
 
-@metric(
+@_of_totals(
     "{ratio} ratio",
     "Observed ÷ predicted: above 1 when the model underpredicts. The interval is built as for the "
     "observed value, from the variance that the predictions leave unexplained.",
@@ -159,33 +149,26 @@ def residual(forecast: Forecast) -> Value:
     roles=(Role.RATIO, Role.CALIBRATION, Role.KEY_NUMBERS),
     places=2,
     ideal=1,
-    **_OF_TOTALS,
 )
 def oe_ratio(forecast: Forecast) -> Value:
     # Predictions of both signs can cancel to a rounding error, which is no total to divide by.
-    if forecast.mean_prediction <= max(-1e-12 * forecast.span[0], 1e-100):
-        raise NotEstimable(Why.PREDICTED_NOT_POSITIVE)
-    ratio, kind = forecast.ratio, forecast.cell.kind
-    limits, tally = kind.ratio_limits(forecast), kind.tally(forecast)
-    return Value(ratio.value, ratio.se, limits, tally=tally, part=_part(forecast))
+    least = np.maximum(-1e-12 * forecast.lowest, 1e-100)
+    require(forecast.mean_prediction > least, Why.PREDICTED_NOT_POSITIVE)
+    ratio, cell = forecast.ratio, forecast.cell
+    limits, tally = cell.ratio_limits(forecast), cell.tally(forecast)
+    parts = None if cell.cohort.sample.design.is_simple else partial(_parts, forecast)
+    return Value(ratio.value, ratio.se, limits, tally=tally, parts=parts)
 
 
-def _part(forecast: Forecast) -> Part | None:
-    """Of a level, or of one of the whole cohort's bins."""
-    design, cohort = forecast.sample.design, forecast.cell.cohort
-    is_whole = design.size == len(cohort.sample)
-    is_in_a_level = forecast.bins is None and len((forecast.parent or forecast).sample) < len(
-        cohort.sample
-    )
-    if cohort.sample.design.is_simple or is_whole or is_in_a_level:
-        return None
-    if design.cluster_count < 2:
-        return None
-    expected = forecast.mean_prediction * forecast.sample.total_exposure
-    return Part(forecast.ratio.value, expected, forecast.ratio.unit_terms(design))
+def _parts(forecast: Forecast) -> list[Part | None]:
+    """Give each cell's part in a comparison, unless it is one cluster or the whole cohort."""
+    sample, everyone = forecast.sample, forecast.cohort.cells.rows
+    parts = parts_of(forecast.ratio, forecast.mean_prediction * sample.total_exposure)
+    is_part = (sample.design.cluster_count > 1) & (sample.sizes < everyone)
+    return [part if is_one else None for part, is_one in zip(parts, is_part, strict=True)]
 
 
-@metric(
+@_of_totals(
     "{ratio} by exposure",
     "Σey ÷ Σep, where e is the exposure. The interval is the exact one at the effective number of "
     "cases, which a few large exposures make small.",
@@ -193,20 +176,20 @@ def _part(forecast: Forecast) -> Part | None:
     roles=(Role.RATIO_BY_STAKE, Role.CALIBRATION),
     places=2,
     ideal=1,
-    **_OF_TOTALS | {"applies": lambda spec: bool(spec.outcome.stake_column)},
+    applies=lambda spec: bool(spec.outcome.stake_column),
 )
 def exposure_oe_ratio(forecast: Forecast) -> Value:
     cell = forecast.cell
     assert cell.stake is not None
     cell.sample.require_cases()
-    rows = np.flatnonzero(cell.stake)
-    if not forecast.predictions.take(rows).any():
-        raise NotEstimable(Why.PREDICTED_NOT_POSITIVE)
-    design = cell.sample.design.take(rows)
-    weights = cell.stake.take(rows) * (1 if design.weights is None else design.weights)
-    sample = Sample(cell.sample.response.take(rows), Design.of(len(rows), weights, design.clusters))
-    weighted = Forecast(Cell(cell.kind, cell.target, sample), forecast.predictions.take(rows))
-    return Value(weighted.ratio.value, weighted.ratio.se, cell.kind.ratio_limits(weighted))
+    at_stake = forecast.predictions * (cell.stake != 0)
+    require(forecast.cells.count_nonzero(at_stake) > 0, Why.PREDICTED_NOT_POSITIVE)
+    chosen = forecast.cells.where(cell.stake != 0)
+    rows, design = chosen.rows, cell.sample.design.take(chosen)
+    weights = cell.stake.take(rows) * (1 if design.given is None else design.given)
+    sample = Sample(cell.sample.response.take(rows), replace(design, given=weights))
+    weighted = Forecast(cell.with_sample(sample), forecast.predictions.take(rows))
+    return Value(weighted.ratio.value, weighted.ratio.se, weighted.cell.ratio_limits(weighted))
 
 
 @metric(
@@ -222,19 +205,15 @@ def exposure_oe_ratio(forecast: Forecast) -> Value:
     can_be_judged=False,
 )
 def lift(cell: Cell) -> Value:
-    assert cell.parent is not None
-    own, group = observed_value(cell), cell.parent.sample.observed
-    if group.value <= 0:
-        raise NotEstimable(Why.GROUP_NOT_POSITIVE)
-    value, se = own.estimate / group.value, own.se or 0.0
-    share = cell.sample.total_exposure / cell.parent.sample.total_exposure
-    if share == 1 or not own.limits:
+    assert cell.parent is not None and cell.origins is not None
+    own, (group, group_se) = observed_value(cell), cell.parent.observed_in_each[:, cell.origins]
+    require(group > 0, Why.GROUP_NOT_POSITIVE)
+    value = own.estimate / group
+    if not own.limits or alike(cell.sample.sizes == cell.parent.sample.sizes[cell.origins]):
         return Value(value)
-    spread = sqrt(max(se**2 * (1 - 2 * share * value) + (value * group.se) ** 2, 0))
-    scale = (spread / se if se else 1) / group.value
+    share = cell.sample.total_exposure / cell.parent.sample.total_exposure[cell.origins]
+    spread = np.sqrt(np.maximum(own.se**2 * (1 - 2 * share * value) + (value * group_se) ** 2, 0))
+    scale = np.where(own.se > 0, spread / own.se, 1) / group
     limits = own.limits.rescaled(scale, value - own.estimate * scale)
-    return Value(
-        value,
-        spread / group.value,
-        limits.within(0) if cell.cohort.lowest_response >= 0 else limits,
-    )
+    is_signed = cell.cohort.lowest_response < 0
+    return Value(value, spread / group, limits if is_signed else limits.within(0))

@@ -1,5 +1,6 @@
 """Stability between periods, and tests across them."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,10 @@ from reporter.analysis.metrics.definition import Scope, metric
 from reporter.analysis.metrics.sites import Sites
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
-from reporter.stats import stability
+from reporter.stats import stability, testing
+from reporter.stats.partition import Partition
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.vectors import Integers
+from reporter.stats.vectors import Floats, Integers
 
 
 class Shift(NamedTuple):
@@ -32,43 +34,48 @@ def _has_periods(spec: Spec) -> bool:
 
 
 _ECB = "European Central Bank 2019"
-_OF_ROWS = {"applies": _has_periods, "discloses": Discloses.SIZE, "is_exact": True}
-_OF_ROWS |= {"ranks_only": True, "scope": Scope.COHORT, "roles": (Role.STABILITY,)}
+_of_rows = partial(
+    metric,
+    applies=_has_periods,
+    discloses=Discloses.SIZE,
+    is_exact=True,
+    ranks_only=True,
+    scope=Scope.COHORT,
+    roles=(Role.STABILITY,),
+)
 
 
-@metric(
+@_of_rows(
     "PSI",
     "The population stability index, Σ(a − b) ln(a ÷ b) over the shares of rows now and at "
     "baseline, in a model's bins or a subgroup's levels. An empty one counts as half a row.",
     of="shift",
     places=3,
     ideal="lower",
-    **_OF_ROWS | {"roles": (Role.SHIFT, Role.STABILITY)},
+    roles=(Role.SHIFT, Role.STABILITY),
 )
 def psi(shift: Shift) -> float:
     return stability.psi(shift.now, shift.baseline)
 
 
-@metric(
+@_of_rows(
     "Herfindahl index",
     "1 + ln((CV² + 1) ÷ K) ÷ ln K, where CV² = KΣ(share − 1/K)² over K bins: 0 if rows are spread "
     "evenly, and 1 if they are all in one.",
     of="bin_shift",
     source=_ECB,
     places=3,
-    **_OF_ROWS,
 )
 def herfindahl(shift: Shift) -> float:
     return stability.herfindahl(shift.now)
 
 
-@metric(
+@_of_rows(
     "Concentration p-value",
     "1 − Φ(√(K − 1)(CV − CV at baseline) ÷ √(CV²(0.5 + CV²))). Small when concentration has risen.",
     of="bin_shift",
     source=_ECB,
     unit="p_value",
-    **_OF_ROWS,
 )
 def concentration_p(shift: Shift) -> float:
     if shift.is_even_by_design:  # the statistic would then be large for a move of any size
@@ -84,21 +91,29 @@ def _bandwidth(moves: Moves, is_upper: bool) -> float:
     return stability.bandwidth(moves.counts, is_upper)
 
 
-_MIGRATION = _OF_ROWS | {"of": "moves", "source": _ECB, "places": 3, "roles": (Role.MIGRATION,)}
-_MIGRATION["applies"] = lambda spec: _has_periods(spec) and bool(spec.data.id)
+_of_moves = partial(
+    _of_rows,
+    of="moves",
+    applies=lambda spec: _has_periods(spec) and bool(spec.data.id),
+    source=_ECB,
+    places=3,
+    roles=(Role.MIGRATION,),
+)
 
 
-@metric(
+@_of_moves(
     "Upper bandwidth",
     "Σ|i − j|N ÷ Σ max(K − i, i − 1)N, over the N rows that moved from a bin i to a later one j "
     "since the period before: how far they moved, beside how far they could have.",
-    **_MIGRATION,
 )
 def mwb_upper(moves: Moves) -> float:
     return _bandwidth(moves, is_upper=True)
 
 
-@metric("Lower bandwidth", "The same, over moves to an earlier bin.", **_MIGRATION)
+@_of_moves(
+    "Lower bandwidth",
+    "The same, over moves to an earlier bin.",
+)
 def mwb_lower(moves: Moves) -> float:
     return _bandwidth(moves, is_upper=False)
 
@@ -115,8 +130,8 @@ def mwb_lower(moves: Moves) -> float:
     unit="p_value",
     scope=Scope.GROUPS_AND_BINS,
 )
-def normal_test_p(periods: Sites) -> float:
+def normal_test_p(periods: Sites) -> Floats:
     residuals = (periods.computed.table.value(Role.RESIDUAL, key) for key in periods.cells)
     if len(found := [each for each in residuals if each is not None]) < 2:
         raise NotEstimable(Why.FEW_PERIODS)
-    return stability.mean_above_zero_p(np.array(found))
+    return testing.mean_above_zero_p(np.array(found), Partition([len(found)]))

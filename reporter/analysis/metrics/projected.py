@@ -1,5 +1,6 @@
 """What to expect of a cell if the predictions are right. These need no outcome."""
 
+from functools import partial
 from math import expm1, log1p
 from typing import NamedTuple
 
@@ -9,11 +10,7 @@ from reporter.results.metric import Discloses, Role
 from reporter.results.table import Row
 from reporter.stats.reasons import NotEstimable, Why
 
-_PROJECTED = {
-    "of": "projection",
-    "discloses": Discloses.SIZE,
-    "can_be_judged": False,
-}
+_projected = partial(metric, of="projection", discloses=Discloses.SIZE, can_be_judged=False)
 
 
 class PlannedCell(NamedTuple):
@@ -30,14 +27,13 @@ class PlannedCell(NamedTuple):
         return self.predicted.estimate, self.size
 
 
-@metric(
+@_projected(
     "Expected events",
     "Σp, the sum of the predicted risks.",
     particulars=(("timed", "Less those that the assumed losses to follow-up would hide."),),
     applies=probability,
     roles=(Role.EXPECTED_EVENTS,),
     places=1,
-    **_PROJECTED,
 )
 def expected_events(cell: PlannedCell) -> float:
     mean, size = cell.mean_and_size()
@@ -49,13 +45,12 @@ def expected_events(cell: PlannedCell) -> float:
     return mean * size * -expm1(-losses) / losses
 
 
-@metric(
+@_projected(
     "Width of {ratio} interval",
     "The upper limit less the lower, if the observed value were to equal the predicted one.",
     applies=always,
     roles=(Role.PROJECTED_WIDTH,),
     places=2,
-    **_PROJECTED,
 )
 def projected_oe_width(cell: PlannedCell) -> float:
     mean, size = cell.mean_and_size()

@@ -1,6 +1,7 @@
 """Discrimination."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import scipy
@@ -19,39 +20,41 @@ from reporter.protocol.bins import bin_by_edges
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
 from reporter.stats import concordance, intervals, ranking
+from reporter.stats.branching import alike, one_at_a_time, require
 from reporter.stats.estimate import Estimate
-from reporter.stats.ranking import Ranks
+from reporter.stats.ranks import Ranks
 from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.vectors import Floats
 
 _Statistic = Callable[[Ranks, Floats, Floats], tuple[float, Floats]]
-_OF_PAIRS = {"of": "forecast", "discloses": Discloses.PATTERN, "ranks_only": True}
-_RANKING = _OF_PAIRS | {"ideal": "higher", "paired": True, "places": 3}
+_of_pairs = partial(metric, of="forecast", discloses=Discloses.PATTERN, ranks_only=True)
+_ranking = partial(_of_pairs, ideal="higher", paired=True, places=3)
 _MAIN = (Role.RANKING, Role.SCORES, Role.KEY_NUMBERS)
 
 
 def _area(forecast: Forecast, ranks: Ranks | None = None) -> Estimate:
     cell, sample = forecast.cell, forecast.sample
-    area = sample.estimate(
-        *ranking.area(ranks or forecast.ranks, *cell.kind.cases_and_controls(cell))
+    masses = cell.cases_and_controls()
+    is_plain = (
+        cell.spec.is_probability and sample.design.is_simple and not alike(sample.is_reweighted)
     )
-    is_plain = cell.spec.is_probability and not sample.is_reweighted and sample.design.is_simple
+    area = sample.estimate(*ranking.area(ranks or forecast.ranks, *masses, sample.cells))
     return ranking.delong(area, sample.response) if is_plain else area
 
 
 def _chance(forecast: Forecast, estimate: Estimate) -> Value:
-    """A chance of ordering a pair rightly, with its interval."""
-    fewest = max(min(forecast.cell.events, forecast.cell.non_events), 1)
-    if estimate.spread.se and 0 < estimate.value < 1 and fewest > 1:
-        limits = intervals.on_logit_scale(estimate.value, estimate.spread)
-    elif forecast.span[0] == forecast.span[1]:
-        limits = None
-    else:  # the variance cannot be estimated, so take the most that it can be
-        limits = intervals.proportion(estimate.value, fewest)
-    return Value(estimate.value, estimate.se, limits, estimate)
+    """Give a chance of ordering a pair rightly its interval."""
+    value, spread = estimate.value, estimate.spread
+    fewest = np.maximum(np.minimum(forecast.cell.events, forecast.cell.non_events), 1)
+    is_told = (spread.se > 0) & (value > 0) & (value < 1) & (fewest > 1)
+    limits = intervals.on_logit_scale(value, spread)
+    if not is_told.all():  # the variance cannot be estimated, so take the most that it can be
+        widest = intervals.proportion(np.where(forecast.varies, value, np.nan), fewest)
+        limits = limits.where(is_told, widest)
+    return Value(value, estimate.se, limits, estimate)
 
 
-@metric(
+@_ranking(
     "AUC",
     "The weighted chance that a case with the event has a higher prediction than one known not to "
     "have had it; ties count half. The interval is on the logit scale.",
@@ -61,13 +64,12 @@ def _chance(forecast: Forecast, estimate: Estimate) -> Value:
     roles=_MAIN,
     chance=0.5,
     bounds=(0, 1),
-    **_RANKING,
 )
 def auc(forecast: Forecast) -> Value:
     return _chance(forecast, _area(forecast))
 
 
-@metric(
+@_ranking(
     "C-index",
     "Uno's, cut at the horizon: the chance that a case with the event has a higher prediction than "
     "one still followed at that time, with weight 1/G(T−)², or (after Wolbers) than one with an "
@@ -77,16 +79,14 @@ def auc(forecast: Forecast) -> Value:
     roles=(Role.SCORES,),
     scope=Scope.COHORT,
     bounds=(0, 1),
-    **_RANKING,
 )
 def c_index(forecast: Forecast) -> Value:
     cell = forecast.cell
-    if not cell.sample.observed.value:
-        raise NotEstimable(Why.NO_EVENTS)
+    require(cell.sample.observed.value > 0, Why.NO_EVENTS)
     return _chance(forecast, concordance.c_index(cell.sample, cell.competing, forecast.ranks))
 
 
-@metric(
+@_ranking(
     "Gini",
     "1 − 2 × the area under the share of the outcome against the share of exposure, from the "
     "lowest prediction up. Ties are pooled; not normalised. Skew-corrected interval.",
@@ -95,53 +95,49 @@ def c_index(forecast: Forecast) -> Value:
     roles=_MAIN,
     chance=0,
     bounds=(-1, 1),
-    **_RANKING,
 )
 def gini(forecast: Forecast) -> Value:
     area = _area(forecast)
     return skewed(area.mapped(2 * area.value - 1, 2))
 
 
-@metric(
+@_ranking(
     "Normalised Gini",
     "The Gini ÷ that of ranking by the outcome itself. Skew-corrected interval.",
     applies=on_request("normalised_gini", "actuarial", numeric),
     roles=(Role.SCORES,),
     bounds=(-1, 1),
-    **_RANKING,
 )
 def normalised_gini(forecast: Forecast) -> Value:
-    own, best = (_area(forecast, ranks) for ranks in (None, forecast.cell.response_ranks))
-    if best.value - 0.5 < 1e-12:
-        raise NotEstimable(Why.SAME_OUTCOMES)
+    own, best = _area(forecast), _area(forecast, Ranks.of(forecast.sample.response, forecast.cells))
+    require(best.value - 0.5 >= 1e-12, Why.SAME_OUTCOMES)
     return skewed((0.5 - own) / (0.5 - best))
 
 
 def _of_ranks(forecast: Forecast, statistic: _Statistic) -> Value:
-    masses = forecast.cell.kind.cases_and_controls(forecast.cell)
-    return _chance(forecast, forecast.sample.estimate(*statistic(forecast.ranks, *masses)))
+    one_at_a_time(forecast.cells)
+    value, contribution = statistic(forecast.ranks, *forecast.cell.cases_and_controls())
+    return _chance(forecast, forecast.sample.estimate(np.array([value]), contribution))
 
 
-_ON_REQUEST = _RANKING | {"roles": (Role.SCORES,), "scope": Scope.COHORT, "bounds": (0, 1)}
+_on_request = partial(_ranking, roles=(Role.SCORES,), scope=Scope.COHORT, bounds=(0, 1))
 
 
-@metric(
+@_on_request(
     "KS statistic",
     "The largest sensitivity + specificity − 1 over all cuts. The interval is on the logit scale, "
     "at the best cut; choosing that cut raises the estimate a little in a small cohort.",
     applies=on_request("ks", "credit"),
-    **_ON_REQUEST,
 )
 def ks(forecast: Forecast) -> Value:
     return _of_ranks(forecast, ranking.largest_gap)
 
 
-@metric(
+@_on_request(
     "Average precision",
     "The mean, over cases with the event, of the positive predictive value at their own "
     "prediction. Chance gives the risk itself. The interval is on the logit scale.",
     applies=on_request("average_precision", "clinical"),
-    **_ON_REQUEST,
 )
 def average_precision(forecast: Forecast) -> Value:
     return _of_ranks(forecast, ranking.average_precision)
@@ -152,13 +148,19 @@ def _tests_auc(spec: Spec) -> bool:
 
 
 # The grades and the initial AUC are those of the model under validation, not of a challenger.
-_AUC_TEST = _OF_PAIRS | {"applies": _tests_auc, "first_model_only": True, "scope": Scope.COHORT}
-_AUC_TEST["source"] = "European Central Bank 2019"
+_auc_test = partial(
+    _of_pairs,
+    applies=_tests_auc,
+    first_model_only=True,
+    scope=Scope.COHORT,
+    source="European Central Bank 2019",
+)
 
 
 def _rating_auc(forecast: Forecast) -> Estimate:
+    one_at_a_time(forecast.cells)
     grades = forecast.bins
-    assert grades is not None and forecast.fixed is not None
+    assert forecast.fixed is not None
     if not forecast.cell.spec.is_probability:
         if not (edges := forecast.fixed.edges):
             raise NotEstimable(Why.NO_EDGES)
@@ -168,25 +170,25 @@ def _rating_auc(forecast: Forecast) -> Estimate:
     codes, top = grades.astype(np.intp), int(grades.max(initial=0))
     if forecast.fixed.grades:  # a new one comes last, whatever its risk
         means = np.bincount(codes, forecast.predictions) / np.maximum(np.bincount(codes), 1)
-        return _area(forecast, Ranks(np.argsort(np.argsort(means)).take(codes), top + 1))
+        return _area(forecast, Ranks.of_codes(np.argsort(np.argsort(means)).take(codes), top + 1))
     rises = codes @ (forecast.predictions - forecast.mean_prediction) >= 0
-    return _area(forecast, Ranks(codes if rises else top - codes, top + 1))
+    return _area(forecast, Ranks.of_codes(codes if rises else top - codes, top + 1))
 
 
-@metric(
+@_auc_test(
     "AUC of the rating",
     "The AUC on the bins, whether they are grades or lie between edges.",
     roles=(Role.RATING_AUC, Role.AUC_TEST),
     places=3,
     ideal="higher",
     bounds=(0, 1),
-    **_AUC_TEST | {"applies": lambda spec: _tests_auc(spec) and probability(spec)},
+    applies=lambda spec: _tests_auc(spec) and probability(spec),
 )
 def rating_auc(forecast: Forecast) -> Value:
     return _chance(forecast, _rating_auc(forecast))
 
 
-@metric(
+@_auc_test(
     "Generalised AUC",
     "(1 + Somers' D of the outcome given the prediction) ÷ 2, with both cut at the bins' edges and "
     "the outer bins open. Wald interval.",
@@ -194,40 +196,37 @@ def rating_auc(forecast: Forecast) -> Value:
     places=3,
     ideal="higher",
     bounds=(0, 1),
-    **_AUC_TEST | {"applies": lambda spec: _tests_auc(spec) and numeric(spec)},
+    applies=lambda spec: _tests_auc(spec) and numeric(spec),
 )
 def generalised_auc(forecast: Forecast) -> Value:
     estimate = _rating_auc(forecast)
     return Value(estimate.value, estimate.se, intervals.wald(estimate.value, estimate.spread))
 
 
-@metric(
+@_auc_test(
     "AUC test statistic",
     "S = (AUC at initial validation − AUC of the rating) ÷ the standard error of the latter.",
     roles=(Role.AUC_TEST,),
     places=2,
     can_be_judged=False,
-    **_AUC_TEST,
 )
-def auc_test_statistic(forecast: Forecast) -> float:
+def auc_test_statistic(forecast: Forecast) -> Floats:
     return _fall_in_auc(forecast)
 
 
-def _fall_in_auc(forecast: Forecast) -> float:
+def _fall_in_auc(forecast: Forecast) -> Floats:
     if forecast.cell.spec.is_probability:
         forecast.cell.require_both_classes(2)
     current = _rating_auc(forecast)
-    if not current.se:
-        raise NotEstimable(Why.AUC_WITHOUT_VARIANCE)
+    require(current.se > 0, Why.AUC_WITHOUT_VARIANCE)
     return ((forecast.cell.spec.initial_auc or 0) - current.value) / current.se
 
 
-@metric(
+@_auc_test(
     "AUC test p-value",
     "1 − Φ(S). One-sided: small when the AUC has fallen since initial validation.",
     roles=(Role.AUC_FELL, Role.AUC_TEST),
     unit="p_value",
-    **_AUC_TEST,
 )
-def auc_test_p(forecast: Forecast) -> float:
-    return float(scipy.special.ndtr(-_fall_in_auc(forecast)))
+def auc_test_p(forecast: Forecast) -> Floats:
+    return np.asarray(scipy.special.ndtr(-_fall_in_auc(forecast)))

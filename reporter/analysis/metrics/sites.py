@@ -2,24 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from math import inf, log, sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT
 from reporter.analysis.computed import Computed
 from reporter.analysis.metrics import level, ranking, shape
-from reporter.analysis.metrics.definition import DEFINITIONS, metric
+from reporter.analysis.metrics.definition import Definition, metric
 from reporter.analysis.value import Value
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Metric, Role
-from reporter.stats.intervals import from_log, from_logit
+from reporter.stats.intervals import from_logit
 from reporter.stats.pooling import RandomEffects
 
 
 class _Scale(NamedTuple):
-    """On which the levels' true values are taken to be normal."""
+    """The scale on which the levels' true values are taken to be normal."""
 
     name: str
     forth: Callable[[float], float]
@@ -28,7 +29,7 @@ class _Scale(NamedTuple):
     span: tuple[float, float]
 
 
-_LOG = _Scale("log ", log, lambda x: 1 / x, from_log, (0, inf))
+_LOG = _Scale("log ", log, lambda x: 1 / x, np.exp, (0, inf))
 _LOGIT = _Scale(
     "logit ",
     lambda x: log(x / (1 - x)),
@@ -57,7 +58,7 @@ class Sites:
         rows = [row for key in self.cells if (row := table.get(measure, key)).estimate is not None]
         fewest = min((table.value(Role.EVENTS, row.key) or 0 for row in rows), default=0)
         if Role.RATIO in measure.roles and fewest < LEAST_EVENTS_TO_FIT:
-            tallies = [tally for row in rows if (tally := self.computed.tally(row.key))]
+            tallies = [tally for row in rows if (tally := self.computed.tallies.get(row.key))]
             if len(tallies) == len(rows):
                 return RandomEffects.of_counts(tallies)
         usable = [
@@ -68,20 +69,20 @@ class Sites:
         return RandomEffects(*np.array(usable).reshape(-1, 2).T)
 
 
-def _declare(measure: Metric, scale: _Scale, sparse: str = "") -> None:
-    source = DEFINITIONS[measure.name]
-    shared: dict[str, Any] = {
-        "of": "sites",
-        "applies": lambda spec: (
-            source.applies(spec) and any([spec.periods, *(s.pool for s in spec.subgroups)])
+def _declare(measure: Definition, scale: _Scale, sparse: str = "") -> None:
+    summary = partial(
+        metric,
+        of="sites",
+        applies=lambda spec: (
+            measure.applies(spec) and any([spec.periods, *(s.pool for s in spec.subgroups)])
         ),
-        "ranks_only": source.ranks_only,
-        "discloses": Discloses.PATTERN,
-        "roles": (Role.POOLED,),
-        "summarises": measure,
-        "places": measure.places,
-    }
-    like = shared | {"ideal": measure.ideal, "bounds": measure.bounds}
+        ranks_only=measure.ranks_only,
+        discloses=Discloses.PATTERN,
+        roles=(Role.POOLED,),
+        summarises=measure,
+        places=measure.places,
+    )
+    same_scale = partial(summary, ideal=measure.ideal, bounds=measure.bounds)
     label = measure.label if measure.label[1].isupper() else measure.label.lower()
 
     def mean(sites: Sites) -> Value:
@@ -97,38 +98,38 @@ def _declare(measure: Metric, scale: _Scale, sparse: str = "") -> None:
         pooled = sites.pooled(measure, scale)
         return Value(sqrt(pooled.between), limits=pooled.limits_of_deviation)
 
-    metric(
+    same_scale(
         f"Pooled {label}",
         f"The mean of the levels' {scale.name}values under random effects, by REML. The "
         f"interval is Hartung and Knapp's, never narrower than the plain one.{sparse}",
         name=f"pooled_{measure.name}",
         heading="Pooled",
         source="Hartung and Knapp 2001",
-        **like,
     )(mean)
-    metric(
+    same_scale(
         f"New level's {label}",
         "The pooled value, with a prediction interval on k − 1 degrees of freedom.",
         name=f"new_level_{measure.name}",
         heading="A new level",
         source="Higgins, Thompson and Spiegelhalter 2009",
-        **like,
     )(another)
-    metric(
+    summary(
         f"τ of the {label}",
         f"The standard deviation of the levels' true {scale.name}values. The interval profiles Q.",
         name=f"tau_{measure.name}",
         heading="τ",
         source="Viechtbauer 2007",
-        **shared | {"bounds": (0, inf), "places": 3},
+        bounds=(0, inf),
+        places=3,
     )(deviation)
-    metric(
+    summary(
         f"Levels in the pooled {label}",
         "Those in which it and its variance can be estimated.",
         name=f"levels_{measure.name}",
         heading="Levels",
         can_be_judged=False,
-        **shared | {"places": 0, "is_exact": True},
+        places=0,
+        is_exact=True,
     )(lambda sites: len(sites.pooled(measure, scale).estimates))
 
 

@@ -1,6 +1,7 @@
 """A subgroup's levels together: their parts of the pooled residual, and whether they differ."""
 
 from dataclasses import dataclass
+from functools import partial
 from math import hypot
 from typing import NamedTuple
 
@@ -20,9 +21,11 @@ from reporter.stats.reasons import NotEstimable, Reason, Why
 
 
 def size_of(table: Table, key: Key) -> float | None:
-    """What a cell weighs in a pooled mean."""
+    """Give what a cell weighs in a pooled mean."""
     metrics = table.metrics
-    weighs = [Role.WEIGHTED_SIZE, *[Role.EXPOSURE] * (not metrics.name(Role.RATIO_BY_STAKE))]
+    weighs = [Role.WEIGHTED_SIZE]
+    if not metrics.name(Role.RATIO_BY_STAKE):  # a risk is a share of cases, whatever their exposure
+        weighs.append(Role.EXPOSURE)
     return table.value(next(filter(metrics.name, weighs), Role.SIZE), key)
 
 
@@ -36,7 +39,7 @@ class Level(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Family:
+class SubgroupTests:
     """The tests that are adjusted together: one model's, over its targets and subgroups."""
 
     computed: Computed
@@ -55,11 +58,11 @@ class Family:
 
 
 class Levels(NamedTuple):
-    family: Family
+    family: SubgroupTests
     key: Key
 
     def residuals(self) -> list[tuple[float, Row]]:
-        """Of the levels that have cases, each with its share."""
+        """List the share and the residual of each level that has cases."""
         table = self.family.computed.table
         shares = {key: Level(table, key).share for key in self.family.levels[self.key]}
         found = [(share, table.get(Role.RESIDUAL, key)) for key, share in shares.items() if share]
@@ -73,28 +76,23 @@ def _has_subgroups(spec: Spec) -> bool:
     return bool(spec.subgroups)
 
 
-_PART = {"applies": _has_subgroups, "can_be_judged": False}
-_TEST = {
-    "of": "subgroup",
-    "applies": _has_subgroups,
-    "discloses": Discloses.PATTERN,
-}
+_part = partial(metric, applies=_has_subgroups, can_be_judged=False)
+_test = partial(metric, of="subgroup", applies=_has_subgroups, discloses=Discloses.PATTERN)
 
 
-@metric(
+@_part(
     "Share",
     "A level's share of the cases, or of the exposure if there is one.",
     of="level",
     discloses=Discloses.SIZE,
     roles=(Role.SHARE,),
     unit="share",
-    **_PART,
 )
 def share(level: Level) -> float:
     return level.share
 
 
-@metric(
+@_part(
     "Contribution",
     "A level's share × its residual.",
     of="model_level",
@@ -102,7 +100,6 @@ def share(level: Level) -> float:
     roles=(Role.CONTRIBUTION,),
     unit="outcome",
     is_signed=True,
-    **_PART,
 )
 def contribution(level: Level) -> float:
     residual = level.table.get(Role.RESIDUAL, level.key)
@@ -111,7 +108,7 @@ def contribution(level: Level) -> float:
     return level.share * (residual.estimate or 0)
 
 
-@metric(
+@_test(
     "Equal-weight residual",
     "The plain mean of the levels' residuals. The interval combines theirs in quadrature.",
     source="Zou and Donner 2008",
@@ -120,7 +117,6 @@ def contribution(level: Level) -> float:
     unit="outcome",
     is_signed=True,
     ideal=0,
-    **_TEST,
 )
 def equal_weight_residual(levels: Levels) -> Value:
     rows, computed = [row for _, row in levels.residuals()], levels.family.computed
@@ -137,7 +133,7 @@ def equal_weight_residual(levels: Levels) -> Value:
     return Value(mean, se, Limits(at) if len(parts) == k else None)
 
 
-@metric(
+@_part(
     "Remainder",
     "The pooled residual − the sum of the contributions.",
     particulars=(
@@ -149,7 +145,6 @@ def equal_weight_residual(levels: Levels) -> Value:
     heading="Remainder",
     unit="outcome",
     is_signed=True,
-    **_PART,
 )
 def contribution_remainder(levels: Levels) -> float:
     table, pool = levels.family.computed.table, levels.key.pool
@@ -164,10 +159,10 @@ def contribution_remainder(levels: Levels) -> float:
 def _estimate(test: Result) -> float:
     if isinstance(test, Reason):
         raise NotEstimable(*test)
-    return test.estimate
+    return float(test.estimate)
 
 
-@metric(
+@_test(
     "Heterogeneity p-value",
     "A likelihood-ratio test that the O/E ratio is the same at every level. Each level is taken as "
     "the count that would be as informative, and the statistic is referred to its own first three "
@@ -180,20 +175,18 @@ def _estimate(test: Result) -> float:
     roles=(Role.SUBGROUP_TESTS,),
     heading="p-value",
     unit="p_value",
-    **_TEST,
 )
 def heterogeneity_p(levels: Levels) -> float:
     return _estimate(levels.family.tests[levels.key])
 
 
-@metric(
+@_test(
     "Adjusted heterogeneity p-value",
     "Adjusted by the plan's method over all the subgroups and events of one model.",
     particulars=(("timed", "Each horizon is adjusted alone."),),
     roles=(Role.LEVELS_DIFFER, Role.SUBGROUP_TESTS),
     heading="Adjusted",
     unit="p_value",
-    **_TEST,
 )
 def heterogeneity_p_adjusted(levels: Levels) -> float:
     return _estimate(levels.family.adjusted[levels.key])

@@ -1,36 +1,33 @@
 """A recalibration of the first model, and how much it could gain."""
 
+from functools import partial
+
 from reporter.analysis.cells import Forecast
 from reporter.analysis.metrics.definition import Scope, metric
+from reporter.analysis.metrics.shape import coefficient_of
 from reporter.analysis.updating import update_of
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
-from reporter.spec.model import Spec
-from reporter.stats import intervals, scoring
+from reporter.stats import scoring
 from reporter.stats.vectors import Floats
 
-
-def _updates(spec: Spec) -> bool:
-    return spec.update is not None
-
-
-_OF_THE_FIRST = {
-    "of": "forecast",
-    "applies": _updates,
-    "discloses": Discloses.PATTERN,
-    "scope": Scope.COHORT,
-    "first_model_only": True,
-}
-_COEFFICIENT = _OF_THE_FIRST | {"roles": (Role.UPDATE,), "places": 4}
-_PART = _OF_THE_FIRST | {"roles": (Role.LOSS_PARTS,), "can_be_judged": False}
+_of_the_first = partial(
+    metric,
+    of="forecast",
+    applies=lambda spec: spec.update is not None,
+    discloses=Discloses.PATTERN,
+    scope=Scope.COHORT,
+    first_model_only=True,
+)
+_of_the_fit = partial(_of_the_first, roles=(Role.UPDATE,), places=4)
+_part = partial(_of_the_first, roles=(Role.LOSS_PARTS,), can_be_judged=False)
 
 
 def _coefficient(forecast: Forecast, index: int) -> Value:
-    estimate = update_of(forecast).fit(forecast.points).coefficient(index)
-    return Value(estimate.value, estimate.se, intervals.wald(estimate.value, estimate.spread))
+    return coefficient_of(update_of(forecast).fit(forecast.points), index)
 
 
-@metric(
+@_of_the_fit(
     "Intercept of the update",
     "a in g(updated) = a + b g(p), fitted to all the rows as the calibration slope is. Wald "
     "interval.",
@@ -40,13 +37,15 @@ def _coefficient(forecast: Forecast, index: int) -> Value:
             "Unless a prediction is not positive, g is the logarithm and the fit is quasi-Poisson.",
         ),
     ),
-    **_COEFFICIENT,
 )
 def update_intercept(forecast: Forecast) -> Value:
     return _coefficient(forecast, 0)
 
 
-@metric("Slope of the update", "b in the same; 1 if only the intercept is updated.", **_COEFFICIENT)
+@_of_the_fit(
+    "Slope of the update",
+    "b in the same; 1 if only the intercept is updated.",
+)
 def update_slope(forecast: Forecast) -> Value:
     return _coefficient(forecast, 1) if forecast.cell.spec.update == "slope" else Value(1.0)
 
@@ -54,7 +53,7 @@ def update_slope(forecast: Forecast) -> Value:
 def _loss(forecast: Forecast, predictions: Floats) -> float:
     is_rate = forecast.fixed and forecast.fixed.link == "log" and forecast.cell.lowest_response >= 0
     loss = scoring.poisson if is_rate else scoring.squared
-    return forecast.sample.mean(loss(forecast.sample.response, predictions)).value
+    return forecast.sample.mean(loss(forecast.sample.response, predictions)).value.item()
 
 
 def _on_the_curve(forecast: Forecast) -> float:
@@ -62,7 +61,7 @@ def _on_the_curve(forecast: Forecast) -> float:
     return min(fitted, _loss(forecast, forecast.predictions))
 
 
-@metric(
+@_part(
     "Loss from miscalibration",
     "The score less that of the smooth calibration curve’s values: about the most that any "
     "recalibration could remove.",
@@ -71,16 +70,14 @@ def _on_the_curve(forecast: Forecast) -> float:
         ("amounts", "The score is the Poisson deviance or, without one, the mean squared error."),
     ),
     source="Murphy 1973",
-    **_PART,
 )
 def miscalibration_loss(forecast: Forecast) -> float:
     return _loss(forecast, forecast.predictions) - _on_the_curve(forecast)
 
 
-@metric(
+@_part(
     "Loss from lack of discrimination",
     "The rest of the score, which only a model that ranks better could lower.",
-    **_PART,
 )
 def discrimination_loss(forecast: Forecast) -> float:
     return _on_the_curve(forecast)

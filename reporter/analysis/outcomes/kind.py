@@ -1,24 +1,47 @@
-"""The questions that every form of outcome answers for itself."""
+"""The questions that every form of outcome answers for itself about a cohort's rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import Any
 
-from reporter.analysis.cells import Cell, Forecast
-from reporter.results.series import Series
+from numpy.typing import NDArray
+
+from reporter.analysis.cells import Cell
+from reporter.data.cohort import Cohort
+from reporter.protocol.plan import Protocol
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats.curve import SmoothCurve
-from reporter.stats.heterogeneity import Tally
-from reporter.stats.intervals import Limits
-from reporter.stats.sample import Sample
+from reporter.stats.design import Design
+from reporter.stats.lazy import lazy
 from reporter.stats.vectors import Floats, Integers
-
-if TYPE_CHECKING:
-    from reporter.analysis.rows import AnalysedRows
 
 # A row's fate is its event's number in the spec's `events`, or their count plus one of these.
 NO_EVENT, LOST, UNPREDICTED_EVENT = range(3)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The rows that have an outcome, in the data layer's order."""
+
+    spec: Spec
+    protocol: Protocol
+    cohort: Cohort
+
+    def __len__(self) -> int:
+        return self.cohort.accounting.analysed
+
+    @lazy
+    def design(self) -> Design:
+        clusters = self.cohort.predictions.clusters
+        own = None if clusters is None else self.known(clusters)
+        return Design.of(len(self), self.cohort.weight, own)
+
+    def known(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Pick these rows from an array over all the predictions."""
+        return values if self.cohort.known is None else values[self.cohort.known]
+
+    def predictions(self, model: str, target: Target) -> Floats:
+        return self.known(self.cohort.predictions.values[model, target])
 
 
 class OutcomeKind(ABC):
@@ -26,44 +49,13 @@ class OutcomeKind(ABC):
         self.spec = spec
 
     @abstractmethod
-    def sample(self, rows: "AnalysedRows", target: Target) -> tuple[Sample, Integers | None]:
-        """The whole cohort's, and the order into which it put the rows, if it did."""
-
-    def baseline(self, rows: "AnalysedRows", target: Target, sample: Sample) -> Floats | None:
-        """For `Cell.baseline`."""
-        return None
+    def cell(self, rows: Rows, target: Target) -> tuple[Cell, Integers | slice]:
+        """Make the whole cohort's cell, and give the order that its rows are in."""
 
     @abstractmethod
-    def fates(self, rows: "AnalysedRows", horizon: float | None) -> Integers:
-        """What became of each row, as far as a count of it is shown."""
-
-    @abstractmethod
-    def observed_limits(self, cell: Cell) -> Limits | None: ...
-
-    @abstractmethod
-    def residual_limits(self, forecast: Forecast) -> Limits | None: ...
-
-    @abstractmethod
-    def ratio_limits(self, forecast: Forecast) -> Limits | None: ...
-
-    @abstractmethod
-    def tally(self, forecast: Forecast) -> Tally | None:
-        """For comparing the cell's ratio with those of others."""
-
-    @abstractmethod
-    def cases_and_controls(self, cell: Cell) -> tuple[Floats, Floats]:
-        """The two masses that a ranking should tell apart."""
-
-    @abstractmethod
-    def ranking_series(self, model: str, forecast: Forecast) -> Series: ...
-
-    @abstractmethod
-    def curve(self, forecast: Forecast, knots: tuple[float, ...]) -> SmoothCurve: ...
-
-    def use_series(self, cell: Cell, forecasts: dict[str, Forecast]) -> Iterator[Series]:
-        """What the predictions would do in use."""
-        yield from ()
+    def fates(self, rows: Rows, horizon: float | None) -> Integers:
+        """Tell what became of each row, as far as a count of it is shown."""
 
     @abstractmethod
     def projected_width(self, mean: float, size: float) -> float:
-        """Of the O/E interval, if the predictions are right."""
+        """Project the width of the O/E interval, if the predictions are right."""

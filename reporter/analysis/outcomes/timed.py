@@ -1,13 +1,14 @@
 """Risks of an event coming first, by a horizon, where rows can be lost before it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from reporter.analysis.outcomes.kind import LOST, NO_EVENT
-from reporter.analysis.outcomes.risks import Risks
+from reporter.analysis.cells import Cell
+from reporter.analysis.outcomes.kind import LOST, NO_EVENT, Rows
+from reporter.analysis.outcomes.risks import RiskCell, Risks
 from reporter.data.cohort import Factor
 from reporter.protocol.bins import bin_by_edges
 from reporter.protocol.groups import strata_factor
@@ -18,9 +19,6 @@ from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.sample import Sample
 from reporter.stats.vectors import Floats, Integers, stable_order
-
-if TYPE_CHECKING:
-    from reporter.analysis.rows import AnalysedRows
 
 
 @dataclass
@@ -37,36 +35,37 @@ class TimedRisks(Risks):
         super().__init__(spec)
         self._latest: _AtHorizon | None = None
 
-    def _at(self, rows: "AnalysedRows", horizon: float | None) -> _AtHorizon:
-        """Kept, since the targets that share a horizon come one after another."""
+    def _at(self, rows: Rows, horizon: float | None) -> _AtHorizon:
+        """Keep the latest, since the targets that share a horizon come one after another."""
         assert horizon is not None and rows.cohort.status is not None
         if not self._latest or self._latest.unsorted.horizon != horizon:
             follow_up = FollowUp.of(rows.cohort.times_for(horizon), rows.cohort.status, horizon)
             self._latest = _AtHorizon(follow_up, stable_order(follow_up.keys))
         return self._latest
 
-    def sample(self, rows: "AnalysedRows", target: Target) -> tuple[Sample, Integers]:
+    def cell(self, rows: Rows, target: Target) -> tuple[Cell, Integers]:
         shared, stratum = self._at(rows, target.horizon), self._strata(rows, target)
         unsorted, order, model = shared.unsorted, shared.order, self.spec.outcome.censoring_model
         if stratum is not None:
             order = order.take(np.argsort(stratum.take(order), kind="stable"))
             stratum = stratum.take(order)
-        horizon, design = unsorted.horizon, rows.design.take(order)
+        horizon, design = unsorted.horizon, rows.design.take(rows.design.cells.reordered(order))
         follow_up = unsorted.reordered(order)
         had_it = (follow_up.status == self.status_of(target)) & (follow_up.time <= horizon)
         if model == "cox" and follow_up.lost.any() and not shared.cox:
             shared.cox = Cox(follow_up, design, CoxFit(follow_up, design, _terms(rows, order)))
-        censoring = shared.cox or KaplanMeier.of(follow_up, design, stratum, model == "by_risk")
-        return Sample(had_it.astype(np.float64), censoring.design, censoring=censoring), order
+        censoring = shared.cox or KaplanMeier(follow_up, design, stratum, model == "by_risk")
+        sample = Sample(had_it.astype(np.float64), censoring.design, censoring=censoring)
+        return RiskCell(self.spec, target, sample), order
 
-    def _strata(self, rows: "AnalysedRows", target: Target) -> Integers | None:
+    def _strata(self, rows: Rows, target: Target) -> Integers | None:
         lead = self.spec.models_of(target.event)[0]
         if edges := rows.protocol.forecast(lead, target).strata_edges:
             return bin_by_edges(rows.predictions(lead, target), edges) if len(edges) > 2 else None
         planned = strata_factor(self.spec, rows.cohort.predictions)
         return None if planned is None else rows.known(planned.codes)
 
-    def fates(self, rows: "AnalysedRows", horizon: float | None) -> Integers:
+    def fates(self, rows: Rows, horizon: float | None) -> Integers:
         follow_up = self._at(rows, horizon).unsorted
         fates = super().fates(rows, horizon)
         fates[follow_up.time > follow_up.horizon] = len(self.spec.events) + NO_EVENT
@@ -74,8 +73,8 @@ class TimedRisks(Risks):
         return fates
 
 
-def _terms(rows: "AnalysedRows", order: Integers) -> Floats:
-    """A line for each level but the first; or for a number, and for its being missing."""
+def _terms(rows: Rows, order: Integers) -> Floats:
+    """Give a line for each level but the first; or for a number, and for its being missing."""
     lines: list[NDArray[Any]] = []
     for name in rows.spec.outcome.covariates:
         covariate = rows.cohort.predictions.covariates[name]

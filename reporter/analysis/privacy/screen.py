@@ -15,7 +15,8 @@ from reporter.results.key import Key
 from reporter.results.metric import Discloses, Metric, Role
 from reporter.results.table import Row, Table
 from reporter.spec.outcome import Target
-from reporter.stats.vectors import Flags, Floats, Integers, split
+from reporter.stats.partition import Partition
+from reporter.stats.vectors import Flags, Floats, Integers
 
 # A mean prediction's step spans this many cases, and at most this share of the mean itself.
 _CASES_IN_A_STEP, _COARSEST_STEP = 3, 0.02
@@ -76,7 +77,7 @@ class Screen:
         pattern, census, model = self.pattern, self.pattern.census, str(key.model)
         hidden = pattern.breakdown[model, key.target, str(key.subgroup)]
         has_small_size = is_small(census.cross(levels, bins).sum(axis=-1), pattern.least).any()
-        members = split(levels.codes, len(levels.cells))
+        members = Partition([len(levels.codes)]).cross(levels.codes, len(levels.cells)).split()
         for level, rows, own in zip(self.place[str(key.subgroup)], members, hidden, strict=True):
             values, codes = census.predictions[model, key.target][rows], bins.codes[rows]
             if gap := _gap(values, codes, own):

@@ -1,7 +1,6 @@
 """Censoring by one Cox (1972) model for the whole cohort, with the baseline of Breslow (1974)."""
 
 from dataclasses import dataclass
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +10,14 @@ from reporter.stats.censoring.interface import Censoring
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.design import Design
 from reporter.stats.lazy import lazy
-from reporter.stats.vectors import Floats, Integers, sums_before
+from reporter.stats.vectors import Flags, Floats, Integers
 
 _MOST_STEPS, _LEAST_GAIN = 60, 1e-13
 _ROWS_FOR_A_STRATUM, _MOST_STRATA = 200, 10
 
 
 class _Hazards(NamedTuple):
-    """At one set of coefficients."""
+    """The partial likelihood and the hazards, at one set of coefficients."""
 
     likelihood: float
     relative: Floats  # by row
@@ -26,11 +25,13 @@ class _Hazards(NamedTuple):
 
 
 class CoxFit:
-    """Of loss before the horizon. Rows are in order of time, and `covariates` has a line for each
-    term. A row whose event shares a time with a loss is not at risk of that loss."""
+    """A Cox model of loss before the horizon, for a whole cohort in order of time.
+
+    `covariates` is (terms, rows). A row whose event ties with a loss is not at risk of that loss.
+    """
 
     def __init__(self, follow_up: FollowUp, design: Design, covariates: Floats) -> None:
-        self.size, lost, keys = design.size, follow_up.lost, follow_up.keys
+        self.size, lost, keys = design.cells.rows, follow_up.lost, follow_up.keys
         self._own = np.ones(self.size) if design.weights is None else design.weights
         is_first = lost & np.append(True, keys[1:] != keys[:-1])
         self._starts, self._passed = np.flatnonzero(is_first), np.cumsum(is_first)
@@ -41,12 +42,12 @@ class CoxFit:
         self._settle(self._maximum())
 
     def _from_each_loss(self, values: Floats) -> Floats:
-        """By time of loss: the sum over the rows at risk."""
+        """Sum over the rows at risk, for each time of loss."""
         between = np.add.reduceat(values, self._starts, axis=-1)
         return np.asarray(np.cumsum(between[..., ::-1], axis=-1)[..., ::-1])
 
     def _so_far(self, at_losses: Floats) -> Floats:
-        """By row: the sum over the times of loss at which it was at risk."""
+        """Sum, for each row, over the times of loss at which it was at risk."""
         running = np.cumsum(at_losses, axis=-1)
         return np.insert(running, 0, 0, axis=-1).take(self._passed, axis=-1)
 
@@ -60,7 +61,7 @@ class CoxFit:
         )
 
     def _derivatives(self, at: _Hazards) -> tuple[Floats, Floats, Floats]:
-        """The score, the inverse information, and each risk set's mean covariates."""
+        """Give the score, the inverse information, and each risk set's mean covariates."""
         mass = at.relative * self._own
         means = self._from_each_loss(self._x * mass) / at.at_risk
         expected = mass * self._so_far(self._losses / at.at_risk)
@@ -69,7 +70,7 @@ class CoxFit:
         return self._x @ (self._lost - expected), inverse, means
 
     def _maximum(self) -> _Hazards:
-        """By Newton's method. For a level with no losses it stops where the gain is nothing."""
+        """Apply Newton's method. For a level with no losses it stops where the gain is nothing."""
         coefficients = np.zeros(len(self._x))
         best, step = self._at(coefficients), None
         for _ in range(_MOST_STEPS):
@@ -99,7 +100,7 @@ class CoxFit:
         self.mass, self.dilution = at.relative * self._own, self._so_far(steps / at.at_risk)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cox(Censoring):
     follow_up: FollowUp
     design: Design
@@ -113,39 +114,41 @@ class Cox(Censoring):
     def _own(self, values: Floats) -> Floats:
         return values if self.rows is None else values.take(self.rows, axis=-1)
 
-    @property
-    def reweights(self) -> bool:
-        return self.design.size > 0
+    @lazy
+    def reweights(self) -> Flags:
+        return self.design.cells.sizes > 0
 
     @lazy
     def _weights(self) -> Floats:
-        lost, own = self.follow_up.lost, self.design.weights
-        if not self.follow_up.reaches_horizon(np.array([len(lost) - 1]))[0]:
-            require_follow_up(lost, own)
+        lost, own, cells = self.follow_up.lost, self.design.weights, self.design.cells
+        reaches = self.follow_up.reaches_horizon(cells.edges[1:] - 1)
+        require_follow_up(lost & cells.repeat(~reaches), own, cells)
         weights = np.exp(self._own(self.fit.hazard)) * ~lost * (1 if own is None else own)
-        return np.asarray(weights / weights.mean())
+        return np.asarray(weights / cells.repeat(cells.mean(weights)))
 
     def weights(self) -> Floats:
         return self._weights
 
-    def add_influence(self, contribution: Floats, influence: Floats) -> None:
-        fit, own = self.fit, self._own
+    def influence(self, contribution: Floats) -> Floats:
+        fit, own, cells = self.fit, self._own, self.design.cells
         scaled, dilution = contribution * own(fit.relative), own(fit.dilution)
-        later = float(scaled.sum()) - sums_before(scaled)[1:]
-        through_fit = own(fit.own_step) * later
-        through_fit -= own(fit.mass) * (dilution * later + np.cumsum(scaled * dilution))
-        through_fit += (own(fit.slope) @ contribution) @ own(fit.pull)
+        later = cells.sum_after(scaled)
+        influence = own(fit.own_step) * later
+        influence -= own(fit.mass) * (dilution * later + cells.running_sum(scaled * dilution))
+        slopes = cells.repeat(cells.dot(own(fit.slope), contribution))
+        influence += np.einsum("ij,ij->j", slopes, own(fit.pull))
         # Rows outside the cell move the fit too. Scaled so, the cell's own stand for them in the
         # variance, and its cost stays in proportion to its size.
-        influence += through_fit / (1 + sqrt(1 - self.design.size / fit.size))
+        return np.asarray(influence / cells.repeat(1 + np.sqrt(1 - cells.sizes / fit.size)))
 
     def expected_losses(self) -> Floats:
         return self._own(self.fit.hazard)
 
     def in_strata(self) -> tuple[KaplanMeier, Integers]:
-        relative = self._own(self.fit.relative)
+        relative, cells = self._own(self.fit.relative), self.design.cells
         count = min(max(len(relative) // _ROWS_FOR_A_STRATUM, 1), _MOST_STRATA)
-        stratum = np.searchsorted(np.quantile(relative, np.arange(1, count) / count), relative)
-        order = np.argsort(stratum.astype(np.int8), kind="stable")
-        follow_up, design = self.follow_up.take(order), self.design.take(order)
-        return KaplanMeier.of(follow_up, design, stratum.take(order), is_ordered=True), order
+        edges = np.quantile(relative, np.arange(1, count) / count)
+        stratum = np.searchsorted(edges, relative).astype(np.int8)
+        order = cells.order_by(stratum)
+        follow_up, design = self.follow_up.take(order), self.design.take(cells.reordered(order))
+        return KaplanMeier(follow_up, design, stratum.take(order), is_ordered=True), order

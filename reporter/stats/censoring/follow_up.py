@@ -4,24 +4,26 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reporter.stats.branching import require
 from reporter.stats.lazy import lazy
-from reporter.stats.ranking import Ranks
-from reporter.stats.reasons import NotEstimable, Why
+from reporter.stats.partition import Partition
+from reporter.stats.ranks import Ranks
+from reporter.stats.reasons import Why
 from reporter.stats.vectors import Flags, Floats, Integers
 
 # Where nobody reaches the horizon, losses up to this share cannot move a risk by more.
 _TOO_FEW_TO_MATTER = 0.02
 
 
-def require_follow_up(is_unreplaced: Flags, weights: Floats | None) -> None:
-    """Of the rows that were lost with nobody at the horizon to stand in for them."""
-    if np.average(is_unreplaced, weights=weights) > _TOO_FEW_TO_MATTER:
-        raise NotEstimable(Why.SHORT_FOLLOW_UP)
+def require_follow_up(is_unreplaced: Flags, weights: Floats | None, cells: Partition) -> None:
+    """Refuse cells in which too many were lost with nobody at the horizon to stand in for them."""
+    share = cells.mean(is_unreplaced.astype(np.float64), weights)
+    require(share <= _TOO_FEW_TO_MATTER, Why.SHORT_FOLLOW_UP)
 
 
-@dataclass(frozen=True)
+@dataclass
 class FollowUp:
-    """Of `rows` among `all_times`. Most cells need `lost` alone, so the rest waits to be asked."""
+    """The follow-up of some rows. Most cells need `lost` alone, so the rest waits to be asked."""
 
     all_times: Floats
     all_statuses: Integers  # over the whole of follow-up; 0 is censored
@@ -38,7 +40,7 @@ class FollowUp:
         return cls(time, status, keys, horizon, (status == 0) & (time < horizon))
 
     def reordered(self, order: Integers) -> "FollowUp":
-        """With arrays of its own, from which its parts are then read in one sweep."""
+        """Copy the rows in another order, from which parts can then be read in one sweep."""
         time, status, keys = self.time.take(order), self.status.take(order), self.keys.take(order)
         return FollowUp(time, status, keys, self.horizon, self.lost.take(order))
 
@@ -75,6 +77,6 @@ class FollowUp:
         return self.all_times.take(rows) >= self.horizon
 
     def ended_by(self, time: float) -> Flags:
-        """The rows with an event of any kind by then."""
+        """Flag the rows with an event of any kind by then."""
         ended: Flags = (self.status > 0) & (self.time <= time)
         return ended

@@ -7,52 +7,59 @@ import numpy as np
 
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.design import Design
-from reporter.stats.vectors import Floats, Integers
+from reporter.stats.lazy import lazy
+from reporter.stats.partition import Partition
+from reporter.stats.vectors import Flags, Floats, Integers
 
 if TYPE_CHECKING:
     from reporter.stats.censoring.kaplan_meier import KaplanMeier
 
 
 class Censoring(ABC):
-    """For rows with their times, their design's weights and whatever covariates the model takes."""
+    """The chance G of remaining uncensored, for the rows of a family of cells."""
 
     follow_up: FollowUp
     design: Design
 
     @abstractmethod
     def take(self, rows: Integers, design: Design) -> "Censoring":
-        """For some of the rows, in their order."""
+        """Model some of the rows, in the cells of `design`."""
 
     @abstractmethod
     def weights(self) -> Floats:
-        """The design's weight ÷ G, or 0 if lost. They average one. Raises NotEstimable."""
+        """Give each row's sampling weight ÷ G, or 0 if it was lost. They average one."""
 
     @abstractmethod
-    def add_influence(self, contribution: Floats, influence: Floats) -> None:
-        """Add each row's effect, through G, on a sum of contributions that carry a factor 1/G."""
+    def influence(self, contribution: Floats) -> Floats:
+        """Give each row's effect, through G, on a sum of contributions that carry a factor 1/G."""
 
     @abstractmethod
     def expected_losses(self) -> Floats:
-        """Each row's cumulative hazard of loss."""
+        """Give each row's cumulative hazard of loss."""
 
     @abstractmethod
     def in_strata(self) -> tuple["KaplanMeier", Integers | None]:
-        """As nearly as strata allow, for pairs of rows; with the order that this needs."""
+        """Approximate one cell's model by strata, and give the order of rows that those need."""
 
-    @property
-    def reweights(self) -> bool:
-        """Whether `weights` differ from the design's."""
-        return bool(self.follow_up.lost.any())
+    @lazy
+    def losses(self) -> Integers:
+        return self.design.cells.count_nonzero(self.follow_up.lost)
 
-    def planned_strata(self) -> list[slice]:
+    @lazy
+    def reweights(self) -> Flags:
+        """Whether each cell's `weights` differ from the design's."""
+        return self.losses > 0
+
+    @lazy
+    def planned_strata(self) -> Partition:
         """The stretches of rows that are each in order of time."""
-        return [slice(None)]
+        return self.design.cells
 
-    def pseudo_values(self, target: Floats) -> Floats:
-        """By the infinitesimal jackknife: the risk plus each row's influence for unit weight."""
-        weights = self.weights()
-        risk = float(weights.dot(target)) / len(target)
-        influence = (target - risk) * weights
-        self.add_influence(influence, influence)
+    def pseudo_values(self, response: Floats) -> Floats:
+        """Apply the infinitesimal jackknife: the risk plus each row's influence for unit weight."""
+        cells, weights = self.design.cells, self.weights()
+        risk = cells.repeat(cells.mean(response, weights))
+        influence = (response - risk) * weights
+        influence += self.influence(influence)
         own = self.design.weights
-        return risk + (influence if own is None else np.divide(influence, own))
+        return np.asarray(risk + (influence if own is None else influence / own))

@@ -1,8 +1,8 @@
 """Weights from the Kaplan-Meier (1958) estimate G of remaining uncensored, within strata.
 
-Rows arrive by stratum and then by time, with events before censorings on a shared time. Taking tied
-rows one at a time then gives exactly the tied formulas, for the weights, their influence and the
-jackknife. The weighted mean of a target is the estimate of Aalen and Johansen (1978).
+A cell's rows lie by stratum and then by time, with events before censorings on a shared time.
+Taking tied rows one at a time then gives exactly the tied formulas, for the weights, their
+influence and the jackknife. A weighted mean response is the estimate of Aalen and Johansen (1978).
 """
 
 from collections.abc import Callable, Iterator
@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.stats.censoring.adequacy import expected_losses
 from reporter.stats.censoring.follow_up import FollowUp, require_follow_up
 from reporter.stats.censoring.interface import Censoring
 from reporter.stats.design import Design
 from reporter.stats.lazy import lazy
-from reporter.stats.vectors import Flags, Floats, Integers, stable_order, sums_before
+from reporter.stats.partition import Partition
+from reporter.stats.vectors import Flags, Floats, Integers
 
 
 class Stratum(NamedTuple):
@@ -28,159 +28,155 @@ class Stratum(NamedTuple):
     weight_before: Callable[[Integers], Floats]  # 1/G just before each of some places among them
 
 
-@dataclass(frozen=True)
+class _Strata(NamedTuple):
+    rows: Partition
+    order: Integers | None  # of the rows, if joining strata has changed it
+    lost: Flags  # in that order
+    reaches: Flags  # whether each stratum has somebody followed to the horizon
+
+
+@dataclass
 class KaplanMeier(Censoring):
     follow_up: FollowUp
     design: Design
-    edges: Integers  # the row at which each stratum starts, and then the number of rows
+    stratum: Integers | None = None  # of each row
     is_ordered: bool = False  # the strata lie along a scale, so one can join its neighbour
 
-    @classmethod
-    def of(
-        cls,
-        follow_up: FollowUp,
-        design: Design,
-        stratum: Integers | None = None,
-        is_ordered: bool = False,
-    ) -> "KaplanMeier":
-        starts = np.flatnonzero(() if stratum is None else stratum[1:] != stratum[:-1]) + 1
-        return cls(follow_up, design, np.array([0, *starts, design.size]), is_ordered)
-
     def take(self, rows: Integers, design: Design) -> "KaplanMeier":
-        filled = np.array([*dict.fromkeys(rows.searchsorted(self.edges).tolist())])
-        return KaplanMeier(self.follow_up.take(rows), design, filled, self.is_ordered)
+        stratum = None if self.stratum is None else self.stratum.take(rows)
+        return KaplanMeier(self.follow_up.take(rows), design, stratum, self.is_ordered)
 
     @lazy
-    def _fit(self) -> "tuple[_Steps, Integers | None]":
-        """With the order of the rows for the steps, if joining strata has changed it."""
-        lost, edges, weights, order = self.follow_up.lost, self.edges, self.design.weights, None
-        reaches = self.follow_up.reaches_horizon(edges[1:] - 1)
-        if reaches.all():
-            return _Steps(lost, edges, weights), None
-        if self.is_ordered:
-            joined = _joined(edges, reaches, np.logical_or.reduceat(lost, edges[:-1]))
-            if len(joined) < len(edges):
-                edges, order = joined, _in_time_order(self.follow_up.keys, joined)
-                lost, weights = lost.take(order), None if weights is None else weights.take(order)
-                reaches = self.follow_up.reaches_horizon(order.take(edges[1:] - 1))
+    def planned_strata(self) -> Partition:
+        cells = self.design.cells
+        is_edge = np.zeros(cells.rows + 1, bool)
+        if self.stratum is not None:
+            is_edge[1:-1] = self.stratum[1:] != self.stratum[:-1]
+        is_edge[cells.edges] = True
+        return Partition.between(is_edge.nonzero()[0])
+
+    @lazy
+    def _strata(self) -> _Strata:
+        strata, follow_up = self.planned_strata, self.follow_up
+        reaches = follow_up.reaches_horizon(strata.edges[1:] - 1)
+        if self.is_ordered and not reaches.all():
+            has_losses = strata.max(follow_up.lost)
+            joined = _joined(strata, self.design.cells, reaches, has_losses)
+            if joined.count < strata.count:
+                order = joined.order_by(follow_up.keys)
+                reaches = follow_up.reaches_horizon(order.take(joined.edges[1:] - 1))
+                return _Strata(joined, order, follow_up.lost.take(order), reaches)
+        return _Strata(strata, None, follow_up.lost, reaches)
+
+    @lazy
+    def _steps(self) -> "_Steps":
+        (strata, _, lost, reaches), own = self._strata, self.design.weights
+        own = None if own is None else self._in_order(own)
         if not reaches.all():
-            lost = _without_last_losses(lost, edges, reaches, weights)
-        return _Steps(lost, edges, weights), order
+            is_unreplaced = lost & strata.repeat(~reaches)
+            require_follow_up(is_unreplaced, own, self.design.cells)
+            # Where nobody is left to stand in for them, the last to be lost count as event-free.
+            place = np.arange(strata.rows)
+            lost = lost & ~(is_unreplaced & (place >= strata.repeat(strata.max(place * ~lost))))
+        return _Steps(lost, strata, own)
 
     def _in_order(self, values: Floats) -> Floats:
-        order = self._fit[1]
+        order = self._strata.order
         return values if order is None else values.take(order)
 
     def _as_given(self, values: Floats) -> Floats:
-        if (order := self._fit[1]) is None:
+        if (order := self._strata.order) is None:
             return values
         given = np.empty(len(values))
         given[order] = values
         return given
 
     def weights(self) -> Floats:
-        return self._as_given(self._fit[0].weights)
+        return self._as_given(self._steps.weights)
 
-    def add_influence(self, contribution: Floats, influence: Floats) -> None:
-        influence += self._as_given(self._fit[0].influence(self._in_order(contribution)))
+    def influence(self, contribution: Floats) -> Floats:
+        return self._as_given(self._steps.influence(self._in_order(contribution)))
 
-    def pseudo_values(self, target: Floats) -> Floats:
+    def pseudo_values(self, response: Floats) -> Floats:
         if self.design.weights is not None:  # leaving out "one case" would depend on their scale
-            return super().pseudo_values(target)
-        return self._as_given(self._fit[0].jackknife(self._in_order(target)))
-
-    def planned_strata(self) -> list[slice]:
-        return [slice(*ends) for ends in pairwise(self.edges.tolist())]
+            return super().pseudo_values(response)
+        return self._as_given(self._steps.jackknife(self._in_order(response)))
 
     def expected_losses(self) -> Floats:
-        keys, lost, own = self.follow_up.keys, self.follow_up.lost, self.design.weights
-        return np.concatenate(
-            [
-                expected_losses(keys[rows], lost[rows], None if own is None else own[rows])
-                for rows in self.planned_strata()
-            ]
+        """Give each row's cumulative hazard of loss, by the estimate of Nelson and Aalen."""
+        strata, keys, own = self.planned_strata, self.follow_up.keys, self.design.weights
+        own = np.ones(len(keys)) if own is None else own
+        is_edge = np.concatenate([[True], keys[1:] != keys[:-1], [True]])
+        is_edge[strata.edges] = True
+        times = Partition.between(is_edge.nonzero()[0])
+        leaving, by_stratum = (
+            times.sum(own),
+            Partition.between(times.edges.searchsorted(strata.edges)),
         )
+        at_risk = by_stratum.sum_after(leaving) + leaving
+        hazard = by_stratum.running_sum(times.sum(self.follow_up.lost * own) / at_risk)
+        return hazard.repeat(times.sizes)
 
     def in_strata(self) -> tuple["KaplanMeier", None]:
         return self, None
 
     def strata(self) -> Iterator[Stratum]:
-        steps, order = self._fit
-        for number, (start, stop) in enumerate(pairwise(steps.edges.tolist())):
+        steps, order = self._steps, self._strata.order
+        for number, (start, stop) in enumerate(pairwise(steps.strata.edges.tolist())):
             rows = slice(start, stop) if order is None else order[start:stop]
             yield Stratum(rows, partial(steps.weight_before, number))
 
 
-def _joined(edges: Integers, reaches: Flags, has_losses: Flags) -> Integers:
-    """Each stratum with losses and nobody at the horizon joins those below it, up to one with
-    somebody; or, if there is none, those above."""
-    starts, is_short = np.ones(len(edges), bool), False
-    for number in reversed(range(len(reaches))):
-        is_short = not reaches[number] and (is_short or bool(has_losses[number]))
-        starts[number] = not is_short
-    if is_short:
-        first = int(reaches.argmax()) if reaches.any() else len(reaches) - 1
-        starts[1 : first + 1], starts[0] = False, True
-    return edges[starts]
+def _joined(strata: Partition, cells: Partition, reaches: Flags, has_losses: Flags) -> Partition:
+    """Join each stratum that has losses and nobody at the horizon to those below it in its cell, up
+    to one with somebody; or, if there is none, to those above."""
+    place = np.arange(strata.count)
 
+    def next_where(flags: Flags) -> Integers:
+        return np.minimum.accumulate(np.where(flags, place, strata.count)[::-1])[::-1]
 
-def _in_time_order(keys: Integers, edges: Integers) -> Integers:
-    parts = (a + stable_order(keys[a:b]) for a, b in pairwise(edges.tolist()))
-    return np.concatenate(list(parts))
-
-
-def _without_last_losses(
-    lost: Flags, edges: Integers, reaches: Flags, weights: Floats | None
-) -> Flags:
-    """Where nobody is left to stand in for them, the last to be lost count as free of events."""
-    is_short = np.repeat(~reaches, np.diff(edges))
-    require_follow_up(lost & is_short, weights)
-    kept = lost.copy()
-    for start, stop in zip(edges[:-1][~reaches], edges[1:][~reaches], strict=True):
-        known = np.flatnonzero(~lost[start:stop])
-        kept[start + (known[-1] if len(known) else 0) : stop] = False
-    return kept
+    by_cell = Partition.between(strata.edges.searchsorted(cells.edges))
+    first, end = by_cell.repeat(by_cell.edges[:-1]), by_cell.repeat(by_cell.edges[1:])
+    next_reaching = next_where(reaches)
+    is_short = next_where(has_losses) < np.minimum(next_reaching, end)
+    joins = is_short | (is_short[first] & (place <= next_reaching[first]))
+    return Partition.between(strata.edges[np.append(~joins | (place == first), True)])
 
 
 class _Steps:
     """1/G as a step function over the rows. A step starts with each stratum and at each loss."""
 
-    def __init__(self, lost: Flags, edges: Integers, case_weights: Floats | None) -> None:
-        self.edges, self.case_weights = edges, case_weights
-        self.losses = lost.nonzero()[0]
-        losses_before = self.losses.searchsorted(edges)
-        self.loss_counts = losses_before[1:] - losses_before[:-1]
-        self.first_steps = losses_before[:-1] + np.arange(len(edges) - 1)
+    def __init__(self, lost: Flags, strata: Partition, case_weights: Floats | None) -> None:
+        self.strata, self.case_weights = strata, case_weights
+        self.losses, self.by_loss, _ = strata.where(lost)
+        self.by_step = Partition(self.by_loss.sizes + 1)
         self.step = lost.astype(np.intp)  # of each row
-        self.step[edges[1:-1]] += 1
+        self.step[strata.edges[1:-1]] += 1
         self.step.cumsum(out=self.step)
         self.loss_steps = self.step.take(self.losses)
         if case_weights is None:
             self.own: Floats | float = 1.0
-            self.remaining = (edges[1:] - 1.0).repeat(self.loss_counts) - self.losses
+            self.remaining = self.by_loss.repeat(strata.edges[1:] - 1.0) - self.losses
         else:
             self.own, self.remaining = case_weights[self.losses], self._after_losses(case_weights)
         self.rise = self.own / self.remaining
         self.inverse = np.exp(self._running(np.log1p(self.rise)))
 
     def _running(self, at_losses: Floats) -> Floats:
-        """By step: the sum over its stratum's losses so far."""
-        if len(self.first_steps) == 1:
-            return sums_before(at_losses)
-        steps = np.zeros(len(at_losses) + len(self.first_steps))
+        """Sum, for each step, over its stratum's losses so far."""
+        steps = np.zeros(self.by_step.rows)
         steps[self.loss_steps] = at_losses
-        sums = sums_before(steps)[1:]
-        sums -= sums[self.first_steps].repeat(self.loss_counts + 1)
-        return sums
+        return self.by_step.running_sum(steps)
 
     def _after_losses(self, values: Floats) -> Floats:
-        """By loss: the sum over the later rows of its stratum."""
-        running = sums_before(values)
-        return running[self.edges[1:]].repeat(self.loss_counts) - running[1:].take(self.losses)
+        """Sum, for each loss, over the later rows of its stratum."""
+        running = self.strata.running_sum(values)
+        totals = self.by_loss.repeat(running.take(self.strata.edges[1:] - 1))
+        return np.asarray(totals - running.take(self.losses))
 
     def weight_before(self, stratum: int, places: Integers) -> Floats:
-        steps = self.step[self.edges[stratum] : self.edges[stratum + 1]]
-        return self.inverse.take(np.append(self.first_steps[stratum], steps)).take(places)
+        steps = self.step[self.strata.edges[stratum] : self.strata.edges[stratum + 1]]
+        return self.inverse.take(np.append(self.by_step.edges[stratum], steps)).take(places)
 
     @lazy
     def weights(self) -> Floats:
@@ -196,22 +192,19 @@ class _Steps:
         influence[self.losses] += handed_on
         return influence
 
-    def jackknife(self, target: Floats) -> Floats:
-        """n F − (n − 1) F(without the row), for the risk F (Andersen and Perme 2010).
+    def jackknife(self, response: Floats) -> Floats:
+        """Give n F − (n − 1) F(without the row), for the risk F (Andersen and Perme 2010).
 
-        Written as the change in each weight, so that no two large numbers are subtracted.
+        It is written as the change in each weight, so that no two large numbers are subtracted.
         """
-        mass, sizes = self.weights * target, np.diff(self.edges)
+        mass = self.weights * response
         # Leaving out a later row raises 1/G by this share. The last row has no later one.
         rise = np.expm1(self._running(np.log1p(1 / np.maximum(self.remaining**2 - 1, 1))))
         own_rise = rise.take(self.step)
-        running = sums_before(mass * own_rise)
-        earlier = running[:-1] - running[self.edges[:-1]].repeat(sizes)
+        raised = mass * own_rise
+        pseudo = mass + raised - self.strata.running_sum(raised)
         # Later rows see the rise, less the step that a lost row takes with it.
-        own_rise[self.losses] = (rise[self.loss_steps - 1] * self.remaining - 1) / (
-            self.remaining + 1
-        )
-        running = sums_before(mass)
-        pseudo: Floats = mass - earlier
-        pseudo -= own_rise * (running[self.edges[1:]].repeat(sizes) - running[1:])
+        before = rise[self.loss_steps - 1]
+        own_rise[self.losses] = (before * self.remaining - 1) / (self.remaining + 1)
+        pseudo -= own_rise * self.strata.sum_after(mass)
         return pseudo
