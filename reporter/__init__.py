@@ -15,27 +15,27 @@ if TYPE_CHECKING:
     from reporter.spec.loader import load_spec
     from reporter.spec.model import Spec
     from reporter.workflow.analysing import analyse, preview
-    from reporter.workflow.delivering import email, pack
-    from reporter.workflow.locking import amend, lock
-    from reporter.workflow.publishing import render
+    from reporter.workflow.audit.verifying import verify
+    from reporter.workflow.output.delivering import email, pack
+    from reporter.workflow.output.publishing import render
+    from reporter.workflow.output.summarising import summary
+    from reporter.workflow.plan.locking import amend, lock
     from reporter.workflow.results import Results
-    from reporter.workflow.summarising import summary
-    from reporter.workflow.verifying import verify
 
 # Imported on first use, so that `reporter --help` does not wait for NumPy.
 _HOMES = {
     "Results": "workflow.results",
     "Spec": "spec.model",
-    "amend": "workflow.locking",
+    "amend": "workflow.plan.locking",
     "analyse": "workflow.analysing",
-    "email": "workflow.delivering",
+    "email": "workflow.output.delivering",
     "load_spec": "spec.loader",
-    "lock": "workflow.locking",
-    "pack": "workflow.delivering",
+    "lock": "workflow.plan.locking",
+    "pack": "workflow.output.delivering",
     "preview": "workflow.analysing",
-    "render": "workflow.publishing",
-    "summary": "workflow.summarising",
-    "verify": "workflow.verifying",
+    "render": "workflow.output.publishing",
+    "summary": "workflow.output.summarising",
+    "verify": "workflow.audit.verifying",
 }
 __all__ = [
     "InputError",

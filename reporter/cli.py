@@ -100,7 +100,7 @@ def init(
     ] = "general",
 ) -> None:
     """Write a starter spec from a file's header."""
-    from reporter.workflow.starter import starter_spec
+    from reporter.workflow.plan.starter import starter_spec
 
     path = output or Path("spec.yaml")
     if path.exists():
@@ -209,8 +209,8 @@ def build(
         loaded = reporter.load_spec(spec)
         from reporter.workflow.analysing import with_readings_in
         from reporter.workflow.cluster import workers_of
-        from reporter.workflow.publishing import check_destination
-        from reporter.workflow.study import with_sources
+        from reporter.workflow.output.publishing import check_destination
+        from reporter.workflow.plan.study import with_sources
 
         check_destination(with_sources(loaded, data, outcomes), output, chosen)
         executor = stack.enter_context(workers_of(scheduler)) if scheduler else None

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pandas as pd
 
 from reporter.analysis.assess import assess, project_plan
-from reporter.analysis.findings import find
 from reporter.analysis.rows import AnalysedRows
+from reporter.analysis.verdicts.findings import find
 from reporter.data.reading import read_cohort, read_predictions
 from reporter.protocol.fixing import fix_plan
 from reporter.protocol.history import Lock

@@ -11,19 +11,19 @@ import scipy
 from reporter.analysis.caveats import data_caveats
 from reporter.analysis.caveats.rules import Block
 from reporter.analysis.characteristics import characteristics
-from reporter.analysis.compute import compute
-from reporter.analysis.computed import Computed
-from reporter.analysis.cores import ONE_BLAS_THREAD, Progress
-from reporter.analysis.criteria import judge, without_a_pass
-from reporter.analysis.criterion_parts import span_of
-from reporter.analysis.findings import find
+from reporter.analysis.computing.compute import compute
+from reporter.analysis.computing.computed import Computed
+from reporter.analysis.computing.cores import ONE_BLAS_THREAD, Progress
 from reporter.analysis.outcomes import kind_of
-from reporter.analysis.outlook import prospects, unknowns
+from reporter.analysis.periods.stability import Stability
+from reporter.analysis.planning.outlook import prospects, unknowns
+from reporter.analysis.planning.projection import cell_sizes, inflation_of, project
 from reporter.analysis.privacy import publishable
-from reporter.analysis.projection import cell_sizes, inflation_of, project
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.search import search
-from reporter.analysis.stability import Stability
+from reporter.analysis.verdicts.criteria import judge, without_a_pass
+from reporter.analysis.verdicts.criterion_parts import span_of
+from reporter.analysis.verdicts.findings import find
 from reporter.data.cohort import Accounting, Predictions
 from reporter.results.assessment import Assessment, Flow, Projection, Prospect, Subject
 from reporter.results.conclusions import Verdict

@@ -14,22 +14,22 @@ from reporter.protocol.plan import FixedForecast
 from reporter.results.series import Series
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats import scoring
-from reporter.stats.branching import alike, gathered, one_at_a_time, require
+from reporter.stats.arrays.branching import alike, gathered, one_at_a_time, require
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.partition import Partition, Selection
+from reporter.stats.arrays.ranks import Ranks
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
+from reporter.stats.calibration import scoring
+from reporter.stats.calibration.curve import SmoothCurve, order_statistic
+from reporter.stats.calibration.links import LINKS, Link, margin_for
+from reporter.stats.calibration.regression import Points
 from reporter.stats.censoring.follow_up import FollowUp
-from reporter.stats.curve import SmoothCurve, order_statistic
-from reporter.stats.estimate import Estimate
-from reporter.stats.heterogeneity import Tally
-from reporter.stats.intervals import Limits
-from reporter.stats.lazy import lazy
-from reporter.stats.links import LINKS, Link, margin_for
-from reporter.stats.partition import Partition, Selection
-from reporter.stats.ranking import share_curve
-from reporter.stats.ranks import Ranks
+from reporter.stats.comparison.heterogeneity import Tally
+from reporter.stats.discrimination.ranking import share_curve
+from reporter.stats.inference.estimate import Estimate
+from reporter.stats.inference.intervals import Limits
 from reporter.stats.reasons import Reason, Why
-from reporter.stats.regression import Points
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import Flags, Floats, Integers
 
 # A regression on fewer events, or fewer non-events, than this gives intervals that mislead.
 LEAST_EVENTS_TO_FIT = 5

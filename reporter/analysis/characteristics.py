@@ -9,7 +9,7 @@ from reporter.data.cohort.checked import Described
 from reporter.data.factor import MISSING_LEVEL, Covariate, Factor
 from reporter.results.characteristics import EVERYONE, LEFT_OUT, WITHOUT, Characteristic
 from reporter.spec.base import fold
-from reporter.stats.vectors import Integers
+from reporter.stats.arrays.vectors import Integers
 
 
 def characteristics(rows: AnalysedRows) -> tuple[Characteristic, ...]:

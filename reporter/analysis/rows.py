@@ -16,11 +16,11 @@ from reporter.protocol.groups import level_codes
 from reporter.protocol.plan import Run
 from reporter.spec.model import REFERENCE
 from reporter.spec.outcome import Target
-from reporter.stats.folds import folds_of
-from reporter.stats.lazy import lazy
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.vectors import Integers
+from reporter.stats.calibration.regression import Points
+from reporter.stats.inference.folds import folds_of
 from reporter.stats.reasons import NotEstimable, Reason, Why
-from reporter.stats.regression import Points
-from reporter.stats.vectors import Integers
 
 
 class Arranged(NamedTuple):

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
-from reporter.analysis.computed import Computed
-from reporter.analysis.family import measured
-from reporter.analysis.imputed import Pooled
+from reporter.analysis.computing.computed import Computed
+from reporter.analysis.computing.family import measured
+from reporter.analysis.computing.imputed import Pooled
 from reporter.analysis.metrics import DEFINITIONS, catalogue, counts, level
 from reporter.analysis.rows import AnalysedRows
 from reporter.data.factor import Covariate, Factor
@@ -18,11 +18,11 @@ from reporter.results.candidates import Candidate, Clause, Side
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.spec.outcome import Target
-from reporter.stats.folds import folds_of
-from reporter.stats.intervals import ALPHA
+from reporter.stats.arrays.vectors import Flags, Floats
+from reporter.stats.comparison.rule_search import Column, Condition, Rule, RuleSearch, rows_under
+from reporter.stats.inference.folds import folds_of
+from reporter.stats.inference.intervals import ALPHA
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.rule_search import Column, Condition, Rule, RuleSearch, rows_under
-from reporter.stats.vectors import Flags, Floats
 
 _CUTS, _LEAST_ROWS, _LEAST_SHARE = 19, 30, 0.02
 _LARGEST_AMOUNT, _SPREAD_AT_ZERO = 0.9, 0.01

@@ -7,12 +7,12 @@ import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
 from reporter.spec.outcome import Target
-from reporter.stats.branching import one_at_a_time, require
-from reporter.stats.design import Design
-from reporter.stats.links import Link
+from reporter.stats.arrays.branching import one_at_a_time, require
+from reporter.stats.arrays.vectors import Floats, Integers
+from reporter.stats.calibration.links import Link
+from reporter.stats.calibration.regression import Fit, Points, Regression
+from reporter.stats.inference.design import Design
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.regression import Fit, Points, Regression
-from reporter.stats.vectors import Floats, Integers
 
 FOLDS = 10
 

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from reporter.stats.estimate import Estimate
-from reporter.stats.heterogeneity import Tally
-from reporter.stats.intervals import Limits, skew_corrected
+from reporter.stats.arrays.vectors import Numbers
+from reporter.stats.comparison.heterogeneity import Tally
+from reporter.stats.comparison.related_cells import Part
+from reporter.stats.inference.estimate import Estimate
+from reporter.stats.inference.intervals import Limits, skew_corrected
 from reporter.stats.reasons import NotEstimable, Reason, Why
-from reporter.stats.related_cells import Part
-from reporter.stats.vectors import Numbers
 
 
 class Value(NamedTuple):

@@ -9,7 +9,7 @@ from reporter.protocol.plan import Protocol
 from reporter.spec.base import MAX_BINS, fold
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats.vectors import Floats
+from reporter.stats.arrays.vectors import Floats
 
 
 def quantile_edges(

@@ -16,8 +16,8 @@ from reporter.protocol.plan import (
 )
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats.curve import knot_count, place_knots
-from reporter.stats.links import LINKS, margin_for
+from reporter.stats.calibration.curve import knot_count, place_knots
+from reporter.stats.calibration.links import LINKS, margin_for
 
 DOUBLE_LIFT_BINS = 10
 _ROWS_FOR_A_STRATUM, _MOST_RISK_STRATA = 200, 10

@@ -12,7 +12,7 @@ from reporter.protocol.plan import Protocol
 from reporter.spec.analysis import Subgroup
 from reporter.spec.base import MAX_COVARIATES, MAX_LEVELS, fold
 from reporter.spec.model import Spec
-from reporter.stats.vectors import Flags, Integers
+from reporter.stats.arrays.vectors import Flags, Integers
 
 # With this many rows, a level for each is no coincidence.
 _LEAST_ROWS_TO_TELL_IDS = 30

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from itertools import count
-from pkgutil import iter_modules
+from pkgutil import walk_packages
 from string import ascii_uppercase
 from typing import NamedTuple
 
@@ -28,25 +28,27 @@ from reporter.report.blocks import (
     unfolded,
 )
 from reporter.report.charts.chart import Chart
-from reporter.report.sections import planned_precision as planned
-from reporter.report.sections.acceptance import criteria
-from reporter.report.sections.checklist import checklist
-from reporter.report.sections.details import details, leftovers
-from reporter.report.sections.issues import issues
-from reporter.report.sections.methods import methods
-from reporter.report.sections.page_one import Summary
-from reporter.report.sections.periods import periods
-from reporter.report.sections.plan_history import plan
-from reporter.report.sections.population import cohort
-from reporter.report.sections.record import record
-from reporter.report.sections.summary import summaries
+from reporter.report.sections.appendix.checklist import checklist
+from reporter.report.sections.appendix.details import details, leftovers
+from reporter.report.sections.appendix.methods import methods
+from reporter.report.sections.appendix.record import record
+from reporter.report.sections.front.acceptance import criteria
+from reporter.report.sections.front.issues import issues
+from reporter.report.sections.front.page_one import Summary
+from reporter.report.sections.front.summary import summaries
+from reporter.report.sections.groups.over_time import periods
+from reporter.report.sections.study import planned_precision as planned
+from reporter.report.sections.study.plan_history import plan
+from reporter.report.sections.study.population import cohort
 from reporter.report.sections.titles import RESULTS, TITLES
 from reporter.report.view import AnyView, ReportView, View
 from reporter.results.assessment import Assessment, Projection, Subject
 from reporter.spec.presentation import Look
 
-for _module in iter_modules(sections.__path__):  # importing one registers its section
-    import_module(f"{sections.__name__}.{_module.name}")
+for _module in walk_packages(
+    sections.__path__, f"{sections.__name__}."
+):  # importing one registers its section
+    import_module(_module.name)
 
 
 class Place(NamedTuple):

@@ -17,11 +17,17 @@ from reporter.report.blocks import (
 )
 from reporter.report.document import Outline, number
 from reporter.report.look import logo_url
-from reporter.report.sections.acceptance import RULE, TEST_RULE, badge
-from reporter.report.sections.messages import chief_claim
-from reporter.report.sections.page_one import Summary
-from reporter.report.sections.periods import LIGHTS_KEY, PSI_MEANS, by_period, lights_table, recent
-from reporter.report.sections.summary import in_words
+from reporter.report.sections.front.acceptance import RULE, TEST_RULE, badge
+from reporter.report.sections.front.messages import chief_claim
+from reporter.report.sections.front.page_one import Summary
+from reporter.report.sections.front.summary import in_words
+from reporter.report.sections.groups.over_time import (
+    LIGHTS_KEY,
+    PSI_MEANS,
+    by_period,
+    lights_table,
+    recent,
+)
 from reporter.report.view import ReportView
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import CONCERNS, PASSING, Light, lights

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reporter.stats.branching import alike, require
+from reporter.stats.arrays.branching import alike, require
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.partition import Partition, Selection
+from reporter.stats.arrays.vectors import Flags, Floats, Integers, Numbers
 from reporter.stats.censoring.interface import Censoring
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
-from reporter.stats.design import Design
-from reporter.stats.estimate import Estimate, mean
-from reporter.stats.intervals import Limits, proportion
-from reporter.stats.lazy import lazy
-from reporter.stats.partition import Partition, Selection
+from reporter.stats.inference.design import Design
+from reporter.stats.inference.estimate import Estimate, mean
+from reporter.stats.inference.intervals import Limits, proportion
 from reporter.stats.reasons import Why
-from reporter.stats.vectors import Flags, Floats, Integers, Numbers
 
 
 @dataclass

@@ -10,7 +10,7 @@ from reporter.results.metric import Metric, MetricRef, Role
 from reporter.results.table import Row
 from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Target
-from reporter.stats.intervals import ALPHA
+from reporter.stats.inference.intervals import ALPHA
 from reporter.wording.kinds import TERMS
 from reporter.wording.notation import NBSP, Notation, for_size, is_difference, notation_for, plain
 from reporter.wording.numbers import counted, inline

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from reporter.analysis.assess import assess, project_plan
 from reporter.analysis.caveats import all_caveats
-from reporter.analysis.cores import Progress
-from reporter.analysis.criteria import without_a_pass
-from reporter.analysis.findings import find
+from reporter.analysis.computing.cores import Progress
+from reporter.analysis.periods.review import Panel, review_periods
 from reporter.analysis.privacy import publishable
-from reporter.analysis.review import Panel, review_periods
 from reporter.analysis.rows import AnalysedRows
+from reporter.analysis.verdicts.criteria import without_a_pass
+from reporter.analysis.verdicts.findings import find
 from reporter.data.cohort import Cohort, Predictions
 from reporter.data.reading import PeriodReader, Source, open_periods, read_cohort, read_predictions
 from reporter.errors import InputError
@@ -34,18 +34,18 @@ from reporter.spec.loader import restated
 from reporter.spec.model import Spec
 from reporter.spec.published import published
 from reporter.wording.texts import worded, worded_plan
-from reporter.workflow.earlier_readings import ReadingMatcher, lock_copies, locks_near
-from reporter.workflow.locking import changes_since, new_plan
-from reporter.workflow.recording import is_on_record, recorded, runs_of
-from reporter.workflow.registering import (
+from reporter.workflow.plan.earlier_readings import ReadingMatcher, lock_copies, locks_near
+from reporter.workflow.plan.locking import changes_since, new_plan
+from reporter.workflow.plan.recording import is_on_record, recorded, runs_of
+from reporter.workflow.plan.registering import (
     Registered,
     baseline_moved,
     every_run,
     period_changes,
     periods_gone,
 )
+from reporter.workflow.plan.study import SpecSource, changed_plan, not_locked, open_study
 from reporter.workflow.results import Results
-from reporter.workflow.study import SpecSource, changed_plan, not_locked, open_study
 
 _OR_EXPLORE = "; or build with --exploratory, which marks every page"
 

@@ -7,7 +7,7 @@ from reporter.errors import InputError, suggestion
 from reporter.files import write_files
 from reporter.report.formats import DEFAULT_FORMATS
 from reporter.spec.loader import spec_from_text
-from reporter.workflow.publishing import check_destination
+from reporter.workflow.output.publishing import check_destination
 
 DEMOS = (
     "recurrence",

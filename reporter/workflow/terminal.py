@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from reporter.protocol.history import Lock
     from reporter.results.assessment import Assessment
-    from reporter.workflow.publishing import Written
-    from reporter.workflow.summarising import Summarised
+    from reporter.workflow.output.publishing import Written
+    from reporter.workflow.output.summarising import Summarised
 
 _WIDTH = 100
 _IN_ASCII = {"−": "-", "≥": ">=", "≤": "<=", "→": "->", "×": "x", "“": '"', "”": '"', "\xa0": " "}
@@ -76,7 +76,7 @@ def _wrapped(text: str, first: str = "", later: str = "") -> str:
 def build_summary(assessment: "Assessment") -> str:
     """Page one, with every criterion, and only the findings that count against the model."""
     from reporter.report.blocks import caveat_title
-    from reporter.report.sections.summary import in_words
+    from reporter.report.sections.front.summary import in_words
     from reporter.report.view import ReportView
     from reporter.wording.criteria import WORDS, by_criterion
 

@@ -7,7 +7,7 @@ import pytest
 import simulate
 from helpers import findings_of, projection_of, stacked
 
-from reporter.workflow.disclosure import shows_small_counts
+from reporter.workflow.output.disclosure import shows_small_counts
 
 KINDS = ["binary", "survival", "competing_risks", "multiclass", "rate"]
 

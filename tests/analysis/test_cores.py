@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from reporter.analysis import cores
+from reporter.analysis.computing import cores
 
 FORKS = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux forks")
 
@@ -48,7 +48,7 @@ def test_a_fork_that_the_system_kills_is_reported_as_lack_of_memory(monkeypatch,
 
 _WAITING = """
 import os, time
-from reporter.analysis import cores
+from reporter.analysis.computing import cores
 list(cores.side_by_side([lambda: os.write(1, b"%d\\n" % os.getpid()) and time.sleep(60)] * 2, 2))
 """
 

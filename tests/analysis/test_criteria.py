@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from helpers import findings_of, settings
 
-from reporter.analysis.criteria import scarcer_class
-from reporter.analysis.criterion_parts import check_criteria
+from reporter.analysis.verdicts.criteria import scarcer_class
+from reporter.analysis.verdicts.criterion_parts import check_criteria
 from reporter.errors import InputError
 from reporter.results.key import Key
 from reporter.spec.analysis import Criterion

@@ -12,7 +12,7 @@ from helpers import findings_of, numbers, row
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reporter.analysis import compute, cores
+from reporter.analysis.computing import compute, cores
 from reporter.analysis.metrics import DEFINITIONS
 
 PLAN = {"models": ("p", "q"), "bins": {"quantiles": 3}, "subgroups": [{"column": "g"}]}

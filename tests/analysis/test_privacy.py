@@ -13,7 +13,7 @@ from reporter.analysis.privacy.rounding import rounded
 from reporter.errors import InputError
 from reporter.results.key import Key
 from reporter.results.table import HIDDEN, Row
-from reporter.workflow.disclosure import shows_small_counts
+from reporter.workflow.output.disclosure import shows_small_counts
 
 LEAST = 11
 EDGES = [0, 0.15, 0.3, 0.5, 1]

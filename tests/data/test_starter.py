@@ -6,7 +6,7 @@ import pytest
 from reporter.data.reading import read_cohort
 from reporter.errors import InputError
 from reporter.spec.loader import load_spec
-from reporter.workflow.starter import starter_spec
+from reporter.workflow.plan.starter import starter_spec
 
 TABLE = "Extract\nPatientID;Risk 5y;time;status;paid\n1;0,25;3;1;731\n2;0,5;9;0;0\n"
 

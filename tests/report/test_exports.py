@@ -69,7 +69,7 @@ def test_a_label_is_never_a_formula(tmp_path):
 
 def test_the_csv_needs_no_heavy_library(built):
     script = (
-        "import sys, pathlib; from reporter.workflow.opening import intact_report;"
+        "import sys, pathlib; from reporter.workflow.audit.opening import intact_report;"
         "from reporter.report.outputs import report_files;"
         "built = intact_report(pathlib.Path(sys.argv[1])).assessment;"
         "files, _ = report_files(built, ['csv', 'json'], None);"

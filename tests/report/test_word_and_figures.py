@@ -173,7 +173,7 @@ def test_what_is_written_beneath_python_docx_reaches_the_file(study):
 
 def test_other_formats_do_not_import_them(built):
     script = (
-        "import sys, pathlib; from reporter.workflow.opening import intact_report;"
+        "import sys, pathlib; from reporter.workflow.audit.opening import intact_report;"
         "from reporter.report.outputs import report_files;"
         "report_files(intact_report(pathlib.Path(sys.argv[1])).assessment, ['html'], None);"
         "print(*{'docx', 'matplotlib', 'reporter.report.render.figures'} & set(sys.modules))"

@@ -9,7 +9,7 @@ from report.samples import Page, analysed, block, write_spec
 
 import reporter
 from reporter.report.outputs import notebook_html
-from reporter.report.sections.summary import in_words
+from reporter.report.sections.front.summary import in_words
 from reporter.report.view import ReportView
 from reporter.wording.notation import Notation, for_risk, for_size
 

@@ -6,9 +6,9 @@ from helpers import findings_of, numbers
 
 from reporter.analysis.metrics.definition import DEFINITIONS, always, metric
 from reporter.results.metric import Discloses
-from reporter.stats import partition
-from reporter.stats.branching import alike, by_branch, require
-from reporter.stats.partition import Partition
+from reporter.stats.arrays import partition
+from reporter.stats.arrays.branching import alike, by_branch, require
+from reporter.stats.arrays.partition import Partition
 from reporter.stats.reasons import Reason, Why
 
 

@@ -2,13 +2,15 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from reporter.stats import heterogeneity, intervals, scoring, testing
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.calibration import scoring
 from reporter.stats.censoring import adequacy
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
-from reporter.stats.design import Design
-from reporter.stats.estimate import mean
-from reporter.stats.partition import Partition
+from reporter.stats.comparison import heterogeneity
+from reporter.stats.inference import intervals, testing
+from reporter.stats.inference.design import Design
+from reporter.stats.inference.estimate import mean
 
 
 @pytest.mark.parametrize(("events", "n"), [(0, 20), (5, 100), (7, 7)])

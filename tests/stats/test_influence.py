@@ -5,14 +5,14 @@ from math import fsum
 import numpy as np
 import pytest
 
-from reporter.stats import dominance, ranking
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.ranks import Ranks
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
-from reporter.stats.concordance import c_index
-from reporter.stats.design import Design
-from reporter.stats.dominance import Cases, later_and_lower
-from reporter.stats.partition import Partition
-from reporter.stats.ranks import Ranks
+from reporter.stats.discrimination import dominance, ranking
+from reporter.stats.discrimination.concordance import c_index
+from reporter.stats.discrimination.dominance import Cases, later_and_lower
+from reporter.stats.inference.design import Design
 from reporter.stats.sample import Sample
 
 HORIZON = 5

@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 import reporter
-from reporter.workflow.manifest import read_manifest, sha256
+from reporter.workflow.output.manifest import read_manifest, sha256
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import reporter
-from reporter.workflow.manifest import read_manifest
+from reporter.workflow.output.manifest import read_manifest
 
 STORED = Path(__file__).parent / "stored"
 STATUSES = {"format-1": "amended_after_outcomes", "format-1-exploratory": "exploratory"}

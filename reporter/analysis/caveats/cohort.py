@@ -1,7 +1,7 @@
 """Caveats about how much the cohort can show."""
 
 from reporter.analysis.caveats.rules import Evidence, Raised, groups, rule
-from reporter.analysis.criteria import scarcer_class
+from reporter.analysis.verdicts.criteria import scarcer_class
 from reporter.data.cohort import MISSING_LEVEL
 from reporter.results.key import Key
 from reporter.results.metric import Role

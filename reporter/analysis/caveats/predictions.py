@@ -4,9 +4,9 @@ from itertools import pairwise
 from math import erfc, sqrt
 
 from reporter.analysis.caveats.rules import Block, Evidence, Raised, groups, rule
-from reporter.analysis.criteria import scarcer_class
-from reporter.analysis.findings import implied_p, side
 from reporter.analysis.metrics import counts
+from reporter.analysis.verdicts.criteria import scarcer_class
+from reporter.analysis.verdicts.findings import implied_p, side
 from reporter.results.key import Key
 from reporter.results.metric import Role
 

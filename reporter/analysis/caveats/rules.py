@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from reporter.analysis.computed import Computed
+from reporter.analysis.computing.computed import Computed
 from reporter.analysis.rows import AnalysedRows
 from reporter.results.assessment import Assessment, Subject
 from reporter.results.conclusions import Caveat, Facts, Topic

@@ -11,11 +11,11 @@ from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import REFERENCE
 from reporter.spec.outcome import Numeric
-from reporter.stats import scoring
-from reporter.stats.branching import require
-from reporter.stats.estimate import Estimate
+from reporter.stats.arrays.branching import require
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.calibration import scoring
+from reporter.stats.inference.estimate import Estimate
 from reporter.stats.reasons import Why
-from reporter.stats.vectors import Floats
 
 _score = partial(
     metric,

@@ -9,9 +9,9 @@ from reporter.analysis.metrics.definition import (
     untimed_risk,
 )
 from reporter.results.metric import Discloses, Role
-from reporter.stats import testing
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.inference import testing
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.vectors import Floats
 
 
 @metric(

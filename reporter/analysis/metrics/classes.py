@@ -11,11 +11,11 @@ from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import REFERENCE
-from reporter.stats.branching import require
-from reporter.stats.partition import Selection
+from reporter.stats.arrays.branching import require
+from reporter.stats.arrays.partition import Selection
+from reporter.stats.arrays.vectors import Floats
 from reporter.stats.reasons import Why
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import Floats
 
 
 class Classes(NamedTuple):

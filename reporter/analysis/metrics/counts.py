@@ -8,7 +8,7 @@ from reporter.analysis.cells import Cell, Forecast
 from reporter.analysis.metrics.definition import Scope, always, metric, numeric, probability
 from reporter.analysis.rows import AnalysedRows
 from reporter.results.metric import Discloses, Role
-from reporter.stats.vectors import Floats, Integers
+from reporter.stats.arrays.vectors import Floats, Integers
 
 _of_every_cell = partial(metric, of="cell", scope=Scope.GROUPS_AND_BINS)
 

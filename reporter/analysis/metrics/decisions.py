@@ -10,11 +10,11 @@ from reporter.analysis.metrics.definition import Scope, always, metric
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import TREAT_ALL
-from reporter.stats import intervals
-from reporter.stats.branching import alike, require
-from reporter.stats.estimate import Estimate
+from reporter.stats.arrays.branching import alike, require
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.inference import intervals
+from reporter.stats.inference.estimate import Estimate
 from reporter.stats.reasons import Why
-from reporter.stats.vectors import Floats
 
 _decision = partial(
     metric,

@@ -9,7 +9,7 @@ from reporter.analysis.metrics.bases import BASES, Basis, BasisName
 from reporter.analysis.value import Value
 from reporter.results.metric import Catalogue, Metric
 from reporter.spec.model import Spec
-from reporter.stats.vectors import Floats, Integers
+from reporter.stats.arrays.vectors import Floats, Integers
 
 
 class Scope(IntEnum):

@@ -10,10 +10,10 @@ from reporter.analysis.metrics.definition import metric, timed
 from reporter.analysis.metrics.level import observed_value
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.vectors import Floats, Integers
 from reporter.stats.censoring import adequacy
-from reporter.stats.lazy import lazy
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.vectors import Floats, Integers
 
 _of_follow_up = partial(metric, applies=timed, discloses=Discloses.FOLLOW_UP)
 _count = partial(_of_follow_up, of="cell", unit="count")

@@ -17,11 +17,11 @@ from reporter.analysis.metrics.definition import (
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
-from reporter.stats.branching import alike, require
+from reporter.stats.arrays.branching import alike, require
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.comparison.related_cells import Part, parts_of
 from reporter.stats.reasons import Why
-from reporter.stats.related_cells import Part, parts_of
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import Floats
 
 _everywhere = partial(metric, applies=always, scope=Scope.GROUPS_AND_BINS)
 _total = partial(_everywhere, applies=numeric, unit="total", is_exact=True)

@@ -9,10 +9,11 @@ from reporter.analysis.metrics.definition import Scope, metric
 from reporter.analysis.metrics.sites import Sites
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
-from reporter.stats import stability, testing
-from reporter.stats.partition import Partition
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.vectors import Floats, Integers
+from reporter.stats.comparison import stability
+from reporter.stats.inference import testing
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.vectors import Floats, Integers
 
 
 class Shift(NamedTuple):

@@ -19,12 +19,13 @@ from reporter.analysis.value import Value, skewed
 from reporter.protocol.bins import bin_by_edges
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
-from reporter.stats import concordance, intervals, ranking
-from reporter.stats.branching import alike, one_at_a_time, require
-from reporter.stats.estimate import Estimate
-from reporter.stats.ranks import Ranks
+from reporter.stats.arrays.branching import alike, one_at_a_time, require
+from reporter.stats.arrays.ranks import Ranks
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.discrimination import concordance, ranking
+from reporter.stats.inference import intervals
+from reporter.stats.inference.estimate import Estimate
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.vectors import Floats
 
 _Statistic = Callable[[Ranks, Floats, Floats], tuple[float, Floats]]
 _of_pairs = partial(metric, of="forecast", discloses=Discloses.PATTERN, ranks_only=True)

@@ -8,10 +8,10 @@ from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
 from reporter.analysis.metrics.definition import Scope, metric, probability
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
-from reporter.stats import intervals
-from reporter.stats.branching import require
+from reporter.stats.arrays.branching import require
+from reporter.stats.calibration.regression import Fit, Regression
+from reporter.stats.inference import intervals
 from reporter.stats.reasons import Why
-from reporter.stats.regression import Fit, Regression
 
 _shape = partial(metric, of="forecast", applies=probability, discloses=Discloses.PATTERN)
 _fit = partial(_shape, places=2, source="Cox 1958")

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT
-from reporter.analysis.computed import Computed
+from reporter.analysis.computing.computed import Computed
 from reporter.analysis.metrics import level, ranking, shape
 from reporter.analysis.metrics.definition import Definition, metric
 from reporter.analysis.value import Value
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Metric, Role
-from reporter.stats.intervals import from_logit
-from reporter.stats.pooling import RandomEffects
+from reporter.stats.comparison.pooling import RandomEffects
+from reporter.stats.inference.intervals import from_logit
 
 
 class _Scale(NamedTuple):

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.analysis.computed import Computed
+from reporter.analysis.computing.computed import Computed
 from reporter.analysis.metrics.definition import metric
 from reporter.analysis.value import Result, Value, attempt
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Role
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
-from reporter.stats import testing
-from reporter.stats.intervals import Interval, Limits
-from reporter.stats.lazy import lazy
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.inference import testing
+from reporter.stats.inference.intervals import Interval, Limits
 from reporter.stats.reasons import NotEstimable, Reason, Why
 
 

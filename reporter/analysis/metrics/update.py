@@ -8,8 +8,8 @@ from reporter.analysis.metrics.shape import coefficient_of
 from reporter.analysis.updating import update_of
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
-from reporter.stats import scoring
-from reporter.stats.vectors import Floats
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.calibration import scoring
 
 _of_the_first = partial(
     metric,

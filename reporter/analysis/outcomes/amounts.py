@@ -13,20 +13,20 @@ from reporter.analysis.series import finite
 from reporter.protocol.bins import bin_by_edges
 from reporter.results.series import Series
 from reporter.spec.outcome import Target
-from reporter.stats import intervals
-from reporter.stats.amounts import Amounts, CellAmounts, CohortAmounts
-from reporter.stats.branching import alike, gathered, require
-from reporter.stats.curve import SmoothCurve
-from reporter.stats.design import Spread
-from reporter.stats.heterogeneity import Tally
-from reporter.stats.intervals import ALPHA, Limits, Z
-from reporter.stats.lazy import lazy
-from reporter.stats.links import LINKS
-from reporter.stats.partition import Selection
+from reporter.stats.arrays.branching import alike, gathered, require
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.partition import Selection
+from reporter.stats.arrays.vectors import Floats, Integers
+from reporter.stats.calibration.curve import SmoothCurve
+from reporter.stats.calibration.links import LINKS
+from reporter.stats.calibration.regression import Points
+from reporter.stats.comparison.heterogeneity import Tally
+from reporter.stats.inference import intervals
+from reporter.stats.inference.amounts import Amounts, CellAmounts, CohortAmounts
+from reporter.stats.inference.design import Spread
+from reporter.stats.inference.intervals import ALPHA, Limits, Z
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.regression import Points
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import Floats, Integers
 
 _POSITIVE_TO_NEGATIVE = 5
 

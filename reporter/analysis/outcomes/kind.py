@@ -11,9 +11,9 @@ from reporter.data.cohort import Cohort
 from reporter.protocol.plan import Protocol
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats.design import Design
-from reporter.stats.lazy import lazy
-from reporter.stats.vectors import Floats, Integers
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.vectors import Floats, Integers
+from reporter.stats.inference.design import Design
 
 # A row's fate is its event's number in the spec's `events`, or their count plus one of these.
 NO_EVENT, LOST, UNPREDICTED_EVENT = range(3)

@@ -10,13 +10,13 @@ from reporter.analysis.series import finite
 from reporter.results.series import Series
 from reporter.spec.model import TREAT_ALL
 from reporter.spec.outcome import Target
-from reporter.stats.curve import SmoothCurve
-from reporter.stats.decision_curve import net_benefits
-from reporter.stats.heterogeneity import Tally
-from reporter.stats.intervals import ALPHA, Limits, proportion
+from reporter.stats.arrays.vectors import Floats, Integers
+from reporter.stats.calibration.curve import SmoothCurve
+from reporter.stats.comparison.heterogeneity import Tally
+from reporter.stats.discrimination.decision_curve import net_benefits
+from reporter.stats.inference.intervals import ALPHA, Limits, proportion
 from reporter.stats.reasons import NotEstimable
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import Floats, Integers
 
 _DECISION_POINTS = 30
 # With this many events, a cell's own design effect counts as much as the cohort's.

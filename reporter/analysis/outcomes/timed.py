@@ -14,11 +14,11 @@ from reporter.protocol.bins import bin_by_edges
 from reporter.protocol.groups import strata_factor
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
+from reporter.stats.arrays.vectors import Floats, Integers, stable_order
 from reporter.stats.censoring.cox import Cox, CoxFit
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.sample import Sample
-from reporter.stats.vectors import Floats, Integers, stable_order
 
 
 @dataclass

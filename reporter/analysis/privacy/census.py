@@ -18,7 +18,7 @@ from reporter.protocol.groups import level_codes
 from reporter.protocol.plan import Protocol
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats.vectors import Floats, Integers
+from reporter.stats.arrays.vectors import Floats, Integers
 
 
 class Division(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.stats.vectors import Flags, Integers
+from reporter.stats.arrays.vectors import Flags, Integers
 
 
 class Identity(NamedTuple):

@@ -13,7 +13,7 @@ import numpy as np
 from reporter.analysis.privacy.census import Census, Division
 from reporter.analysis.privacy.complements import hide_cells, hide_rectangle, is_small
 from reporter.spec.outcome import Target
-from reporter.stats.vectors import Flags, Integers
+from reporter.stats.arrays.vectors import Flags, Integers
 
 
 class Tiers(NamedTuple):

@@ -12,7 +12,7 @@ from reporter.results.review import Period, Review, is_across
 from reporter.results.series import Series
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
-from reporter.stats.vectors import Flags, Integers
+from reporter.stats.arrays.vectors import Flags, Integers
 
 
 def between_periods(spec: Spec, review: Review) -> Iterator[Period]:

@@ -15,8 +15,8 @@ from reporter.results.key import Key
 from reporter.results.metric import Discloses, Metric, Role
 from reporter.results.table import Row, Table
 from reporter.spec.outcome import Target
-from reporter.stats.partition import Partition
-from reporter.stats.vectors import Flags, Floats, Integers
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
 
 # A mean prediction's step spans this many cases, and at most this share of the mean itself.
 _CASES_IN_A_STEP, _COARSEST_STEP = 3, 0.02

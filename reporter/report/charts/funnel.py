@@ -9,7 +9,7 @@ from reporter.report.look import accent
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.stats.intervals import ALPHA
+from reporter.stats.inference.intervals import ALPHA
 
 _STEPS = 40
 

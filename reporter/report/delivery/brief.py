@@ -1,7 +1,7 @@
 """Page one on its own, for an email's body and a notebook."""
 
 from reporter.report.render.templating import Templates, common_context
-from reporter.report.sections.summary import in_words
+from reporter.report.sections.front.summary import in_words
 from reporter.report.view import ReportView
 from reporter.results.assessment import Assessment
 

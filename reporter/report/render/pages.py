@@ -16,7 +16,7 @@ from reporter.report.render.pdf import Typesetting
 from reporter.report.render.pictures import Painting
 from reporter.report.render.templating import Templates
 from reporter.report.render.typesetter import PAGE_ONE, PICTURE
-from reporter.report.sections.page_one import Summary
+from reporter.report.sections.front.page_one import Summary
 
 _BLANK = look.svg_url(b'<svg xmlns="http://www.w3.org/2000/svg"/>')
 

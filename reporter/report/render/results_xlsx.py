@@ -12,7 +12,7 @@ from xlsxwriter import Workbook
 from reporter.protocol.plan import Additions
 from reporter.report.look import accent
 from reporter.report.records import result_records, verdict_records
-from reporter.report.sections.methods import method
+from reporter.report.sections.appendix.methods import method
 from reporter.report.view import ReportView
 from reporter.results.assessment import Assessment
 from reporter.results.metric import Role

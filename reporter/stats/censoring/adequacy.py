@@ -5,14 +5,14 @@ from math import log
 import numpy as np
 import scipy
 
-from reporter.stats.branching import require
+from reporter.stats.arrays.branching import require
+from reporter.stats.arrays.partition import Partition, Selection
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.censoring.follow_up import FollowUp
-from reporter.stats.design import Design
-from reporter.stats.estimate import mean
-from reporter.stats.partition import Partition, Selection
+from reporter.stats.comparison.related_cells import Part, RelatedCells, parts_of
+from reporter.stats.inference.design import Design
+from reporter.stats.inference.estimate import mean
 from reporter.stats.reasons import NotEstimable, Why
-from reporter.stats.related_cells import Part, RelatedCells, parts_of
-from reporter.stats.vectors import Flags, Floats, Integers
 
 # A rate of loss is compared only where this many losses are expected.
 _LEAST_EXPECTED_LOSSES = 5

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.censoring.follow_up import FollowUp, require_follow_up
 from reporter.stats.censoring.interface import Censoring
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
-from reporter.stats.design import Design
-from reporter.stats.lazy import lazy
-from reporter.stats.vectors import Flags, Floats, Integers
+from reporter.stats.inference.design import Design
 
 _MOST_STEPS, _LEAST_GAIN = 60, 1e-13
 _ROWS_FOR_A_STRATUM, _MOST_STRATA = 200, 10

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reporter.stats.branching import require
-from reporter.stats.lazy import lazy
-from reporter.stats.partition import Partition
-from reporter.stats.ranks import Ranks
+from reporter.stats.arrays.branching import require
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.ranks import Ranks
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.reasons import Why
-from reporter.stats.vectors import Flags, Floats, Integers
 
 # Where nobody reaches the horizon, losses up to this share cannot move a risk by more.
 _TOO_FEW_TO_MATTER = 0.02

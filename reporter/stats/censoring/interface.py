@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.censoring.follow_up import FollowUp
-from reporter.stats.design import Design
-from reporter.stats.lazy import lazy
-from reporter.stats.partition import Partition
-from reporter.stats.vectors import Flags, Floats, Integers
+from reporter.stats.inference.design import Design
 
 if TYPE_CHECKING:
     from reporter.stats.censoring.kaplan_meier import KaplanMeier

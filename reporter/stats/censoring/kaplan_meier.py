@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reporter.stats.arrays.lazy import lazy
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.censoring.follow_up import FollowUp, require_follow_up
 from reporter.stats.censoring.interface import Censoring
-from reporter.stats.design import Design
-from reporter.stats.lazy import lazy
-from reporter.stats.partition import Partition
-from reporter.stats.vectors import Flags, Floats, Integers
+from reporter.stats.inference.design import Design
 
 
 class Stratum(NamedTuple):

@@ -1,0 +1,1 @@
+"""From rows to the results table: batches of cells, workers and imputations."""

@@ -1,0 +1,166 @@
+"""The rows of the whole cohort and its levels, with their thresholds and bins, batch by batch."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from reporter.analysis.cells import Decision, Forecast, Group
+from reporter.analysis.computing.computed import Measured
+from reporter.analysis.computing.family import Family, Subjects
+from reporter.analysis.computing.tabulate import Tabulator
+from reporter.analysis.metrics import definitions
+from reporter.analysis.metrics.classes import classes_by_model
+from reporter.analysis.rows import AnalysedRows, Arranged
+from reporter.analysis.series import target_series
+from reporter.results.key import Key
+from reporter.results.series import Series
+from reporter.spec.model import REFERENCE, TREAT_ALL
+from reporter.spec.outcome import Target
+from reporter.stats.arrays.partition import Partition, Selection, batches
+from reporter.stats.arrays.vectors import Integers
+
+_ROOM = 1 << 20  # in the order of the table, for one group's thresholds and bins
+
+
+def batches_of_groups(tabulator: Tabulator, rows: AnalysedRows) -> list[Integers]:
+    """Divide the numbers of the tabulator's groups into runs that are computed at once."""
+    levels = tabulator.levels.items()
+    sizes = (np.bincount(rows.levels[name], minlength=len(own)) for name, own in levels)
+    return list(batches(np.concatenate([[len(rows)], *sizes])))
+
+
+def _members(
+    tabulator: Tabulator, levels: dict[str, Integers], size: int, batch: Integers
+) -> Selection:
+    """Select the rows of each group in a batch."""
+    first, rows, sizes = 1, [], []
+    if batch[0] == 0:
+        rows, sizes = [np.arange(size)], [size]
+    for name, names in tabulator.levels.items():
+        low, high = max(int(batch[0]) - first, 0), min(int(batch[-1]) - first, len(names) - 1)
+        first += len(names)
+        if low <= high:
+            own = ((levels[name] >= low) & (levels[name] <= high)).nonzero()[0]
+            if low == high:
+                rows, sizes = [*rows, own], [*sizes, len(own)]
+                continue
+            by_level = Partition([len(own)]).cross(levels[name].take(own) - low, high - low + 1)
+            rows, sizes = [*rows, own.take(by_level.rows)], [*sizes, *by_level.cells.sizes]
+    return Selection(np.concatenate(rows), Partition(sizes), 0 * batch)
+
+
+def _keys(tabulator: Tabulator, target: Target, batch: Integers) -> list[Key]:
+    return [Key(None, None, target, *tabulator.groups[number]) for number in batch.tolist()]
+
+
+class Batch:
+    """Some groups of one target. The whole cohort is group 0."""
+
+    def __init__(self, tabulator: Tabulator, arranged: Arranged, numbers: Integers) -> None:
+        self._tabulator, whole, self._has_cohort = tabulator, arranged.whole, numbers[0] == 0
+        self._groups = self._cohort = whole.part(None)
+        if numbers.any():
+            size = whole.cell.sample.cells.rows
+            self._groups = whole.part(_members(tabulator, arranged.levels, size, numbers))
+        self._target, self._cells = whole.cell.target, self._groups.cell.sample.cells
+        self._keys = _keys(tabulator, self._target, numbers)
+
+    def results(self) -> Iterator[Measured | Series]:
+        tabulator, count = self._tabulator, len(self._keys)
+        yield from self._measure(
+            Family(self._keys, range(0, count * _ROOM, _ROOM), self._subjects), np.arange(count)
+        )
+        thresholds = tabulator.spec.thresholds_for(self._target)
+        for numbers in batches(self._cells.sizes.repeat(len(thresholds))):
+            yield from self._decisions(thresholds, *np.divmod(numbers, len(thresholds)))
+        place = 1 + len(thresholds)
+        for model in self._groups.forecasts if tabulator.in_bins else ():
+            yield from self._bins(model, place)
+            place += tabulator.protocol.bin_count(model, self._target)
+        if self._has_cohort and tabulator.is_whole:
+            yield from target_series(self._cohort)
+
+    def _only(self, groups: Integers) -> Group:
+        if self._has_cohort and len(groups) == 1 and groups[0] == 0:
+            return self._cohort
+        if self._cells.is_all(groups):
+            return self._groups
+        return self._groups.part(self._cells.select(groups))
+
+    def _subjects(self, groups: Integers) -> Subjects:
+        group = self._only(groups)
+        subjects: dict[str | None, object] = {None: group.cell}
+        subjects.update(group.forecasts | group.unbinned)
+        constants = {REFERENCE: self._tabulator.spec.reference_for(self._target), TREAT_ALL: 1.0}
+        for name, constant in constants.items():
+            if isinstance(constant, float):
+                predictions = np.broadcast_to(constant, group.cell.sample.cells.rows)
+                subjects[name] = Forecast(group.cell, predictions)
+        return subjects
+
+    def _measure(
+        self, family: Family, groups: Integers, at_thresholds: bool = False
+    ) -> Iterator[Measured]:
+        tabulator, of_cohort = self._tabulator, ((groups == 0) & self._has_cohort).nonzero()[0]
+        for definition in tabulator.in_cohort:
+            cells = family.everyone if definition in tabulator.in_groups else of_cohort
+            if definition.basis.has_threshold == at_thresholds and len(cells):
+                yield from family.measure(
+                    definition, tabulator.pairs(definition, self._groups), cells
+                )
+
+    def _decisions(
+        self, thresholds: Sequence[float], groups: Integers, which: Integers
+    ) -> Iterator[Measured]:
+        """Take each group at each threshold as a cell of its own."""
+
+        def subjects(cells: Integers) -> Subjects:
+            return {
+                name: Decision(forecast, np.take(thresholds, which.take(cells)))
+                for name, forecast in self._subjects(groups.take(cells)).items()
+                if isinstance(forecast, Forecast)
+            }
+
+        each = zip(groups.tolist(), which.tolist(), strict=True)
+        keys = [self._keys[group]._replace(threshold=thresholds[number]) for group, number in each]
+        family = Family(keys, (groups * _ROOM + 1 + which).tolist(), subjects)
+        return self._measure(family, groups, at_thresholds=True)
+
+    def _bins(self, model: str, place: int) -> Iterator[Measured]:
+        forecast, tabulator = self._groups.forecasts[model], self._tabulator
+        count = tabulator.protocol.bin_count(model, self._target)
+        bins = self._cells.cross(forecast.bins, count)
+
+        def subjects(numbers: Integers, cells: Integers) -> Subjects:
+            part = forecast.part(bins.select(numbers.take(cells)))
+            return {None: part.cell, model: part}
+
+        for numbers in batches(bins.cells.sizes):
+            groups, which = np.divmod(numbers, count)
+            each = zip(groups.tolist(), which.tolist(), strict=True)
+            keys = [Key._make((model, None, *self._keys[g][2:5], b + 1, None)) for g, b in each]
+            family = Family(
+                keys, (groups * _ROOM + place + which).tolist(), partial(subjects, numbers)
+            )
+            for definition in tabulator.in_bins:
+                pair = model if definition.basis.has_model else None, None
+                yield from family.measure(definition, [pair], family.everyone)
+
+
+def over_classes(tabulator: Tabulator, rows: AnalysedRows) -> Iterator[Measured]:
+    """Yield the rows that take all the classes of an outcome together."""
+    if not (wanted := definitions(tabulator.spec, "classes")):
+        return
+    whole = classes_by_model(rows)
+
+    def subjects(members: Selection, cells: Integers) -> Subjects:
+        return {name: classes.take(members.select(cells)) for name, classes in whole.items()}
+
+    for batch in batches_of_groups(tabulator, rows):
+        members = _members(tabulator, rows.levels, len(rows), batch)
+        keys = _keys(tabulator, Target(None), batch)
+        family = Family(keys, batch.tolist(), partial(subjects, members))
+        for definition in wanted:
+            pairs = tabulator.compared(definition, [*whole])
+            yield from family.measure(definition, pairs, family.everyone)

@@ -1,0 +1,1 @@
+"""A standing plan: each period alone, beside the one before, and all of them together."""

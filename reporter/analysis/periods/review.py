@@ -1,0 +1,153 @@
+"""A standing plan's periods: handed out to be analysed, and then taken together."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from reporter.allocator import without_eager_trimming
+from reporter.analysis.assess import after_blocks, with_findings
+from reporter.analysis.computing import cores
+from reporter.analysis.computing.computed import Computed, Measured
+from reporter.analysis.computing.family import measured
+from reporter.analysis.metrics import catalogue, definitions
+from reporter.analysis.metrics.sites import Sites
+from reporter.analysis.periods.single import PeriodAnalysis, PeriodResult
+from reporter.analysis.periods.stability import Snapshot
+from reporter.analysis.privacy import publishable
+from reporter.analysis.verdicts.criteria import judge
+from reporter.analysis.verdicts.criterion_parts import span_of
+from reporter.data.cohort import Cohort, Predictions
+from reporter.data.memory import bytes_to_analyse, bytes_to_read
+from reporter.errors import InputError
+from reporter.results.assessment import Assessment, Subject
+from reporter.results.review import Review
+from reporter.results.table import Table
+from reporter.spec.model import Spec
+from reporter.stats.reasons import Reason, Why
+
+_Result = TypeVar("_Result")
+_Job = Callable[[PeriodAnalysis, int], _Result]
+
+# A job reads the period before its first too, so a longer one wastes less; but fewer can run.
+_PERIODS_IN_A_JOB = 3
+_MOST_BYTES_FOR_PERIODS = 1.4e9  # in all, of those that one machine analyses side by side
+
+
+class Panel(NamedTuple):
+    periods: Sequence[str]
+    baseline: str
+    baseline_predictions: Predictions
+    read: Callable[[str], Cohort | Predictions]  # the latter, for a period with no outcomes yet
+
+
+def review_periods(
+    subject: Subject,
+    spec: Spec,
+    panel: Panel,
+    reported: str | None,
+    progress: cores.Progress | None = None,
+    executor: Executor | None = None,
+) -> Assessment:
+    """Assess the `reported` period, or the latest with outcomes. `spec` has the user's ids."""
+    baseline = Snapshot.of(spec, subject.protocol, panel.baseline_predictions).all_counts()
+    analysis = PeriodAnalysis(subject, spec, panel.periods, panel.read, baseline)
+
+    def for_each(job: _Job[_Result]) -> list[_Result]:
+        if executor:
+            return _handed_out(job, analysis, executor, progress)
+        return _here(job, analysis, panel.baseline_predictions, progress)
+
+    if spec.update:
+        analysis.sketches = for_each(PeriodAnalysis.sketch)
+    every = for_each(PeriodAnalysis.result)
+    wanted = (each for each in reversed(every) if reported in (None, each.period.name))
+    focus = next((each for each in wanted if each.assessment), None)
+    if focus is None or focus.assessment is None:
+        which = f"The period '{reported}' has no" if reported else "No period has"
+        raise InputError(
+            f"{which} outcomes in '{spec.outcome.columns[-1]}' yet. `reporter lock` registers "
+            "predictions without them."
+        )
+    assessment = _with_all_periods(subject, focus.assessment, every)
+    own = focus.period._replace(table=assessment.table, criteria=assessment.criteria)
+    periods = tuple(own if each is focus else each.period for each in every)
+    review = Review(periods, panel.baseline, own.name)
+    return with_findings(publishable(replace(assessment, review=review)))
+
+
+def _here(
+    job: _Job[_Result],
+    analysis: PeriodAnalysis,
+    typical: Predictions,
+    progress: cores.Progress | None,
+) -> list[_Result]:
+    """Analyse the periods on this machine: side by side, unless they are too large or too few."""
+    spec, count, workers = analysis.spec, len(analysis.periods), cores.free_cores()
+    need = bytes_to_read(spec, typical.size * typical.imputations)
+    need += bytes_to_analyse(spec, typical.size)
+    if not cores.can_fork() or count < 2 * workers or need * workers > _MOST_BYTES_FOR_PERIODS:
+        workers = 1
+    tasks = [partial(job, analysis, number) for number in range(count)]
+    return list(cores.side_by_side(tasks, workers, progress))
+
+
+def _handed_out(
+    job: _Job[_Result],
+    analysis: PeriodAnalysis,
+    executor: Executor,
+    progress: cores.Progress | None,
+) -> list[_Result]:
+    numbers, results = range(len(analysis.periods)), []
+    futures = [
+        executor.submit(_in_turn, job, analysis, numbers[start:][:_PERIODS_IN_A_JOB])
+        for start in numbers[::_PERIODS_IN_A_JOB]
+    ]
+    try:
+        for future in futures:
+            results += future.result()
+            if progress:
+                progress(len(results) / len(numbers))
+    finally:
+        for future in futures:
+            future.cancel()
+    return results
+
+
+def _in_turn(job: _Job[_Result], analysis: PeriodAnalysis, numbers: range) -> list[_Result]:
+    own = replace(analysis, read=deepcopy(analysis.read))  # threads must not share an open file
+    with cores.as_worker(), without_eager_trimming():
+        return [job(own, number) for number in numbers]
+
+
+def _across(subject: Subject, every: Sequence[PeriodResult]) -> Iterator[Measured]:
+    together, spec = Computed(catalogue(subject.spec)), subject.spec
+    for row, tally in (pair for each in every for pair in each.as_a_level):
+        together.table.add(row)
+        if tally:
+            together.tallies[row.key] = tally
+    names = [each.period.name for each in every if each.assessment]
+    overlaps = any(each.shares_events for each in every)
+    for forecast in subject.forecasts:
+        for key in (forecast, *subject.bins(forecast)):
+            periods = Sites(together, [key._replace(level=name) for name in names])
+            for definition in definitions(spec, "periods", "periods" if key.bin else "sites"):
+                null = Measured([key], definition, Reason(Why.OVERLAPPING_PERIODS))
+                yield null if overlaps else measured(key, definition, periods)
+
+
+def _with_all_periods(
+    subject: Subject, own: Assessment, every: Sequence[PeriodResult]
+) -> Assessment:
+    computed = Computed(own.table.metrics)
+    with np.errstate(all="ignore"):
+        computed.extend(_across(subject, every))
+    verdicts = judge(subject, computed, lambda c: span_of(subject.spec, c) == "across")
+    verdicts = after_blocks(verdicts, [block for each in every for block in each.blocks])
+    table = Table(own.table.metrics, [*own.table, *computed.table])
+    criteria = sorted([*own.criteria, *verdicts], key=lambda verdict: verdict.criterion)
+    return replace(own, table=table, criteria=tuple(criteria))

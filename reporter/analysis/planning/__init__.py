@@ -1,0 +1,1 @@
+"""What a study can be expected to show, from its predictions alone."""

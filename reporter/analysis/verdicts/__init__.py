@@ -1,0 +1,1 @@
+"""From the results table to verdicts on criteria, and to findings."""

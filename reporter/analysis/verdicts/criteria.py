@@ -1,0 +1,128 @@
+"""The verdicts on an acceptance criterion's parts."""
+
+from collections.abc import Callable
+from math import ceil, inf
+from typing import Literal
+
+from reporter.analysis.cells import LEAST_EVENTS_TO_FIT
+from reporter.analysis.computing.computed import Computed
+from reporter.analysis.metrics import DEFINITIONS
+from reporter.analysis.verdicts.criterion_parts import parts_of
+from reporter.results.assessment import Subject
+from reporter.results.conclusions import PASSING, Doubt, Ruling, Verdict
+from reporter.results.key import Key
+from reporter.results.metric import Role
+from reporter.results.table import Row, Table
+from reporter.spec.analysis import Criterion
+from reporter.spec.model import Spec
+from reporter.stats.inference import testing
+from reporter.stats.inference.intervals import ALPHA
+
+# The allowance for many parts is exact for independent ones; levels of several subgroups overlap.
+_LEAST_SHARE_COUNTED = 0.2
+_NO_MARGIN = 0.99  # an interval this likely to miss is the estimate, give or take one event
+
+
+def judge(
+    subject: Subject, computed: Computed, is_wanted: Callable[[Criterion], bool]
+) -> tuple[Verdict, ...]:
+    spec, table, verdicts = subject.spec, computed.table, []
+    for number, criterion in enumerate(spec.criteria, 1):
+        if not is_wanted(criterion):
+            continue
+        keys = dict.fromkeys(parts_of(subject, criterion, table))
+        rows = [table.get(criterion.metric, key) for key in keys]
+        for row, (ruling, doubt) in zip(
+            rows, _rulings(spec, criterion, rows, computed), strict=True
+        ):
+            watch = None
+            if criterion.watch is not None:
+                amber = _ruling(spec, criterion.watched, row, table)[0]
+                watch = ruling in PASSING and amber not in PASSING
+            verdicts.append(Verdict(number, "", row, ruling, doubt or row.reason, watch))
+    return tuple(verdicts)
+
+
+def without_a_pass(verdict: Verdict) -> Verdict:
+    if verdict.verdict not in PASSING:
+        return verdict
+    watch = verdict.watch and False
+    return verdict._replace(verdict="inconclusive", note=Doubt.BLOCKED, watch=watch)
+
+
+_Ruled = tuple[Ruling, Doubt | None]
+
+
+def _rulings(spec: Spec, criterion: Criterion, rows: list[Row], computed: Computed) -> list[_Ruled]:
+    """`met` needs every part inside, so it needs no allowance for their number; `not_met` does."""
+    rulings = [_ruling(spec, criterion, row, computed.table) for row in rows]
+    limits = {part: found for part, row in enumerate(rows) if (found := computed.limits(row))}
+    outside = [part for part in limits if rulings[part][0] == "not_met"]
+
+    def is_outside(part: int, alpha: float) -> bool:
+        return _stands(criterion, *limits[part].at(alpha)) == "outside"
+
+    tests = len(limits)
+    if outside and spec.multiplicity != "bonferroni":
+        # A part on the range's edge looks inside only half the time, and has only half of alpha
+        # on its wrong side: so those that look inside need not count (Ellis and others 2020).
+        suspect = sum(
+            _stands(criterion, *each.at(_NO_MARGIN)) != "inside" for each in limits.values()
+        )
+        tests = max(suspect, ceil(_LEAST_SHARE_COUNTED * tests))
+    failing = testing.rejected(outside, is_outside, tests, ALPHA, spec.multiplicity)
+    for part in set(outside) - set(failing):
+        rulings[part] = "inconclusive", Doubt.MANY_PARTS
+    return rulings
+
+
+def _stands(
+    criterion: Criterion, lower: float, upper: float
+) -> Literal["inside", "outside", "across"]:
+    low, high = criterion.limits
+    if low is not None and high is not None:
+        inside, outside = low <= lower and upper <= high, upper < low or lower > high
+    elif low is not None:
+        inside, outside = lower > low, upper <= low
+    else:
+        assert high is not None
+        inside, outside = upper < high, lower >= high
+    return "inside" if inside else "outside" if outside else "across"
+
+
+def _ruling(spec: Spec, criterion: Criterion, row: Row, table: Table) -> _Ruled:
+    metric = DEFINITIONS[row.metric]
+    if row.estimate is None:
+        return "inconclusive", None
+    lower, upper = (row.estimate, row.estimate) if metric.is_exact else (row.lower, row.upper)
+    if lower is None:
+        return "inconclusive", Doubt.NO_INTERVAL
+    stands = _stands(criterion, lower, inf if upper is None else upper)
+    if stands == "across":
+        return "inconclusive", Doubt.NO_UPPER_LIMIT if upper is None else None
+    if metric.unit == "p_value" and (least := criterion.limits[0]):
+        if stands == "inside":
+            return "not_rejected", Doubt.NOT_REJECTED
+        if metric.needs_an_event and lower <= least and not table.value(Role.EVENTS, row.key):
+            return "not_rejected", Doubt.NO_EVENTS
+    if not (metric.is_exact or metric.holds_when_sparse(spec)) and is_sparse(spec, table, row.key):
+        return "inconclusive", Doubt.TOO_FEW
+    return "met" if stands == "inside" else "not_met", None
+
+
+def scarcer_class(spec: Spec, table: Table, key: Key) -> float | None:
+    """The events of a cell or, for a risk, the cases known to be without, if those are fewer."""
+    n, events = table.value(Role.SIZE, key), table.value(Role.EVENTS, key)
+    if n is None or events is None or not spec.is_probability:
+        return events
+    return min(events, n - events - (table.value(Role.LOST, key) or 0))
+
+
+def is_sparse(spec: Spec, table: Table, key: Key) -> bool:
+    """Whether intervals that rest on a variance are not to be trusted in the key's group."""
+    if key.event is None:  # it is over all the classes
+        return (table.value(Role.SIZE, key.group._replace(target=spec.targets[0])) or 0) < (
+            2 * LEAST_EVENTS_TO_FIT
+        )
+    count = scarcer_class(spec, table, key if key.bin else key.group)
+    return count is not None and count < LEAST_EVENTS_TO_FIT

@@ -1,0 +1,1 @@
+"""Page one, and the verdicts and issues that follow it."""

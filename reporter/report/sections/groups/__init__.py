@@ -1,0 +1,1 @@
+"""How the models did by subgroup, by site and by period."""

@@ -1,0 +1,150 @@
+"""The migration matrix, as a heat map with its tests."""
+
+from collections.abc import Iterator, Sequence
+
+from reporter.report.blocks import (
+    Blocks,
+    PrintedTable,
+    TableCell,
+    TableColumn,
+    Text,
+    folded,
+    in_parts,
+    text_column,
+)
+from reporter.report.view import ReportView
+from reporter.results.key import Key
+from reporter.results.metric import Role
+from reporter.results.review import Period, Review
+from reporter.results.series import Series
+from reporter.stats.inference.intervals import ALPHA
+from reporter.wording.notation import DASH, Notation, cut
+from reporter.wording.numbers import capital, counted, joined, percent
+from reporter.wording.voice import NEW
+
+# How many characters fit across a page beside the names, and between two columns.
+_ACROSS, _BETWEEN = 105, 0.5
+_P_VALUE = Notation(3, is_p_value=True)
+_Grid = list[list[TableCell]]
+
+
+def migration(view: ReportView, review: Review, key: Key) -> Blocks:
+    """Into the reported period."""
+    own = [
+        s for s in review[review.reported].series if (s.model, s.target) == (key.model, key.target)
+    ]
+    counts, tests = ([s for s in own if s.kind == kind] for kind in ("migration", "migration_p"))
+    if not counts:
+        return
+    before = review.periods[[period.name for period in review.periods].index(review.reported) - 1]
+    span = f"from {before.name} to {review.reported}"
+    if all(count is None for line in counts for count in line.y):
+        yield Text(f"{view.titled(f'Migration {span}', key)} is withheld to protect small counts.")
+        return
+    if not any(count != 0 for line in counts for count in line.y[:-2]):
+        yield Text(f"{view.titled(f'Migration {span}', key)}: no {view.words.case} is in both.")
+        return
+    totals = [_total(before, key._replace(bin=n), line) for n, line in enumerate(counts, 1)]
+    lines = list(zip(counts, tests, totals, strict=True))
+    exact, rounded = ([_line(*line, as_shares) for line in lines] for as_shares in (False, True))
+    as_shares = _most_across(exact) < len(exact[0])
+    cases, by = f"{view.words.case}s", view.bin_word(key)
+    is_partial = any(None in line.y for line in counts)
+    note = joined(
+        f"{f'Percentages of the {cases}' if as_shares else capital(cases)} in each {by} of "
+        f"{before.name} (rows), by {by} in {review.reported} (columns). The darker, the larger "
+        "the share of the row; an empty square has none.",
+        f"“Event”: it had the event in {before.name}." if _has_events(view, before) else "",
+        f"“Left”: not in the data of {review.reported}. Underlined: commoner than the next shorter "
+        f"move (one-sided p below {ALPHA:g}; among so many, some are by chance).",
+        f"{DASH} is withheld to protect small counts." if is_partial else "",
+    )
+    column = view.spec.grade_columns.get(str(key.model), "")
+    names = [
+        view.name(column, line.part) + (NEW if view.is_new(key._replace(bin=number)) else "")
+        for number, line in enumerate(counts, 1)
+    ]
+
+    def tables(caption: str, grid: _Grid, note: str = "") -> Iterator[PrintedTable]:
+        return _tables(view, key, before, f"{caption} {span}", names, grid, note)
+
+    yield from _in_short(view, key, counts)
+    yield from tables("Migration", rounded if as_shares else exact, note)
+    p_values = [
+        [TableCell("" if p is None else _P_VALUE(p)) for p in line.y[:-2]] for line in tests
+    ]
+    detail = [
+        *(tables("Counts of moves", exact) if as_shares else ()),
+        *tables("p-values of moves", p_values),
+    ]
+    yield from folded(view.titled("Migration in detail", key), detail)
+
+
+def _in_short(view: ReportView, key: Key, counts: Sequence[Series]) -> Blocks:
+    # Of the planned grades alone: a new one has no rank.
+    size = view.subject.plan.protocol.bin_count(str(key.model), key.target)
+    square = [line.y[:size] for line in counts[:size]]
+    cells = [(end - start, n) for start, line in enumerate(square) for end, n in enumerate(line)]
+    if any(n is None for _, n in cells) or not (total := sum(n or 0 for _, n in cells)):
+        return
+    later, earlier = (sum(n or 0 for step, n in cells if step * way > 0) for way in (1, -1))
+    by = view.bin_word(key)
+    yield Text(
+        f"Of the {counted(total, view.words.case)} with a planned {by} in both periods, "
+        f"{percent(later / total)} moved to a later {by} and {percent(earlier / total)} to an "
+        "earlier one."
+    )
+
+
+def _has_events(view: ReportView, before: Period) -> bool:
+    return before.has_outcomes and view.spec.is_probability and not view.spec.outcome.is_exhaustive
+
+
+def _total(before: Period, key: Key, line: Series) -> float | None:
+    if None in line.y:
+        return before.table.value(Role.SIZE, key)
+    return sum(count or 0 for count in line.y)
+
+
+def _line(counts: Series, tests: Series, total: float | None, as_shares: bool) -> list[TableCell]:
+    def cell(count: float | None, p: float | None) -> TableCell:
+        if count == 0:
+            return TableCell("")
+        if count is None or (as_shares and not total):
+            return TableCell(DASH)
+        share = count / total if total else 0
+        percent = f"{100 * share:.0f}" if share > 0.005 else "<1"
+        is_low = p is not None and p < ALPHA
+        return TableCell(percent if as_shares else f"{count:,.0f}", is_warning=is_low, shade=share)
+
+    return list(map(cell, counts.y, tests.y))
+
+
+def _most_across(grid: _Grid) -> int:
+    return int(_ACROSS / (max(3, *(len(cell.text) for line in grid for cell in line)) + _BETWEEN))
+
+
+def _tables(
+    view: ReportView,
+    key: Key,
+    before: Period,
+    caption: str,
+    names: Sequence[str],
+    grid: _Grid,
+    note: str,
+) -> Iterator[PrintedTable]:
+    labels = view.bin_labels(key)
+    headings = [*labels, "Event" if _has_events(view, before) else None, "Left"]
+    columns = [
+        TableColumn(cut(heading, 24), cells, is_boxed=True)
+        for heading, cells in zip(headings, zip(*grid, strict=True), strict=False)
+        if heading
+    ]
+    for some, is_first, is_last in in_parts(columns, _most_across(grid)):
+        yield PrintedTable(
+            view.titled(caption if is_first else f"{caption}, continued", key),
+            [text_column("From", names), *some],
+            note=note if is_last else "",
+            boxes="heat",
+            has_upright_headings=len(some) * max(len(c.heading) + 1 for c in some) > _ACROSS,
+        )

@@ -1,0 +1,135 @@
+"""Each level's own result, and whether the levels differ."""
+
+from reporter.report.blocks import Blocks, Figure, PrintedTable, Text, folded, text_column
+from reporter.report.charts.calibration import level_charts
+from reporter.report.charts.forest import Forest
+from reporter.report.charts.funnel import funnel_chart
+from reporter.report.sections.groups.contributions import contributions
+from reporter.report.sections.groups.level_grid import level_grid
+from reporter.report.sections.titles import result_section
+from reporter.report.view import ReportView
+from reporter.results.key import Key
+from reporter.results.metric import Role
+from reporter.wording import subgroups as said
+from reporter.wording.numbers import joined
+
+# Over all events. Beyond this the panels cost more time than they repay.
+MOST_PANELS = 40
+_MOST_LISTED = 20
+
+
+@result_section("Subgroups")
+def subgroups(view: ReportView) -> Blocks:
+    if not view.protocol.levels or not view.calibrated_leads:
+        return
+    for key in view.calibrated_leads:
+        yield from view.event_heading(key)
+        yield Text(said.overview(view, key))
+        if levels := view.levels(key, view.subgroups_with_few_levels):
+            yield _forest(view, [key, *levels], "by subgroup", view.anchor("subgroups", key))
+        for name in view.subgroups_with_many_levels:
+            yield from _many_levels(view, key._replace(subgroup=name))
+        if levels:
+            yield from level_grid(view, key, levels)
+            yield from folded(
+                "Calibration within each level, and its part in the pooled gap",
+                [*_panels(view, key, levels), contributions(view, key)],
+            )
+    yield from folded("Tests of whether levels differ, for every model", [_tests(view)])
+
+
+def _heading(view: ReportView, key: Key) -> str | None:
+    """The subgroup, with its test."""
+    if key.subgroup is None:
+        return None
+    test = said.tests(view, key.pool).get(key.subgroup)
+    if test is None or view.table.value(test.metric, test.key) is None:
+        return view.name(key.subgroup)
+    return f"{view.name(key.subgroup)} ({said.adjusted_p(view, test)})"
+
+
+def _forest(view: ReportView, keys: list[Key], of: str, anchor: str = "") -> PrintedTable:
+    forest = Forest(view, keys)
+    caption = view.titled(f"{view.label(forest.metric)} {of}", keys[0])
+    note = joined(
+        "Left of the line the model overpredicts; right of it, it underpredicts.",
+        "The scale is logarithmic." if forest.scale.is_log else "",
+        "Shading marks the range that a criterion accepts." if forest.shows_criterion else "",
+        "An arrow marks what runs off the scale." if forest.runs_off else "",
+        "A small p-value is evidence that the gap differs between the levels.",
+    )
+    tested = frozenset(m.name for m in view.having(Role.SUBGROUP_TESTS) if m.unit == "p_value")
+    columns = [
+        view.level_column(keys)._replace(metrics=tested),
+        *view.columns(view.size_metrics, keys),
+        view.column(Role.PREDICTED, keys),
+        view.column(Role.OBSERVED, keys, interval=False),
+        view.column(forest.metric, keys),
+        forest.column(),
+    ]
+    return PrintedTable(
+        caption,
+        columns,
+        [_heading(view, key) for key in keys],
+        frozenset([0]),
+        note,
+        chart=forest.chart(caption),
+        anchor=anchor,
+    )
+
+
+def _many_levels(view: ReportView, key: Key) -> Blocks:
+    name, pool = str(key.subgroup), key.pool
+    gaps = [gap.key for gap in said.standing_out(view, pool, name)]
+    count = len(view.protocol.levels[name])
+    if chart := funnel_chart(view, key, gaps):
+        drawn = sum(len(mark.x) for mark in chart.marks if mark.kind == "points")
+        note = joined(
+            f"Each point is one of the {count:,} levels of {_heading(view, key)}.",
+            f"{count - drawn:,} have no ratio that can be shown." if drawn < count else "",
+            "The limits are approximate, scaled from the standard error of the whole: about one "
+            "level in twenty falls outside them by chance.",
+            "" if gaps else "No level stands out, once their number is allowed for.",
+        )
+        yield Figure(chart.subject, [chart], note, anchor=view.anchor("subgroups", key))
+    if gaps:
+        some = f"{_MOST_LISTED} of the {len(gaps):,}" if len(gaps) > _MOST_LISTED else "the"
+        of = f"in {some} levels of {view.name(name)} that stand out"
+        yield _forest(view, [pool, *gaps[:_MOST_LISTED]], of)
+
+
+def _panels(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
+    if len(levels) * len(view.targets) > MOST_PANELS:
+        yield Text(f"Calibration within each level is not drawn beyond {MOST_PANELS} panels.")
+    elif charts := level_charts(view, levels):
+        words = view.words
+        note = joined(
+            f"Each panel has {words.predicted} across and {words.observed} up, on one scale.",
+            "An interval that reaches the frame may go beyond it.",
+            "A level with no bin that can be shown has no panel."
+            if len(charts) < len(levels)
+            else "",
+        )
+        yield Figure(view.titled("Calibration within each level", key), charts, note)
+
+
+def _tests(view: ReportView) -> PrintedTable:
+    pools = [key for target in view.targets for key in view.calibrated(target)]
+    keys = [pool._replace(subgroup=name) for pool in pools for name in view.protocol.levels]
+    pooled = [key._replace(subgroup=None) for key in keys]
+    unit = view.unit_name(view.table.get(Role.RESIDUAL, pools[0]))
+    return PrintedTable(
+        "Whether the levels of a subgroup differ",
+        [
+            text_column("Subgroup", list(map(view.subgroup_name, keys))),
+            view.column(Role.RESIDUAL, pooled, "Pooled residual", interval=False),
+            *view.columns([Role.SUBGROUP_TESTS], keys),
+        ],
+        [view.forecast_name(key) or None for key in keys],
+        note=joined(
+            f"Residuals are in {unit}." if unit else "",
+            "The equal-weight residual counts each level alike, whatever its size. A small p-value "
+            "is evidence that calibration differs between levels; a large one does not show that "
+            "it is the same.",
+        ),
+    )

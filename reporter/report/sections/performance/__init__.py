@@ -1,0 +1,1 @@
+"""How the models did in the whole cohort."""

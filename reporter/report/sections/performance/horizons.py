@@ -1,0 +1,74 @@
+"""Every horizon side by side. The last listed is also reported in full."""
+
+from reporter.report.blocks import Blocks, Figure, PrintedTable, Text, folded, text_column
+from reporter.report.charts.against_time import time_charts
+from reporter.report.charts.calibration import cohort_charts
+from reporter.report.sections.performance.calibration import READING
+from reporter.report.sections.titles import result_section
+from reporter.report.view import ReportView
+from reporter.results.key import Key
+from reporter.results.metric import Role
+
+_MOST_PRINTED, _MOST_DRAWN = 12, 4
+_COLUMNS = (Role.EVENTS, Role.PREDICTED, Role.OBSERVED, Role.RATIO, Role.SLOPE, Role.RANKING)
+
+
+@result_section("Over the horizons")
+def horizons(view: ReportView) -> Blocks:
+    times = sorted(filter(None, view.spec.outcome.horizons))
+    if len(times) < 2:
+        return
+
+    def over_time(key: Key) -> list[Key]:
+        return [key._replace(target=key.target._replace(horizon=time)) for time in times]
+
+    yield Text(f"The other sections are at {view.horizon}. Each horizon is analysed as if alone.")
+    for target in view.targets:
+        lead = view.lead(target)
+        keys, others = over_time(lead), [k for k in view.rankers(target) if k != lead]
+        yield from view.event_heading(lead)
+        if charts := time_charts(view, keys, list(map(over_time, others))):
+            note = "Intervals are for each horizon alone; the lines only join the horizons."
+            yield Figure(_caption(view, "Risk and ranking against time", lead), charts, note)
+        yield from _earlier_calibration(view, keys)
+        step = -(-len(keys) // _MOST_PRINTED)
+        table = _table(view, keys[::-step][::-1])
+        table.anchor = view.anchor("horizons", lead)
+        yield table
+        rest = map(over_time, [lead, *others] if step > 1 else others)
+        yield from folded("Every model at every horizon", (_table(view, each) for each in rest))
+        levels = [key for level in view.levels(lead) for key in over_time(level)]
+        yield from folded("Subgroups at every horizon", [_table(view, levels)] if levels else [])
+
+
+def _earlier_calibration(view: ReportView, keys: list[Key]) -> Blocks:
+    earlier = [key for key in keys if key.target not in view.targets]
+    if len(earlier) > _MOST_DRAWN or keys[0].model in view.spec.scores:
+        return
+    charts = [
+        chart._replace(title=view.time(key.horizon))
+        for key in earlier
+        for chart in cohort_charts(view, [key])
+    ]
+    if charts:
+        caption = f"Calibration at the other {'horizons' if len(earlier) > 1 else 'horizon'}"
+        yield Figure(_caption(view, caption, keys[0]), charts, READING)
+
+
+def _caption(view: ReportView, caption: str, key: Key) -> str:
+    event = view.event_name(key) if len(view.spec.events) > 1 else ""
+    names = ", ".join(filter(None, (event, view.forecast_name(Key(key.model)))))
+    return f"{caption}: {names}" if names else caption
+
+
+def _table(view: ReportView, keys: list[Key]) -> PrintedTable:
+    is_score = keys[0].model in view.spec.scores
+    metrics = (Role.EVENTS, Role.RANKING) if is_score else _COLUMNS
+    return PrintedTable(
+        _caption(view, "Subgroups by horizon" if keys[0].level else "Results by horizon", keys[0]),
+        [
+            text_column("Horizon", [view.time(key.horizon) for key in keys]),
+            *view.columns(metrics, keys),
+        ],
+        [view.group_name(key) if key.level else None for key in keys],
+    )

@@ -1,0 +1,125 @@
+"""The prespecified recalibration: what to deploy, and what it gained."""
+
+from reporter.report.blocks import Blocks, Facts, PrintedTable, TableColumn, Text, text_column
+from reporter.report.sections.performance.discrimination import versus_column
+from reporter.report.sections.titles import result_section
+from reporter.report.view import ReportView
+from reporter.results.key import Key
+from reporter.results.metric import Metric, Role
+from reporter.wording.notation import Notation
+from reporter.wording.numbers import fixed, joined, number, percent
+from reporter.wording.voice import lacking, threshold_name
+
+_PLACES = 4
+# How to apply it, with {} for the new linear predictor, and how it takes the old prediction.
+_FORMULAS = {
+    "logit": ("1 / (1 + exp(−({})))", "ln(p / (1 − p))"),
+    "cloglog": ("1 − exp(−exp({}))", "ln(−ln(1 − p))"),
+    "log": ("exp({})", "ln(p)"),
+    "identity": ("{}", "p"),
+}
+
+
+@result_section("Updating the model")
+def update(view: ReportView) -> Blocks:
+    spec = view.spec
+    if not spec.update:
+        return
+    review = view.subject.review
+    basis = (
+        "Its predictions come from a fit to the earlier periods."
+        if review and review.previous
+        else f"Each {view.words.case}’s prediction comes from a fit to the other nine tenths of "
+        "the data. That brings any model’s overall level near the observed one, so agreement there "
+        "shows little. Its intervals take the predictions as given."
+    )
+    fitted = "intercept and slope" if spec.update == "slope" else "intercept"
+    yield Text(
+        f"“{view.model_name(spec.updated_model)}” is “{view.name(spec.primary_model)}” with a new "
+        f"{fitted}, as the plan sets out. {basis} Only new data can validate it."
+    )
+    for target in (t for t in view.targets if spec.primary_model in spec.models_of(t.event)):
+        key = Key(spec.primary_model, None, target)
+        yield from view.event_heading(key)
+        yield from _parts(view, key)
+        yield _beside_the_original(view, key)
+        yield from _to_deploy(view, key)
+        if len(spec.outcome.horizons) > 1:
+            yield _by_horizon(view, key)
+
+
+def _parts(view: ReportView, key: Key) -> Blocks:
+    removable, rest = (view.table.value(metric, key) for metric in view.having(Role.LOSS_PARTS))
+    if removable is not None and rest:
+        yield Text(
+            f"Of the original’s {view.terms.score} of {number(removable + rest)}, about "
+            f"{number(removable, 2)} ({percent(removable / (removable + rest))}) is "
+            "miscalibration: the most that recalibrating could remove, and this update may remove "
+            "less. The rest is lack of discrimination."
+        )
+
+
+def _beside_the_original(view: ReportView, key: Key) -> PrintedTable:
+    updated = key._replace(model=view.spec.updated_model)
+    scores = [m for m in view.having(Role.SCORES) if m.ideal == "lower"]
+    places = [(m, updated) for m in (*view.having(Role.RATIO, Role.SLOPE), *scores)]
+    places += [
+        (view.metric(Role.BENEFIT), updated._replace(threshold=at.threshold))
+        for at in view.thresholds(key.target)
+    ]
+    rows = [row for m, at in places if (row := view.table.get(m, at)).estimate is not None]
+    rows = rows or [view.table.get(Role.RATIO, updated)]
+    names = [
+        joined(view.heading(row), f"at {threshold_name(row.key)}" if row.key.threshold else "")
+        for row in rows
+    ]
+    originals = [[view.table.get(row.metric, row.key._replace(model=key.model))] for row in rows]
+    columns = [
+        ("Original", versus_column(view, originals, None)),
+        ("Updated", versus_column(view, [[row] for row in rows], None)),
+        ("Paired difference", versus_column(view, [[row] for row in rows], key.model)),
+    ]
+    return PrintedTable(
+        view.titled("The update beside the original", Key(target=key.target)),
+        [
+            text_column("Measure", names),
+            *(column._replace(heading=heading) for heading, column in columns if column),
+        ],
+        note="Estimates with 95% intervals.",
+    )
+
+
+def _to_deploy(view: ReportView, key: Key) -> Blocks:
+    rows = [view.table.get(metric, key) for metric in view.having(Role.UPDATE)]
+    intercept, slope = (row.estimate for row in rows)
+    if intercept is None or slope is None:
+        yield Text(lacking("The update", rows[0]))
+        return
+    link = view.protocol.forecast(str(key.model), key.target).link
+    outer, inner = _FORMULAS[link.removesuffix("_binomial")]
+    formula = outer.format(f"{fixed(intercept, _PLACES)} + {fixed(slope, _PLACES)} × {inner}")
+    closing = joined(
+        "Fitted to all of these data.",
+        "Then divide each class’s value by their sum." if view.spec.outcome.is_exhaustive else "",
+    )
+    coefficients = [(view.label(row.metric), view.in_brackets(row)) for row in rows]
+    what = f"a risk p by {view.horizon}" if view.spec.is_timed else "a prediction p"
+    yield Facts([("To deploy", f"For {what}, use {formula}. {closing}"), *coefficients])
+
+
+def _by_horizon(view: ReportView, key: Key) -> PrintedTable:
+    keys = [key._replace(target=t) for t in view.spec.targets if t.event == key.event]
+
+    def coefficients(metric: Metric) -> TableColumn:
+        cells = [view.cell(view.table.get(metric, each), Notation(_PLACES)) for each in keys]
+        return TableColumn(view.label(metric), cells)
+
+    return PrintedTable(
+        "The update at each horizon"
+        + (f": {view.event_name(key)}" if len(view.targets) > 1 else ""),
+        [
+            text_column("Horizon", [view.time(each.horizon) for each in keys]),
+            *map(coefficients, view.having(Role.UPDATE)),
+        ],
+        note="With 95% intervals. For another horizon, put its numbers in the formula above.",
+    )

@@ -1,0 +1,1 @@
+"""What was planned, and who was analysed."""

@@ -1,0 +1,222 @@
+"""The plan's own sections: how large each cell is, and how precise it is likely to be."""
+
+from reporter.report.blocks import (
+    Blocks,
+    KeyMessage,
+    PrintedTable,
+    TableCell,
+    TableColumn,
+    Text,
+    text_column,
+)
+from reporter.report.sections.appendix.details import MOST_ROWS
+from reporter.report.sections.front.acceptance import RULE
+from reporter.report.sections.front.page_one import Summary, title_block
+from reporter.report.sections.study.population import flow
+from reporter.report.view import View
+from reporter.results.assessment import Projection, Prospect
+from reporter.results.key import Key
+from reporter.results.metric import Role
+from reporter.wording import criteria as verdicts
+from reporter.wording.notation import DASH
+from reporter.wording.numbers import counted, joined, listed
+from reporter.wording.projections import UNKNOWNS, assumed
+from reporter.wording.reasons import text_of
+
+# The usual target for the width of an O/E interval in an external validation.
+USUAL_WIDTH = 0.2
+_MOST_TOLD = 6
+PlanView = View[Projection]
+_UNTOLD = "Whether any group is large enough cannot be told yet"
+_BLIND = "This document rests on the spec and the predictions alone. Making it reads no outcome."
+_REBUILT = (
+    "This copy was rendered from {source} at packing, after the report was built. It is not the "
+    "copy made for sign-off. Its counts are those of the rows analysed."
+)
+
+
+def shortfalls(view: PlanView, key: Key) -> list[str]:
+    """Why a cell is too small to judge. Bins have lower limits, and no target for the width."""
+    limits, value = view.spec.caveats, view.table.value
+    cases = limits.min_bin_cases if key.bin else limits.min_cases
+    events = limits.min_bin_events if key.bin else limits.min_events
+    n, expected = value(Role.SIZE, key), value(Role.EXPECTED_EVENTS, key)
+    width = value(Role.PROJECTED_WIDTH, key)
+    found = {
+        f"few {view.words.case}s": n is not None and n < cases,
+        "few events": expected is not None and expected < events,
+        "few non-events": n is not None
+        and expected is not None
+        and n >= cases
+        and expected >= events > n - expected,
+        "wide interval": not key.bin and width is not None and round(width, 2) > USUAL_WIDTH,
+    }
+    return [name for name, is_short in found.items() if is_short]
+
+
+def _basis(view: PlanView) -> str:
+    if not (unknowns := view.subject.unknowns):
+        return assumed(view.spec)
+    lacking = listed([f"{UNKNOWNS[key]} (assume.{key})" for key in unknowns], last="or")
+    standing = "the best case" if _is_best_case(view) else "for a simple sample, and may be far off"
+    return f"{assumed(view.spec)} They are {standing}: it is not known {lacking}."
+
+
+def _is_best_case(view: PlanView) -> bool:
+    """A sample that keeps the cases that matter can beat a simple one of its size."""
+    may_gain = view.spec.design.weight and view.spec.assume.design_effect is None
+    return bool(view.subject.unknowns) and not may_gain
+
+
+def _chance_of(prospect: Prospect) -> float:
+    return 1.0 if prospect.chance is None else prospect.chance
+
+
+def _is_unlikely(prospect: Prospect) -> bool:
+    return _chance_of(prospect) < 0.5
+
+
+def _share(chance: float) -> str:
+    return "<1%" if chance < 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
+
+
+def _in_words(view: PlanView, prospect: Prospect) -> str:
+    at_best = "at best " if _is_best_case(view) else ""
+    said = f"Criterion {prospect.criterion} has {at_best}a chance of {_share(_chance_of(prospect))}"
+    is_test = view.metric(view.spec.criteria[prospect.criterion - 1].metric).unit == "p_value"
+    said += " of not being rejected" if is_test else " of being met"
+    if prospect.rows_needed and _chance_of(prospect) < 0.8:
+        said += f", and needs about {counted(prospect.rows_needed, view.words.case)} for 80%"
+    return f"{said}."
+
+
+def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
+    # A group that is small only for an event that no criterion judges decides nothing.
+    judged = {criterion.event for criterion in view.spec.criteria} or {None}
+    leads = [key for key in view.calibrated_leads if judged & {None, key.event}]
+    groups = [key for lead in leads for key in (lead, *view.levels(lead))]
+    small = list(dict.fromkeys(view.group_name(key) for key in groups if shortfalls(view, key)))
+    total = counted(len(groups) // max(len(leads), 1), "planned group")
+    page = title_block(view, "Analysis plan", "No planned group is flagged as too small to judge")
+    flagged = ""
+    if view.subject.unknowns:
+        page.headline = _UNTOLD
+    if small:
+        events = [view.outcome(key) for key in leads]
+        of = f" for {listed(events, last='or')}" if len(view.targets) > 1 else ""
+        page.headline = f"{len(small):,} of {total} may be too small to judge{of}"
+        flagged = f"{page.headline}: {listed(small, '; ')}."
+    is_partial = any(view.table.value(Role.PROJECTED_WIDTH, key) is None for key in groups)
+    unknown = "The precision of some groups cannot be projected." if is_partial else ""
+    criteria = "The plan sets no acceptance criteria, so the report will give no verdict."
+    if count := len(view.spec.criteria):
+        criteria = f"The plan sets {count:,} acceptance {'criteria' if count > 1 else 'criterion'}."
+    if doubtful := [p for p in view.subject.prospects if _is_unlikely(p)]:
+        numbers = listed([str(prospect.criterion) for prospect in doubtful])
+        which = f"criteria {numbers} are" if len(doubtful) > 1 else f"criterion {numbers} is"
+        page.headline = f"Even if the model is right, {which} unlikely to be met"
+    told = [p for p in view.subject.prospects if p.chance is not None]
+    if view.subject.unknowns and not _is_best_case(view):
+        page.headline, flagged, told = _UNTOLD, "", []
+    criteria = joined(
+        criteria, *(_in_words(view, p) for p in sorted(told, key=_chance_of)[:_MOST_TOLD])
+    )
+    source = "an exploratory build" if view.subject.status == "exploratory" else "the lock"
+    page.findings = [
+        KeyMessage("Basis", _REBUILT.format(source=source) if is_rebuilt else _BLIND, "plan"),
+        KeyMessage("Precision", joined(flagged, unknown, _basis(view)), "precision"),
+        KeyMessage("Criteria", criteria, "criteria" if count else "plan", bool(doubtful)),
+    ]
+    return page
+
+
+def planned_criteria(view: PlanView) -> Blocks:
+    if not view.spec.criteria:
+        return
+    texts = [
+        f"{n}. {verdicts.requirement(view, c, view.spec)}"
+        for n, c in enumerate(view.spec.criteria, 1)
+    ]
+    yield Text(RULE)
+    columns, note = [text_column("Requirement", texts)], ""
+    if prospects := view.subject.prospects:
+        at_most, at_least = (", at most", ", at least") if _is_best_case(view) else ("", "")
+        chances = [
+            TableCell(DASH, reason=text_of(p.reason))
+            if p.chance is None
+            else TableCell(_share(p.chance), is_warning=_is_unlikely(p))
+            for p in prospects
+        ]
+        needed = [
+            TableCell(f"{p.rows_needed:,}")
+            if p.rows_needed
+            else TableCell(DASH, reason=text_of(p.reason))
+            for p in prospects
+        ]
+        columns.append(TableColumn("Chance of being met" + at_most, chances))
+        columns.append(TableColumn("Rows for 80%" + at_least, needed))
+        note = joined(
+            _basis(view), "More rows are taken to be like these, in more clusters if any."
+        )
+    yield PrintedTable("Planned criteria", columns, note=note)
+
+
+def _columns(view: PlanView, keys: list[Key]) -> list[TableColumn]:
+    metrics = view.having(
+        Role.SIZE, Role.EXPOSURE, Role.PREDICTED, Role.EXPECTED_EVENTS, Role.PROJECTED_WIDTH
+    )
+    flags = [", ".join(shortfalls(view, key)).capitalize() for key in keys]
+    cells = [TableCell(flag, is_warning=bool(flag)) for flag in flags]
+    return [*view.columns(metrics, keys), *([text_column("Flags", cells)] if any(flags) else [])]
+
+
+def precision(view: PlanView) -> Blocks:
+    limits = view.spec.caveats
+    yield from flow(view)
+    events = (
+        f", under {limits.min_events:,} expected events or non-events,"
+        if view.spec.is_probability
+        else ""
+    )
+    yield Text(
+        f"A group is flagged if it has under {limits.min_cases:,} {view.words.case}s{events} or a "
+        f"95% interval for its {view.label(Role.RATIO)} likely to be wider than the usual target "
+        f"of {USUAL_WIDTH}. A criterion for such a group may well end inconclusive. " + _basis(view)
+    )
+    for lead in view.calibrated_leads:
+        keys = [lead, *view.levels(lead)]
+        caption = view.titled("Size and projected precision of each group", lead)
+        yield view.level_table(caption, keys, _columns(view, keys))
+
+
+def bins(view: PlanView) -> Blocks:
+    limits = view.spec.caveats
+    events = (
+        f" or {limits.min_bin_events:,} expected events or non-events"
+        if view.spec.is_probability
+        else ""
+    )
+    yield Text(
+        f"A bin is flagged if it has under {limits.min_bin_cases:,} {view.words.case}s{events}."
+    )
+    every = (key for target in view.targets for key in view.calibrated(target))
+    for key in (key for key in every if key.model != view.spec.updated_model):
+        keys = view.subject.bins(key)
+        yield PrintedTable(
+            view.titled("Planned bins", key), [view.bin_column(keys), *_columns(view, keys)]
+        )
+
+
+def cells(view: PlanView) -> Blocks:
+    leads = view.calibrated_leads
+    crossed = {key: [b for k in view.levels(key) for b in view.subject.bins(k)] for key in leads}
+    if sum(map(len, crossed.values())) > MOST_ROWS:
+        yield Text(f"The bins within levels run to over {MOST_ROWS:,} rows, and are not listed.")
+        return
+    for key, keys in crossed.items():
+        if keys:
+            yield PrintedTable(
+                view.titled("Planned bins within each level", key),
+                [view.bin_column(keys), *(c for c in _columns(view, keys) if not c.is_text)],
+                [view.group_name(each) for each in keys],
+            )

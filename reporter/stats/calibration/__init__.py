@@ -1,0 +1,1 @@
+"""Regressions of outcomes on predictions, and the losses that score them."""

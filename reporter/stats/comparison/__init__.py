@@ -1,0 +1,1 @@
+"""Comparing and pooling levels, sites and periods."""

@@ -1,0 +1,1 @@
+"""How well predictions order outcomes, and what acting on them would gain."""

@@ -1,0 +1,103 @@
+"""The C-index of Uno and others (2011) up to the horizon; competing events as in Wolbers (2014).
+
+A case is compared with every row still followed at its time, with weight 1/G(T-)², and with every
+row that had a competing event by then, with the product of the two rows' weights.
+"""
+
+import numpy as np
+
+from reporter.stats.arrays.branching import one_at_a_time
+from reporter.stats.arrays.ranks import Ranks
+from reporter.stats.arrays.vectors import Flags, Floats, Integers, stable_order, sums_before
+from reporter.stats.discrimination.dominance import Cases, later_and_lower
+from reporter.stats.inference.estimate import Estimate, Term
+from reporter.stats.reasons import NotEstimable, Why
+from reporter.stats.sample import Sample
+
+
+def c_index(sample: Sample, competing: Flags, ranks: Ranks) -> Estimate:
+    """Estimate the C-index of one cell, in which `competing` flags competing events."""
+    one_at_a_time(sample.cells)
+    assert sample.censoring is not None
+    (censoring, order), rank = sample.censoring.in_strata(), ranks.of_row
+    if order is not None:
+        sample = Sample(sample.response.take(order), censoring.design, censoring=censoring)
+        competing, rank = competing.take(order), rank.take(order)
+    n, keys, own_weights = len(rank), censoring.follow_up.keys, sample.design.weights
+    weight = np.ones(n) if sample.weight is None else sample.weight
+    cases, competitors = (_in_time_order(flags, keys) for flags in (sample.response > 0, competing))
+    case_keys, case_rank, case_weight = keys.take(cases), rank.take(cases), weight.take(cases)
+    # Each pair's weight is summed twice: in `own` for the two rows in it, and in `carried` at the
+    # two places where it reads G. Each has a line for concordant pairs, and one for all.
+    own, carried = np.zeros((2, 2, n))
+
+    # With time running backwards, earlier competing events are the later rows.
+    backwards = competitors[::-1]
+    first_later = len(backwards) - _counts_up_to(keys.take(competitors), case_keys)
+    of_cases, by_row = _pairs(
+        Cases(case_rank, case_weight, first_later), rank.take(backwards), weight.take(backwards)
+    )
+    own[:, backwards] = carried[:, backwards] = by_row
+
+    for rows, weight_before in censoring.strata():
+        later_keys = keys[rows]
+        size, first_later = len(later_keys), _counts_up_to(later_keys, case_keys)
+        by_case, by_row = _pairs(
+            Cases(case_rank, case_weight * weight_before(first_later), first_later),
+            rank[rows],
+            None if own_weights is None else own_weights[rows],
+        )
+        of_cases += by_case
+        own[:, rows] += by_row
+        carried[:, rows] += [np.bincount(first_later, line, size + 1)[:size] for line in by_case]
+
+    concordant, comparable = of_cases.sum(axis=1).tolist()
+    if comparable < 1e-9:
+        raise NotEstimable(Why.NO_PAIRS)
+    value = min(max(concordant / comparable, 0.0), 1.0)
+    influence, through_weights, at_cases = (
+        lines[0] - value * lines[1] for lines in (own, carried, of_cases)
+    )
+    influence[cases] += at_cases
+    if sample.lost.any():
+        through_weights[cases] += at_cases
+        influence += censoring.influence(through_weights)
+    return Estimate(np.array([value]), sample.design, (Term(n / comparable, influence),))
+
+
+def _in_time_order(flags: Flags, keys: Integers) -> Integers:
+    rows = np.flatnonzero(flags)
+    return rows.take(stable_order(keys.take(rows)))
+
+
+def _counts_up_to(keys: Integers, limits: Integers) -> Integers:
+    """Count the `keys` that are at or below each limit. Both are sorted."""
+    return np.bincount(limits.searchsorted(keys), minlength=len(limits) + 1)[:-1].cumsum()
+
+
+def _pairs(cases: Cases, rank: Integers, weight: Floats | None) -> tuple[Floats, Floats]:
+    """Sum the concordant and the total weight of the pairs, by case and by later row."""
+    size = len(rank)
+    by_case, by_row = np.zeros((2, len(cases.rank))), np.zeros((2, size))
+    if not (size and len(cases.rank)):
+        return by_case, by_row
+
+    def earlier(case_weight: Floats) -> Floats:
+        at_places = np.bincount(cases.first_later, case_weight, size + 1)
+        return at_places[:size].cumsum(dtype=np.float64)
+
+    if weight is None:
+        by_case[1] = size - cases.first_later
+    else:
+        by_case[1] = sums_before(weight[::-1])[::-1].take(cases.first_later)
+    # A stratum of risk spans few ranks, and a case beyond them is above or below all of it.
+    low = rank.min()
+    is_above = cases.rank > rank.max()
+    by_case[0] = by_case[1] * is_above
+    by_row[0], by_row[1] = earlier(cases.weight * is_above), earlier(cases.weight)
+    if len(among := np.flatnonzero((cases.rank >= low) & ~is_above)):
+        within = Cases(cases.rank[among] - low, cases.weight[among], cases.first_later[among])
+        by_case[0, among], of_rows = later_and_lower(within, rank - low, weight)
+        by_row[0] += of_rows
+    by_case *= cases.weight
+    return by_case, by_row if weight is None else by_row * weight

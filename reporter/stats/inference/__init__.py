@@ -1,0 +1,1 @@
+"""From an influence function and a design to a standard error, an interval or a test."""

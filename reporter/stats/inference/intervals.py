@@ -1,0 +1,152 @@
+"""Two-sided intervals. Each can be asked for at any level, so that verdicts can allow for many."""
+
+from collections.abc import Callable
+from math import inf, log, nan
+
+import numpy as np
+import scipy
+
+from reporter.stats.arrays.vectors import Flags, Numbers
+from reporter.stats.inference.design import Spread
+
+ALPHA = 0.05
+Z = 1.959963984540054
+Interval = tuple[Numbers, Numbers]
+
+
+class Limits:
+    """The intervals of one cell or of a family, with NaN where there is none.
+
+    `formula` takes the `given` values and then the chance of missing. They hold no row of data,
+    and with a named formula they can be sent to another process.
+    """
+
+    __slots__ = ("_formula", "_given", "_known")
+
+    def __init__(self, formula: Callable[..., Interval], *given: object) -> None:
+        self._formula, self._given = formula, given
+        self._known: dict[float, Interval] = {}
+
+    def at(self, alpha: float) -> Interval:
+        if alpha not in self._known:
+            with np.errstate(all="ignore"):
+                self._known[alpha] = self._formula(*self._given, alpha)
+        return self._known[alpha]
+
+    def of_cell(self, cell: int) -> "Limits":
+        return Limits(_of_cell, self, cell)
+
+    def rescaled(self, scale: Numbers, shift: Numbers = 0.0) -> "Limits":
+        return Limits(_rescaled, self, scale, shift)
+
+    def mapped(self, rising: Callable[[Numbers], Numbers]) -> "Limits":
+        return Limits(_mapped, self, rising)
+
+    def without_upper(self) -> "Limits":
+        return Limits(_without_upper, self)
+
+    def within(self, least: Numbers = -inf, most: Numbers = inf) -> "Limits":
+        return Limits(_within, self, least, most)
+
+    def where(self, holds: Flags, otherwise: "Limits") -> "Limits":
+        return Limits(_where, holds, self, otherwise)
+
+
+def _of_cell(limits: Limits, cell: int, alpha: float) -> Interval:
+    low, high = limits.at(alpha)
+    return np.asarray(low).item(cell), np.asarray(high).item(cell)
+
+
+def _rescaled(limits: Limits, scale: Numbers, shift: Numbers, alpha: float) -> Interval:
+    low, high = limits.at(alpha)
+    return low * scale + shift, high * scale + shift
+
+
+def _mapped(limits: Limits, rising: Callable[[Numbers], Numbers], alpha: float) -> Interval:
+    low, high = limits.at(alpha)
+    return rising(low), rising(high)
+
+
+def _without_upper(limits: Limits, alpha: float) -> Interval:
+    low = limits.at(alpha)[0]
+    return low, low + inf
+
+
+def _within(limits: Limits, least: Numbers, most: Numbers, alpha: float) -> Interval:
+    low, high = limits.at(alpha)
+    return np.maximum(low, least), np.minimum(high, most)
+
+
+def _where(holds: Flags, first: Limits, second: Limits, alpha: float) -> Interval:
+    low, high = np.where(holds, first.at(alpha), second.at(alpha))
+    return low, high
+
+
+def quantile(alpha: float, freedom: Numbers = inf) -> Numbers:
+    """Give the upper α/2 point of Student's distribution."""
+    if isinstance(freedom, float) and freedom == inf:
+        return Z if alpha == ALPHA else -float(scipy.special.ndtri(alpha / 2))
+    return -scipy.special.stdtrit(freedom, alpha / 2)
+
+
+def proportion(share: Numbers, size: Numbers, one_case: Interval = (1, 1)) -> Limits:
+    """Give the exact interval of Clopper and Pearson (1934), among `size` effective rows.
+
+    Its upper limit is that of one more event, and its lower that of one more case without. Where
+    weights differ, `one_case` gives those two in effective rows, as in Fay and Feuer (1997).
+    """
+    return Limits(_proportion, share, size, one_case)
+
+
+def _proportion(share: Numbers, size: Numbers, one_case: Interval, alpha: float) -> Interval:
+    lower = _beta_quantile(share, size, 0, one_case[1], alpha / 2)
+    upper = _beta_quantile(share, size, 1, one_case[0], 1 - alpha / 2)
+    return np.minimum(lower, share), np.maximum(upper, share)
+
+
+def _beta_quantile(
+    share: Numbers, size: Numbers, added: int, weight: Numbers, level: float
+) -> Numbers:
+    total = size + weight
+    mean = (share * size + added * weight) / total
+    squares = size * (share * (1 - share) + (mean - share) ** 2) + (weight * (added - mean)) ** 2
+    variance = mean * (1 - mean)
+    rows = np.divide(variance * total**2, squares)
+    limit = scipy.special.betaincinv(mean * rows, (1 - mean) * rows, level)
+    return np.where(variance > 0, limit, mean)
+
+
+def from_logit(value: Numbers) -> Numbers:
+    return 1 / (1 + np.exp(-value))
+
+
+def wald(value: Numbers, spread: Spread) -> Limits:
+    return skew_corrected(value, Spread(spread.se, 0.0, spread.freedom))
+
+
+def on_logit_scale(value: Numbers, spread: Spread) -> Limits:
+    se = spread.se / (value * (1 - value))
+    return wald(np.log(value / (1 - value)), spread._replace(se=se)).mapped(from_logit)
+
+
+def skew_corrected(value: Numbers, spread: Spread) -> Limits:
+    """Give a t interval, with the first two terms of the correction for skewness in Hall (1992)."""
+    return Limits(_skew_corrected, value, *spread)
+
+
+def _skew_corrected(
+    value: Numbers, se: Numbers, skewness: Numbers, freedom: Numbers, alpha: float
+) -> Interval:
+    z, se = quantile(alpha), np.where(se > 0, se, nan)
+    shift = skewness * ((2 * z**2 + 1) / 6)
+    half = quantile(alpha, freedom) + 5 / 27 * z**3 * skewness**2
+    return value + (shift - half) * se, value + (shift + half) * se
+
+
+def none_seen(typical_amount: float, exposure: Numbers) -> Limits:
+    """Give the exact Poisson limits of a rate where nothing happened, in typical amounts."""
+    return Limits(_none_seen, typical_amount / exposure)
+
+
+def _none_seen(rate_of_one: Numbers, alpha: float) -> Interval:
+    return 0 * rate_of_one, -log(alpha / 2) * rate_of_one

@@ -1,0 +1,1 @@
+"""Reading a built report back, and checking it."""

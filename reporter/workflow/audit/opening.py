@@ -1,0 +1,143 @@
+"""Reading a built report back, and checking that its files agree with one another."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from reporter.analysis.metrics import catalogue
+from reporter.analysis.verdicts.findings import find
+from reporter.errors import InputError
+from reporter.protocol.comparing import as_locked, spec_changes
+from reporter.protocol.history import Lock
+from reporter.protocol.plan import Plan
+from reporter.report.formats import FILE_NAMES, RESULTS
+from reporter.report.outputs import report_files
+from reporter.results.assessment import Assessment
+from reporter.results.migrations import RESULTS_FORMAT
+from reporter.spec.loader import load_spec
+from reporter.spec.published import published
+from reporter.version import VERSION
+from reporter.workflow.output.manifest import MANIFEST, Manifest, read_manifest, sha256
+from reporter.workflow.output.overwriting import is_input
+from reporter.workflow.output.paper_record import RECORD
+
+
+@dataclass(repr=False)
+class Verification:
+    checked: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    unconfirmed: list[str] = field(default_factory=list)  # what could be neither shown nor faulted
+
+    @property
+    def passed(self) -> bool:
+        return not self.faults
+
+    def __repr__(self) -> str:
+        doubts = (f"Not confirmed: {each}" for each in self.unconfirmed)
+        lines = [*(f"Fault: {each}" for each in self.faults), *doubts, *self.checked]
+        return "\n  ".join(["Verified" if self.passed else "Not verified", *lines])
+
+
+@dataclass(frozen=True)
+class BuiltReport:
+    folder: Path
+    manifest: Manifest
+    assessment: Assessment
+
+    @property
+    def release(self) -> str:
+        return str(self.assessment.provenance["versions"]["reporter"])
+
+    def content(self, name: str) -> bytes:
+        return self.manifest.content(self.folder, name) or b""
+
+
+def intact_report(folder: Path) -> BuiltReport:
+    """A built report, refused unless its files are as they were written."""
+    outcome = Verification()
+    if (report := open_report(folder, outcome)) and outcome.passed:
+        return report
+    raise InputError(
+        "\n  ".join([f"{folder}: the report is not intact. Build it again.", *outcome.faults])
+    )
+
+
+def open_report(folder: Path, outcome: Verification) -> BuiltReport | None:
+    if not any((folder / name).exists() for name in (MANIFEST, RESULTS)):
+        if (folder / RECORD).exists():
+            raise InputError(
+                f"{folder} holds a committee paper. Give the folder of one of its reports; the "
+                "paper prints each one's seal."
+            )
+        raise InputError(f"{folder}: no report here. Give the folder that `reporter build` wrote.")
+    if not (manifest := read_manifest(folder)):
+        outcome.faults.append(f"{MANIFEST} is missing or was edited")
+        return None
+    for name in manifest.files:
+        if not manifest.is_intact(folder, name):
+            state = "was edited" if (folder / name).exists() else "is missing"
+            outcome.faults.append(f"{name} {state}")
+    if outcome.passed:
+        outcome.checked.append(f"All {len(manifest.files)} files match the manifest.")
+    try:
+        stored = json.loads((folder / RESULTS).read_bytes())
+        report = BuiltReport(folder, manifest, _assessment(folder, manifest, stored))
+        faults = list(_inconsistencies(report, stored))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        outcome.faults.append(f"the report cannot be read back: {error}")
+        return None
+    outcome.faults += faults
+    if not faults:
+        status = report.assessment.status
+        outcome.checked.append(f"The spec, history and results agree. Status: {status}.")
+    return report
+
+
+def _assessment(folder: Path, manifest: Manifest, stored: dict[str, Any]) -> Assessment:
+    if stored["format"] > RESULTS_FORMAT:
+        raise InputError(f"{RESULTS} is from a later release. Upgrade reporter.")
+    lock = Lock.parse((folder / manifest.lock).read_bytes(), manifest.lock)
+    spec = as_locked(
+        load_spec(folder / manifest.spec), Plan.from_dict(stored["plan"]), lock.first_release
+    )
+    logo = manifest.logo or spec.report.logo  # release 0.1.0 made no copy
+    look = spec.report.model_copy(
+        update={"logo": logo if logo and (folder / logo).exists() else None}
+    )
+    spec = published(spec).model_copy(update={"report": look})
+    read = Assessment.from_dict(stored, spec, lock, catalogue(spec))
+    return read if stored["format"] > 1 else replace(read, findings=find(read, read.table))
+
+
+def _inconsistencies(report: BuiltReport, stored: dict[str, Any]) -> Iterator[str]:
+    """What a changed file would still show if the manifest had been rewritten to match."""
+    assessment, manifest, csv = report.assessment, report.manifest, FILE_NAMES["csv"]
+    lock = assessment.lock
+    for path in (
+        report.folder / name for name in FILE_NAMES.values() if name not in manifest.files
+    ):
+        if path.exists() and not is_input(assessment.spec, path):
+            yield f"{path.name} is not part of this build"
+    for change in spec_changes(assessment.plan, assessment.spec):
+        yield f"{manifest.spec} is not the plan that was run: {change}"
+    is_in_force = (lock.plan, lock.status) == (assessment.plan, assessment.status)
+    if assessment.status != "exploratory" and not is_in_force:
+        yield f"the plan or status in {RESULTS} is not that of {manifest.lock}"
+    if stored["prespecification"] != assessment.prespecification():
+        yield f"the history in {RESULTS} is not that of {manifest.lock}"
+    if (manifest.fingerprint, manifest.data) != (
+        assessment.fingerprint,
+        assessment.provenance["data"],
+    ):
+        yield f"{MANIFEST} is for another plan or other data"
+    if assessment.run.outcomes not in {entry.outcomes for entry in lock.readings}:
+        yield f"{manifest.lock} does not record that these outcomes were read"
+    releases = {manifest.versions.get("reporter"), report.release}
+    if len(releases) > 1 or any(entry.is_after(report.release) for entry in lock.entries):
+        yield "the files disagree about the release that built them"
+    if report.release == VERSION and csv in manifest.files:
+        files, _ = report_files(assessment, ("csv",), None)
+        if sha256(files[csv]) != manifest.files[csv]:
+            yield f"{csv} and {RESULTS} differ"

@@ -1,0 +1,1 @@
+"""Writing reports, papers, archives and emails, without harm to what is there."""

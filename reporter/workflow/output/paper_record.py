@@ -1,0 +1,40 @@
+"""summary.json: what an email of a committee paper needs, once the reports are out of reach."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from reporter.errors import InputError
+from reporter.workflow.output.manifest import sha256
+
+PAPER_PDF, PAPER_HTML = "summary.pdf", "summary.html"
+RECORD, PAPER_EMAIL = "summary.json", "summary.eml"
+
+
+class PaperRecord(BaseModel):
+    summary_format: Literal[1] = 1
+    title: str
+    time: str | None
+    headline: str
+    confidentiality: str | None
+    lines: list[tuple[str, str, str, str]]  # each report's name, verdict, plan and chief finding
+    with_small_counts: list[str]  # the titles of those whose spec has not decided on them
+    files: dict[str, str]  # their SHA-256
+
+    def to_bytes(self) -> bytes:
+        return (self.model_dump_json(indent=2) + "\n").encode()
+
+
+def read_paper(folder: Path) -> tuple[PaperRecord, bytes]:
+    """Read a paper's record and its PDF, and refuse them unless they belong together."""
+    again = "Run `reporter summary` again."
+    try:
+        record = PaperRecord.model_validate_json((folder / RECORD).read_bytes())
+    except ValueError:
+        raise InputError(f"{folder / RECORD} cannot be read. {again}") from None
+    if PAPER_PDF not in record.files or not (folder / PAPER_PDF).is_file():
+        raise InputError(f"{folder}: there is no PDF to attach. {again}")
+    if sha256(pdf := (folder / PAPER_PDF).read_bytes()) != record.files[PAPER_PDF]:
+        raise InputError(f"{folder / PAPER_PDF} was edited. {again}")
+    return record, pdf

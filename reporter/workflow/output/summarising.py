@@ -1,0 +1,121 @@
+"""Writing one committee paper over many built reports."""
+
+import json
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from reporter.errors import InputError
+from reporter.files import Folder, file_errors
+from reporter.report.formats import RESULTS
+from reporter.report.outputs import paper_files
+from reporter.wording.numbers import joined
+from reporter.workflow.audit.opening import BuiltReport, Verification, open_report
+from reporter.workflow.output.disclosure import may_disclose, undecided
+from reporter.workflow.output.manifest import listed_in, sha256
+from reporter.workflow.output.overwriting import check_ours, is_ours
+from reporter.workflow.output.paper_record import (
+    PAPER_EMAIL,
+    PAPER_HTML,
+    PAPER_PDF,
+    RECORD,
+    PaperRecord,
+)
+
+if TYPE_CHECKING:
+    from reporter.report.paper import Failed, Line, Verified
+
+_Path = str | PathLike[str]
+
+
+class Summarised(NamedTuple):
+    files: tuple[Path, ...]
+    warnings: tuple[str, ...]
+    failed: tuple[Path, ...]  # the reports that fail verification
+
+
+@file_errors()
+def summary(
+    reports: _Path | Iterable[_Path],
+    path: _Path,
+    *,
+    title: str | None = None,
+    templates: _Path | None = None,
+) -> Summarised:
+    """Write `summary.pdf` and `summary.html` into the folder `path`: one paper over the built
+    `reports`, worst first. Each is verified, without its data; one that fails is shown as such.
+    """
+    from reporter.report.paper import paper
+
+    given = map(Path, [reports] if isinstance(reports, str | PathLike) else reports)
+    folders, path = list({folder.resolve(): folder for folder in given}.values()), Path(path)
+    if not folders:
+        raise InputError("There is nothing to summarise. Give at least one report's folder.")
+    _check_destination(path)
+    entries: list[Verified | Failed] = []
+    faults: dict[Path, list[str]] = {}
+    disclosing = []
+    for place, folder in enumerate(folders, 1):
+        outcome = Verification()
+        report = open_report(folder, outcome)
+        entries.append(_entry(folder, place, report, outcome))
+        if not outcome.passed:
+            faults[folder] = outcome.faults
+        elif report and may_disclose(report.assessment):
+            disclosing.append(report.assessment.spec.title)
+    document = paper(entries, title and title.strip())
+    files, warnings = paper_files(document, None if templates is None else Path(templates))
+    files[RECORD] = PaperRecord(
+        title=document.summary.title,
+        time=document.time,
+        headline=document.summary.headline,
+        confidentiality=document.look.confidentiality,
+        lines=[_in_brief(line) for line in document.lines],
+        with_small_counts=disclosing,
+        files={name: sha256(content) for name, content in files.items()},
+    ).to_bytes()
+    with Folder(path) as destination:
+        _check_destination(path)  # again, now that no other command can write there
+        # Without Pango, an earlier PDF must not stay beside the new page.
+        destination.write(files, {PAPER_PDF} - files.keys())
+    warnings += [
+        "Before it can be emailed: " + str(undecided(f"the report “{name}”")) for name in disclosing
+    ]
+    if is_ours(path / PAPER_EMAIL):
+        warnings.append(f"{path / PAPER_EMAIL} is of an earlier summary.")
+    warnings += [
+        f"{folder} fails verification: {'; '.join(own)}." for folder, own in faults.items()
+    ]
+    return Summarised(tuple(path / name for name in files), tuple(warnings), tuple(faults))
+
+
+def _in_brief(line: "Line") -> tuple[str, str, str, str]:
+    tally = f" ({line.criteria})" if line.criteria else ""
+    return line.name, line.verdict.text + tally, line.plan.text, joined(line.finding, line.trend)
+
+
+def _check_destination(path: Path) -> None:
+    if listed_in(path):
+        raise InputError(f"{path} holds a report. Give the summary a folder of its own with -o.")
+    for name in (PAPER_PDF, PAPER_HTML, RECORD):
+        check_ours(path / name)
+
+
+def _entry(
+    folder: Path, place: int, report: BuiltReport | None, outcome: Verification
+) -> "Verified | Failed":
+    from reporter.report.paper import Failed, Verified
+
+    if report and outcome.passed:
+        return Verified(report.assessment, report.manifest.seal)
+    # What follows a colon may be a path of this machine.
+    faults = list(dict.fromkeys(fault.partition(":")[0] for fault in outcome.faults))
+    return Failed(_stated_title(folder) or f"Report {place} of those given", faults)
+
+
+def _stated_title(folder: Path) -> str:
+    try:
+        return str(json.loads((folder / RESULTS).read_bytes())["title"])[:200]
+    except (OSError, ValueError, KeyError, TypeError):
+        return ""

@@ -1,0 +1,1 @@
+"""Drafting, locking and amending a plan, and keeping its history."""
