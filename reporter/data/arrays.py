@@ -55,8 +55,12 @@ def from_texts(texts: Sequence[str]) -> ArrowColumn:
     return pa.Array.from_buffers(pa.large_string(), len(texts), buffers).cast(pa.string())
 
 
-def take(column: ArrowColumn, rows: Rows) -> ArrowColumn:
-    return column.take(from_numpy(rows))
+def take(column: ArrowColumn, rows: Rows | slice) -> ArrowColumn:
+    return column[rows] if isinstance(rows, slice) else column.take(from_numpy(rows))
+
+
+def null_where(flags: ArrowColumn, column: ArrowColumn) -> ArrowColumn:
+    return pc.if_else(flags, pa.nulls(1, column.type)[0], column)
 
 
 def select(column: ArrowColumn, wanted: Mask) -> ArrowColumn:

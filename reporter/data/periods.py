@@ -11,14 +11,7 @@ from reporter.data.arrays import ArrowColumn
 from reporter.data.cohort.cases import numeric_columns
 from reporter.data.cohort.totals import without_totals
 from reporter.data.factor import Factor
-from reporter.data.formats.opening import (
-    Role,
-    Source,
-    Wanted,
-    name_of,
-    open_raw_table,
-    plain_errors,
-)
+from reporter.data.formats.opening import Source, Wanted, name_of, open_raw_table, plain_errors
 from reporter.data.formats.stored_values import as_text, is_missing
 from reporter.data.formats.unpack import USUAL_ENCODINGS
 from reporter.data.parsing.ids import find, read_ids
@@ -26,7 +19,6 @@ from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.periods import Place, in_time_order, place_of, read_periods
 from reporter.data.parsing.selecting import select_columns
 from reporter.data.parsing.selection import Selection
-from reporter.data.reading_log import ReadingLog
 from reporter.errors import InputError, suggestion
 from reporter.spec.base import MAX_PERIODS, fold
 from reporter.spec.model import Spec
@@ -35,9 +27,9 @@ from reporter.spec.model import Spec
 class PeriodTables:
     """The rows of each period. One file is open at a time, so memory follows the largest."""
 
-    def __init__(self, spec: Spec, sources: list[Source], role: Role, wanted: Wanted) -> None:
+    def __init__(self, spec: Spec, sources: list[Source], wanted: Wanted) -> None:
         assert spec.periods is not None
-        self._spec, self._sources, self._role = spec, sources, role
+        self._spec, self._sources, self._role = spec, sources, wanted.role
         self.column = spec.periods.column
         self._wanted = replace(wanted, identifying=[*wanted.identifying, self.column])
         self._open: tuple[int, Selection, Factor] | None = None
@@ -56,7 +48,7 @@ class PeriodTables:
     def _read(self, number: int, wanted: Wanted) -> tuple[Selection, Factor, list[Place]]:
         spec, source = self._spec, self._sources[number]
         with plain_errors(name_of(source, self._role)):
-            table = select_columns(source, wanted, spec, self._role, ReadingLog())
+            table = select_columns(source, wanted, spec)
             numbers = [name for name in numeric_columns(spec) if name in table.positions]
             table = without_totals(table, spec, NumberReader(spec.data.decimal, numbers), ())
             return table, *read_periods(table, self.column, spec.data.dates)
@@ -64,8 +56,9 @@ class PeriodTables:
     def _index(self, number: int) -> None:
         wanted = self._wanted
         if len(self._sources) > 1:
+            keys = [*filter(None, [self._spec.data.id]), self.column]
             others = [*wanted.identifying, *wanted.optional, *wanted.unread]
-            wanted = Wanted([*filter(None, [self._spec.data.id]), self.column], unread=others)
+            wanted = Wanted(keys, unread=others, role=self._role)
         table, factor, places = self._read(number, wanted)
         if wanted is self._wanted:
             self._open = number, table, factor
@@ -126,7 +119,7 @@ class OutcomesById:
     @cached_property
     def _table(self) -> tuple[Selection, ArrowColumn]:
         with plain_errors(name_of(self._source, "outcomes")):
-            table = select_columns(self._source, self._wanted, self._spec, "outcomes", ReadingLog())
+            table = select_columns(self._source, self._wanted, self._spec)
             return table, read_ids(table.quiet(), str(self._spec.data.id))
 
     def rows(self, place: Place) -> Selection | None:
@@ -140,12 +133,10 @@ def open_outcomes(
 ) -> PeriodTables | OutcomesById:
     if len(sources) == 1:
         with plain_errors(name_of(sources[0], "outcomes")):
-            header = open_raw_table(
-                sources[0], wanted, spec.data, "outcomes", USUAL_ENCODINGS
-            ).header
+            header = open_raw_table(sources[0], wanted, spec.data, USUAL_ENCODINGS).header
         if fold(data.column) not in map(fold, header):
             return OutcomesById(spec, sources[0], wanted, data)
-    return PeriodTables(spec, sources, "outcomes", wanted)
+    return PeriodTables(spec, sources, wanted)
 
 
 def has_outcomes(table: Selection, spec: Spec) -> bool:

@@ -22,7 +22,6 @@ from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selecting import select_columns
 from reporter.data.parsing.selection import Selection
 from reporter.data.periods import OutcomesById, PeriodTables, has_outcomes, open_outcomes
-from reporter.data.reading_log import ReadingLog
 from reporter.errors import InputError
 from reporter.spec.model import Spec
 
@@ -36,7 +35,7 @@ def read_predictions(spec: Spec, data: Source | None = None) -> Predictions:
         return reader.predictions(reader.baseline)
     data = _data_source(spec, data)
     with _reading(name_of(data, "data")):
-        return _predictions(spec, select_columns(data, _blind(spec), spec, "data", ReadingLog()))
+        return _predictions(spec, select_columns(data, _blind(spec), spec))
 
 
 def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None = None) -> Cohort:
@@ -46,13 +45,13 @@ def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None 
         outcomes = spec.locate(str(spec.data.outcomes))
     with _reading(name_of(data, "data")):
         wanted = _with_outcomes(spec, is_apart=outcomes is not None)
-        cases = _to_analyse(spec, select_columns(data, wanted, spec, "data", ReadingLog()))
+        cases = _to_analyse(spec, select_columns(data, wanted, spec))
         if outcomes is None:
             return assemble(cases, same_file(cases.table, cases.received))
         with plain_errors(name_of(outcomes, "outcomes")):
-            table = select_columns(outcomes, _apart(spec), spec, "outcomes", cases.table.log)
+            table = select_columns(outcomes, _apart(spec), spec)
+            cases.table.log.notes += table.log.notes
             joined = _join(cases, table)
-        del table
         return assemble(cases, joined)
 
 
@@ -83,7 +82,7 @@ class PeriodReader:
             cases = _to_analyse(spec, rows)
             if outcomes is rows:
                 return assemble(cases, same_file(cases.table, cases.received))
-            return assemble(cases, _join(cases, replace(outcomes, log=rows.log)))
+            return assemble(cases, _join(cases, outcomes))
 
 
 def open_periods(
@@ -95,11 +94,11 @@ def open_periods(
             f"No file matches {spec.data.file if data is None else data}. Check the path."
         )
     if is_blind:
-        return PeriodReader(spec, PeriodTables(spec, sources, "data", _blind(spec)), None)
+        return PeriodReader(spec, PeriodTables(spec, sources, _blind(spec)), None)
     is_apart = outcomes is not None or bool(spec.data.outcomes)
     wanted = _with_outcomes(spec, is_apart)
     wanted = replace(wanted, required=(), optional=[*wanted.required, *wanted.optional])
-    tables = PeriodTables(spec, sources, "data", wanted)
+    tables = PeriodTables(spec, sources, wanted)
     if not is_apart:
         return PeriodReader(spec, tables, None)
     held = open_outcomes(spec, sources_of(spec, "outcomes", outcomes), _apart(spec), tables)
@@ -141,11 +140,8 @@ def _with_outcomes(spec: Spec, is_apart: bool) -> Wanted:
 def _apart(spec: Spec) -> Wanted:
     if not spec.data.id:
         raise spec.error("add 'id', the column on which the two files join", "data")
-    return Wanted(
-        [spec.data.id, *spec.outcome.columns],
-        optional=in_either_file(spec),
-        is_suspect=partial(is_suspect, spec),
-    )
+    wanted = Wanted([spec.data.id, *spec.outcome.columns], optional=in_either_file(spec))
+    return replace(wanted, is_suspect=partial(is_suspect, spec), role="outcomes")
 
 
 def _to_analyse(spec: Spec, table: Selection) -> Cases:
@@ -165,5 +161,6 @@ def _predictions(spec: Spec, table: Selection) -> Predictions:
 
 def _join(cases: Cases, outcomes: Selection) -> Joined:
     spec = cases.spec
+    outcomes = replace(outcomes, log=cases.table.log)
     outcomes = without_totals(outcomes, spec, NumberReader(spec.data.decimal, ()), ())
     return join(spec, cases.table, cases.ids, cases.received, outcomes)

@@ -5,14 +5,7 @@ from typing import TYPE_CHECKING
 
 from reporter.errors import suggestion
 from reporter.spec import by_target
-from reporter.spec.base import (
-    REFERENCE,
-    SUM_SLACK,
-    TREAT_ALL,
-    SpecProblem,
-    fold,
-    repeated,
-)
+from reporter.spec.base import REFERENCE, SUM_SLACK, TREAT_ALL, SpecProblem, fold, repeated
 
 if TYPE_CHECKING:
     from reporter.spec.model import Spec

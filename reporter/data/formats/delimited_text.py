@@ -6,9 +6,11 @@ two fifths of a whole run: 3.4 s against 5.7 s to build a million rows as JSON.
 """
 
 import csv
+import io
+import re
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -18,18 +20,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from reporter.data.arrays import ArrowColumn, Mask, Rows, from_texts
-from reporter.data.formats.headers import HEADER_WITHIN, TITLE_NOTE, TWO_ROWS_NOTE
+from reporter.data.arrays import ArrowColumn, Mask, Rows, from_texts, null_where
+from reporter.data.formats.headers import HEADER_WITHIN, TITLE_NOTE, TWO_ROWS_NOTE, find_text_header
 from reporter.data.formats.raw_table import LAST_ROWS, RawTable
-from reporter.data.formats.text_records import (
-    SEPARATORS,
-    doubled_quotes,
-    find_text_header,
-    has_row_names,
-    has_units_below,
-    is_empty,
-    records,
-)
 from reporter.data.formats.unpack import read_utf8
 from reporter.data.reading_log import SHOWN, describe
 from reporter.errors import InputError
@@ -38,6 +31,7 @@ _WINDOW = 1 << 20
 _TAIL = 1 << 17
 _BATCH = 1000
 _ESCAPES_NOTE = "A backslash before a quote was read as an escape."
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "vertical bars", " ": "spaces"}
 
 
 class DelimitedText(RawTable):
@@ -46,15 +40,13 @@ class DelimitedText(RawTable):
     ) -> None:
         self._content, self._encoding = read_utf8(path, encoding, guesses)
         lines = self._content[:_WINDOW].splitlines(keepends=True)[:HEADER_WITHIN]
-        self._header = header = find_text_header(lines, names)
-        super().__init__(path.name, header.cells)
-        if has_units_below(lines, header):
-            self._header = header = replace(header, last_line=header.last_line + 1)
+        header, has_units = find_text_header(lines, names)
+        super().__init__(path.name, header.titles)
+        self._header, self._start = header, sum(map(len, lines[: header.end]))
+        if has_units:
             self.notes.append(TWO_ROWS_NOTE)
-        self._start = sum(map(len, lines[: header.last_line]))
-        self._columns: dict[int, ArrowColumn] = {}
         self._path = path
-        self._tail: bytes | None = None  # the last lines, where each line is a row
+        self._tail = b""  # the last lines, where each line is a row
         self._last_rows: dict[int, list[str]] = {}  # otherwise these and the empty rows are kept
         self._empty_rows: list[int] = []
         self.decimal_marks = "." if header.separator == "," else ""
@@ -63,8 +55,8 @@ class DelimitedText(RawTable):
             if not encoding:
                 self.advice = f" The text was read as {self._encoding}; 'data.encoding' sets that."
         if header.separator != ",":
-            self.notes.append(f"Fields were separated by {SEPARATORS[header.separator]}.")
-        if header.row:
+            self.notes.append(f"Fields were separated by {_SEPARATORS[header.separator]}.")
+        if header.first_row:
             self.notes.append(TITLE_NOTE)
 
     @cached_property
@@ -77,61 +69,83 @@ class DelimitedText(RawTable):
             del self._content
 
     def _records(self) -> Iterator[tuple[int, list[str]]]:
-        return records(self.name, self._content, self._start, self._header)
+        """Each row below the header, with the line on which it begins."""
+        stream, separator = io.BytesIO(self._content), self._header.separator
+        stream.seek(self._start)
+        lines: Iterator[str] = io.TextIOWrapper(stream, encoding="utf-8", newline="")
+        if separator != " ":  # strict parsing would refuse a space after a closing quote
+            padding = re.compile(f'" +(?=[{separator}\r\n]|$)')
+            lines = (padding.sub('"', text) if '" ' in text else text for text in lines)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+        line = first = self._header.end + 1
+        try:
+            for cells in reader:
+                if cells:
+                    yield line, cells
+                line = first + reader.line_num
+        except csv.Error as error:
+            raise InputError(
+                f"{self.name}, line {line}: a quote is misplaced or never closed ({error}). "
+                'Enclose the field in quotes, and write a quote within it as "".'
+            ) from None
 
     def load(self, positions: Sequence[int]) -> None:
         if self._has_backslash_quotes():
-            self._content = doubled_quotes(self._content, self._start)
+            self._content = _doubled_quotes(self._content, self._start)
             self.notes.append(_ESCAPES_NOTE)
-        skipped = int(self._has_row_names())
-        if skipped:
+        self._skipped = int(self._has_row_names())
+        if self._skipped:
             self.notes.append("A first column of row names, with no heading, was ignored.")
-        columns = self._read_plain(positions, skipped) or self._read_strictly(positions, skipped)
-        self._columns = dict(zip(positions, columns, strict=True))
-        self._skipped, self.size = skipped, len(columns[0])
+        columns = self._read_plain(positions) or self._read_strictly(positions)
+        self._columns, self.size = dict(zip(positions, columns, strict=True)), len(columns[0])
 
     def _has_backslash_quotes(self) -> bool:
         """Whether the text has them, and makes no table unless they are escapes."""
         if b'\\"' not in self._content:
             return False
         try:
-            return len({len(cells) for _, cells in self._records() if not is_empty(cells)}) > 1
+            return len({len(cells) for _, cells in self._records() if not _is_empty(cells)}) > 1
         except InputError:
             return True
 
     def _has_row_names(self) -> bool:
-        rows = (cells for _, cells in self._records() if not is_empty(cells))
+        """Whether the rows begin with a name that the header lacks, as R writes them.
+
+        A decimal comma or an unnamed last column also gives a field too many, so R's habits must
+        show: it quotes the names or numbers the rows, and never repeats one.
+        """
+        filled = (cells for _, cells in self._records() if not _is_empty(cells))
         try:
-            first = next(rows, [])
+            rows = [next(filled, [])]
         except InputError:  # Arrow may yet read it; otherwise the fault is reported then
             return False
-        if len(first) != len(self.header) + 1:
+        if len(rows[0]) != (width := len(self.header) + 1):
+            return False
+        rows += islice(filled, _BATCH)
+        if any(len(cells) != width for cells in rows) or all(_is_empty(row[-1:]) for row in rows):
+            return False
+        names = [cells[0] for cells in rows]
+        # If the first column is an id, it cannot be the one that holds fractions.
+        has_fractions = any(re.fullmatch(r"-?\d*[.,]\d+", cells[1]) for cells in rows)
+        if len(set(names)) < len(names) or (self.header[0][-2:].lower() == "id" and has_fractions):
             return False
         are_quoted = self._content.startswith(b'"', self._start)
-        return has_row_names(self._header, [first, *islice(rows, _BATCH)], are_quoted)
+        return are_quoted or (self._header.separator != "," and all(map(str.isdigit, names)))
 
-    def _read_plain(self, positions: Sequence[int], skipped: int) -> list[ArrowColumn] | None:
+    def _read_plain(self, positions: Sequence[int]) -> list[ArrowColumn] | None:
         body = memoryview(self._content)[self._start :]
-        names = [str(position) for position in range(-skipped, len(self.header))]
-        try:
-            table = pyarrow.csv.read_csv(
-                pa.BufferReader(_as_buffer(body or b"\n")),
-                pyarrow.csv.ReadOptions(column_names=names, block_size=_WINDOW),
-                pyarrow.csv.ParseOptions(delimiter=self._header.separator),
-                pyarrow.csv.ConvertOptions(
-                    include_columns=[str(position) for position in positions],
-                    column_types=dict.fromkeys(names, pa.string()),
-                    null_values=[""],
-                    strings_can_be_null=True,
-                    check_utf8=False,
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        if not self._is_plain(table.num_rows):
-            return None
-        self._tail = bytes(body[-_TAIL:])
-        return list(table.columns)
+        names = [str(position) for position in range(-self._skipped, len(self.header))]
+        as_texts = pyarrow.csv.ConvertOptions(null_values=[""], strings_can_be_null=True)
+        as_texts.include_columns, as_texts.check_utf8 = list(map(str, positions)), False
+        as_texts.column_types = dict.fromkeys(names, pa.string())
+        reading = pyarrow.csv.ReadOptions(column_names=names, block_size=_WINDOW)
+        parsing = pyarrow.csv.ParseOptions(delimiter=self._header.separator)
+        with suppress(pa.ArrowInvalid):
+            table = pyarrow.csv.read_csv(_as_stream(body or b"\n"), reading, parsing, as_texts)
+            if self._is_plain(table.num_rows):
+                self._tail = bytes(body[-_TAIL:])
+                return list(table.columns)
+        return None
 
     def _is_plain(self, size: int) -> bool:
         """Arrow lets an unclosed quote swallow the rows below it, and knows no padding."""
@@ -144,8 +158,8 @@ class DelimitedText(RawTable):
         lines = content.count(b"\n", start) + (not content.endswith(b"\n"))
         return lines == size and (bool(paddings) or content.find(b' "', start) < 0)
 
-    def _read_strictly(self, positions: Sequence[int], skipped: int) -> list[ArrowColumn]:
-        width = len(self.header) + skipped
+    def _read_strictly(self, positions: Sequence[int]) -> list[ArrowColumn]:
+        width, skipped = len(self.header) + self._skipped, self._skipped
         chunks: dict[int, list[ArrowColumn]] = {position: [] for position in positions}
         last: deque[tuple[int, list[str]]] = deque(maxlen=LAST_ROWS)
         widths: Counter[int] = Counter()
@@ -153,22 +167,23 @@ class DelimitedText(RawTable):
         rows = enumerate(cells for _, cells in self._records())
         while batch := list(islice(rows, _BATCH)):
             for row, cells in batch:
-                if is_empty(cells):
+                if _is_empty(cells):
                     self._empty_rows.append(row)
                 else:
                     widths[len(cells)] += 1
-                    overflows = overflows or not is_empty(cells[width:])
+                    overflows = overflows or not _is_empty(cells[width:])
                     last.append((row, cells))
                 cells += [""] * (width - len(cells))
             for position, parts in chunks.items():
                 parts.append(from_texts([cells[position + skipped] for _, cells in batch]))
         self._last_rows = dict(last)
-        self._check_widths(widths, overflows, skipped)
-        return [_blank_as_null(pa.chunked_array(parts, pa.string())) for parts in chunks.values()]
+        self._check_widths(widths, overflows)
+        columns = [pa.chunked_array(parts, pa.string()) for parts in chunks.values()]
+        return [null_where(pc.invert(pc.binary_length(c).cast(pa.bool_())), c) for c in columns]
 
-    def _check_widths(self, widths: Counter[int], overflows: bool, skipped: int) -> None:
+    def _check_widths(self, widths: Counter[int], overflows: bool) -> None:
         """Spare separators are harmless only if every row has them: else fields may have moved."""
-        width = len(self.header) + skipped
+        width, skipped = len(self.header) + self._skipped, self._skipped
         usual = widths.most_common(1)[0][0] if widths else width
         if overflows or any(self.header[usual - skipped :]) or widths[width]:
             usual = width
@@ -176,7 +191,7 @@ class DelimitedText(RawTable):
             ragged = (
                 f"line {line}: {len(cells)} {'field' if len(cells) == 1 else 'fields'}"
                 for line, cells in self._records()
-                if len(cells) != usual and not is_empty(cells)
+                if len(cells) != usual and not _is_empty(cells)
             )
             expected = f"{len(self.header)} fields{' after the row name' if skipped else ''}"
             cause = f"the header has {expected}, but another number stands"
@@ -195,37 +210,45 @@ class DelimitedText(RawTable):
         return [f"line {lines[row]}" for row in rows]
 
     def words(self, row: int, positions: Sequence[int]) -> list[str]:
-        if self._tail is None:
-            cells = self._last_rows.get(row, [])[self._skipped :]
-        else:
-            cells = self._split_lines(self._tail, np.array([row]))[0][self._skipped :]
-        return [cells[position] for position in positions if position < len(cells)]
+        cells = (
+            self._split_lines(np.array([row]))[0] if self._tail else self._last_rows.get(row, [])
+        )
+        return [cells[at + self._skipped] for at in positions if at + self._skipped < len(cells)]
 
     def empty(self, rows: Rows) -> Mask:
-        if self._tail is None:
+        if not self._tail:
             return np.isin(rows, self._empty_rows)
-        return np.array(list(map(is_empty, self._split_lines(self._tail, rows))), np.bool_)
+        return np.array(list(map(_is_empty, self._split_lines(rows))), np.bool_)
 
-    def _split_lines(self, tail: bytes, rows: Rows) -> list[list[str]]:
+    def _split_lines(self, rows: Rows) -> list[list[str]]:
         # A tail of full length may begin within a line.
-        lines = list(filter(None, tail.splitlines()[len(tail) == _TAIL :]))
+        lines = list(filter(None, self._tail.splitlines()[len(self._tail) == _TAIL :]))
         if self.size - rows.min() > len(lines):
             lines = list(filter(None, self._content[self._start :].splitlines()))
         texts = (lines[row - self.size].decode() for row in rows)
         return [next(csv.reader([text], delimiter=self._header.separator)) for text in texts]
 
 
-def _as_buffer(content: bytes | memoryview) -> pa.Buffer:
+def _as_stream(content: bytes | memoryview) -> pa.BufferReader:
     """A thread of Arrow's that lets go of Python's memory while Python exits aborts the process.
 
     So Arrow gets a copy, unless the text is so long that the run cannot end that soon.
     """
     if len(content) > 16 * _WINDOW:
-        return pa.py_buffer(content)
+        return pa.BufferReader(content)
     buffer = pa.allocate_buffer(len(content))
     pa.FixedSizeBufferWriter(buffer).write(content)
-    return buffer
+    return pa.BufferReader(buffer)
 
 
-def _blank_as_null(texts: ArrowColumn) -> ArrowColumn:
-    return pc.if_else(pc.binary_length(texts).cast(pa.bool_()), texts, pa.nulls(1, pa.string())[0])
+def _doubled_quotes(content: bytes, start: int) -> bytes:
+    """Spark's quotes as the standard has them. The parsers' `escapechar` would make N of \\N."""
+
+    def doubled(field: re.Match[bytes]) -> bytes:
+        return b"\\".join(part.replace(b'\\"', b'""') for part in field[0].split(b"\\\\"))
+
+    return content[:start] + re.sub(rb'(?s)"(?:[^"\\]|\\.)*+"', doubled, content[start:])
+
+
+def _is_empty(cells: list[str]) -> bool:
+    return not "".join(cells).strip(" \t\xa0\x1a")

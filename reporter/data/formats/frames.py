@@ -1,5 +1,6 @@
-"""Tables that a library holds: pandas and polars frames, and Arrow files."""
+"""Tables that a library holds: frames, Arrow files, and what pandas keeps beside the values."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -10,28 +11,25 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from reporter.data.arrays import ArrowColumn
-from reporter.data.formats.pandas_metadata import as_pandas_shows, range_indexes, without_extension
+from reporter.data.arrays import ArrowColumn, chunks_of, from_numpy, from_texts
 from reporter.data.formats.raw_table import RawTable
-from reporter.data.formats.stored_values import from_cells, is_text
+from reporter.data.formats.stored_values import from_cells, is_text, written_out
+from reporter.errors import InputError
+
+_Fetch = Callable[[int], ArrowColumn]
+_Peek = Callable[[int, int], object]
 
 
 class Frame(RawTable):
     """A table in memory. `fetch` converts a whole column, and `peek` gives a single cell."""
 
+    fields: Sequence[pa.Field] = ()  # of a file, with what pandas noted in them
+
     def __init__(
-        self,
-        name: str,
-        header: Sequence[Any],
-        size: int,
-        fetch: Callable[[int], ArrowColumn],
-        peek: Callable[[int, int], object],
-        fields: Sequence[pa.Field] = (),
+        self, name: str, header: Sequence[Any], size: int, fetch: _Fetch, peek: _Peek
     ) -> None:
         super().__init__(name, [str(title) for title in header])
-        self.size = size
-        self._fetch, self._peek = cache(fetch), peek
-        self._fields = dict(enumerate(fields))
+        self.size, self._fetch, self._peek = size, cache(fetch), peek
 
     def words(self, row: int, positions: Sequence[int]) -> list[str]:
         return [cell for at in positions if isinstance(cell := self._peek(row, at), str)]
@@ -43,9 +41,7 @@ class Frame(RawTable):
         return column.cast(pa.string()) if column.type == pa.string_view() else column
 
     def labels(self, position: int) -> ArrowColumn:
-        field = self._fields.get(position)
-        shown = None if field is None else as_pandas_shows(field, self.column(position))
-        return super().labels(position) if shown is None else shown
+        return as_pandas_shows(self.fields, position, self.column(position))
 
 
 def from_series(series: Any) -> ArrowColumn:
@@ -68,7 +64,17 @@ def _as_builtin(cell: Any) -> Any:
     return float(str(cell)) if isinstance(cell, Decimal | np.floating) else cell
 
 
-def pandas_table(frame: Any, name: str) -> Frame:
+def open_frame(frame: Any, name: str, role: str) -> Frame:
+    classes = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(frame).__mro__}
+    if ("polars", "DataFrame") in classes:
+        return Frame(
+            name, frame.columns, len(frame), lambda at: frame.to_series(at).to_arrow(), frame.item
+        )
+    if ("pandas", "DataFrame") not in classes:
+        kind = type(frame).__name__
+        raise InputError(
+            f"Give the {role} as a path, or a pandas or polars DataFrame, not a {kind}."
+        )
     levels = [level for level in frame.index.names if level is not None and level not in frame]
     frame = frame.reset_index(levels) if levels else frame
     return Frame(
@@ -76,13 +82,7 @@ def pandas_table(frame: Any, name: str) -> Frame:
         frame.columns,
         len(frame),
         lambda at: from_series(frame.iloc[:, at]),
-        lambda row, at: frame.iat[row, at],
-    )
-
-
-def polars_table(frame: Any, name: str) -> Frame:
-    return Frame(
-        name, frame.columns, len(frame), lambda at: frame.to_series(at).to_arrow(), frame.item
+        lambda *cell: frame.iat[cell],
     )
 
 
@@ -109,4 +109,51 @@ def arrow_table(path: Path) -> Frame:
 
     size = len(fetch(0)) if schema.names else 0
     indexes = range_indexes(schema, size)
-    return Frame(path.name, [*schema.names, *indexes], size, fetch, peek, list(schema))
+    table = Frame(path.name, [*schema.names, *indexes], size, fetch, peek)
+    table.fields = schema
+    return table
+
+
+def range_indexes(schema: pa.Schema, size: int) -> dict[str, ArrowColumn]:
+    """A named index of evenly spaced integers is saved as its limits, and not as a column."""
+    taken = {name.casefold() for name in schema.names}
+    indexes = {}
+    for index in (schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index.get("kind") == "range" and index.get("name"):
+            name, limits = str(index["name"]), (index["start"], index["stop"], index["step"])
+            if name.casefold() not in taken and len(range(*limits)) == size:
+                indexes[name] = pa.chunked_array([from_numpy(np.arange(*limits, dtype=np.int64))])
+    return indexes
+
+
+def without_extension(column: ArrowColumn) -> ArrowColumn:
+    """Arrow knows the types of pandas only once pandas has used them in this process."""
+    if not _extension(pa.field("", column.type))[0].startswith("pandas."):
+        return column
+    chunks = [chunk.storage for chunk in chunks_of(column)]
+    return pa.chunked_array(chunks, column.type.storage_type)
+
+
+def _extension(field: pa.Field) -> tuple[str, bytes]:
+    if isinstance(field.type, pa.ExtensionType):
+        return field.type.extension_name, field.type.__arrow_ext_serialize__()
+    metadata = field.metadata or {}
+    name = metadata.get(b"ARROW:extension:name", b"").decode()
+    return name, metadata.get(b"ARROW:extension:metadata", b"")
+
+
+def as_pandas_shows(fields: Sequence[pa.Field], at: int, column: ArrowColumn) -> ArrowColumn:
+    """The column as labels. pandas stores periods as counts, and intervals as pairs."""
+    name, settings = _extension(fields[at]) if at < len(fields) else ("", b"")
+    if name not in ("pandas.period", "pandas.interval"):
+        return written_out(column)
+    import pandas as pd
+
+    about, cells = json.loads(settings), column.to_pylist()
+    if name == "pandas.period":
+        shown = {n: str(pd.Period(ordinal=n, freq=about["freq"])) for n in set(cells) - {None}}
+        return from_texts([shown.get(cell, "") for cell in cells])
+    pairs = [cell and (cell["left"], cell["right"]) for cell in cells]
+    whole = {pair for pair in pairs if pair and None not in pair}
+    shown = {pair: str(pd.Interval(*pair, closed=about["closed"])) for pair in whole}
+    return from_texts([shown.get(pair, "") for pair in pairs])

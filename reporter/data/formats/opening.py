@@ -39,6 +39,7 @@ class Wanted:
     optional: Sequence[str] = ()
     unread: Sequence[str] = ()  # only their names are looked for, in a header of two rows
     is_suspect: Callable[[str], bool] | None = None  # of other columns' names: read those too
+    role: Role = "data"
 
 
 @contextmanager
@@ -66,30 +67,18 @@ def name_of(source: Source, role: Role) -> str:
 
 
 def open_raw_table(
-    source: Source, wanted: Wanted, settings: Data, role: Role, encodings: Sequence[str] | None
+    source: Source, wanted: Wanted, settings: Data, encodings: Sequence[str] | None
 ) -> RawTable:
-    if isinstance(source, str | PathLike):
-        return _open_file(Path(source), wanted, settings, role, encodings)
-    classes = {(kind.__module__.split(".")[0], kind.__name__) for kind in type(source).__mro__}
-    if ("pandas", "DataFrame") in classes:
-        return frames.pandas_table(source, name_of(source, role))
-    if ("polars", "DataFrame") in classes:
-        return frames.polars_table(source, name_of(source, role))
-    kind = type(source).__name__
-    raise InputError(f"Give the {role} as a path, or a pandas or polars DataFrame, not a {kind}.")
-
-
-def _open_file(
-    path: Path, wanted: Wanted, settings: Data, role: Role, encodings: Sequence[str] | None
-) -> RawTable:
-    suffix, names = path.suffix.lower(), wanted.identifying
+    names, role = wanted.identifying, wanted.role
+    if not isinstance(source, str | PathLike):
+        return frames.open_frame(source, name_of(source, role), role)
+    path = Path(source)
+    suffix = path.suffix.lower()
     if not path.exists():
         key = "data.file" if role == "data" else "data.outcomes"
         raise InputError(f"{path}: no such file. Check the path ('{key}' is relative to the spec).")
     if path.is_dir():
-        open_text = partial(
-            _open_file, wanted=wanted, settings=settings, role=role, encodings=encodings
-        )
+        open_text = partial(open_raw_table, wanted=wanted, settings=settings, encodings=encodings)
         return open_folder(path, open_text, _open_parquet)
     if suffix in PARQUET:
         return _open_parquet(path)
@@ -99,13 +88,9 @@ def _open_file(
         from reporter.data.formats.spreadsheets import open_worksheet
 
         key = "sheet" if role == "data" else "outcomes_sheet"
-        return open_worksheet(
-            path,
-            names,
-            [*wanted.required, *wanted.optional, *wanted.unread],
-            getattr(settings, key),
-            f"'data.{key}'" if names else "--sheet",
-        )
+        others = [*wanted.required, *wanted.optional, *wanted.unread]
+        chosen_by = f"'data.{key}'" if names else "--sheet"
+        return open_worksheet(path, names, others, getattr(settings, key), chosen_by)
     if suffix in ARROW:
         return frames.arrow_table(path)
     if suffix in READERS:
@@ -125,7 +110,7 @@ def read_header(path: Path, sheet: str | None) -> tuple[list[str], str | None]:
     """The column names, and the worksheet that has them if the file is a workbook."""
     with plain_errors(path.name):
         settings = Data.model_construct(sheet=sheet)
-        opened = open_raw_table(path, Wanted(()), settings, "data", USUAL_ENCODINGS)
+        opened = open_raw_table(path, Wanted(()), settings, USUAL_ENCODINGS)
     check_header(opened)
     return opened.header, opened.title
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 
-from reporter.data.arrays import ArrowColumn, Mask, Rows, take
-from reporter.data.formats.pandas_metadata import as_pandas_shows, range_indexes, without_extension
+from reporter.data.arrays import ArrowColumn, Rows, take
+from reporter.data.formats.frames import as_pandas_shows, range_indexes, without_extension
 from reporter.data.formats.raw_table import RawTable
-from reporter.data.formats.stored_values import is_text, written_out
+from reporter.data.formats.stored_values import is_text
 
 
 class Parquet(RawTable):
@@ -44,24 +44,18 @@ class Parquet(RawTable):
         return np.flatnonzero(is_held.repeat(self._sizes))
 
     def labels(self, position: int) -> ArrowColumn:
-        column, is_stored = self.column(position), position < len(self._schema)
-        shown = as_pandas_shows(self._schema.field(position), column) if is_stored else None
-        return written_out(column) if shown is None else shown
+        return as_pandas_shows(self._schema, position, self.column(position))
 
     def narrowed(self, rows: Rows) -> tuple["Parquet", Rows]:
         """The row groups of these rows, with columns kept in case the next rows lie there too."""
         sizes = self._sizes[self._groups]
         counts = np.diff(rows.searchsorted(sizes.cumsum()), prepend=0)
-        narrow = self._only(counts > 0)
-        if not self._narrowed or not np.array_equal(self._narrowed._groups, narrow._groups):
-            self._narrowed = narrow
+        groups = self._groups[counts > 0]
+        if not self._narrowed or not np.array_equal(self._narrowed._groups, groups):
+            self._narrowed = narrow = copy(self)
+            narrow._groups, narrow._kept, narrow._narrowed = groups, {}, None
+            narrow.size = int(self._sizes[groups].sum())
         return self._narrowed, rows - np.where(counts, 0, sizes).cumsum().repeat(counts)
-
-    def _only(self, groups: Mask) -> "Parquet":
-        narrow = copy(self)
-        narrow._groups, narrow._kept, narrow._narrowed = self._groups[groups], {}, None
-        narrow.size = int(self._sizes[narrow._groups].sum())
-        return narrow
 
     def words(self, row: int, positions: Sequence[int]) -> list[str]:
         group, (own,) = copy(self).narrowed(np.array([row]))

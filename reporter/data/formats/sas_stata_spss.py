@@ -1,5 +1,10 @@
-"""SAS, Stata and SPSS files."""
+"""SAS, Stata and SPSS files, with the display formats by which they mark a number as a date.
 
+pyreadstat converts only the commonest. Its option for others has no months or quarters, and
+changes every later reading in the process.
+"""
+
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,20 +13,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.data.arrays import ArrowColumn, Floats, to_numpy
-from reporter.data.formats.date_formats import as_period_names, as_timestamps
+from reporter.data.arrays import ArrowColumn, Floats, from_numpy, from_texts, null_where, to_numpy
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.stored_values import cell_text, from_cells
 from reporter.errors import InputError
 from reporter.spec.source import Data
 
-READERS = {
-    ".sas7bdat": "read_sas7bdat",
-    ".xpt": "read_xport",
-    ".dta": "read_dta",
-    ".sav": "read_sav",
-    ".zsav": "read_sav",
-}
+READERS = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
+_DAY = 86_400
+_FROM_1960 = 3653 * _DAY  # seconds before 1970
+_FROM_1582 = 141_428 * _DAY
+
+_SAS_SECONDS = (
+    r"DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)|(B|E|IS)8601(D[NTXZ]|LX)"
+    r"|NLDATM[A-Z]*|EURDFDT"
+)
+_SAS_DAYS = (
+    r"DATE|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|YYMON|MONYY|(B|E|IS)8601DA"
+    r"|(WEEK|WORD)DAT[EX]|(YY)?WEEK[UVW]|JULIAN|JULDAY|NLDATE[A-Z]*|EURDF(DD|DE|MY|WDX|WKX)"
+    r"|YEAR|QTRR?|MONTH|MONNAME|DAY|WEEKDAY|DOWNAME|MINGUO|NENGO"
+)
+_STATA_PERIOD = re.compile(r"%-?t([wmqh])")
+_PERIODS_IN_YEAR = {"w": 52, "m": 12, "q": 4, "h": 2}
 
 
 class SasStataSpssFile(RawTable):
@@ -33,7 +46,7 @@ class SasStataSpssFile(RawTable):
                 f"{path.name}: SAS, Stata and SPSS files need an extra. "
                 "In reporter's folder, run: pip install '.[sas]'"
             ) from None
-        self._reader = getattr(pyreadstat, READERS[path.suffix.lower()])
+        self._reader = getattr(pyreadstat, f"read_{READERS[path.suffix.lower()]}")
         self._path, self._settings = path, settings
         self._about = self._read(metadataonly=True)[1]
         self._names: list[str] = self._about.column_names
@@ -78,16 +91,20 @@ class SasStataSpssFile(RawTable):
         return self._columns[position]
 
     def labels(self, position: int) -> ArrowColumn:
-        numbers = self._numbers(position)
-        display = self._display(self._names[position])
-        periods = None if numbers is None else as_period_names(numbers, display)
-        return self.dates(position) if periods is None else periods
+        period = _STATA_PERIOD.match(self._display(self._names[position]))
+        if period and (numbers := self._numbers(position)) is not None:
+            return _period_names(numbers, period[1])
+        return self.dates(position)
 
     def dates(self, position: int) -> ArrowColumn:
-        numbers, display = self._numbers(position), self._display(self._names[position])
-        suffix = self._path.suffix.lower()
-        stamps = None if numbers is None else as_timestamps(numbers, display, suffix)
-        return self.column(position) if stamps is None else stamps
+        if (numbers := self._numbers(position)) is None:
+            return self.column(position)
+        display, is_spss = self._display(self._names[position]), "sav" in self._path.suffix.lower()
+        if (seconds := _seconds(np.nan_to_num(numbers), display, is_spss)) is None:
+            return self.column(position)
+        seconds = np.clip(seconds, -6e10, 2.5e11).astype(np.int64)  # the years 68 to 9892
+        stamps = from_numpy(seconds).cast(pa.timestamp("s"))
+        return null_where(from_numpy(np.isnan(numbers)), stamps)
 
     def _numbers(self, position: int) -> Floats | None:
         """A column as numbers; None for text, value labels and dates that pyreadstat converted."""
@@ -106,3 +123,37 @@ class SasStataSpssFile(RawTable):
         texts = [name for name in names if self._about.readstat_variable_types[name] == "string"]
         values = self._read(usecols=texts, row_offset=row, row_limit=1)[0] if texts else {}
         return [cell_text(cells[0]) for cells in values.values()]
+
+
+def _period_starts(counts: Floats, period: str) -> Floats:
+    """Stata counts periods from 1960. Its year has 52 weeks, of which the last is longer."""
+    years, within = np.divmod(np.floor(counts), _PERIODS_IN_YEAR[period])
+    months = 0 if period == "w" else within * 12 / _PERIODS_IN_YEAR[period]
+    firsts = ((years - 10) * 12 + months).astype(np.int64).astype("datetime64[M]")
+    seconds: Floats = firsts.astype("datetime64[s]").astype(np.float64)
+    return seconds + within * 7 * _DAY if period == "w" else seconds
+
+
+def _seconds(numbers: Floats, display: str, is_spss: bool) -> Floats | None:
+    """Seconds since 1970, if the display format is one of dates."""
+    name = re.sub(r"\d*\.?\d*$", "", display.upper())
+    if is_spss:
+        return np.floor(numbers) - _FROM_1582 if name in ("MOYR", "QYR", "WKYR") else None
+    if period := _STATA_PERIOD.match(display):
+        return _period_starts(numbers, period[1])
+    if re.match(r"%-?t[cC]", display):
+        return np.floor(numbers / 1000) - _FROM_1960
+    if re.match(r"%-?t?d", display) or re.fullmatch(_SAS_DAYS, name):
+        return np.rint(numbers * _DAY) - _FROM_1960
+    return np.floor(numbers) - _FROM_1960 if re.fullmatch(_SAS_SECONDS, name) else None
+
+
+def _period_names(numbers: Floats, period: str) -> ArrowColumn:
+    """Stata's periods by name, so that 768 months are 2024m1."""
+    counts, codes = np.unique(np.floor(numbers), return_inverse=True)
+    years, within = np.divmod(np.nan_to_num(counts), _PERIODS_IN_YEAR[period])
+    names = [
+        "" if np.isnan(count) else f"{1960 + year:.0f}{period}{1 + number:.0f}"
+        for count, year, number in zip(counts, years, within, strict=True)
+    ]
+    return from_texts(names).take(from_numpy(codes))

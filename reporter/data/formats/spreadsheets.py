@@ -7,48 +7,44 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from python_calamine import (
-    CalamineSheet,
-    CalamineWorkbook,
-    CellError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
+from python_calamine import CalamineSheet, CalamineWorkbook
 
 from reporter.data.arrays import ArrowColumn, Mask, Rows
-from reporter.data.formats.headers import HEADER_WITHIN, TITLE_NOTE, TWO_ROWS_NOTE, header_score
+from reporter.data.formats import headers
 from reporter.data.formats.raw_table import RawTable
-from reporter.data.formats.sheet_headers import find_sheet_header
 from reporter.data.formats.stored_values import cell_text, from_cells
 from reporter.data.formats.unpack import check_unpacked_size
-from reporter.data.formats.xlsx_details import CellDetails, is_xlsx, placeholders, read_details
+from reporter.data.formats.xlsx_details import is_xlsx, placeholders, read_details
 from reporter.errors import InputError, suggestion
 from reporter.spec.base import fold
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
+_Grid = list[list[Any]]
 
 
 class Worksheet(RawTable):
     def __init__(
         self, path: Path, sheet: CalamineSheet, names: Sequence[str], others: Sequence[str]
     ) -> None:
-        top = [[cell_text(cell) for cell in row] for row in _grid(sheet, HEADER_WITHIN)] or [[]]
-        self._merges = sheet.merged_cell_ranges if _tells_merges(path) else []
-        header = find_sheet_header(top, self._merges, names, others)
+        top = [
+            [cell_text(cell) for cell in row] for row in _grid(sheet, headers.HEADER_WITHIN)
+        ] or [[]]
+        self._merges = [] if path.suffix.lower() == ".ods" else sheet.merged_cell_ranges
+        header = headers.find_sheet_header(top, self._merges, names, others)
         super().__init__(f"{path.name}, sheet '{sheet.name}'", header.titles)
         self.title = sheet.name
-        self.score = header_score(header.titles, names)[0]
-        self._path, self._sheet, self._above = path, sheet, header.last_row + 1
-        self._rows: list[list[Any]] = []
+        self._path, self._sheet, self._above = path, sheet, header.end
+        self._rows: _Grid = []
         self._columns: dict[int, ArrowColumn] = {}
         self._uncalculated: dict[int, list[int]] = {}
         if header.first_row:
-            self.notes.append(TITLE_NOTE)
-        if header.last_row > header.first_row:
-            self.notes.append(TWO_ROWS_NOTE)
+            self.notes.append(headers.TITLE_NOTE)
+        if header.end > header.first_row + 1:
+            self.notes.append(headers.TWO_ROWS_NOTE)
 
     @cached_property
-    def _details(self) -> CellDetails:
+    def _details(self) -> dict[tuple[str, int], set[int]]:
         return read_details(self._path, self._sheet.name)
 
     def load(self, positions: Sequence[int]) -> None:
@@ -64,11 +60,9 @@ class Worksheet(RawTable):
         self._rows = grid[self._above :]
         self.size = len(self._rows)
 
-    def _find_uncalculated(
-        self, grid: list[list[Any]], position: int, unreal: set[float | None]
-    ) -> None:
+    def _find_uncalculated(self, grid: _Grid, position: int, unreal: set[float | None]) -> None:
         """One real result shows that a column was calculated, and so that its zeros are real."""
-        rows = sorted(row for row in self._details.formulas[position] if row >= self._above)
+        rows = sorted(row for row in self._details["formula", position] if row >= self._above)
         if rows and all(grid[row][position] in unreal for row in rows if row < len(grid)):
             self._uncalculated[position] = [row - self._above for row in rows]
             # Calamine leaves out last rows that hold no value.
@@ -88,12 +82,12 @@ class Worksheet(RawTable):
         if not is_xlsx(self._path):
             return None
         shown = np.arange(len(self._rows)) + self._above
-        return stored & np.isin(shown, list(self._details.percentages[position]))
+        return stored & np.isin(shown, list(self._details["percentage", position]))
 
     def column(self, position: int) -> ArrowColumn:
         if position not in self._columns:
             cells = [row[position] for row in self._rows]
-            values = [cell.value if type(cell) is CellError else cell for cell in cells]
+            values = [cell.value if type(cell) is calamine.CellError else cell for cell in cells]
             self._columns[position] = from_cells(values)
         return self._columns[position]
 
@@ -104,11 +98,7 @@ class Worksheet(RawTable):
         return super().places(rows + self._above)
 
 
-def _tells_merges(path: Path) -> bool:
-    return path.suffix.lower() != ".ods"
-
-
-def _grid(sheet: CalamineSheet, rows: int | None) -> list[list[Any]]:
+def _grid(sheet: CalamineSheet, rows: int | None) -> _Grid:
     return sheet.to_python(False, rows, preserve_errors=True, empty_as_none=True)
 
 
@@ -121,24 +111,25 @@ def open_worksheet(
             size = sum(member.file_size for member in archive.infolist())
         check_unpacked_size(path, size, MAX_WORKBOOK_BYTES)
     with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
-        titles = _titles(book, title)
-        if not titles:
+        if not (titles := _titles(book, title)):
             advice = suggestion(title or "", book.sheet_names)
             raise InputError(f"{path.name}: no sheet is called '{title}' ({key}). {advice}")
-        read = (book.get_sheet_by_name(t, load_merged_cells=_tells_merges(path)) for t in titles)
+        tells_merges = path.suffix.lower() != ".ods"
+        read = (book.get_sheet_by_name(name, load_merged_cells=tells_merges) for name in titles)
         sheets = [Worksheet(path, sheet, names, others) for sheet in read]
-    needed = len(set(map(fold, names))) or 2
-    fitting = [name for name, sheet in zip(titles, sheets, strict=True) if sheet.score >= needed]
+    fitting = [str(sheet.title) for sheet in sheets if headers.holds_all(sheet.header, names)]
     if len(fitting) > 1:
         raise InputError(
             f"{path.name}: the table could be on any of the sheets {', '.join(fitting)}. "
             f"Name one with {key}."
         )
-    return max(sheets, key=lambda sheet: sheet.score)
+    return max(sheets, key=lambda sheet: headers.header_score(sheet.header, names)[0])
 
 
 def _titles(book: CalamineWorkbook, title: str | None) -> list[str]:
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    sheets = [
+        sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet
+    ]
     if title:
         return [sheet.name for sheet in sheets if fold(sheet.name) == fold(title)]
-    return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    return [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]

@@ -13,15 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from reporter.data.arrays import (
-    ArrowColumn,
-    Mask,
-    chunks_of,
-    from_numpy,
-    from_texts,
-    to_mask,
-    to_numpy,
-)
+from reporter.data import arrays
+from reporter.data.arrays import ArrowColumn, Mask, to_mask
 
 # Spreadsheet columns mix numbers with text. A stored number owes nothing to the decimal mark.
 MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
@@ -29,21 +22,7 @@ MIXED = pa.struct([("text", pa.string()), ("number", pa.float64())])
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 # What programs write for no value, and nobody as a name. NA and None may be either.
-NULL_MARKS = [
-    r"\N",
-    r"NULL",
-    r"null",
-    r"(null)",
-    r"[NULL]",
-    r"<null>",
-    r"#N/A",
-    r"#n/a",
-    r"<NA>",
-    r"NaN",
-    r"nan",
-    r"NaT",
-    r".",
-]
+NULL_MARKS = r"\N NULL null (null) [NULL] <null> #N/A #n/a <NA> NaN nan NaT .".split()  # noqa: SIM905
 _NO_VALUE = {"", "na", "n/a", "none", *map(str.lower, NULL_MARKS)}
 # Excel's errors in any language, such as #REF!, #DIV/0! and #¿NOMBRE?, and LibreOffice's.
 ERROR_PATTERN = (
@@ -80,10 +59,8 @@ def is_text(kind: pa.DataType) -> bool:
 def is_readable(kind: pa.DataType) -> bool:
     if pa.types.is_dictionary(kind):
         return is_readable(kind.value_type)
-    families = ("integer", "floating", "decimal", "boolean", "binary", "null")
-    if pa.types.is_date(kind) or pa.types.is_timestamp(kind) or pa.types.is_duration(kind):
-        return True
-    return is_text(kind) or any(getattr(pa.types, f"is_{name}")(kind) for name in families)
+    families = "integer floating decimal boolean binary null date timestamp duration"
+    return is_text(kind) or any(getattr(pa.types, f"is_{name}")(kind) for name in families.split())
 
 
 def decoded(column: ArrowColumn) -> ArrowColumn:
@@ -95,14 +72,14 @@ def as_text(column: ArrowColumn) -> ArrowColumn:
     if column.type == MIXED:
         return pc.struct_field(column, "text")
     if pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
+        column = arrays.null_where(pc.is_nan(column), column)
     if pa.types.is_timestamp(column.type):
         return pc.replace_substring_regex(column.cast(pa.string()), r" 00:00:00(\.0+)?$", "")
     if pa.types.is_decimal(column.type):
         return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+$|(\.\d*?)0+$", r"\1")
     if pa.types.is_duration(column.type):
         spans = column.cast(pa.duration("us"), safe=False).to_pylist()
-        return from_texts([cell_text(span) for span in spans])
+        return arrays.from_texts([cell_text(span) for span in spans])
     return column.cast(pa.string())
 
 
@@ -112,7 +89,7 @@ def written_out(column: ArrowColumn) -> ArrowColumn:
         return column
     texts, codes = distinct(column)
     plain = [f"{Decimal(text).normalize():f}" if "E" in text else text for text in texts]
-    return from_texts(plain).take(from_numpy(codes))
+    return arrays.from_texts(plain).take(arrays.from_numpy(codes))
 
 
 def is_blank(column: ArrowColumn) -> Mask:
@@ -126,7 +103,7 @@ def is_blank(column: ArrowColumn) -> Mask:
 def is_missing(column: ArrowColumn) -> Mask:
     """The cells that are blank, or hold a mark for no value."""
     texts = pc.utf8_lower(pc.utf8_trim_whitespace(as_text(column)))
-    return to_mask(texts.is_null()) | to_mask(pc.is_in(texts, from_texts([*_NO_VALUE])))
+    return to_mask(texts.is_null()) | to_mask(pc.is_in(texts, arrays.from_texts([*_NO_VALUE])))
 
 
 def distinct(column: ArrowColumn) -> tuple[list[str], NDArray[np.int32]]:
@@ -137,12 +114,12 @@ def distinct(column: ArrowColumn) -> tuple[list[str], NDArray[np.int32]]:
     if not len(column):
         return [], np.empty(0, np.int32)
     if pa.types.is_dictionary(column.type):
-        chunks = pa.chunked_array(chunks_of(column)).unify_dictionaries().chunks
+        chunks = pa.chunked_array(arrays.chunks_of(column)).unify_dictionaries().chunks
     else:
-        chunks = chunks_of(pc.dictionary_encode(column))  # these share one dictionary
+        chunks = arrays.chunks_of(pc.dictionary_encode(column))  # these share one dictionary
     values = chunks[-1].dictionary
     indices = pa.chunked_array([chunk.indices for chunk in chunks])
-    codes = to_numpy(indices, np.int32, null=len(values))
+    codes = arrays.to_numpy(indices, np.int32, null=len(values))
     texts = [*map(cell_text, values.to_pylist()), ""]
     used = np.zeros(len(texts), np.bool_)
     used[codes] = True
@@ -165,9 +142,9 @@ def from_cells(cells: Sequence[Any]) -> ArrowColumn:
     """A column from Python values of any types."""
     kinds = set(map(type, cells))
     if kinds <= {float, type(None)}:
-        return from_numpy(np.array(cells, np.float64))
-    texts = from_texts([cell_text(cell) for cell in cells])
+        return arrays.from_numpy(np.array(cells, np.float64))
+    texts = arrays.from_texts([cell_text(cell) for cell in cells])
     if not any(issubclass(kind, float) for kind in kinds):
         return texts
     numbers = np.array([cell if isinstance(cell, float) else np.nan for cell in cells])
-    return pa.StructArray.from_arrays([texts, from_numpy(numbers)], fields=list(MIXED))
+    return pa.StructArray.from_arrays([texts, arrays.from_numpy(numbers)], fields=list(MIXED))

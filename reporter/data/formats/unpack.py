@@ -19,16 +19,8 @@ MAX_RATIO = 200
 ANY_RATIO_BYTES = 100_000_000
 _BLOCK = 1 << 24
 # A table has too few words to tell more apart: given every encoding, £ is taken for Thai.
-USUAL_ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp932",
-)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+USUAL_ENCODINGS = (*_UNICODE, "cp1252", "cp932")
 
 
 def _open_zip(path: Path) -> Any:
@@ -58,8 +50,7 @@ def check_unpacked_size(path: Path, size: int, most: int = MAX_TEXT_BYTES) -> No
 
 
 def _unpack(path: Path) -> bytes:
-    opener = OPENERS.get(path.suffix.lower())
-    if opener is None:
+    if not (opener := OPENERS.get(path.suffix.lower())):
         check_unpacked_size(path, path.stat().st_size)
         return path.read_bytes()
     blocks: list[bytes] = []

@@ -8,9 +8,7 @@ import re
 import warnings
 import zipfile
 from collections import defaultdict
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 _AFTER_FORMULA = rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*"
 _NO_RESULT = re.compile(_AFTER_FORMULA + rb"<(?:/(?:\w+:)?c>|(?:\w+:)?v\s*(?:/>|><))")
@@ -18,14 +16,6 @@ _ZERO_RESULT = re.compile(_AFTER_FORMULA + rb"<(?:\w+:)?v>0<")
 _TO_RECALCULATE = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")
 # In quotes, or after an escape, the sign is only printed and the number is not scaled.
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
-
-
-@dataclass
-class CellDetails:
-    """Rows of the sheet by column, both counted from 0."""
-
-    formulas: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
-    percentages: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))
 
 
 def is_xlsx(path: Path) -> bool:
@@ -55,31 +45,25 @@ def placeholders(path: Path) -> set[float | None]:
     return found
 
 
-def read_details(path: Path, title: str) -> CellDetails:
+def read_details(path: Path, title: str) -> dict[tuple[str, int], set[int]]:
+    """The rows with a 'formula' or a 'percentage' in each column, both counted from 0."""
     import openpyxl
+    from openpyxl.worksheet.cell_range import CellRange
 
-    details = CellDetails()
+    rows = defaultdict(set)
     with path.open("rb") as file, warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)  # about what it would lose on saving
         try:
             sheet = openpyxl.load_workbook(file, read_only=True, keep_links=False)[title]
             sheet.reset_dimensions()  # some programs state a wrong size
-            for cells in sheet.iter_rows():
-                for cell in cells:
-                    if cell.value is not None:
-                        _record(cell, details)
+            for cell in (it for row in sheet.iter_rows() for it in row if it.value is not None):
+                if "%" in (shown := cell.number_format) and "%" in _LITERALS.sub("", shown):
+                    rows["percentage", cell.column - 1].add(cell.row - 1)
+                if cell.data_type == "f":
+                    # An array formula stands in the first cell of the range that it fills.
+                    ref = getattr(cell.value, "ref", None)
+                    for row, column in CellRange(ref).cells if ref else [(cell.row, cell.column)]:
+                        rows["formula", column - 1].add(row - 1)
         except (LookupError, SyntaxError, TypeError, ValueError) as error:
             raise OSError(error) from None
-    return details
-
-
-def _record(cell: Any, details: CellDetails) -> None:
-    from openpyxl.worksheet.cell_range import CellRange
-
-    if "%" in (shown_as := cell.number_format) and "%" in _LITERALS.sub("", shown_as):
-        details.percentages[cell.column - 1].add(cell.row - 1)
-    if cell.data_type == "f":
-        # An array formula stands in the first cell of the range that it fills.
-        filled = getattr(cell.value, "ref", None)
-        for row, column in CellRange(filled).cells if filled else [(cell.row, cell.column)]:
-            details.formulas[column - 1].add(row - 1)
+    return rows

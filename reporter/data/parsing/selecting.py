@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reporter.data.formats.opening import Role, Source, Wanted, check_header, open_raw_table
+from reporter.data.formats.opening import Source, Wanted, check_header, open_raw_table
 from reporter.data.formats.raw_table import MAX_ROWS, RawTable
 from reporter.data.formats.stored_values import as_text, is_blank
 from reporter.data.parsing.earlier_releases import label_rules
@@ -13,12 +13,10 @@ from reporter.spec.base import fold
 from reporter.spec.model import Spec
 
 
-def select_columns(
-    source: Source, wanted: Wanted, spec: Spec, role: Role, log: ReadingLog
-) -> Selection:
+def select_columns(source: Source, wanted: Wanted, spec: Spec) -> Selection:
     """The wanted columns of all rows that are not empty."""
     rules = label_rules(spec)
-    raw = open_raw_table(source, wanted, spec.data, role, rules.encodings)
+    raw = open_raw_table(source, wanted, spec.data, rules.encodings)
     positions = named = _positions(raw, wanted)
     others = {title: at for at, title in enumerate(raw.header) if at not in positions.values()}
     suspects = tuple(filter(wanted.is_suspect, others)) if wanted.is_suspect else ()
@@ -28,7 +26,7 @@ def select_columns(
     raw.load(sorted(set(positions.values()).union(*same_name.values())))
     if (size := raw.size) > MAX_ROWS:
         raise InputError(f"{raw.name}: {size:,} rows; the limit is {MAX_ROWS:,}. Split it.")
-    log.notes.extend(raw.notes)
+    log = ReadingLog(notes=raw.notes.copy())
     for name, (first, *repeats) in same_name.items():
         if not all(as_text(raw.column(at)).equals(as_text(raw.column(first))) for at in repeats):
             raise InputError(
@@ -37,9 +35,8 @@ def select_columns(
             )
     if any(raw.header[positions[name]] != name for name in wanted.identifying):
         log.notes.append("Column names were matched without regard to letter case.")
-    table = _without_empty_rows(
-        Selection(raw, positions, size, spec.data.id, log, rules, suspects=suspects)
-    )
+    table = Selection(raw, positions, size, spec.data.id, log, rules, suspects=suspects)
+    table = _without_empty_rows(table)
     raw.release()
     if not table.size:
         raise InputError(f"{raw.name}: there are no rows below the header. Export it again.")
