@@ -51,7 +51,8 @@ def _with_hidden_sizes(table: Table) -> set[_Division]:
 
 def _shown(row: Row, table: Table, secret: dict[Role, set[_Division]], review: Review) -> Row:
     if is_across(table.metrics, row):
-        is_secret = any(p.table.get(Role.RESIDUAL, row.key).is_withheld for p in review.periods)
+        role = Role.RESIDUAL if row.key.model else Role.OBSERVED
+        is_secret = any(p.table.get(role, row.key).is_withheld for p in review.periods)
     elif roles := secret.keys() & table.metrics[row.metric].roles:
         is_secret = any(_division(row.key) in secret[role] for role in roles)
     else:
