@@ -20,7 +20,7 @@ from reporter.stats.arrays.partition import Partition, Selection
 from reporter.stats.arrays.ranks import Ranks
 from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.calibration import scoring
-from reporter.stats.calibration.curve import SmoothCurve, order_statistic
+from reporter.stats.calibration.curve import SmoothCurve, quantiles
 from reporter.stats.calibration.links import LINKS, Link, margin_for
 from reporter.stats.calibration.regression import Points
 from reporter.stats.censoring.follow_up import FollowUp
@@ -267,7 +267,7 @@ class Forecast:
     @property
     def central_span(self) -> tuple[float, float]:
         """The middle 99% of the predictions: beyond it a curve would rest on a handful of cases."""
-        low, high = (float(order_statistic(self.ordered, share)) for share in (0.005, 0.995))
+        low, high = quantiles(self.ordered, np.array([0.005, 0.995])).tolist()
         return low, high
 
     def ranking_series(self, model: str) -> Series:
@@ -284,9 +284,13 @@ class Forecast:
 
     @lazy
     def curve_errors(self) -> list[tuple[float, Limits]]:
-        curve, ordered = self.curve, self.ordered
-        errors = curve.errors(ordered)
-        return list(zip(errors.tolist(), curve.error_limits(ordered, errors), strict=True))
+        curve, design = self.curve, self.sample.design
+        if design.weights is None:
+            return curve.errors(self.ordered, None)
+        order = self.predictions.argsort()
+        # Quantiles interpolate between cases, of which the lightest row is taken to be one.
+        cases = design.weights.take(order) / design.weights.min()
+        return curve.errors(self.ordered, cases)
 
 
 @dataclass

@@ -73,9 +73,27 @@ def _curve_error(forecast: Forecast, index: int) -> Value:
 
 @_error(
     "ICI",
-    "The mean over cases of |c(p) − p|, where the smooth curve c is the slope's regression on a "
-    "restricted cubic spline in g(p), with its knots fixed in the plan. The interval inverts a "
-    "test along the fitted departure from the diagonal, so that it can reach zero.",
+    "The weighted mean of |c(p) − p|. The smooth curve c is the slope’s regression on a restricted "
+    "cubic spline in g(p) (Harrell 2015), with k coefficients b, their covariance V, and knots "
+    "that the plan fixes. Its band is the pointwise Wald interval on the scale of g. "
+    "An error’s limits are its extremes over the region (β − b)′V⁻¹(β − b) ≤ r² (Scheffé 1953), "
+    "taken at the 200 quantiles (i − ½)/200 of p. They are sought among the curves "
+    "b ± rVa ÷ √(a′Va), where a is the gradient of the ICI, of the mean of c, or of c at the 5th, "
+    "15th, …, 195th of those places. For the upper limit r = 1.96, as in an intersection-union "
+    "test (Berger 1982). For the lower, each error keeps the sign of its estimate, so that one "
+    "which crosses the diagonal counts as negative, and r² is the 97.5% point of χ² on k degrees "
+    "of freedom. Where Wald’s statistic W for c(p) = p exceeds that point, we depart from Scheffé: "
+    "r = √W − √λ, with λ the lower 97.5% limit of W’s noncentrality, and W at most 10,000. "
+    "The change from the estimate at those places is carried to the estimate over all cases: as a "
+    "difference upwards, and as a ratio downwards.",
+    particulars=(
+        (
+            "design",
+            "Where clusters leave ν degrees of freedom, W is multiplied by 1 − (k + 1)/ν, and each "
+            "radius by Student’s 97.5% point ÷ 1.96. Quantiles are those of rows repeated by their "
+            "weights, with the lightest as one case.",
+        ),
+    ),
 )
 def ici(forecast: Forecast) -> Value:
     return _curve_error(forecast, 0)
@@ -83,7 +101,8 @@ def ici(forecast: Forecast) -> Value:
 
 @_error(
     "E50",
-    "The median of |c(p) − p|. Interval as for the ICI.",
+    "The median of |c(p) − p|. Limits as for the ICI. E90’s are raised to these, if lower, and "
+    "Emax’s to E90’s.",
 )
 def e50(forecast: Forecast) -> Value:
     return _curve_error(forecast, 1)
@@ -91,7 +110,11 @@ def e50(forecast: Forecast) -> Value:
 
 @_error(
     "E90",
-    "The 90th percentile of |c(p) − p|. Interval as for the ICI.",
+    "The 90th percentile of |c(p) − p|, by R’s default rule. The upper limit is as for the ICI. "
+    "The lower is the percentile of the distance from the diagonal to "
+    "a simultaneous band (Hotelling 1939; Naiman 1986). Its half-width in standard errors is the "
+    "ICI’s lower r or, if larger, √(2 log(20(1 + L/π))), where L sums the arccosines of the "
+    "correlations between the curve’s neighbouring places.",
 )
 def e90(forecast: Forecast) -> Value:
     return _curve_error(forecast, 2)
@@ -99,7 +122,11 @@ def e90(forecast: Forecast) -> Value:
 
 @_error(
     "Emax",
-    "The largest |c(p) − p| in this cohort. Interval as for the ICI.",
+    "The largest |c(p) − p| in this cohort. The lower limit is the largest distance to the band of "
+    "E90, and the upper the largest to the far side of the pointwise band (Berger 1982), both "
+    "taken out to the least and the greatest p. Few cases lie there, so we add an allowance of our "
+    "own: the upper limit also covers the Wald interval, at each end, of the straight line in p "
+    "through c at the 2nd and 10th places from that end.",
 )
 def emax(forecast: Forecast) -> Value:
     return _curve_error(forecast, 3)

@@ -7,18 +7,21 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
+import scipy
 
 from reporter.stats.arrays.branching import one_at_a_time
 from reporter.stats.arrays.vectors import Floats, blocks
 from reporter.stats.calibration.links import LINKS, Link
 from reporter.stats.calibration.regression import Fit, Points, Regression
-from reporter.stats.inference.intervals import ALPHA, Interval, Limits, Z, quantile
+from reporter.stats.inference.intervals import ALPHA, Interval, Limits, quantile
 from reporter.stats.reasons import NotEstimable, Why
 
 # The outermost knots' quantiles, by the number of knots; the others are evenly spread between.
 _OUTER_QUANTILE = {3: 0.1, 4: 0.05, 5: 0.05, 6: 0.05, 7: 0.025}
 _EVENTS_FOR_A_KNOT = (100, 300, 1000, 3000)  # for the fourth to the seventh
-_DRAWS, _GRID, _SCALES = 400, 99, 19
+_SHARES, _GRID = np.array([0.5, 0.9, 1]), 200
+# On the grid: the two ends, and the places about 1% and 5% in from them.
+_ENDS = np.array([[0, -1], [2, -3], [10, -11]])
 
 
 def knot_count(expected_events: float) -> int:
@@ -93,95 +96,118 @@ class SmoothCurve:
             raise NotEstimable(Why.SEPARATION)
         return cls(link, knots, fit)
 
-    def _columns(self, predictions: Floats) -> Floats:
+    def columns(self, predictions: Floats) -> Floats:
         return self.fit.regression.design_matrix(self.link.transform(predictions))
 
     def at(self, predictions: Floats) -> Floats:
-        return self.link.inverse(self.fit.coefficients[0].dot(self._columns(predictions)))
+        return self.link.inverse(self.fit.coefficients[0].dot(self.columns(predictions)))
 
     def band(self, predictions: Floats) -> tuple[Floats, Floats]:
         """Pointwise 95% limits."""
-        linear, se = self.fit.at(self._columns(predictions))
+        linear, se = self.fit.at(self.columns(predictions))
         half = se * quantile(ALPHA, self.fit.regression.points.design.large_sample_freedom)
         return self.link.inverse(linear - half), self.link.inverse(linear + half)
 
-    def errors(self, sorted_predictions: Floats) -> Floats:
-        """ICI, E50, E90 and Emax."""
-        parts = [sorted_predictions[rows] for rows in blocks(len(sorted_predictions))]
-        return _summaries(np.concatenate([np.abs(self.at(part) - part) for part in parts]))
-
-    def error_limits(self, sorted_predictions: Floats, errors: Floats) -> list[Limits]:
-        """Intervals for the four errors, by inverting a test.
-
-        Noise alone makes an absolute error positive, so a symmetric interval would never reach
-        zero. Instead, the fitted departure from the diagonal is scaled from nothing upwards, and
-        a scale is kept if the estimate lies in the central 95% of what that curve would yield.
-        """
+    def errors(self, predictions: Floats, cases: Floats | None) -> list[tuple[float, Limits]]:
+        """Give ICI, E50, E90 and Emax, with limits, from sorted rows that stand for `cases`."""
+        parts = [predictions[rows] for rows in blocks(len(predictions))]
+        distances = np.concatenate([np.abs(self.at(part) - part) for part in parts])
+        mean = np.average(distances, weights=cases)
+        if cases is None:
+            distances.sort()
+            estimates = np.append(mean, quantiles(distances, _SHARES))
+        else:
+            order = distances.argsort()
+            estimates = np.append(mean, quantiles(distances[order], _SHARES, cases[order]))
         shares = np.concatenate([[0], (np.arange(_GRID) + 0.5) / _GRID, [1]])
-        grid = sorted_predictions[np.rint(shares * (len(sorted_predictions) - 1)).astype(int)]
-        columns = self._columns(grid)
-        diagonal = _diagonal(self.knots) @ columns
-        departure = self.fit.coefficients[0] @ columns - diagonal
-        freedom = self.fit.regression.points.design.large_sample_freedom
-        noise = _normal_draws(self.fit.covariance) @ columns * (quantile(ALPHA, freedom) / Z)
-
-        def summarise(linear: Floats) -> Floats:
-            distance = np.abs(self.link.inverse(linear) - grid)
-            summaries = _summaries(distance[..., 1:-1])
-            summaries[3] = distance.max(axis=-1)
-            return summaries
-
-        reach = min(4 * float(noise.std(axis=0).mean() / (np.abs(departure).mean() + 1e-12)), 1e3)
-        scales = np.linspace(max(0, 1 - reach), 1 + reach, _SCALES)
-        seen = summarise(diagonal + departure)
-
-        def along(shape: Floats, scales: Floats) -> list[Limits]:
-            curves = diagonal + scales[:, None] * shape
-            # One curve at a time, so that its draws stay in the processor's cache.
-            draws = np.sort(np.stack([summarise(curve + noise) for curve in curves], axis=1))
-            each = zip(errors, seen, summarise(curves), draws, strict=True)
-            return [Limits(_inverted, *parts) for parts in each]
-
-        # Noise adds least to a plain shift, so that is the shape that can hide the largest error.
-        shift = np.full(len(grid), np.copysign(np.abs(departure).mean(), departure.mean()))
-        fitted, shifted = along(departure, scales), along(shift, scales[::3])
-        return [*map(partial(Limits, _raised), fitted[:2], shifted[:2]), *fitted[2:]]
+        grid = quantiles(predictions, shares, cases)
+        limits = Limits(_Region(self, grid, estimates).limits)
+        return [(value, limits.of_cell(i)) for i, value in enumerate(estimates.tolist())]
 
 
-def _raised(limits: Limits, other: Limits, alpha: float) -> Interval:
-    lower, upper = limits.at(alpha)
-    return lower, max(upper, other.at(alpha)[1])
+class _Region:
+    """The curves whose coefficients lie within some radius of the fit's, in standard errors.
+
+    An error's limits are its extremes among them (Scheffé 1953), on a grid of predictions whose
+    two ends count for Emax alone.
+    """
+
+    def __init__(self, curve: SmoothCurve, grid: Floats, estimates: Floats) -> None:
+        fit, columns = curve.fit, curve.columns(grid)
+        self._inverse, self._grid, self._estimates = curve.link.inverse, grid, estimates
+        self._freedom = np.asarray(fit.regression.points.design.large_sample_freedom).item()
+        self._linear, self._se = fit.at(columns)
+        departure = fit.coefficients[0] - _diagonal(curve.knots)
+        self._size = len(departure)
+        self._chi_square = departure @ np.linalg.pinv(fit.covariance, hermitian=True) @ departure
+        neighbours = (fit.covariance @ columns[:, 1:] * columns[:, :-1]).sum(axis=0)
+        self._arc = np.arccos(np.fmin(neighbours / (self._se[1:] * self._se[:-1]), 1)).sum()
+
+        error = self._error(0.0)
+        self._signs, self._seen = np.where(error < 0, -1, 1), _summaries(abs(error[None]))[0]
+        gradients = columns * (self._error(1e-5) - self._error(-1e-5)) / 2e-5
+        # The moves that most change the ICI, the curve's mean, and its height at each of 20 places.
+        means = [gradients[:, 1:-1] @ each[1:-1] for each in (self._signs, abs(self._signs))]
+        contrasts = np.vstack([*means, columns.T[5::10]])
+        moves = contrasts @ fit.covariance
+        lengths = np.sqrt(np.maximum((moves * contrasts).sum(axis=1, keepdims=True), 1e-300))
+        self._moves = moves / lengths @ columns
+
+        # Few cases lie at the ends, and the link decides the curve's course there. It might as
+        # well go on straight in the risk itself, as where predictions are off by a factor.
+        end, near, far = grid[_ENDS]
+        reach = np.divide(end - far, near - far, out=np.zeros(2), where=near != far)
+        self._end_errors = reach * error[_ENDS[1]] + (1 - reach) * error[_ENDS[2]]
+        ends = reach * gradients[:, _ENDS[1]] + (1 - reach) * gradients[:, _ENDS[2]]
+        self._end_se = np.sqrt(np.maximum((fit.covariance @ ends * ends).sum(axis=0), 0))
+
+    def _error(self, move: Floats | float) -> Floats:
+        return self._inverse(self._linear + move) - self._grid
+
+    def limits(self, alpha: float) -> Interval:
+        """The grid stands in for the rows, so only its changes are carried over to them."""
+        lower = self._estimates * np.fmax(self._least(alpha) / self._seen, 0)
+        upper = self._estimates + (self._most(alpha) - self._seen)
+        lower[1:], upper[1:] = np.maximum.accumulate([lower[1:], upper[1:]], axis=1)
+        return lower, upper
+
+    def _most(self, alpha: float) -> Floats:
+        """Every way to have a large error must fail, so one test's radius will do (Berger 1982)."""
+        radii = quantile(alpha, self._freedom) * np.array([[1], [-1]])
+        most = _summaries(abs(self._error(np.vstack(radii[..., None] * self._moves)))).max(axis=0)
+        ends = self._grid[_ENDS[0]]
+        straight = (ends + self._end_errors + radii * self._end_se).clip(0, 1) - ends
+        most[3] = max(abs(self._error(radii * self._se)).max(), abs(straight).max())
+        return np.asarray(most)
+
+    def _least(self, alpha: float) -> Floats:
+        """Noise anywhere can look like an error, so the radius must allow for every place."""
+        # This is Scheffé's radius near the diagonal. Further off, it is the distance to the
+        # diagonal less that distance's own lower limit, by the noncentral χ².
+        seen = min(self._chi_square * max(1 - (self._size + 1) / self._freedom, 0), 1e4)
+        radius = scipy.special.chdtri(self._size, alpha / 2) ** 0.5
+        if seen > radius**2:
+            radius = seen**0.5 - scipy.special.chndtrinc(seen, self._size, 1 - alpha / 2) ** 0.5
+        tube = (2 * np.log((1 + self._arc / np.pi) / alpha)) ** 0.5  # Hotelling 1939; Naiman 1986
+        widening = quantile(alpha, self._freedom) / quantile(alpha)
+        band = -max(radius, tube) * self._signs * self._se
+        moves = widening * np.vstack([band, radius * self._moves, -radius * self._moves])
+        on_the_band, *moved = _summaries(self._signs * self._error(moves))
+        return np.append(np.min(moved, axis=0)[:2], on_the_band[2:])
 
 
-def _inverted(error: float, seen: float, truths: Floats, draws: Floats, alpha: float) -> Interval:
-    """`draws` has a sorted line for each of `truths`; `seen` is the error as the grid gives it."""
-    lower, upper = (
-        float(np.interp(seen, np.maximum.accumulate(order_statistic(draws, share)), truths))
-        for share in (1 - alpha / 2, alpha / 2)
+def _summaries(errors: Floats) -> Floats:
+    """Give the mean and the quantiles of each line on the grid."""
+    inner = np.sort(errors[:, 1:-1])
+    return np.column_stack([inner.mean(axis=1), quantiles(inner, _SHARES[:2]), errors.max(axis=1)])
+
+
+def quantiles(ordered: Floats, shares: Floats, cases: Floats | None = None) -> Floats:
+    """Give R's default quantiles along the last axis, as if each value came `cases` times."""
+    last, ends = ordered.shape[-1] - 1, None if cases is None else cases.cumsum()
+    below, beyond = np.divmod(shares * (last if ends is None else ends[-1] - 1), 1)
+    low, high = (
+        ordered[..., np.minimum(at if ends is None else ends.searchsorted(at + 0.5), last)]
+        for at in (below.astype(np.intp), below.astype(np.intp) + 1)
     )
-    # The grid stands in for the rows; the limits are carried over in proportion.
-    to_rows = error / seen if seen > 0 else 1.0
-    lower = lower * to_rows if lower > 1e-7 else 0.0
-    return min(lower, error), max(upper * to_rows, error)
-
-
-def order_statistic(ordered: Floats, share: float) -> Floats:
-    """R's default quantile along the last axis, without the cost of sorting again."""
-    last = ordered.shape[-1] - 1
-    below, beyond = divmod(share * last, 1)
-    low, high = ordered[..., int(below)], ordered[..., min(int(below) + 1, last)]
     return np.asarray(low + beyond * (high - low))
-
-
-def _summaries(distance: Floats) -> Floats:
-    ordered = np.sort(distance, axis=-1)
-    return np.array([ordered.mean(axis=-1), *(order_statistic(ordered, s) for s in (0.5, 0.9, 1))])
-
-
-def _normal_draws(covariance: Floats) -> Floats:
-    # The legacy generator, because its stream is the same in every NumPy release.
-    draws = np.random.RandomState(0).standard_normal((_DRAWS // 2, len(covariance)))
-    values, vectors = np.linalg.eigh(covariance)
-    root = (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-    white = draws @ np.linalg.inv(np.linalg.cholesky(draws.T @ draws / len(draws))).T
-    return np.asarray(np.concatenate([white, -white]) @ root)
