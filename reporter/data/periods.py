@@ -17,8 +17,7 @@ from reporter.data.formats.unpack import USUAL_ENCODINGS
 from reporter.data.parsing.ids import find, read_ids
 from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.periods import Place, in_time_order, place_of, read_periods
-from reporter.data.parsing.selecting import select_columns
-from reporter.data.parsing.selection import Selection
+from reporter.data.parsing.selection import Selection, select_columns
 from reporter.errors import InputError, suggestion
 from reporter.spec.base import MAX_PERIODS, fold
 from reporter.spec.model import Spec

@@ -11,16 +11,13 @@ import pyarrow as pa
 from reporter.data.cohort.assembly import assemble
 from reporter.data.cohort.cases import Cases, blind_columns
 from reporter.data.cohort.checked import Cohort, Predictions
-from reporter.data.cohort.join import Joined, join, same_file
-from reporter.data.cohort.outcome_kinds import in_either_file
+from reporter.data.cohort.join import join
+from reporter.data.cohort.outcome_columns import in_either_file
 from reporter.data.cohort.sampling import is_suspect
-from reporter.data.cohort.totals import without_totals
 from reporter.data.files import sources_of
 from reporter.data.formats.opening import Source, Wanted, name_of, plain_errors
 from reporter.data.memory import bytes_to_analyse, bytes_to_read, require_memory
-from reporter.data.parsing.numbers import NumberReader
-from reporter.data.parsing.selecting import select_columns
-from reporter.data.parsing.selection import Selection
+from reporter.data.parsing.selection import Selection, select_columns
 from reporter.data.periods import OutcomesById, PeriodTables, has_outcomes, open_outcomes
 from reporter.errors import InputError
 from reporter.spec.model import Spec
@@ -47,11 +44,11 @@ def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None 
         wanted = _with_outcomes(spec, is_apart=outcomes is not None)
         cases = _to_analyse(spec, select_columns(data, wanted, spec))
         if outcomes is None:
-            return assemble(cases, same_file(cases.table, cases.received))
+            return assemble(cases, join(cases, None))
         with plain_errors(name_of(outcomes, "outcomes")):
             table = select_columns(outcomes, _apart(spec), spec)
             cases.table.log.notes += table.log.notes
-            joined = _join(cases, table)
+            joined = join(cases, table)
         return assemble(cases, joined)
 
 
@@ -80,9 +77,7 @@ class PeriodReader:
             if outcomes is None or not has_outcomes(outcomes, spec):
                 return _predictions(spec, rows)
             cases = _to_analyse(spec, rows)
-            if outcomes is rows:
-                return assemble(cases, same_file(cases.table, cases.received))
-            return assemble(cases, _join(cases, outcomes))
+            return assemble(cases, join(cases, None if outcomes is rows else outcomes))
 
 
 def open_periods(
@@ -90,9 +85,7 @@ def open_periods(
 ) -> PeriodReader:
     if not (sources := sources_of(spec, "file", data)):
         _data_source(spec, data)
-        raise InputError(
-            f"No file matches {spec.data.file if data is None else data}. Check the path."
-        )
+        raise InputError(f"No file matches {data or spec.data.file}. Check the path.")
     if is_blind:
         return PeriodReader(spec, PeriodTables(spec, sources, _blind(spec)), None)
     is_apart = outcomes is not None or bool(spec.data.outcomes)
@@ -157,10 +150,3 @@ def _predictions(spec: Spec, table: Selection) -> Predictions:
     cases = Cases(spec, table)
     table.log.raise_problems()
     return cases.finish(cases.order())
-
-
-def _join(cases: Cases, outcomes: Selection) -> Joined:
-    spec = cases.spec
-    outcomes = replace(outcomes, log=cases.table.log)
-    outcomes = without_totals(outcomes, spec, NumberReader(spec.data.decimal, ()), ())
-    return join(spec, cases.table, cases.ids, cases.received, outcomes)

@@ -18,7 +18,7 @@ import xlsxwriter
 from data.tables import AMOUNT, BY_G, DATED, fingerprint, levels, predicted
 
 from reporter.data.formats import unpack
-from reporter.data.parsing import selecting
+from reporter.data.parsing import selection
 
 TEXT = (
     "id,g,p,opened,closed,y\n"
@@ -246,7 +246,7 @@ def test_unpacking_stops_at_the_limit(study, monkeypatch):
 
 
 def test_too_many_rows_are_refused(study, monkeypatch):
-    monkeypatch.setattr(selecting, "MAX_ROWS", 1)
+    monkeypatch.setattr(selection, "MAX_ROWS", 1)
     assert "2 rows; the limit is 1" in study.refusal("p,y\n0.1,0\n0.2,1\n")
 
 

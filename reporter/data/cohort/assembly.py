@@ -6,53 +6,53 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporter.data.arrays import Mask
+from reporter.data.arrays import Mask, Rows
 from reporter.data.cohort import canonical
 from reporter.data.cohort.cases import Cases
-from reporter.data.cohort.checked import Cohort
-from reporter.data.cohort.described import read_described
-from reporter.data.cohort.exclusions import NO_OUTCOME_ROW, Exclusions
+from reporter.data.cohort.checked import Cohort, Described
 from reporter.data.cohort.join import Joined
 from reporter.data.cohort.outcome_columns import OutcomeColumns
-from reporter.data.cohort.outcome_kinds import in_either_file, read_outcome
 from reporter.data.cohort.sampling import check_one_row_each, unused_design_columns
+from reporter.data.factor import Factor
+from reporter.data.parsing.levels import in_interval_order
+from reporter.spec.base import fold
 
 _HASHED = ("amount", "exposure", "status", "time", "weight")
+# Numbers with this few values are codes, and are described as levels.
+_MOST_CODES, _MOST_LEVELS = 6, 100
 
 
 def assemble(cases: Cases, joined: Joined) -> Cohort:
-    read = _read_outcomes(cases, joined)
+    read = OutcomeColumns(cases, joined)
     known = joined.matched.copy()
     known[known] = read.known
     cases.check_imputations(known)
-    finest = next(read.values[name] for name in ("time", "amount", "status") if name in read.values)
+    values, as_hashed, events = read.values, read.as_hashed, cases.spec.outcome.event_names
+    finest = next(values[name] for name in ("time", "amount", "status") if name in values)
     check_one_row_each(cases.spec, joined.own, finest)
     cases.table.log.raise_problems()
-    values, as_hashed = read.values, read.as_hashed
-    if not known.all():
-        for columns in (values, as_hashed):
-            for name, column in columns.items():
-                columns[name] = _spread(column[read.known], known)
-    events = cases.spec.outcome.event_names
+    for columns in () if known.all() else (values, as_hashed):
+        for name, column in columns.items():
+            columns[name] = np.zeros(len(known), column.dtype)
+            columns[name][known] = column[read.known]
     # What is not hashed only orders rows that the digests cannot tell apart.
-    unhashed = [values[name] for name in sorted(values) if name in as_hashed or name not in _HASHED]
-    order = cases.order([known, *_by_meaning(values | as_hashed, events), *unhashed])
-    described = read_described(cases, known, order)
+    others = [values[key] for key in ("amount", "end", "start", "time", "entry") if key in values]
+    order = cases.order([known, *_by_meaning(values | as_hashed, events), *others])
+    described = _read_described(cases, known, order) if cases.spec.describe else {}
     unused = dict(unused_design_columns(cases.received))
     if joined.outcomes_received is not cases.received:
         unused |= dict(unused_design_columns(joined.outcomes_received))
-    predictions = cases.finish(order)
-    known = known if order is None else known[order]
+    predictions, known = cases.finish(order), known[order]
     for columns in (values, as_hashed):
         for name, column in columns.items():
-            ordered = column if order is None else column[order]
-            columns[name] = ordered if known.all() else ordered[known]
+            columns[name] = column[order] if known.all() else column[order][known]
     competing = sorted(events) if len(events) > 1 else []
     return Cohort(
         predictions=predictions,
         known=None if known.all() else known,
         status=values.get("status"),
         time=values.get("time"),
+        entry=values.get("entry"),
         amount=values.get("amount"),
         exposure=values.get("exposure"),
         digest=canonical.digest([competing, known, *_by_meaning(values | as_hashed, events)]),
@@ -71,22 +71,6 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
     )
 
 
-def _read_outcomes(cases: Cases, joined: Joined) -> OutcomeColumns:
-    spec = cases.spec
-    joined.outcomes.check_calculated([*spec.outcome.columns, *in_either_file(spec)])
-    joined.own.check_calculated(in_either_file(spec))
-    exclusions = Exclusions(spec, cases.exclusions.counts.copy())
-    exclusions.count(NO_OUTCOME_ROW, ~joined.matched)
-    columns = OutcomeColumns(joined, exclusions, cases.reader, cases.divisor)
-    read_outcome(spec.outcome, columns)
-    if spec.design.weight:
-        columns.read_weight(spec.design.weight)
-    if spec.missing == "exclude" or spec.design.weight:
-        exclusions.check_rows_left(joined.outcomes, int(columns.known.sum()))
-    cases.table.log.raise_problems()
-    return columns
-
-
 def _by_meaning(columns: dict[str, NDArray[Any]], events: tuple[str, ...]) -> list[NDArray[Any]]:
     """The hashed columns, with events numbered by name and not by their order in the spec."""
     ranks = np.array([0, *(1 + sorted(events).index(name) for name in events)], np.int8)
@@ -94,7 +78,29 @@ def _by_meaning(columns: dict[str, NDArray[Any]], events: tuple[str, ...]) -> li
     return [ranks[columns[name]] if name == "status" else columns[name] for name in names]
 
 
-def _spread(values: NDArray[Any], known: Mask) -> NDArray[Any]:
-    spread = np.zeros(len(known), values.dtype)
-    spread[known] = values
-    return spread
+def _read_described(cases: Cases, known: Mask, order: Rows | slice) -> dict[str, Described]:
+    """Read the columns of `describe`. `known` and `order` are of the rows with predictions."""
+    spec, received = cases.spec, cases.received
+    own, every = (
+        table.raw_rows + (0 if table.imputation is None else table.imputation << 32)
+        for table in (cases.table, received)
+    )
+    sorter = np.argsort(every)
+    analysed = sorter[np.searchsorted(every, own[order][known[order]], sorter=sorter)]
+    is_left_out = np.ones(received.size, np.bool_)
+    is_left_out[analysed] = False
+    if received.imputation is not None:
+        analysed = analysed[: len(analysed) // cases.imputations]
+        is_left_out &= received.imputation == received.imputation.min()
+    described, most_levels = {}, min(_MOST_LEVELS, max(received.size / 2, 9))
+    for name in spec.describe:
+        is_label = fold(name) in map(fold, spec.label_columns)
+        values = None if is_label else cases.levels.covariate(received, name, cases.reader)
+        are_codes = isinstance(values, np.ndarray) and len(np.unique(values)) <= _MOST_CODES
+        if values is None or are_codes:
+            values = in_interval_order(cases.levels.read(received, name))
+        if isinstance(values, Factor) and len(values.levels) > most_levels:
+            received.refuse(f"'{name}' has too many levels to describe. Is it an id or a date?")
+        described[name] = Described(values[analysed], values[is_left_out])
+    received.log.raise_problems()
+    return described

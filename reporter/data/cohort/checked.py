@@ -5,7 +5,7 @@ results depend on the order or the format of the file.
 """
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,6 @@ from reporter.data.factor import Covariate, Factor
 from reporter.spec.outcome import Target
 
 _Rows = slice | NDArray[Any]
-_Name = TypeVar("_Name")
-_Column = TypeVar("_Column", bound=NDArray[Any] | Factor)
 
 
 @dataclass(frozen=True)
@@ -46,12 +44,11 @@ class Accounting:
         return replace(self, excluded=excluded, analysed=analysed, notes=notes)
 
 
-def _each(columns: dict[_Name, _Column], rows: _Rows) -> dict[_Name, _Column]:
-    return {name: cast(_Column, column[rows]) for name, column in columns.items()}
-
-
-def _part(column: NDArray[Any] | None, rows: _Rows) -> NDArray[Any] | None:
-    return None if column is None else column[rows]
+def _part(columns: Any, rows: _Rows) -> Any:
+    """These rows of a column, of each in a mapping, or of none."""
+    if isinstance(columns, dict):
+        return {name: column[rows] for name, column in columns.items()}
+    return None if columns is None else columns[rows]
 
 
 @dataclass(frozen=True)
@@ -85,16 +82,9 @@ class Predictions:
         return replace(self._of(rows), accounting=Accounting(len(rows), {}, len(rows)))
 
     def _of(self, rows: _Rows) -> "Predictions":
-        return replace(
-            self,
-            values=_each(self.values, rows),
-            labels=_each(self.labels, rows),
-            numbers=_each(self.numbers, rows),
-            exposure=_part(self.exposure, rows),
-            covariates=_each(self.covariates, rows),
-            clusters=_part(self.clusters, rows),
-            imputations=1,
-        )
+        names = ("values", "labels", "numbers", "exposure", "covariates", "clusters")
+        parts = {name: _part(getattr(self, name), rows) for name in names}
+        return replace(self, imputations=1, **parts)
 
     def typical(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """From the values of all imputations, as many as there are cases, spread alike."""
@@ -126,6 +116,7 @@ class Cohort:
     digest: str  # SHA-256 of the outcomes
     accounting: Accounting
     calendar: Calendar | None = None
+    entry: NDArray[np.float64] | None = None  # each row's start date, in days since 1970
     spans_clock_changes: bool = False
     weight: NDArray[np.float64] | None = None
     described: dict[str, Described] = field(default_factory=dict)
@@ -135,17 +126,11 @@ class Cohort:
         rows = slice(number * size, (number + 1) * size)
         if calendar := self.calendar:
             calendar = replace(calendar, start=calendar.start[rows], end=calendar.end[rows])
-        return replace(
-            self,
-            predictions=self.predictions.imputation(number),
-            known=_part(self.known, slice(number * every, (number + 1) * every)),
-            status=_part(self.status, rows),
-            time=_part(self.time, rows),
-            amount=_part(self.amount, rows),
-            exposure=_part(self.exposure, rows),
-            weight=_part(self.weight, rows),
-            calendar=calendar,
-        )
+        names = ("status", "time", "entry", "amount", "exposure", "weight")
+        parts = {name: _part(getattr(self, name), rows) for name in names}
+        known = _part(self.known, slice(number * every, (number + 1) * every))
+        predictions = self.predictions.imputation(number)
+        return replace(self, predictions=predictions, known=known, calendar=calendar, **parts)
 
     def times_for(self, horizon: float) -> NDArray[np.float64]:
         """The follow-up times for an analysis at this horizon.

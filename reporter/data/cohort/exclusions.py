@@ -6,17 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reporter.data.arrays import Mask
+from reporter.data.parsing.ids import match_ids
+from reporter.data.parsing.levels import LevelReader
+from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selection import Selection
+from reporter.spec.base import fold
 from reporter.spec.model import Spec
+from reporter.spec.source import Eligibility
 
-NO_ELIGIBILITY = "Missing value for an eligibility rule"
-NO_PREDICTION = "Missing prediction"
 NO_EXPOSURE = "Missing exposure"
-NO_WEIGHT = "Missing weight"
-ZERO_WEIGHT = "Weight of zero"
-NO_OUTCOME = "Missing outcome"
-UNDETERMINED = "Outcome not determined"
-NO_OUTCOME_ROW = "No row in the outcomes file"
 MISSING_REMEDY = "Fill it in, or set 'missing: exclude' to count such rows and leave them out"
 
 
@@ -45,3 +43,61 @@ class Exclusions:
             reasons = "; ".join(f"{reason}: {count:,}" for reason, count in self.counts.items())
             table.refuse(f"no rows are left ({reasons}). Check the data against the spec")
             table.log.raise_problems()
+
+
+def screen(
+    levels: LevelReader, numbers: NumberReader, exclusions: Exclusions
+) -> tuple[Selection, tuple[tuple[str, str], ...]]:
+    """The eligible rows, and the rules' unused values. A row that fails one rule skips the rest."""
+    received, spec = levels.received, exclusions.spec
+    left = np.ones(received.size, np.bool_)
+    undecided: dict[str, Mask] = {}
+    unused = []
+    for rule in spec.eligibility:
+        is_private = rule in spec.id_rules
+        received.where(left).check_calculated([rule.column])
+        stays, absent = _meeting_lists(levels, rule, left)
+        unused += [(rule.column, "" if is_private else value) for value in absent]
+        missing = undecided.setdefault(rule.column, np.zeros(received.size, np.bool_))
+        if rule.at_least is not None or rule.at_most is not None:
+            read = numbers.read(received.where(stays), rule.column)
+            low = -np.inf if rule.at_least is None else rule.at_least
+            high = np.inf if rule.at_most is None else rule.at_most
+            missing[stays] |= read.missing
+            stays[stays] = ~((read.values < low) | (read.values > high))
+        reason = rule.reason or ("Left out by id" if is_private else _worded(rule))
+        exclusions.count(reason, left & ~stays)
+        if np.array_equal(stays, left):
+            received.note(f"An eligibility rule on '{rule.column}' excluded nothing.")
+        left = stays
+    table, lacking = received.where(left), {name: rows[left] for name, rows in undecided.items()}
+    decided = exclusions.complete(table, "Missing value for an eligibility rule", lacking)
+    return table.where(decided), tuple(dict.fromkeys(unused))
+
+
+def _meeting_lists(levels: LevelReader, rule: Eligibility, left: Mask) -> tuple[Mask, list[str]]:
+    """The rows `left` that meet `one_of` and `none_of`, and the values that no row has."""
+    received, stays, absent = levels.received, left.copy(), []
+    is_on_id = fold(rule.column) == fold(received.id or "")
+    if (named := [*(rule.one_of or ()), *(rule.none_of or ())]) and not is_on_id:
+        levels.refuse_errors(received.where(left), rule.column, unless=named)
+    match = (
+        match_ids if is_on_id and not received.rules.ignores_case_of_listed_ids else levels.match
+    )
+    for values, is_wanted in ((rule.one_of, True), (rule.none_of, False)):
+        if values:
+            rows, unused = match(received, rule.column, values)
+            stays &= rows == is_wanted
+            absent += unused
+    return stays, absent
+
+
+def _worded(rule: Eligibility) -> str:
+    conditions = (
+        rule.one_of and f"one of {', '.join(rule.one_of)}",
+        rule.none_of and f"none of {', '.join(rule.none_of)}",
+        rule.at_least is not None and f"at least {rule.at_least:.15g}",
+        rule.at_most is not None and f"at most {rule.at_most:.15g}",
+    )
+    needed = " and ".join(part for part in conditions if isinstance(part, str))
+    return f"Not eligible: {rule.column} must be {needed}"

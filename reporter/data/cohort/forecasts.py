@@ -1,7 +1,6 @@
 """The models' columns: read, put on their scale and checked."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,12 +25,9 @@ def read_forecast(table: Selection, spec: Spec, reader: NumberReader, name: str)
     if spec.data.risks == "percent":
         values = _from_percent(table, name, numbers)
     elif numbers.percent.any():
-        table.refuse_rows(
-            ~numbers.percent & (values > 0),
-            f"'{name}' has percent signs, but lacks one",
-            "Add the sign, or set 'data.risks: percent' if these are percentages too",
-            name,
-        )
+        cause = f"'{name}' has percent signs, but lacks one"
+        remedy = "Add the sign, or set 'data.risks: percent' if these are percentages too"
+        table.refuse_rows(~numbers.percent & (values > 0), cause, remedy, name)
     outside = (values < 0) | (values > 1)
     if (near := outside & (values >= -_ROUNDING) & (values <= 1 + _ROUNDING)).any():
         table.note(f"Risks in '{name}' a rounding error outside [0, 1] were moved to the limit.")
@@ -42,7 +38,7 @@ def read_forecast(table: Selection, spec: Spec, reader: NumberReader, name: str)
         remedy = "If these are percentages, set 'data.risks: percent'; otherwise correct them"
     table.refuse_rows(outside, f"the risk '{name}' is outside [0, 1]", remedy, name)
     values[outside] = np.nan
-    return replace(numbers, values=values)
+    return numbers._replace(values=values)
 
 
 def check_percent_unit(table: Selection, spec: Spec, name: str, numbers: Numbers) -> None:
@@ -63,8 +59,7 @@ def _from_percent(table: Selection, name: str, numbers: Numbers) -> Floats:
     values, divided = numbers.values, numbers.percent
     small = ~divided & (values > 0) & (values <= 1 + _ROUNDING)
     if small.any():
-        shown = table.shown_as_percent(name)
-        if shown is not None:
+        if (shown := table.shown_as_percent(name)) is not None:
             divided = divided | shown
         if not (values[~divided] > 1 + _ROUNDING).any() and (shown is None or shown.any()):
             table.refuse_rows(
@@ -105,30 +100,22 @@ def check_sums(table: Selection, spec: Spec, columns: dict[str, Floats]) -> None
     for (model, _), names in together.items():
         if len(names) < 2 or model in spec.scores:
             continue
-        total = np.zeros(table.size)
-        for name in sorted(names):
-            total += columns[name]
+        total = sum((columns[name] for name in sorted(names)), np.zeros(table.size))
         risks = f"the risks of model '{model}' ({', '.join(names)})"
         if spec.outcome.is_exhaustive and len(names) == len(spec.events):
             slack = min(_ROUNDING_OF_A_CLASS * len(names), _MOST_ROUNDING) + 1e-12
+            faulty, cause = np.abs(total - 1) > slack, f"{risks} do not sum to 1"
             remedy = "Give each class's probability"
-            table.refuse_rows(np.abs(total - 1) > slack, f"{risks} do not sum to 1", remedy, *names)
         else:
-            table.refuse_rows(
-                total > 1 + SUM_SLACK + 1e-12,
-                f"{risks} sum to more than 1",
-                "Give each event's cumulative incidence, allowing for the competing events",
-                *names,
-            )
+            faulty, cause = total > 1 + SUM_SLACK + 1e-12, f"{risks} sum to more than 1"
+            remedy = "Give each event's cumulative incidence, allowing for the competing events"
+        table.refuse_rows(faulty, cause, remedy, *names)
 
 
 def check_edges(table: Selection, spec: Spec, values: dict[tuple[str, Target], Floats]) -> None:
     for key in spec.forecasts:
         if edges := spec.edges_for(key[1]):
             name = spec.prediction_columns[key]
-            table.refuse_rows(
-                (values[key] < edges[0]) | (values[key] > edges[-1]),
-                f"the prediction '{name}' is outside the bins ({edges[0]:g} to {edges[-1]:g})",
-                "Widen 'bins.edges'",
-                name,
-            )
+            outside = (values[key] < edges[0]) | (values[key] > edges[-1])
+            cause = f"the prediction '{name}' is outside the bins ({edges[0]:g} to {edges[-1]:g})"
+            table.refuse_rows(outside, cause, "Widen 'bins.edges'", name)

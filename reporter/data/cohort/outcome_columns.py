@@ -1,49 +1,64 @@
-"""The steps from which each kind of outcome builds its reading."""
+"""The outcome's columns, with one reader for each form of outcome."""
 
 from collections.abc import Sequence
+from functools import singledispatch
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reporter.data.arrays import Floats, Mask
-from reporter.data.cohort.exclusions import (
-    NO_EXPOSURE,
-    NO_OUTCOME,
-    NO_WEIGHT,
-    UNDETERMINED,
-    ZERO_WEIGHT,
-    Exclusions,
-)
-from reporter.data.cohort.forecasts import read_exposure
-from reporter.data.cohort.horizon_times import Calendar
+from reporter.data.cohort.cases import Cases
+from reporter.data.cohort.exclusions import NO_EXPOSURE, Exclusions
+from reporter.data.cohort.forecasts import check_percent_unit, read_exposure
+from reporter.data.cohort.horizon_times import Calendar, times_for
 from reporter.data.cohort.join import Joined
 from reporter.data.cohort.totals import check_exposure_total
+from reporter.data.parsing.dates import DAY, Dates, read_dates
+from reporter.data.parsing.durations import read_times
 from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selection import Selection
-from reporter.data.parsing.statuses import MISSING, NOT_DETERMINED, read_status
+from reporter.data.parsing.statuses import MISSING, NOT_DETERMINED, read_amounts, read_status
+from reporter.spec.model import Spec
+from reporter.spec.outcome import DAYS_IN, BaseOutcome, Numeric, TimedOutcome
+
+NO_OUTCOME = "Missing outcome"
+_MONTHS_IN = {"months": 1, "years": 12}
+_CLOCK_CHANGE = 3600
+# As the count of SAS, Stata or R, a spreadsheet's 1 January 1990 would be in 2050 or later.
+_SURELY_A_SPREADSHEETS = 7305 * DAY
 
 
 class OutcomeColumns:
     """The outcomes of the matched cases, in the order of the predictions' file."""
 
-    def __init__(
-        self, joined: Joined, exclusions: Exclusions, reader: NumberReader, divisor: Floats | None
-    ) -> None:
-        self.joined, self.exclusions, self.reader = joined, exclusions, reader
-        self.spec, self.table = exclusions.spec, joined.outcomes
-        self._divisor = divisor
+    def __init__(self, cases: Cases, joined: Joined) -> None:
+        self.spec, self.joined, self.table = cases.spec, joined, joined.outcomes
+        self.reader, self._divisor = cases.reader, cases.only("divisor")
         self.known = np.ones(self.table.size, np.bool_)
         self.values: dict[str, NDArray[Any]] = {}  # by the field of Cohort or of Calendar
         # The digest is of what the file holds, where the analysis gets something derived from it.
         self.as_hashed: dict[str, NDArray[Any]] = {}
-        self.months_in_unit: int | None = None  # set with the values 'start' and 'end'
+        self.exclusions = Exclusions(self.spec, cases.exclusions.counts.copy())
+        self.exclusions.count("No row in the outcomes file", ~joined.matched)
+        self.table.check_calculated([*self.spec.outcome.columns, *in_either_file(self.spec)])
+        joined.own.check_calculated(in_either_file(self.spec))
+        _read_outcome(self.spec.outcome, self)
+        if weight := self.spec.design.weight:
+            self.read_size("weight", weight, "Missing weight")
+            self._leave_out("Weight of zero", self.known & (self.values["weight"] == 0))
+        if self.spec.missing == "exclude" or weight:
+            self.exclusions.check_rows_left(self.table, int(self.known.sum()))
+        self.table.log.raise_problems()
+
+    def _leave_out(self, reason: str, rows: Mask) -> None:
+        self.exclusions.count(reason, rows)
+        self.known &= ~rows
 
     def calendar(self, values: dict[str, NDArray[Any]]) -> Calendar | None:
         """The start and end dates of any selection of the rows in `self.values`."""
-        if self.months_in_unit is None:
-            return None
-        return Calendar(values["start"], values["end"], self.months_in_unit)
+        months = _MONTHS_IN.get(self.spec.outcome.unit_name, 0)
+        return Calendar(values["start"], values["end"], months) if "start" in values else None
 
     def add_number_columns(self, *names: str) -> None:
         """Let these columns, too, show the file's decimal mark."""
@@ -58,8 +73,7 @@ class OutcomeColumns:
             cause = f"'{name}' has a code of 'outcome.unknown', so the outcome is missing"
             remedy = "Determine it, or set 'missing: exclude' to count such rows and leave them out"
             self.table.refuse_rows(undetermined, cause, remedy, name)
-        self.exclusions.count(UNDETERMINED, undetermined)
-        self.known &= ~undetermined
+        self._leave_out("Outcome not determined", undetermined)
 
     def read_status(self, name: str, groups: Sequence[Sequence[str]]) -> None:
         """Read outcome codes. `groups` has those for no event, and then those of each event."""
@@ -71,7 +85,7 @@ class OutcomeColumns:
     def read_exposure(self, name: str) -> None:
         tables = self.joined.holding(name)
         copies = [read_exposure(table, self.reader, name) for table in tables]
-        check_agreement(tables[0], name, [copy.values for copy in copies])
+        _check_agreement(tables[0], name, [copy.values for copy in copies])
         if self._divisor is not None:
             self.values["exposure"] = self._divisor[self.joined.matched]
             return
@@ -83,23 +97,122 @@ class OutcomeColumns:
         """A number that is not negative, from either file. Returns the table that had it."""
         table, *others = self.joined.holding(name)
         sizes, *copies = (self.reader.read(each, name) for each in (table, *others))
-        check_agreement(table, name, [each.values for each in (sizes, *copies)])
+        _check_agreement(table, name, [each.values for each in (sizes, *copies)])
         cause = f"the {meaning} '{name}' is negative"
         table.refuse_rows(sizes.values < 0, cause, "Correct it", name)
         self.values[meaning] = sizes.values
         self.require(table, name, sizes.missing, if_missing)
         return table
 
-    def read_weight(self, name: str) -> None:
-        self.read_size("weight", name, NO_WEIGHT)
-        stands_for_none = self.known & (self.values["weight"] == 0)
-        self.exclusions.count(ZERO_WEIGHT, stands_for_none)
-        self.known &= ~stands_for_none
 
-
-def check_agreement(table: Selection, name: str, copies: Sequence[Floats]) -> None:
+def _check_agreement(table: Selection, name: str, copies: Sequence[Floats]) -> None:
     if len(copies) > 1:
         differs = np.abs(copies[0] - copies[1]) > 1e-12 * np.abs(copies[0])
-        table.refuse_rows(
-            differs, f"'{name}' differs between the two files", "Keep it in one", name
-        )
+        cause = f"'{name}' differs between the two files"
+        table.refuse_rows(differs, cause, "Keep it in one", name)
+
+
+def in_either_file(spec: Spec) -> list[str]:
+    """The columns that may stand with the predictions or with the outcomes."""
+    return [*spec.outcome.other_columns, *filter(None, [spec.design.weight])]
+
+
+@singledispatch
+def _read_outcome(outcome: BaseOutcome, columns: OutcomeColumns) -> None:
+    """Fill `columns` with the outcome, which by default is a code for each row."""
+    columns.read_status(outcome.columns[-1], outcome.status_codes)
+    if name := outcome.stake_column:
+        columns.add_number_columns(name)
+        table = columns.read_size("exposure", name, NO_EXPOSURE)
+        check_exposure_total(columns.joined.as_received(table), columns.spec, columns.reader, name)
+
+
+@_read_outcome.register
+def _read_amounts(outcome: Numeric, columns: OutcomeColumns) -> None:
+    table, name = columns.table, outcome.column
+    columns.add_number_columns(name, *outcome.other_columns)
+    amounts, undetermined = read_amounts(table, name, outcome.unknown or (), columns.reader)
+    check_percent_unit(table, columns.spec, name, amounts)
+    columns.values["amount"] = amounts.values
+    columns.set_aside(name, undetermined)
+    columns.require(table, name, amounts.missing)
+    if outcome.exposure:
+        columns.read_exposure(outcome.exposure)
+    if outcome.observed == "rate":
+        columns.as_hashed["amount"] = amounts.values
+        columns.values["amount"] = amounts.values * columns.values["exposure"]
+        table.note(f"Observed rates in '{name}' were multiplied by the exposure.")
+
+
+@_read_outcome.register
+def _read_times(outcome: TimedOutcome, columns: OutcomeColumns) -> None:
+    table = columns.table
+    columns.read_status(outcome.status, [outcome.censored, *outcome.event_codes.values()])
+    if name := outcome.time:
+        columns.add_number_columns(name)
+        times = read_times(table, name, outcome.unit, columns.reader)
+        columns.require(table, name, times.missing)
+        negative = (times.values < 0) & (columns.values["status"] != NOT_DETERMINED)
+        table.refuse_rows(negative, f"the time '{name}' is negative", "Correct it", name)
+        columns.values["time"] = times.values
+    else:
+        _read_follow_up(columns, outcome.start or "", outcome.end or "", outcome.unit)
+    if outcome.censoring == "refuse":
+        _refuse_censored(outcome, columns)
+
+
+def _refuse_censored(outcome: TimedOutcome, columns: OutcomeColumns) -> None:
+    if not (usable := columns.known & (columns.values["time"] >= 0)).any():
+        return
+    values = {name: column[usable] for name, column in columns.values.items()}
+    horizon = max(outcome.horizons)
+    time = times_for(values["time"], columns.calendar(values), horizon)
+    lost = np.zeros(len(usable), np.bool_)
+    lost[usable] = (values["status"] == 0) & (time < horizon)
+    cause = f"follow-up is censored before the horizon ({horizon:g} {outcome.unit})"
+    remedy = "The spec has 'censoring: refuse'. Complete the follow-up, or remove that key"
+    columns.table.refuse_rows(lost, cause, remedy, *outcome.columns)
+
+
+def _read_follow_up(columns: OutcomeColumns, start: str, end: str, unit: str) -> None:
+    table, holders = columns.table, columns.joined.holding(start)
+    named = [(table, end), *((holder, start) for holder in holders)]
+    ends, starts, *copies = read_dates(named, columns.spec.data.dates)
+    _check_agreement(holders[0], start, [dates.seconds for dates in (starts, *copies)])
+    columns.require(holders[0], start, starts.missing)
+    columns.require(table, end, ends.missing)
+    elapsed = ends.seconds - starts.seconds
+    is_zoned = starts.has_zone or ends.has_zone
+    seconds = _on_the_clock(starts, ends, elapsed) if is_zoned else elapsed
+    shown = [name for name in (start, end) if name in table.positions]
+    mixed = (starts.serial != ends.serial) & ~np.isnan(seconds)
+    cause = f"only one of '{start}' and '{end}' is a serial day number"
+    table.refuse_rows(mixed, cause, "Write both as dates", *shown)
+    cause = f"'{end}' is before '{start}'"
+    table.refuse_rows((seconds < 0) & ~mixed, cause, "Correct the dates", *shown)
+    units = unit if unit == "days" else f"{unit} of {DAYS_IN[unit]:g} days"
+    table.note(f"Follow-up is the time from '{start}' to '{end}', in {units}.")
+    if is_zoned and not np.array_equal(seconds, elapsed, equal_nan=True):
+        columns.as_hashed["time"] = elapsed / (DAY * DAYS_IN[unit])  # as in every lock so far
+        table.note("Days were counted on the local clock, across its changes.")
+    columns.values["time"] = seconds / (DAY * DAYS_IN[unit])
+    columns.values["entry"] = starts.local / DAY
+    if unit not in _MONTHS_IN:
+        return
+    if (starts.serial & (ends.seconds < _SURELY_A_SPREADSHEETS)).any():
+        table.note("The serial day numbers do not show their calendar, so have no anniversaries.")
+        return
+    table.note("A horizon of whole months falls on each row's calendar anniversary.")
+    for key, local in (("start", starts.local), ("end", starts.local + seconds)):
+        columns.values[key] = np.nan_to_num(local).astype(np.int64).view("datetime64[s]")
+
+
+def _on_the_clock(starts: Dates, ends: Dates, elapsed: Floats) -> Floats:
+    """Midnight to midnight is a whole number of days, even if the clocks changed in between."""
+    local = ends.local - starts.local
+    shift = np.abs(ends.offset - starts.offset)  # NaN if either has no zone, and so is local
+    # Offsets further apart, or one column all in UTC, are two zones and not a change of clock.
+    two_zones = (shift > _CLOCK_CHANGE) | ((elapsed < 0) & (shift > 0))
+    if not (np.nan_to_num(starts.offset).any() and np.nan_to_num(ends.offset).any()):
+        two_zones |= (shift > 0) & (elapsed % DAY == 0)
+    return np.where(two_zones | (local < 0), elapsed, local)

@@ -22,6 +22,7 @@ _LABEL = (
 # With fewer rows, one value may well be the sum of the others by chance.
 _FEWEST_FOR_SUM = 8
 _MOST_ROWS = 3
+_WRONG_EXTRACT = "Check that this is the whole extract and the right one"
 _REMEDY = "Delete totals and subtotals; if this is a case, move it between other rows"
 
 
@@ -58,7 +59,7 @@ def _ends_in_totals(
     if labels <= _words_above(table.at(np.arange(table.size - 1)), visible):
         # Below subtotals, a grand total is half the sum of the rows above it.
         doubtful = all(_is_sum(values, -1, times=2) for values in columns)
-    elif key == "" or any(map(_ends_in_sum, columns)):
+    elif key == "" or any(len(v) > 2 and _close(np.nansum(v[:-1]), float(v[-1])) for v in columns):
         return True
     else:
         doubtful = True
@@ -69,10 +70,8 @@ def _ends_in_totals(
 
 def check_labelled_ids(table: Selection, name: str, ids: ArrowColumn) -> None:
     if ids.type == pa.string():
-        cause = f"the id '{name}' suggests totals"
-        table.refuse_rows(
-            matches(ids, _LABEL), cause, "Delete the row, or give the case another id"
-        )
+        remedy = "Delete the row, or give the case another id"
+        table.refuse_rows(matches(ids, _LABEL), f"the id '{name}' suggests totals", remedy)
 
 
 def _words_above(table: Selection, visible: Sequence[int]) -> set[str]:
@@ -80,10 +79,6 @@ def _words_above(table: Selection, visible: Sequence[int]) -> set[str]:
     words = {word for row in table.raw_rows[-20:] for word in table.raw.words(int(row), visible)}
     names = [name for name, at in table.positions.items() if at in visible]
     return words.union(*(distinct(table.labels(name))[0] for name in names))
-
-
-def _ends_in_sum(values: Floats) -> bool:
-    return len(values) > 2 and _close(float(np.nansum(values[:-1])), float(values[-1]))
 
 
 def _close(found: float, written: float) -> bool:
@@ -111,29 +106,19 @@ def _is_sum(values: Floats, row: int, times: int = 1) -> bool:
 
 
 def check_row_total(table: Selection, spec: Spec) -> None:
-    stated = (spec.data.control_totals or ControlTotals()).rows
-    if stated is None:
-        return
-    if stated == table.size:
+    if (stated := (spec.data.control_totals or ControlTotals()).rows) == table.size:
         table.note("The number of rows agrees with its control total.")
-    else:
-        _refuse_total(table, "rows", f"there are {table.size:,} rows", f"{stated:,}")
+    elif stated is not None:
+        but = f"but 'data.control_totals.rows' is {stated:,}"
+        table.refuse(f"there are {table.size:,} rows, {but}. {_WRONG_EXTRACT}")
 
 
 def check_exposure_total(table: Selection, spec: Spec, reader: NumberReader, name: str) -> None:
-    """The total is that of the file as received, to the decimals that the spec gives."""
-    stated = (spec.data.control_totals or ControlTotals()).exposure
-    if stated is None:
+    """Check the total of the file as received, to the decimals that the spec gives."""
+    if (stated := (spec.data.control_totals or ControlTotals()).exposure) is None:
         return
-    found = float(np.nansum(reader.read(table, name).values))
-    if _ties(found, stated):
+    if _ties(found := float(np.nansum(reader.read(table, name).values)), stated):
         table.note("The exposure, as received, agrees with its control total.")
     else:
-        _refuse_total(table, "exposure", f"'{name}' sums to {found:,.12g}", f"{stated:,.12g}")
-
-
-def _refuse_total(table: Selection, key: str, found: str, stated: str) -> None:
-    table.refuse(
-        f"{found}, but 'data.control_totals.{key}' is {stated}. "
-        "Check that this is the whole extract and the right one"
-    )
+        but = f"but 'data.control_totals.exposure' is {stated:,.12g}"
+        table.refuse(f"'{name}' sums to {found:,.12g}, {but}. {_WRONG_EXTRACT}")

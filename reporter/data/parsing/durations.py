@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.data.arrays import ArrowColumn, Floats, Mask, matches, to_mask, to_numpy
+from reporter.data.arrays import ArrowColumn, Floats, matches, to_mask, to_numpy
 from reporter.data.formats.stored_values import as_text, decoded, distinct, is_text
-from reporter.data.parsing.date_spellings import DAY
+from reporter.data.parsing.dates import DAY, TICKS
 from reporter.data.parsing.numbers import NumberReader, Numbers, plain_numbers
 from reporter.data.parsing.selection import Selection
 from reporter.spec.outcome import DAYS_IN
@@ -39,7 +39,9 @@ def read_times(table: Selection, name: str, unit: str, reader: NumberReader) -> 
     """Follow-up times in the spec's `unit`, which plain numbers are taken to be in."""
     column = decoded(table.column(name))
     is_stored = pa.types.is_duration(column.type)
-    if not (is_stored or _has_units(column)):
+    # A column of bare clock times is no duration: those start again every 24 hours.
+    has_units = is_text(column.type) and matches(as_text(column), rf"(?i)\d ?{_UNIT}\b").any()
+    if not (is_stored or has_units):
         return reader.read(table, name)
     if (length := _SECONDS_IN.get(unit.lower())) is None:
         table.refuse(
@@ -50,16 +52,9 @@ def read_times(table: Selection, name: str, unit: str, reader: NumberReader) -> 
     table.note(f"Durations in '{name}' were converted to {unit}.")
     if not is_stored:
         return _read_written(table, name, as_text(column), length, reader)
-    ticks = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[column.type.unit]
+    ticks = TICKS[column.type.unit]
     whole, part = np.divmod(to_numpy(column, np.int64), ticks)
     return plain_numbers(np.where(to_mask(column.is_null()), np.nan, whole + part / ticks) / length)
-
-
-def _has_units(column: ArrowColumn) -> bool:
-    """A column of bare clock times is no duration: those start again every 24 hours."""
-    if not is_text(column.type):
-        return False
-    return bool(matches(as_text(column), rf"(?i)\d ?{_UNIT}\b").any())
 
 
 def _read_written(
@@ -67,20 +62,16 @@ def _read_written(
 ) -> Numbers:
     parts = pc.extract_regex(texts, _DURATION)
     units, codes = distinct(pc.struct_field(parts, "unit"))
-    factor = np.array([_SECONDS_IN.get(unit.lower(), np.nan) / length for unit in units])[codes]
-    has_unit = ~np.isnan(factor)
-    clock = sum(
-        _field(parts, part) * seconds
-        for part, seconds in (("hours", 3600), ("minutes", 60), ("seconds", 1))
-    )
-    is_duration: Mask = has_unit | ~np.isnan(clock)
+    unit_seconds = np.array([_SECONDS_IN.get(unit.lower(), length) for unit in units])[codes]
+    has_unit = np.array(list(map(bool, units)), np.bool_)[codes]
+    clock = _field(parts, "hours") * 3600 + _field(parts, "minutes") * 60 + _field(parts, "seconds")
+    is_duration = has_unit | ~np.isnan(clock)
     counts = pc.if_else(pc.is_valid(parts), pc.struct_field(parts, "count"), texts)
     numbers = reader.read(table, name, counts)
-    if (factor[has_unit] != 1).any():
+    if (unit_seconds != length).any():
         bare = ~is_duration & (np.nan_to_num(numbers.values) != 0)
         table.refuse_rows(bare, f"'{name}' has units, but lacks one", "Add the unit", name)
     count = np.where(is_duration & ~has_unit, 0, numbers.values)
-    unit_seconds = np.array([_SECONDS_IN.get(unit.lower(), length) for unit in units])[codes]
     values = (count * unit_seconds + np.nan_to_num(clock)) / length
     # A count in the spec's own unit stays the very number that was written.
     values = np.where((unit_seconds == length) & ~(clock > 0), count, values)

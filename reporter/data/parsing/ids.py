@@ -8,29 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.data.arrays import (
-    ArrowColumn,
-    Mask,
-    Rows,
-    chunks_of,
-    from_numpy,
-    from_texts,
-    matches,
-    select,
-    take,
-    to_mask,
-    to_numpy,
-)
+from reporter.data import arrays
+from reporter.data.arrays import ArrowColumn, Mask, Rows, matches, select, to_mask, to_numpy
 from reporter.data.factor import MISSING_LEVEL
-from reporter.data.formats.stored_values import (
-    ERROR_PATTERN,
-    MIXED,
-    NULL_MARKS,
-    as_text,
-    decoded,
-    is_blank,
-    tidy,
-)
+from reporter.data.formats import stored_values
+from reporter.data.formats.stored_values import MIXED, as_text, decoded, is_blank, tidy
 from reporter.data.parsing.label_rules import LabelRules
 from reporter.data.parsing.selection import Selection
 
@@ -42,29 +24,30 @@ def read_ids(table: Selection, name: str) -> ArrowColumn:
     """Integers if every id is one, else text. Letter case and leading zeros matter."""
     column = decoded(table.labels(name))
     if column.type == MIXED or pa.types.is_floating(column.type):
-        _check_precision(table, name, column)
+        numbers = pc.struct_field(column, "number") if column.type == MIXED else column
+        largest = 2.0 ** (24 if numbers.type == pa.float32() else 53)
+        inexact = np.abs(to_numpy(numbers, np.float64)) >= largest
+        cause = f"the id '{name}' is a floating-point number too large to keep all its digits"
+        table.refuse_rows(inexact, cause, "Export the ids as text")
     ids = simplest(column)
     if ids.type == pa.int64():
         return ids
-    texts = pa.concat_arrays([from_texts([]), *chunks_of(ids)])
+    texts = pa.concat_arrays([arrays.from_texts([]), *arrays.chunks_of(ids)])
     if to_mask(pc.starts_with(texts, "#")).any() or to_mask(pc.starts_with(texts, "Err:")).any():
         cause = f"the id '{name}' is a spreadsheet error"
-        table.refuse_rows(matches(texts, ERROR_PATTERN), cause, "Correct the formula")
+        table.refuse_rows(matches(texts, stored_values.ERROR_PATTERN), cause, "Correct the formula")
     odd = matches(texts, f"{table.rules.printed_id}|{_UNTIDY}") | to_mask(texts.is_null())
     if odd.any():
         table.note("Ids were read without stray spaces, and whole numbers without '.0'.")
-        texts = pc.replace_with_mask(
-            texts, from_numpy(odd), _respelt(select(texts, odd), table.rules)
-        )
+        respelt = _respelt(select(texts, odd).to_pylist(), table.rules)
+        texts = pc.replace_with_mask(texts, arrays.from_numpy(odd), respelt)
     return simplest(texts)
 
 
 def match_ids(table: Selection, name: str, listed: Sequence[str]) -> tuple[Mask, list[str]]:
     """The rows whose id is listed, and the listed ids that no row has."""
     ids = as_text(read_ids(table.quiet(), name))
-    wanted = _respelt(
-        from_texts(["" if text == MISSING_LEVEL else text for text in listed]), table.rules
-    )
+    wanted = _respelt(["" if text == MISSING_LEVEL else text for text in listed], table.rules)
     rows = to_mask(pc.is_in(ids, value_set=wanted))
     is_used = find(wanted, select(ids, rows)) >= 0
     return rows, [text for text, used in zip(listed, is_used, strict=True) if not used]
@@ -83,19 +66,9 @@ def simplest(ids: ArrowColumn) -> ArrowColumn:
     return as_text(ids)
 
 
-def _respelt(ids: ArrowColumn, rules: LabelRules) -> ArrowColumn:
-    texts, printed = (tidy(text or "") for text in ids.to_pylist()), re.compile(rules.printed_id)
-    return from_texts([rules.id(text) if printed.match(text) else text for text in texts])
-
-
-def _check_precision(table: Selection, name: str, column: ArrowColumn) -> None:
-    numbers = pc.struct_field(column, "number") if column.type == MIXED else column
-    largest = 2.0 ** (24 if numbers.type == pa.float32() else 53)
-    table.refuse_rows(
-        np.abs(to_numpy(numbers, np.float64)) >= largest,
-        f"the id '{name}' is a floating-point number too large to keep all its digits",
-        "Export the ids as text",
-    )
+def _respelt(ids: Sequence[str | None], rules: LabelRules) -> ArrowColumn:
+    texts, printed = (tidy(text or "") for text in ids), re.compile(rules.printed_id)
+    return arrays.from_texts([rules.id(text) if printed.match(text) else text for text in texts])
 
 
 def sorting(ids: ArrowColumn) -> Rows | None:
@@ -117,12 +90,12 @@ def check_ids(
 ) -> None:
     blank = is_blank(ids)
     if table.rules.ids_may_be_null and ids.type == pa.string():
-        blank |= to_mask(pc.is_in(ids, from_texts(NULL_MARKS)))
+        blank |= to_mask(pc.is_in(ids, arrays.from_texts(stored_values.NULL_MARKS)))
     remedy = "Give each row an id, and remove rows that are not cases"
     table.refuse_rows(blank, f"the id '{name}' is missing", remedy)
     if order is None or table.size < 2:
         return
-    ordered = take(ids, order)
+    ordered = arrays.take(ids, order)
     same = np.flatnonzero(to_mask(pc.equal(ordered[1:], ordered[:-1])))
     repeated = np.zeros(table.size, np.bool_)
     repeated[order[same]] = repeated[order[same + 1]] = True

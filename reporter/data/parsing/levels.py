@@ -9,15 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporter.data.arrays import Mask
-from reporter.data.factor import MISSING_LEVEL, Factor
+from reporter.data.factor import MISSING_LEVEL, Covariate, Factor
 from reporter.data.formats.stored_values import distinct, is_error, means_missing, tidy
 from reporter.data.parsing.label_rules import are_numbers, level_key, plain_number, plain_numbers_in
+from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selection import Selection
 from reporter.spec.base import MAX_LEVELS
 
 # Spellings are merged in Python, which would be slow for a column of ids.
 _MOST_SPELLINGS = 20 * MAX_LEVELS
 _FIRST_LOOK = 2 * _MOST_SPELLINGS
+_SAMPLE = 1000
+_LIKE_A_NUMBER = re.compile(r"(?=.*\d)[-+−]?[\d.,' \u00a0\u202f]+([eE][-+]?\d+)? ?%?")
 _REGARD = "regard to case, spacing or '.0'"
 _LIMIT = r" ?(-?(?:inf|\d+(?:\.\d+)?(?:e[-+]?\d+)?))"
 _INTERVAL = re.compile(rf"[(\[]{_LIMIT},{_LIMIT}[)\]]", re.ASCII | re.IGNORECASE)
@@ -45,10 +48,9 @@ class LevelReader:
         texts, codes = distinct(table.labels(name))
         named = set(map(level_key, unless))
         errors = [is_error(text) and level_key(text) not in named for text in texts]
-        if any(errors):
-            cause = f"'{name}' holds a spreadsheet error"
-            remedy = "Correct the formula, or leave the cell empty"
-            table.refuse_rows(np.array(errors)[codes], cause, remedy, name)
+        cause = f"'{name}' holds a spreadsheet error"
+        remedy = "Correct the formula, or leave the cell empty"
+        table.refuse_rows(np.array(errors, np.bool_)[codes], cause, remedy, name)
 
     def _respelt(self, name: str, texts: Sequence[str]) -> list[str]:
         """The texts with numbers in their plain form, and '' for those that stand for no value."""
@@ -71,13 +73,12 @@ class LevelReader:
             if any(map(is_error, texts)):
                 self.refuse_errors(table, name)
             plain = self._respelt(name, texts)
-            if any(tidy(text) and not level for text, level in zip(texts, plain, strict=True)):
+            pairs = list(zip(texts, plain, strict=True))
+            if any(tidy(text) and not level for text, level in pairs):
                 table.note(f"Marks for no value in '{name}' were read as {MISSING_LEVEL}.")
             if len(set(map(level_key, plain))) <= most:
                 factor = _merge_spellings(plain, codes)
-                if any(
-                    tidy(p) and t not in factor.levels for t, p in zip(texts, plain, strict=True)
-                ):
+                if any(tidy(level) and text not in factor.levels for text, level in pairs):
                     table.note(f"Levels of '{name}' were matched without {_REGARD}.")
                 return factor
         table.refuse(
@@ -86,12 +87,21 @@ class LevelReader:
         )
         return Factor((MISSING_LEVEL,), np.zeros(table.size, np.int16))
 
+    def covariate(self, table: Selection, name: str, numbers: NumberReader) -> Covariate:
+        """Read numbers if most cells are, so that a stray word is refused and not made a level."""
+        spread = np.unique(np.linspace(0, table.size - 1, _SAMPLE).astype(np.intp))
+        texts = [text.strip() for text in table.at(spread).texts(name) if not means_missing(text)]
+        if 2 * sum(bool(_LIKE_A_NUMBER.fullmatch(text)) for text in texts) > len(texts):
+            return numbers.read(table, name).values
+        return in_interval_order(self.read(table, name))
+
 
 def _merge_spellings(texts: list[str], codes: NDArray[np.int32]) -> Factor:
     keys = [level_key(text) for text in texts]
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
     for key, text, count in zip(keys, texts, np.bincount(codes).tolist(), strict=True):
-        spellings[key][_spelling(key, text)] += count
+        is_its_key = key == MISSING_LEVEL or key.lstrip("-").isdigit()
+        spellings[key][key if is_its_key else tidy(text)] += count
     ordered = sorted(spellings, key=_natural)
     levels = tuple(_commonest(spellings[key]) for key in ordered)
     index = {key: code for code, key in enumerate(ordered)}
@@ -108,10 +118,6 @@ def in_interval_order(factor: Factor) -> Factor:
     order += range(len(limits), len(factor.levels))  # the missing level stays last
     codes = np.argsort(order).astype(np.int16)[factor.codes]
     return Factor(tuple(factor.levels[at] for at in order), codes)
-
-
-def _spelling(key: str, text: str) -> str:
-    return key if key == MISSING_LEVEL or key.lstrip("-").isdigit() else tidy(text)
 
 
 def _commonest(spellings: Counter[str]) -> str:

@@ -5,20 +5,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from reporter.data import arrays
 from reporter.data.arrays import ArrowColumn, Floats, Mask, contains, matches, select, to_numpy
-from reporter.data.formats.stored_values import (
-    MIXED,
-    as_text,
-    decoded,
-    distinct,
-    means_missing,
-    narrow,
-)
+from reporter.data.formats import stored_values
+from reporter.data.formats.stored_values import MIXED, as_text, decoded, distinct, means_missing
 from reporter.data.parsing.selection import Selection
 from reporter.errors import InputError
 
@@ -41,17 +37,18 @@ def _grammar(mark: str, other: str) -> re.Pattern[str]:
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 
 
-@dataclass(frozen=True)
-class Numbers:
+class Numbers(NamedTuple):
     """A column of numbers. `values` is NaN where a cell is `missing` or was refused."""
 
     values: Floats
     missing: Mask
     percent: Mask  # written with the sign, and already divided by 100
 
+    def put(self, rows: Mask, part: "Numbers") -> None:
+        self.values[rows], self.missing[rows], self.percent[rows] = part
 
-@dataclass(frozen=True)
-class _WrittenNumber:
+
+class _WrittenNumber(NamedTuple):
     value: float = np.nan
     symbol: str = ""
     grouped: bool = False
@@ -59,7 +56,9 @@ class _WrittenNumber:
 
 def _normal(text: str) -> str:
     """The text with its minus sign in front, where accounts write (50) or 50-."""
-    text = text.strip(" \t\r\n\0") if text.isascii() else narrow(text).replace("−", "-")
+    text = (
+        text.strip(" \t\r\n\0") if text.isascii() else stored_values.narrow(text).replace("−", "-")
+    )
     if text.startswith("(") and text.endswith(")"):
         return "-" + text[1:-1]
     return "-" + text[:-1] if text.endswith("-") else text
@@ -74,28 +73,21 @@ def _parse(text: str, mark: str) -> _WrittenNumber | None:
     return _WrittenNumber(value, found["before"] + found["after"], digits != found["digits"])
 
 
-def _marks_fitting(text: str) -> list[str]:
-    normal = _normal(text)
-    return [mark for mark, grammar in _GRAMMARS.items() if grammar.fullmatch(normal)]
-
-
-def _with_marks(texts: ArrowColumn) -> Mask:
-    return contains(texts, ".") | contains(texts, ",")
-
-
 def _evident_mark(texts: ArrowColumn) -> str | None:
     """The decimal mark of the first cells that can be read in only one way."""
-
-    def commonest(cells: Sequence[str | None]) -> str | None:
-        marks = [fit[0] for cell in cells if len(fit := _marks_fitting(cell or "")) == 1]
-        return max(MARKS.values(), key=marks.count) if marks else None
-
-    return commonest(texts.slice(0, _SAMPLE).to_pylist()) or commonest(
-        pc.unique(select(texts, _with_marks(texts))).to_pylist()
+    return _commonest_mark(texts[:_SAMPLE]) or _commonest_mark(
+        pc.unique(select(texts, contains(texts, ".") | contains(texts, ",")))
     )
 
 
-def _split(column: ArrowColumn) -> tuple[Floats | None, ArrowColumn | None]:
+def _commonest_mark(texts: ArrowColumn) -> str | None:
+    cells = (_normal(cell or "") for cell in texts.to_pylist())
+    fits = ([mark for mark in _GRAMMARS if _GRAMMARS[mark].fullmatch(cell)] for cell in cells)
+    marks = [fit[0] for fit in fits if len(fit) == 1]
+    return max(_GRAMMARS, key=marks.count) if marks else None
+
+
+def _split(column: ArrowColumn) -> tuple[Floats, ArrowColumn | None]:
     """The cells stored as numbers, and those written as text."""
     column = decoded(column)
     if pa.types.is_integer(column.type) or column.type == pa.float64():
@@ -104,10 +96,11 @@ def _split(column: ArrowColumn) -> tuple[Floats | None, ArrowColumn | None]:
         # Through their shortest text, so that 0.7 in 32 bits is 0.7.
         return to_numpy(as_text(column), np.float64, np.nan), None
     if column.type != MIXED:
-        return None, as_text(column)
+        return np.empty(0), as_text(column)
     numbers = pc.struct_field(column, "number")
-    texts = pc.if_else(pc.is_nan(numbers), as_text(column), pa.nulls(1, pa.string())[0])
-    return to_numpy(numbers, np.float64), texts
+    return to_numpy(numbers, np.float64), arrays.null_where(
+        pc.invert(pc.is_nan(numbers)), as_text(column)
+    )
 
 
 def _cast(texts: ArrowColumn, mark: str) -> Floats:
@@ -131,14 +124,10 @@ class NumberReader:
                 "be a duration: store this column as numbers."
             )
         stored, texts = _split(column)
-        if texts is None:
-            assert stored is not None
-            numbers = plain_numbers(stored)
-        else:
-            numbers = self._read_texts(table, name, texts)
-            if stored is not None:
-                np.copyto(numbers.values, stored, where=~np.isnan(stored))
-                numbers.missing[~np.isnan(stored)] = False
+        numbers = plain_numbers(stored) if texts is None else self._read_texts(table, name, texts)
+        if column.type == MIXED:
+            is_stored = ~np.isnan(stored)
+            numbers.put(is_stored, plain_numbers(stored[is_stored]))
         huge = (numbers.values > LARGEST) | (numbers.values < -LARGEST)
         table.refuse_rows(huge, f"'{name}' is infinite or too large", "Correct the value", name)
         numbers.values[huge] = np.nan
@@ -146,9 +135,8 @@ class NumberReader:
         return numbers
 
     def _read_texts(self, table: Selection, name: str, texts: ArrowColumn) -> Numbers:
-        mark = (
-            MARKS.get(self.decimal or "") or _evident_mark(texts) or self._infer(table, name, texts)
-        )
+        declared = MARKS.get(self.decimal or "")
+        mark = declared or _evident_mark(texts) or self._infer(table, name, texts)
         if mark == "," and contains(texts, ",").any():
             table.note(f"'{name}' was read with a decimal comma.")
         if mark == "." or not contains(texts, ".").any():
@@ -158,15 +146,12 @@ class NumberReader:
         plain = matches(texts, rf"^-?(\d+[{mark}]?\d*|[{mark}]\d+)([eE][-+]?\d+)?$")
         numbers = plain_numbers(np.zeros(table.size))
         numbers.values[plain] = _cast(select(texts, plain), mark)
-        rest = _read_dressed(table.where(~plain), name, select(texts, ~plain), mark)
-        numbers.values[~plain] = rest.values
-        numbers.missing[~plain], numbers.percent[~plain] = rest.missing, rest.percent
+        numbers.put(~plain, _read_dressed(table.where(~plain), name, select(texts, ~plain), mark))
         return numbers
 
     def _infer(self, table: Selection, name: str, texts: ArrowColumn) -> str:
         """The mark for a column in which no cell shows it."""
-        doubtful = matches(texts, r"\d[.,]\d{3}(\D|$)")
-        if not doubtful.any():
+        if not (doubtful := matches(texts, r"\d[.,]\d{3}(\D|$)")).any():
             return "."
         others = (_split(table.column(n))[1] for n in self.peers if n in table.positions)
         marks = {mark for cells in others if cells is not None and (mark := _evident_mark(cells))}

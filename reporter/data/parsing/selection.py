@@ -1,5 +1,6 @@
-"""Some rows of a raw table, with columns under the spec's names."""
+"""The columns that the spec names, in some rows of a raw table."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -7,11 +8,15 @@ from typing import Self
 import numpy as np
 
 from reporter.data.arrays import ArrowColumn, Mask, Rows, take
-from reporter.data.formats.raw_table import RawTable
-from reporter.data.formats.stored_values import as_text, is_readable
+from reporter.data.formats.opening import Source, Wanted, check_header, open_raw_table
+from reporter.data.formats.raw_table import MAX_ROWS, RawTable
+from reporter.data.formats.stored_values import as_text, is_blank, is_readable
+from reporter.data.parsing.earlier_releases import label_rules
 from reporter.data.parsing.label_rules import LabelRules
 from reporter.data.reading_log import SHOWN, ReadingLog, describe, printable
-from reporter.errors import InputError
+from reporter.errors import InputError, suggestion
+from reporter.spec.base import fold
+from reporter.spec.model import Spec
 
 
 @dataclass(frozen=True)
@@ -48,23 +53,19 @@ class Selection:
         return shown if shown is None or self.rows is None else shown[self.rows]
 
     def check_calculated(self, names: Iterable[str]) -> None:
-        """Stops at once, as every other check would be of values that are not real."""
+        """Stop at once, as every other check would be of values that are not real."""
         quiet = self.quiet()
+        remedy = "Open the workbook in a spreadsheet, recalculate it and save it"
         for name in names:
             if name in self.positions and len(rows := self.raw.uncalculated(self.positions[name])):
-                quiet.refuse_rows(
-                    np.isin(self.raw_rows, rows),
-                    f"'{name}' has a formula that was never calculated",
-                    "Open the workbook in a spreadsheet, recalculate it and save it",
-                )
+                cause = f"'{name}' has a formula that was never calculated"
+                quiet.refuse_rows(np.isin(self.raw_rows, rows), cause, remedy)
         quiet.log.raise_problems()
 
     def _selected(self, name: str, column: ArrowColumn) -> ArrowColumn:
         if not is_readable(column.type):
-            raise InputError(
-                f"{self.raw.name}: '{name}' is stored as {column.type}. "
-                "Store it as numbers, text or dates."
-            )
+            remedy = "Store it as numbers, text or dates"
+            raise InputError(f"{self.raw.name}: '{name}' is stored as {column.type}. {remedy}.")
         return column if self.rows is None else take(column, self.rows)
 
     def at(self, rows: Rows) -> Self:
@@ -93,8 +94,7 @@ class Selection:
         if faulty.any():
             rows = np.flatnonzero(faulty)
             examples = self.at(rows[:SHOWN])._examples(shown)
-            problem = describe(self.raw.name, cause, len(rows), remedy, examples)
-            self.log.problems.append(problem)
+            self.log.problems.append(describe(self.raw.name, cause, len(rows), remedy, examples))
 
     def _examples(self, shown: Sequence[str]) -> list[str]:
         ids = self.texts(self.id) if self.id else [""] * self.size
@@ -104,3 +104,45 @@ class Selection:
             quoted = ", ".join(f"'{printable(value)}'" for value in values)
             examples.append(f"{row}: {quoted}" if quoted else row)
         return examples
+
+
+def select_columns(source: Source, wanted: Wanted, spec: Spec) -> Selection:
+    """The wanted columns of all rows that are not empty."""
+    rules = label_rules(spec)
+    raw = open_raw_table(source, wanted, spec.data, rules.encodings)
+    check_header(raw)
+    places = defaultdict(list)
+    for at, title in enumerate(raw.header):
+        places[fold(title)].append(at)
+    required = dict.fromkeys([*wanted.identifying, *wanted.required])
+    if lacking := [name for name in required if fold(name) not in places]:
+        titles = [printable(title) for title in raw.header[:200] if title]
+        hints = (f"'{name}'. {suggestion(name, titles)}{raw.advice}" for name in lacking)
+        raise InputError("\n".join(f"{raw.name}: no column is called {hint}" for hint in hints))
+    same_name = {n: places[fold(n)] for n in (*required, *wanted.optional) if fold(n) in places}
+    positions = {name: first for name, (first, *_) in same_name.items()}
+    others = {title: at for at, title in enumerate(raw.header) if at not in positions.values()}
+    suspects = tuple(filter(wanted.is_suspect, others)) if wanted.is_suspect else ()
+    positions |= {title: others[title] for title in suspects}
+    raw.load(sorted(set(positions.values()).union(*same_name.values())))
+    if (size := raw.size) > MAX_ROWS:
+        raise InputError(f"{raw.name}: {size:,} rows; the limit is {MAX_ROWS:,}. Split it.")
+    log = ReadingLog(notes=raw.notes.copy())
+    for name, (first, *repeats) in same_name.items():
+        if not all(as_text(raw.column(at)).equals(as_text(raw.column(first))) for at in repeats):
+            raise InputError(
+                f"{raw.name}: the header names '{name}' more than once, over different values. "
+                "Rename or remove the others."
+            )
+    if any(raw.header[positions[name]] != name for name in wanted.identifying):
+        log.notes.append("Column names were matched without regard to letter case.")
+    table = Selection(raw, positions, size, spec.data.id, log, rules, suspects=suspects)
+    # A row with anything at all in it is a case, even if every column that is read is blank.
+    if (empty := is_blank(table.labels(next(iter(positions))))).any():
+        empty[empty] = raw.empty(np.flatnonzero(empty))
+    raw.release()
+    if empty.all():
+        raise InputError(f"{raw.name}: there are no rows below the header. Export it again.")
+    if empty.any():
+        table.note("Empty rows were skipped.")
+    return table.where(~empty)

@@ -64,8 +64,8 @@ def read_amounts(
     undetermined[worded] = np.array([level_key(word) in keys for word in words], np.bool_)[codes]
     rest = reader.read(table.where(~undetermined), name)
     amounts = plain_numbers(np.zeros(table.size))
-    amounts.values[~undetermined], amounts.missing[~undetermined] = rest.values, rest.missing
     is_read = ~undetermined
+    amounts.values[is_read], amounts.missing[is_read] = rest.values, rest.missing
     for code in unknown:
         with suppress(ValueError):
             undetermined |= is_read & (amounts.values == float(code))
