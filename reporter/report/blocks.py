@@ -1,13 +1,15 @@
 """What a document is made of. Every string here is plain text: the templates hold the markup."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
+from itertools import groupby
 from math import ceil
-from typing import ClassVar, Literal, NamedTuple, TypeVar
+from typing import ClassVar, Literal, NamedTuple, Self, TypeVar, dataclass_transform
 
-from reporter.report.charts import legend
-from reporter.report.charts.chart import Chart
+from reporter.report.charts.chart import Chart, key_of
 from reporter.results.conclusions import Caveat, Light
+from reporter.wording import NBSP, joined
 
 _REASON_MARKS = "*†‡§¶"
 _Item = TypeVar("_Item")
@@ -25,11 +27,14 @@ class TableCell(NamedTuple):
     shade: float = 0  # in a heat map, from 0 to 1
 
 
+Texts = Iterable[str | TableCell]
+
+
 class TableColumn(NamedTuple):
     heading: str
     cells: Sequence[TableCell]
     is_text: bool = False
-    metrics: frozenset[str] = frozenset()  # those whose values it prints
+    metrics: Collection[str] = ()  # those whose values it prints
     ruler: Chart | None = None  # the scale of a column of strips
     is_boxed: bool = False  # its cells are the squares of a row of lights, or of a heat map
 
@@ -37,22 +42,31 @@ class TableColumn(NamedTuple):
     def has_intervals(self) -> bool:
         return any(cell.interval for cell in self.cells)
 
-
-def text_column(heading: str, texts: Sequence[str | TableCell]) -> TableColumn:
-    return TableColumn(
-        heading, [TableCell(t) if isinstance(t, str) else t for t in texts], is_text=True
-    )
+    @classmethod
+    def of_text(cls, heading: str, texts: Texts) -> Self:
+        return cls(heading, [TableCell(t) if isinstance(t, str) else t for t in texts], True)
 
 
 class RowGroup(NamedTuple):
-    heading: str | None
+    heading: str
     rows: list[tuple[int, tuple[TableCell, ...]]]
 
 
-@dataclass(kw_only=True)
-class Exhibit:
+@dataclass_transform()
+class Block:
+    """A part of a page. Each kind is a dataclass, and is drawn by the macro that has its name."""
+
+    macro: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        cls.macro = re.sub(r"\B(?=[A-Z])", "_", cls.__name__.removeprefix("Printed")).lower()
+        dataclass(cls)
+
+
+class Exhibit(Block):
     """A table or figure: it has a number, and can be linked to."""
 
+    _: KW_ONLY
     anchor: str = ""  # by which findings refer to it, from `View.anchor`
     number: str = ""
 
@@ -69,21 +83,28 @@ class Exhibit:
         return self.label.lower().replace(" ", "-")
 
 
-@dataclass
 class PrintedTable(Exhibit):
-    macro: ClassVar[str] = "table"
     caption: str
     columns: list[TableColumn]
-    headings: Sequence[str | None] = ()  # each row's group; a change starts a new one
-    totals: frozenset[int] = frozenset()  # the rows to stress
+    headings: Sequence[str] = ()  # each row's group; a change starts a new one
+    totals: Collection[int] = ()  # the rows to stress
     note: str = ""
     chart: Chart | None = None  # for a forest plot: the same as a figure that stands alone
     boxes: Literal["lights", "heat"] | None = None  # what its boxed columns are
     has_upright_headings: bool = False  # of boxed columns too narrow for them
-    reasons: dict[str, str] = field(init=False, default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.reasons: dict[str, str] = {}
         self.columns = [c._replace(cells=list(map(self._marked, c.cells))) for c in self.columns]
+
+    @classmethod
+    def of_texts(
+        cls, caption: str, headings: Iterable[str], rows: Iterable[Texts], note: str = ""
+    ) -> Self:
+        """Lay out rows of words."""
+        return cls(
+            caption, list(map(TableColumn.of_text, headings, zip(*rows, strict=True))), note=note
+        )
 
     def _marked(self, cell: TableCell) -> TableCell:
         if not cell.reason:
@@ -105,171 +126,63 @@ class PrintedTable(Exhibit):
 
     @property
     def footnote(self) -> str:
-        reasons = (f"{mark}\u00a0{reason}." for reason, mark in self.reasons.items())
-        return " ".join(filter(None, (self.note, *reasons)))
+        return joined(self.note, *(f"{mark}{NBSP}{why}." for why, mark in self.reasons.items()))
 
     def groups(self) -> list[RowGroup]:
-        groups: list[RowGroup] = []
-        for index, cells in enumerate(zip(*(c.cells for c in self.columns), strict=True)):
-            heading = self.headings[index] if self.headings else None
-            if not groups or groups[-1].heading != heading:
-                groups.append(RowGroup(heading, []))
-            groups[-1].rows.append((index, cells))
-        return groups
+        rows = enumerate(zip(*(column.cells for column in self.columns), strict=True))
+        runs = groupby(rows, lambda row: self.headings[row[0]] if self.headings else "")
+        return [RowGroup(heading, list(own)) for heading, own in runs]
 
 
-@dataclass
 class Figure(Exhibit):
-    macro: ClassVar[str] = "figure"
     caption: str
     panels: list[Chart]
     note: str = ""
 
     @property
     def legend(self) -> dict[str, Chart]:
-        return legend.keys(self.panels)
+        return {mark.label: key_of(mark) for c in self.panels for mark in c.marks if mark.label}
 
 
-@dataclass
-class Heading:
-    macro: ClassVar[str] = "heading"
+class Heading(Block):
     text: str
 
 
-@dataclass
-class Text:
-    macro: ClassVar[str] = "text"
+class Text(Block):
     text: str
     lead: str = ""  # set in bold before the text
     role: Literal["statement", "small_print", "commentary"] = "statement"
 
 
-@dataclass
-class Facts:
-    macro: ClassVar[str] = "facts"
+class Facts(Block):
     items: list[tuple[str, str]]
     role: Literal["definitions", "small_print", "hashes"] = "definitions"
 
 
-@dataclass
-class Caveats:
-    macro: ClassVar[str] = "caveats"
+class Caveats(Block):
     items: list[Caveat]
 
 
-@dataclass
-class Links:
-    macro: ClassVar[str] = "links"
+class Links(Block):
     lead: str
     items: list[tuple[str, str]]  # a text, and an anchor
 
 
-@dataclass
-class Folded:
+class Folded(Block):
     """Detail: folded in the HTML, and printed only under `report.detail: full`."""
 
-    macro: ClassVar[str] = "folded"
     title: str
     blocks: "list[Block]"
 
 
-@dataclass
-class Listing:
-    macro: ClassVar[str] = "listing"
+class Listing(Block):
     text: str
 
 
-@dataclass
-class SignOff:
-    macro: ClassVar[str] = "sign_off"
+class SignOff(Block):
     roles: Sequence[str]
 
 
-class Fact(NamedTuple):
-    name: str
-    value: str
-    detail: str = ""
-    is_doubtful: bool = False
-
-
-@dataclass
-class Particulars:
-    """What was validated, on whom, and under what plan."""
-
-    macro: ClassVar[str] = "particulars"
-    items: list[Fact]
-
-
-@dataclass
-class KeyNumbers:
-    macro: ClassVar[str] = "key_numbers"
-    items: list[Fact]
-
-
-@dataclass
-class Headline:
-    macro: ClassVar[str] = "headline"
-    text: str
-
-
-class CriterionLine(NamedTuple):
-    number: int
-    requirement: str
-    result: str
-    verdict: TableCell
-
-
-@dataclass
-class Scorecard:
-    """A verdict for each criterion."""
-
-    macro: ClassVar[str] = "scorecard"
-    lines: list[CriterionLine]
-    unlisted: str = ""  # the tally of those that have no line
-    originally: str = ""  # the tally under the plan as it was before outcomes were read
-
-
-@dataclass
-class KeyMessage:
-    macro: ClassVar[str] = "key_message"
-    topic: str
-    text: str
-    anchor: str  # of what bears it out
-    is_concern: bool = False
-
-
-@dataclass
-class Opinion:
-    """The author's own words."""
-
-    macro: ClassVar[str] = "opinion"
-    text: str
-    issues: str  # their tally
-
-
-@dataclass
-class Glance:
-    """The first model's calibration, beside the subgroups that matter."""
-
-    macro: ClassVar[str] = "glance"
-    chart: Chart | None
-    groups: PrintedTable | None
-    note: str
-
-
-@dataclass
-class MainCaveats:
-    macro: ClassVar[str] = "main_caveats"
-    items: list[Caveat]
-    closing: str
-
-
-SummaryBlock = (
-    Particulars | Headline | Scorecard | Opinion | KeyNumbers | Glance | KeyMessage | MainCaveats
-)
-Block = (
-    PrintedTable | Figure | Heading | Text | Facts | Caveats | Links | Folded | Listing | SignOff
-)
 Blocks = Iterator[Block]
 
 
@@ -299,7 +212,7 @@ def caveat_anchor(caveat: Caveat) -> str:
 
 
 def caveat_title(caveat: Caveat) -> str:
-    return ": ".join(filter(None, (caveat.title, caveat.subgroup)))
+    return joined(caveat.title, caveat.subgroup, by=": ")
 
 
 @dataclass

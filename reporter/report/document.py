@@ -1,40 +1,24 @@
 """A report or a plan: its sections in order, numbered."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from importlib import import_module
 from itertools import count
 from pkgutil import walk_packages
 from string import ascii_uppercase
 from typing import NamedTuple
 
-from reporter.report import sections
-from reporter.report.blocks import (
-    Block,
-    Caveats,
-    Chapter,
-    Exhibit,
-    Figure,
-    Folded,
-    Glance,
-    Links,
-    PrintedTable,
-    SignOff,
-    Text,
-    caveat_anchor,
-    caveat_title,
-    unfolded,
-)
+from reporter.report import blocks, sections
+from reporter.report.blocks import Block, Chapter, Exhibit, Figure, Folded, PrintedTable, unfolded
 from reporter.report.charts.chart import Chart
+from reporter.report.page_one import Glance, Summary
 from reporter.report.sections.appendix.checklist import checklist
 from reporter.report.sections.appendix.details import details, leftovers
 from reporter.report.sections.appendix.methods import methods
 from reporter.report.sections.appendix.record import record
 from reporter.report.sections.front.acceptance import criteria
 from reporter.report.sections.front.issues import issues
-from reporter.report.sections.front.page_one import Summary
 from reporter.report.sections.front.summary import summaries
 from reporter.report.sections.groups.over_time import periods
 from reporter.report.sections.study import planned_precision as planned
@@ -45,9 +29,10 @@ from reporter.report.view import AnyView, ReportView, View
 from reporter.results.assessment import Assessment, Projection, Subject
 from reporter.spec.presentation import Look
 
-for _module in walk_packages(
-    sections.__path__, f"{sections.__name__}."
-):  # importing one registers its section
+_Parts = Mapping[str, Iterable[Block]]  # by the id of their section
+
+# Importing a module registers its section.
+for _module in walk_packages(sections.__path__, f"{sections.__name__}."):
     import_module(_module.name)
 
 
@@ -62,6 +47,27 @@ class Outline:
     look: Look
     summaries: list[Summary]  # ever shorter: a PDF has the first that fits its page
     sections: list[Chapter]
+
+    def __post_init__(self) -> None:
+        """Number the sections, tables and figures, and note where each link is to go."""
+        numbers, letters, caveats = count(1), iter(ascii_uppercase), count(1)
+        self._places: dict[str, Place] = {}
+        seen: Counter[tuple[str, str]] = Counter()
+        for section in self.sections:
+            section.number = next(letters) if section.is_appendix else str(next(numbers))
+            label = f"{'Appendix' if section.is_appendix else 'Section'} {section.number}"
+            self._places[section.id] = Place(section.id, label)
+            for outer in section.blocks:
+                # Detail has numbers of its own, so that the others are alike in every format.
+                prefix = "S" if isinstance(outer, Folded) else ""
+                for block in (each for each in unfolded([outer]) if isinstance(each, Exhibit)):
+                    seen[prefix, block.kind] += 1
+                    block.number = f"{prefix}{seen[prefix, block.kind]}"
+                if isinstance(outer, Exhibit) and outer.anchor:
+                    self._places.setdefault(outer.anchor, Place(outer.id, outer.label))
+                for caveat in outer.items if isinstance(outer, blocks.Caveats) else ():
+                    place = Place(f"caveat-{next(caveats)}", label)
+                    self._places[blocks.caveat_anchor(caveat)] = place
 
     @property
     def summary(self) -> Summary:
@@ -99,20 +105,6 @@ class Outline:
             anchor = anchor.rpartition("/")[0]
         return self._places.get(anchor, Place("summary", "Summary"))
 
-    @cached_property
-    def _places(self) -> dict[str, Place]:
-        places: dict[str, Place] = {}
-        numbers = count(1)
-        for section in self.sections:
-            label = f"{'Appendix' if section.is_appendix else 'Section'} {section.number}"
-            places[section.id] = Place(section.id, label)
-            for block in section.blocks:
-                if isinstance(block, Exhibit) and block.anchor:
-                    places.setdefault(block.anchor, Place(block.id, block.label))
-                for caveat in block.items if isinstance(block, Caveats) else ():
-                    places[caveat_anchor(caveat)] = Place(f"caveat-{next(numbers)}", label)
-        return places
-
 
 @dataclass
 class Document(Outline):
@@ -123,111 +115,76 @@ class Document(Outline):
 
 def report(assessment: Assessment) -> Document:
     view = ReportView(assessment)
-    parts: dict[str, Iterable[Block]] = {"periods": periods(view), "criteria": criteria(view)}
-    parts["issues"] = issues(view)
-    parts |= {name: RESULTS[name](view) for name in dict.fromkeys([*view.words.order, *RESULTS])}
-    parts |= {"cohort": cohort(view), "caveats": (), "plan": plan(view)}
-    body = {name: list(blocks) for name, blocks in parts.items()}
+    results = {name: RESULTS[name] for name in [*view.words.order, *RESULTS]}
+    writers = {"periods": periods, "criteria": criteria, "issues": issues, **results}
+    body = {name: list(write(view)) for name, write in writers.items()}
+    body |= {"cohort": list(cohort(view)), "caveats": [], "plan": list(plan(view))}
     _place_caveats(view, body)
-    body |= _sign_off(view)
-    detailed = list(details(view))
-    blocks = [block for part in (*body.values(), detailed) for block in part]
+    body["sign_off"], detailed = _sign_off(view), list(details(view))
+    every = [block for part in (*body.values(), detailed) for block in part]
     appendices: dict[str, Iterable[Block]] = {
-        "details": [*detailed, *leftovers(view, _tabled(unfolded(blocks)))],
-        "methods": methods(view, _tabled(unfolded(blocks, with_detail=False))),
+        "details": [*detailed, *leftovers(view, _tabled(unfolded(every)))],
+        "methods": methods(view, _tabled(unfolded(every, with_detail=False))),
         "record": record(view),
     }
-    present = {name for name, blocks in body.items() if blocks} | set(appendices)
-    appendices["checklist"] = checklist(view, present)
-    return _assembled("report", view, summaries(view), body, appendices)
+    appendices["checklist"] = checklist(view, {*filter(body.get, body), *appendices})
+    chapters = _chapters(view, body, appendices, view.spec.report.prose)
+    return Document("report", view.spec.report, summaries(view), chapters, assessment)
 
 
-def _tabled(blocks: Iterable[Block]) -> set[str]:
+def _tabled(shown: Iterable[Block]) -> set[str]:
     """The metrics that have a column."""
-    tables = (block for block in blocks if isinstance(block, PrintedTable))
+    tables = (block for block in shown if isinstance(block, PrintedTable))
     return {metric for table in tables for column in table.columns for metric in column.metrics}
 
 
 def analysis_plan(projection: Projection, is_rebuilt: bool = False) -> Document:
     view = View(projection)
-    body = {
-        "plan": list(plan(view)),
-        "criteria": list(planned.planned_criteria(view)),
-        "precision": list(planned.precision(view)),
-        "bins": list(planned.bins(view)),
+    body: _Parts = {
+        "plan": plan(view),
+        "criteria": planned.planned_criteria(view),
+        "precision": planned.precision(view),
+        "bins": planned.bins(view),
+        "sign_off": [] if is_rebuilt else _sign_off(view),
     }
-    body |= {} if is_rebuilt else _sign_off(view)
-    appendices: dict[str, Iterable[Block]] = {
-        "cells": planned.cells(view),
-        "methods": methods(view),
-        "record": record(view),
-    }
-    return _assembled("plan", view, [planned.plan_summary(view, is_rebuilt)], body, appendices)
+    appendices = {"cells": planned.cells(view), "methods": methods(view), "record": record(view)}
+    chapters = _chapters(view, body, appendices, {})  # commentary on results has no place in a plan
+    page_one = planned.plan_summary(view, is_rebuilt)
+    return Document("plan", view.spec.report, [page_one], chapters, projection)
 
 
-def _sign_off(view: AnyView) -> dict[str, list[Block]]:
+def _sign_off(view: AnyView) -> list[Block]:
     roles = view.spec.report.sign_off
-    return {"sign_off": [SignOff(roles)] if roles else []}
+    return [blocks.SignOff(roles)] if roles else []
 
 
 def _place_caveats(view: ReportView, body: dict[str, list[Block]]) -> None:
-    """Each stands once, after the results that it concerns. The section of caveats has the others,
-    and leads to those."""
-    caveats = view.caveats
-    beside = [caveat for caveat in caveats if body.get(caveat.topic)]
+    """Put each caveat after the results that it concerns, or else in the section of caveats."""
+    beside = [caveat for caveat in view.caveats if body.get(caveat.topic)]
     for topic in dict.fromkeys(caveat.topic for caveat in beside):
-        blocks = body[topic]
-        end = max((i + 1 for i, b in enumerate(blocks) if not isinstance(b, Folded)), default=0)
-        blocks.insert(end, Caveats([caveat for caveat in beside if caveat.topic == topic]))
-    if others := [caveat for caveat in caveats if caveat not in beside]:
-        body["caveats"].append(Caveats(others))
-    if beside:
-        links = [(caveat_title(caveat), caveat_anchor(caveat)) for caveat in beside]
-        body["caveats"].append(
-            Links("Other caveats stand with the results that they concern.", links)
-        )
+        part = body[topic]
+        end = max((i + 1 for i, b in enumerate(part) if not isinstance(b, Folded)), default=0)
+        part.insert(end, blocks.Caveats([caveat for caveat in beside if caveat.topic == topic]))
+    if others := [caveat for caveat in view.caveats if caveat not in beside]:
+        body["caveats"].append(blocks.Caveats(others))
+    if links := [(blocks.caveat_title(c), blocks.caveat_anchor(c)) for c in beside]:
+        lead = "Other caveats stand with the results that they concern."
+        body["caveats"].append(blocks.Links(lead, links))
 
 
-def _prose(text: str) -> list[Block]:
-    paragraphs = [" ".join(part.split()) for part in text.split("\n\n") if part.strip()]
-    return [
-        Text(part, "" if i else "Author’s note.", "commentary") for i, part in enumerate(paragraphs)
-    ]
+def _prose(text: str) -> Iterator[Block]:
+    for place, paragraph in enumerate(filter(str.strip, text.split("\n\n"))):
+        lead = "" if place else "Author’s note."
+        yield blocks.Text(" ".join(paragraph.split()), lead, "commentary")
 
 
-def _assembled(
-    name: str,
-    view: AnyView,
-    page_one: list[Summary],
-    body: dict[str, list[Block]],
-    appendices: dict[str, Iterable[Block]],
-) -> Document:
-    # Commentary on results has no place in a plan.
-    prose = view.spec.report.prose if name == "report" else {}
-    own = [(heading, text) for heading, text in prose.items() if heading not in TITLES]
-    chapters = [
-        Chapter(f"prose-{i}", heading, _prose(text)) for i, (heading, text) in enumerate(own, 1)
-    ]
+def _chapters(
+    view: AnyView, body: _Parts, appendices: _Parts, prose: dict[str, str]
+) -> list[Chapter]:
+    own = enumerate((heading for heading in prose if heading not in TITLES), 1)
+    chapters = [Chapter(f"prose-{n}", title, list(_prose(prose[title]))) for n, title in own]
     chapters += [
-        Chapter(key, view.title(key), [*_prose(prose.get(key, "")), *blocks], key in appendices)
-        for key, blocks in {**body, **appendices}.items()
+        Chapter(key, view.title(key), [*_prose(prose.get(key, "")), *part], key in appendices)
+        for key, part in {**body, **appendices}.items()
     ]
-    document = Document(
-        name, view.spec.report, page_one, [s for s in chapters if s.blocks], view.subject
-    )
-    number(document)
-    return document
-
-
-def number(document: Outline) -> None:
-    numbers, letters = count(1), iter(ascii_uppercase)
-    for section in document.sections:
-        section.number = next(letters) if section.is_appendix else str(next(numbers))
-    # Detail has numbers of its own, so that the others are alike in every format, with no gaps.
-    seen: Counter[tuple[str, str]] = Counter()
-    for outer in (block for section in document.sections for block in section.blocks):
-        prefix = "S" if isinstance(outer, Folded) else ""
-        for block in unfolded([outer]):
-            if isinstance(block, Exhibit):
-                seen[prefix, block.kind] += 1
-                block.number = f"{prefix}{seen[prefix, block.kind]}"
+    return [chapter for chapter in chapters if chapter.blocks]

@@ -53,7 +53,6 @@ def _pages(
         painting() if is_report else nullcontext() as painter,
     ):
         from reporter.report.document import analysis_plan, report
-        from reporter.report.render.figures import figure_files
 
         if isinstance(subject, Assessment):
             document = report(subject)
@@ -74,6 +73,8 @@ def _pages(
 
             files["report.docx"] = word_file(document, painter)
         if painter and "figures" in formats:
+            from reporter.report.render.figures import figure_files
+
             figures, notices = figure_files(document, painter)
             files |= {figure.name: figure.content for figure in figures}
             warnings += notices

@@ -1,7 +1,7 @@
 """One paper for a committee over many reports, worst first. It repeats them, and judges nothing."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,29 +13,30 @@ from reporter.report.blocks import (
     TableCell,
     Text,
     caveat_title,
-    text_column,
 )
-from reporter.report.document import Outline, number
+from reporter.report.document import Outline
 from reporter.report.look import logo_url
-from reporter.report.sections.front.acceptance import RULE, TEST_RULE, badge
+from reporter.report.page_one import Scorecard, Summary
+from reporter.report.sections.front.acceptance import badge
 from reporter.report.sections.front.messages import chief_claim
-from reporter.report.sections.front.page_one import Summary
 from reporter.report.sections.front.summary import in_words
-from reporter.report.sections.groups.over_time import (
-    LIGHTS_KEY,
-    PSI_MEANS,
-    by_period,
-    lights_table,
-    recent,
-)
-from reporter.report.view import ReportView
+from reporter.report.sections.groups import over_time
+from reporter.report.view import Blocks, ReportView, Role
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import CONCERNS, PASSING, Light, lights
-from reporter.results.metric import Role
 from reporter.spec.presentation import Look
-from reporter.wording import criteria, lock_status, periods
-from reporter.wording.notation import cut, long_date
-from reporter.wording.numbers import capital, counted, inline, joined, listed
+from reporter.wording import (
+    capital,
+    counted,
+    criteria,
+    cut,
+    inline,
+    joined,
+    listed,
+    lock_status,
+    long_date,
+    periods,
+)
 
 TITLE = "Model validation: summary for the committee"
 _MOST_LIGHTS, _MOST_PERIODS, _MOST_FINDINGS = 12, 4, 3
@@ -106,9 +107,7 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
     ]
     logos = {logo_url(assessment.spec) for assessment in sound}
     logo = logos.pop() if len(logos) == 1 else None
-    whole = Paper("summary", _shared_look(sound), [page], chapters, time, logo, lines)
-    number(whole)
-    return whole
+    return Paper("summary", _shared_look(sound), [page], chapters, time, logo, lines)
 
 
 def _shared_look(reports: Sequence[Assessment]) -> Look:
@@ -128,26 +127,18 @@ def _headline(items: Sequence[_Item]) -> str:
     doubtful = sum(item.is_doubtful for item in items)
     return joined(
         f"Of {counted(len(items), 'report')}, {listed(parts, most=len(parts))}.",
-        f"{doubtful:,} {'are' if doubtful > 1 else 'is'} not wholly prespecified."
-        if doubtful
-        else "",
+        doubtful and f"{doubtful:,} {'are' if doubtful > 1 else 'is'} not wholly prespecified.",
     )
 
 
 def _overview(lines: Sequence[Line]) -> PrintedTable:
-    names = [TableCell(cut(line.name, 110), link=f"report-{n}") for n, line in enumerate(lines, 1)]
-    columns = [
-        text_column("Report", names),
-        text_column("Worst verdict", [line.verdict for line in lines]),
-        text_column("Criteria", [line.criteria for line in lines]),
-        text_column("Plan", [line.plan for line in lines]),
-        text_column(
-            "Chief finding and trend",
-            ["\n".join(filter(None, (each.finding, each.trend))) for each in lines],
-        ),
-    ]
+    headings = ("Report", "Worst verdict", "Criteria", "Plan", "Chief finding and trend")
+    rows = []
+    for number, (name, verdict, tally, plan, trend, finding) in enumerate(lines, 1):
+        linked = TableCell(cut(name, 110), link=f"report-{number}")
+        rows.append((linked, verdict, tally, plan, joined(finding, trend, by="\n")))
     note = "Each report passed verification unless it is marked. Only a periodic one has a trend."
-    return PrintedTable("The reports, worst first", columns, note=note)
+    return PrintedTable.of_texts("The reports, worst first", headings, rows, note)
 
 
 def _failed(report: Failed) -> _Item:
@@ -173,47 +164,37 @@ def _verified(report: Verified) -> _Item:
     if original:
         tally = f"{tally or 'None'}; before the amendment, {criteria.tally(original)}"
     is_doubtful = lock_status.is_doubtful(assessment)
+    claim = capital(chief_claim(view) or "no finding counts against the model")
     line = Line(
-        ", ".join(filter(None, (page.title, page.period))),
+        joined(page.title, page.period, by=", "),
         badge(worst) if worst else TableCell("No criteria"),
         tally,
         TableCell(lock_status.status(assessment)[0], is_warning=is_doubtful),
         periods.trend(view, review) if review else "",
-        joined(
-            f"{capital(chief_claim(view) or 'no finding counts against the model')}.",
-            f"{counted(len(page.caveats), 'main caveat')}." if page.caveats else "",
-        ),
+        joined(f"{claim}.", page.caveats and f"{counted(len(page.caveats), 'main caveat')}."),
     )
     concern = min((CONCERNS.index(f.concern) for f in assessment.findings), default=len(CONCERNS))
     failures = 0 if worst is None or worst in PASSING else own.count(worst)
-    order = (-failures, -is_doubtful, concern)
+    account = list(_account(view, page, report.seal))
     return _Item(
-        worst or "unjudged", order, line, list(_account(view, page, report.seal)), is_doubtful
+        worst or "unjudged", (-failures, -is_doubtful, concern), line, account, is_doubtful
     )
 
 
-def _account(view: ReportView, page: Summary, seal: str) -> Iterator[Block]:
+def _account(view: ReportView, page: Summary, seal: str) -> Blocks:
     yield Text(page.originally, lead=page.headline)
     built = f"Built by reporter {view.subject.provenance['versions']['reporter']}."
-    facts = (
-        joined(f"{fact.name}: {fact.value}", f"({fact.detail})" if fact.detail else "")
-        for fact in page.facts
-    )
+    facts = (joined(f"{f.name}: {f.value}", f.detail and f"({f.detail})") for f in page.facts)
     yield Text(f"{'. '.join([*facts, f'Report of {page.date}'])}. {built}", role="small_print")
     if page.changes:
         yield Text(page.changes.text, lead=f"{page.changes.topic}.")
     if page.criteria:
-        columns = [
-            text_column("Requirement", [f"{c.number}. {c.requirement}" for c in page.criteria]),
-            text_column("Result (95% CI)", [c.result for c in page.criteria]),
-            text_column("Verdict", [c.verdict for c in page.criteria]),
-        ]
-        yield PrintedTable("Criteria", columns)
+        yield Scorecard(page.criteria).table("Criteria")
     if (review := view.subject.review) and len(review.periods) > 1:
-        yield from lights_table(view, review.periods[-_MOST_LIGHTS:], LIGHTS_KEY)
+        yield from over_time.lights_table(view, review.periods[-_MOST_LIGHTS:])
         metrics = view.having(Role.COUNTS, Role.RATIO, Role.RANKING, Role.SHIFT)
-        lead = view.lead(view.targets[0])
-        yield by_period(view, recent(review, _MOST_PERIODS), lead, "Recent periods", metrics)
+        shown = over_time.recent(review, _MOST_PERIODS)
+        yield over_time.by_period(view, shown, view.leads[0], "Recent periods", metrics)
     concerns = [finding for finding in page.findings if finding.is_concern]
     for finding in concerns[:_MOST_FINDINGS] or page.findings[:1]:
         yield Text(finding.text, lead=f"{finding.topic}.")
@@ -221,25 +202,23 @@ def _account(view: ReportView, page: Summary, seal: str) -> Iterator[Block]:
         yield Text(f"The report has further findings against the model: {'; '.join(topics)}.")
     for caveat in page.caveats:
         yield Text(caveat.message, f"Main caveat: {inline(caveat_title(caveat))}.", "small_print")
-    if page.opinion:
-        yield Text(
-            joined(page.opinion.text, page.opinion.issues), "Author’s opinion.", "commentary"
-        )
+    if opinion := page.opinion:
+        yield Text(joined(opinion.text, opinion.issues), "Author’s opinion.", "commentary")
     yield Facts([("Verified, with the seal", seal)], "hashes")
 
 
-def _reading() -> Iterator[Text]:
+def _reading() -> Blocks:
     notes = {
         "Verification": "Each report’s files match its manifest, and its spec, history and results "
         "agree. No number was recomputed from the data, and no timestamp was checked: “reporter "
         "verify” can do both. Compare each seal with the one that its author quotes.",
-        "Verdicts": joined(RULE, TEST_RULE, criteria.AMBER),
+        "Verdicts": joined(criteria.RULE, criteria.TEST_RULE, criteria.AMBER),
         "Order": "Reports that fail verification come first, and the rest by their worst verdict, "
         "counting those from before any late amendment. Each has its own criteria, so the order "
         "does not compare the models.",
         "Measures": "O/E, or A/E, is the observed outcome ÷ the predicted one: above 1, the model "
         "underpredicts. The AUC and the Gini measure ranking: higher is better.",
         "Trend": "A measure is said to have changed only where its two 95% intervals (CI) do not "
-        f"overlap. {PSI_MEANS}",
+        f"overlap. {over_time.PSI_MEANS}",
     }
     return (Text(text, f"{lead}.", "small_print") for lead, text in notes.items())

@@ -1,30 +1,31 @@
 """The results table as a document reads it: in cells and columns."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from reporter.report.blocks import (
-    Blocks,
-    Heading,
-    PrintedTable,
-    TableCell,
-    TableColumn,
-    text_column,
-)
-from reporter.report.sections.titles import PLAN_TITLES, TITLES
+from reporter.report.blocks import Blocks, Heading, PrintedTable, TableCell, TableColumn
+from reporter.report.charts.chart import MOST_MODELS_DRAWN
+from reporter.report.look import accent
+from reporter.report.sections.titles import PLAN_TITLES, TITLES, result_section
 from reporter.results.assessment import Assessment, Projection
 from reporter.results.conclusions import Caveat
 from reporter.results.key import Key
 from reporter.results.metric import Metric, MetricRef, Role
 from reporter.results.series import Series, SeriesKind
-from reporter.results.table import Row
+from reporter.results.table import HIDDEN, Row
 from reporter.spec.outcome import Target
+from reporter.wording import CI, DASH, NBSP, capital, joined
 from reporter.wording.caveats import reworded
-from reporter.wording.notation import DASH, NBSP, Notation
-from reporter.wording.numbers import capital
+from reporter.wording.notation import Notation
 from reporter.wording.reasons import text_of
 from reporter.wording.voice import Spoken, Voice
 
+# With the view, a section gets the names by which it asks for results.
+__all__ = ["Blocks", "Key", "Metric", "Role", "Row", "Target", "result_section"]
+
+# Columns as a table declares them: a metric; a role, for each metric that has it; a heading with
+# what it says of a key; or a column that is already made.
+Declared = Metric | Role | dict[str, Callable[[Key], str]] | TableColumn
 _FIGURE_SPACE, _EN_SPACE = "\u2007", "\u2002"
 
 
@@ -54,70 +55,120 @@ class View(Voice[Spoken]):
     def title(self, section: str) -> str:
         return (TITLES | PLAN_TITLES | self.words.titles)[section]
 
-    def cell(self, row: Row, notation: Notation | None = None, interval: bool = True) -> TableCell:
+    def cell(
+        self, row: Row | None, notation: Notation | None = None, interval: bool = True
+    ) -> TableCell:
+        if row is None:
+            return TableCell("")
         if row.estimate is None:
             return TableCell(DASH, reason=text_of(row.reason) or "Not available")
         notation = notation or self.notation([row])
         limits = notation.interval(row) if interval else ""
         return TableCell(notation(row.estimate), limits and f"({limits})")
 
-    def cells(self, rows: Sequence[Row], interval: bool = True) -> list[TableCell]:
-        notation = self.notation(rows) if rows else None
+    def count(self, value: float | None) -> TableCell:
+        return TableCell(DASH, reason=HIDDEN) if value is None else TableCell(f"{value:,.0f}")
+
+    def cells(
+        self, rows: Sequence[Row | None], interval: bool = True, marks: Iterable[float] = ()
+    ) -> list[TableCell]:
+        """Print rows in one notation. A None leaves its cell empty."""
+        notation = self.notation(list(filter(None, rows)), marks) if any(rows) else None
         return [self.cell(row, notation, interval) for row in rows]
 
-    def column(
-        self, metric: MetricRef, keys: Sequence[Key], heading: str = "", interval: bool = True
+    def values(
+        self, heading: str, rows: Sequence[Row | None], cells: Sequence[TableCell] = ()
     ) -> TableColumn:
-        rows = [self.table.get(metric, key) for key in keys]
-        cells = self.cells(rows, interval)
-        heading = heading or self.metric(metric).heading or self.heading(rows[0])
-        if any(cell.interval for cell in cells):
-            heading += f" (95%{NBSP}CI)"
-        return TableColumn(heading, cells, metrics=frozenset([rows[0].metric]))
+        """Make a column of rows, which are in one notation unless their `cells` are given."""
+        cells = cells or self.cells(rows)
+        heading = joined(heading, any(cell.interval for cell in cells) and f"({CI})")
+        return TableColumn(heading, cells, metrics={row.metric for row in rows if row})
 
-    def columns(self, metrics: Iterable[MetricRef], keys: Sequence[Key]) -> list[TableColumn]:
-        """Make a column for each metric. A role stands for every metric that has it."""
-        found = (
-            self.having(each) if isinstance(each, Role) else [self.metric(each)] for each in metrics
-        )
-        return [self.column(metric, keys) for some in found for metric in some]
+    def column(
+        self,
+        metric: MetricRef,
+        keys: Sequence[Key | None],
+        heading: str = "",
+        interval: bool = True,
+    ) -> TableColumn:
+        rows = [key and self.table.get(metric, key) for key in keys]
+        heading = heading or self.metric(metric).heading or self.heading(next(filter(None, rows)))
+        return self.values(heading, rows, self.cells(rows, interval))
 
-    def level_column(self, keys: Sequence[Key]) -> TableColumn:
-        return text_column("Group", list(map(self.level_name, keys)))
+    def across(self, headings: Iterable[str], lines: Sequence[Sequence[Row]]) -> list[TableColumn]:
+        """Make the columns of a table in which each line is one metric, in its own notation."""
+        columns = zip(headings, zip(*map(self.cells, lines), strict=True), strict=True)
+        metrics = {line[0].metric for line in lines}
+        return [TableColumn(heading, cells, metrics=metrics) for heading, cells in columns]
+
+    def columns(self, keys: Sequence[Key], *declared: Declared) -> list[TableColumn]:
+        columns = []
+        for each in declared:
+            if isinstance(each, TableColumn):
+                columns.append(each)
+            elif isinstance(each, dict):
+                columns += [TableColumn.of_text(name, map(each[name], keys)) for name in each]
+            else:
+                metrics = self.having(each) if isinstance(each, Role) else [each]
+                columns += [self.column(metric, keys) for metric in metrics]
+        return columns
+
+    def filled(self, columns: Iterable[TableColumn]) -> list[TableColumn]:
+        """Leave out the columns that are empty."""
+        return [column for column in columns if any(cell.text for cell in column.cells)]
+
+    def tabulated(
+        self,
+        caption: str,
+        keys: Sequence[Key],
+        *declared: Declared,
+        under: Callable[[Key], str] | None = None,
+        note: str = "",
+    ) -> PrintedTable:
+        """Lay out a row for each key, beneath the heading that `under` gives it."""
+        headings = list(map(under, keys)) if under else []
+        return PrintedTable(caption, self.columns(keys, *declared), headings, note=note)
 
     def level_table(
-        self, caption: str, keys: Sequence[Key], columns: Iterable[TableColumn], note: str = ""
+        self, caption: str, keys: Sequence[Key], *declared: Declared, note: str = ""
     ) -> PrintedTable:
         """Lay out a row for each level, under its subgroup. The whole cohort's row is a total."""
-        totals = frozenset(place for place, key in enumerate(keys) if key.level is None)
-        headings = [self.subgroup_name(key) or None for key in keys]
-        return PrintedTable(caption, [self.level_column(keys), *columns], headings, totals, note)
+        columns = self.columns(keys, {"Group": self.level_name}, *declared)
+        totals = [place for place, key in enumerate(keys) if key.level is None]
+        return PrintedTable(caption, columns, list(map(self.subgroup_name, keys)), totals, note)
 
-    def model_column(self, keys: Iterable[Key]) -> TableColumn:
-        return text_column("Model", [self.model_name(key.model) for key in keys])
+    def bin_table(
+        self, caption: str, keys: Sequence[Key], *declared: Declared, note: str = ""
+    ) -> PrintedTable:
+        """Lay out a row for each bin of one model and target. A row for all of them is a total."""
+        columns = self.columns(keys, self._bin_column(keys), *declared)
+        headings = list(map(self.group_name, keys)) if keys[-1].level else []
+        totals = [place for place, key in enumerate(keys) if not key.bin]
+        return PrintedTable(self.titled(caption, keys[0]), columns, headings, totals, note)
 
-    def bin_column(self, keys: Sequence[Key]) -> TableColumn:
+    def model_of(self, key: Key) -> str:
+        return self.model_name(key.model)
+
+    def _bin_column(self, keys: Sequence[Key]) -> TableColumn:
         """Name the bins of one model and target."""
-        names = self.bin_names(keys[0])
-        texts = [names[key.bin - 1] if key.bin else "All" for key in keys]
-        if self.grades(keys[0]):
-            return text_column("Grade", texts)
-        digits = len(str(len(names)))
-        return text_column(
-            f"Bin of {self.words.predicted} {self.terms.prediction}",
-            [
-                f"{key.bin:{_FIGURE_SPACE}>{digits}}{_EN_SPACE}{text.replace(' ', NBSP)}"
-                if key.bin
-                else text
-                for key, text in zip(keys, texts, strict=True)
-            ],
-        )
+        names, heading = self.bin_names(keys[0]), "Grade"
+        if not self.grades(keys[0]):
+            heading = f"Bin of {self.words.predicted} {self.terms.prediction}"
+            digits = len(str(len(names)))
+            names = [
+                f"{number:{_FIGURE_SPACE}>{digits}}{_EN_SPACE}{name.replace(' ', NBSP)}"
+                for number, name in enumerate(names, 1)
+            ]
+        return TableColumn.of_text(heading, [names[k.bin - 1] if k.bin else "All" for k in keys])
 
 
 class ReportView(View[Assessment]):
     def __init__(self, assessment: Assessment) -> None:
         super().__init__(assessment)
         self._series = {(s.kind, s.model, s.target, s.part): s for s in assessment.series}
+        self.accent = accent(self.spec)
+        # Whether the back-test is printed, and is then the one table by grade.
+        self.has_back_test = self.spec.profile == "credit" and bool(self.having(Role.BACK_TEST))
 
     @cached_property
     def caveats(self) -> list[Caveat]:
@@ -134,14 +185,18 @@ class ReportView(View[Assessment]):
         """Give the planned thresholds, as keys for no model."""
         return [Key(target=target, threshold=t) for t in self.spec.thresholds_for(target)]
 
-    @property
-    def has_back_test(self) -> bool:
-        """Whether the back-test is printed, and is then the one table by grade."""
-        return self.spec.profile == "credit" and bool(self.having(Role.BACK_TEST))
-
     def event_heading(self, key: Key) -> Blocks:
         if len(self.targets) > 1:
             yield Heading(capital(self.outcome(key)))
+
+    def figure_limits(self) -> str:
+        """Say what a figure of the models may leave out."""
+        return joined(
+            len(self.spec.models) > MOST_MODELS_DRAWN
+            and f"At most {MOST_MODELS_DRAWN} models are drawn; the tables have all.",
+            self.spec.privacy.withholds
+            and "To protect small counts, curves may be rounded or left out.",
+        )
 
 
 AnyView = View[Assessment | Projection]

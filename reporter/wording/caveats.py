@@ -11,8 +11,9 @@ from reporter.results.candidates import Candidate, Clause
 from reporter.results.conclusions import Caveat
 from reporter.results.key import Key
 from reporter.results.metric import Role
+from reporter.spec.model import Spec
+from reporter.wording import counted, fixed, joined, listed, number, percent
 from reporter.wording.findings import Speaker
-from reporter.wording.numbers import counted, fixed, joined, listed, number, percent, residual
 
 _Sentence = TypeVar("_Sentence", bound=Callable[..., str])
 SENTENCES: dict[str, tuple[str, Callable[..., str]]] = {}
@@ -58,6 +59,12 @@ def _whose(voice: Speaker, key: Key) -> str:
 def _cases(voice: Speaker, count: float | None) -> str:
     case = voice.words.case
     return f"some {case}s" if count is None else counted(count, case)
+
+
+def _residual(spec: Spec, value: float) -> str:
+    if spec.is_probability:
+        return f"{number(100 * value, 2, signed=True)} points"
+    return " ".join(filter(None, [number(value, 3, True), spec.outcome.unit_name]))
 
 
 # The plan and its history
@@ -226,7 +233,7 @@ def offsetting_subgroups(
     voice: Speaker, pool: Key, over: Key, under: Key, others: list[Key]
 ) -> str:
     def gap(key: Key) -> str:
-        return residual(voice.spec, voice.table.value(Role.RESIDUAL, key) or 0)
+        return _residual(voice.spec, voice.table.value(Role.RESIDUAL, key) or 0)
 
     def part(key: Key) -> str:
         name, grades = _place(voice, key), voice.protocol.grades_of(str(key.model), key.target)

@@ -10,8 +10,7 @@ from reporter.results.conclusions import RULINGS, Light, Ruling, Verdict, light,
 from reporter.results.metric import Role
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
-from reporter.wording.notation import plain
-from reporter.wording.numbers import listed
+from reporter.wording import joined, listed, plain
 from reporter.wording.voice import AnyVoice, Voice
 
 WORDS = {ruling: ruling.replace("_", " ").capitalize() for ruling in RULINGS}
@@ -23,6 +22,12 @@ SIGNS: dict[Light, str] = {
     "not_rejected": "–",
     "met": "✓",
 }
+RULE = (
+    "A criterion is met when the whole 95% interval lies inside its range, and not met when the "
+    "whole interval lies outside, even after allowing for the number of its parts. Otherwise it is "
+    "inconclusive: too little data is never a pass."
+)
+TEST_RULE = "A test is not met or not rejected; not rejected does not show that the model is right."
 AMBER = "Amber: the criterion is passed, but its stricter amber limit is not."
 
 
@@ -44,28 +49,26 @@ def requirement(voice: AnyVoice, criterion: Criterion, spec: Spec, each_bin: str
     if criterion.versus:
         versus = yardsticks.get(criterion.versus) or f"“{name(criterion.versus)}”"
         is_sign = not criterion.within and not any(criterion.limits) and criterion.watch is None
-        rule = (
-            f"{rule.split()[0]} that of {versus}" if is_sign else f"minus that of {versus}: {rule}"
-        )
+        side = rule.split()[0]
+        rule = f"{side} that of {versus}" if is_sign else f"minus that of {versus}: {rule}"
     if criterion.watch is not None:
         rule += f" (amber unless {_rule(criterion.watched)})"
-    parts = [
+    where = f"by {name(criterion.groups)}" if criterion.groups != "overall" else ""
+    if criterion.groups == "each":
+        where = joined(
+            Role.SUBGROUP_TESTS not in metric.roles and "overall and", "in each subgroup"
+        )
+    elif criterion.groups == "bins" and all(s.label != "bins" for s in spec.subgroups):
+        where = f"in each {each_bin or 'bin or grade'}"
+    return joined(
         voice.label(metric),
         criterion.model and f"of “{name(criterion.model)}”",
         not criterion.model and criterion.versus == spec.primary_model and "of each later model",
         criterion.event and f"for {name(criterion.event)}",
         criterion.horizon and f"at horizon {criterion.horizon:,.12g}",
         criterion.threshold and f"at {100 * criterion.threshold:g}%",
-        rule,
-    ]
-    if criterion.groups == "each":
-        where = "" if Role.SUBGROUP_TESTS in metric.roles else "overall and "
-        parts[-1] = f"{parts[-1]}, {where}in each subgroup"
-    elif criterion.groups == "bins" and all(s.label != "bins" for s in spec.subgroups):
-        parts[-1] = f"{parts[-1]}, in each {each_bin or 'bin or grade'}"
-    elif criterion.groups != "overall":
-        parts[-1] = f"{parts[-1]}, by {name(criterion.groups)}"
-    return " ".join(str(part) for part in parts if part)
+        joined(rule, where, by=", "),
+    )
 
 
 class Judged(NamedTuple):
@@ -86,13 +89,14 @@ class Judged(NamedTuple):
 
 def by_criterion(voice: Voice[Assessment], verdicts: Sequence[Verdict], spec: Spec) -> list[Judged]:
     """Gather the verdicts on each criterion of `spec`."""
-    parts = {number: list(group) for number, group in groupby(verdicts, lambda v: v.criterion)}
-    return [Judged(n, _required(voice, spec.criteria[n - 1], spec), parts[n]) for n in parts]
-
-
-def _required(voice: Voice[Assessment], criterion: Criterion, spec: Spec) -> str:
-    is_graded = (criterion.model or spec.primary_model) in spec.grade_columns
-    return requirement(voice, criterion, spec, "grade" if is_graded else "bin")
+    judged = []
+    for number, parts in groupby(verdicts, lambda verdict: verdict.criterion):
+        criterion = spec.criteria[number - 1]
+        each_bin = (
+            "grade" if (criterion.model or spec.primary_model) in spec.grade_columns else "bin"
+        )
+        judged.append(Judged(number, requirement(voice, criterion, spec, each_bin), list(parts)))
+    return judged
 
 
 def tally(outcomes: Iterable[Light]) -> str:
@@ -110,9 +114,6 @@ def headline(criteria: Sequence[Judged]) -> str:
     if len(counts) == 1:
         every = "Both" if len(criteria) == 2 else f"All {len(criteria):,}"
         return f"{every} acceptance criteria are {in_words(criteria[0].light)}"
-    parts = [
-        f"{counts[o]:,} {'is' if counts[o] == 1 else 'are'} {in_words(o)}"
-        for o in SIGNS
-        if counts[o]
-    ]
+    found = [(counts[light], in_words(light)) for light in SIGNS if counts[light]]
+    parts = [f"{count:,} {'is' if count == 1 else 'are'} {word}" for count, word in found]
     return f"Of {len(criteria):,} acceptance criteria, {listed(parts, most=len(parts))}"

@@ -6,9 +6,8 @@ from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Row
 from reporter.spec.model import REFERENCE
-from reporter.wording.notation import NBSP, plain
-from reporter.wording.numbers import capital, inline, joined, listed
-from reporter.wording.voice import Voice, lacking, threshold_name
+from reporter.wording import CI, NBSP, capital, inline, joined, listed, plain
+from reporter.wording.voice import Voice
 
 Speaker = Voice[Assessment]
 DIRECTIONS = {"above": "underpredicts", "below": "overpredicts"}
@@ -58,7 +57,9 @@ def level(voice: Speaker, key: Key) -> str:
     (gap,), words, outcome = found(voice, "level", key), voice.words, voice.outcome(key)
     row, both = row_of(voice, gap), _side_by_side(voice, gap)
     if row.estimate is None:
-        return lacking(f"The gap between {words.observed} and {words.predicted} {outcome}", row)
+        return voice.lacking(
+            f"The gap between {words.observed} and {words.predicted} {outcome}", row
+        )
     numbers = f"{both} ({evidence(voice, row)})" if both else evidence(voice, row)
     if gap.is_shown:
         return f"{capital(gap_claim(voice, gap))}: {numbers}."
@@ -80,7 +81,7 @@ def level(voice: Speaker, key: Key) -> str:
         f"For {outcome}, the result was {lay} the prediction{whose} "
         f"({', '.join(filter(None, (both, f'{label} {estimate}')))}), but "
         + (f"with {counts} " if counts else "")
-        + f"the true {label} could be anywhere from {limits.partition(' ')[2]} (95%{NBSP}CI)."
+        + f"the true {label} could be anywhere from {limits.partition(' ')[2]} ({CI})."
     )
 
 
@@ -92,7 +93,7 @@ def level_by_exposure(voice: Speaker, key: Key) -> str:
     (gap,) = found(voice, "level_by_exposure", key)
     row, label = row_of(voice, gap), voice.label(Role.RATIO)
     if row.estimate is None:
-        return lacking(f"The {label} by exposure", row)
+        return voice.lacking(f"The {label} by exposure", row)
     if gap.is_shown:
         return f"{capital(exposure_claim(voice, gap))}: the {label} is {voice.in_brackets(row, 1)}."
     return f"Weighted by exposure, the {label} is {voice.in_brackets(row, 1)}."
@@ -110,7 +111,7 @@ def slope(voice: Speaker, key: Key) -> str:
     for finding in found(voice, "slope", key):
         row = row_of(voice, finding)
         if row.estimate is None:
-            return lacking("The calibration slope", row)
+            return voice.lacking("The calibration slope", row)
         value = voice.in_brackets(row, 1)
         if finding.is_shown:
             claim = capital(slope_claim(voice, finding))
@@ -134,7 +135,7 @@ def ranking(voice: Speaker, key: Key) -> str:
     row, label = voice.table.get(Role.RANKING, key), f"The {voice.label(Role.RANKING)}"
     label += _for_outcome(voice, key)
     if row.estimate is None:
-        return lacking(label, row)
+        return voice.lacking(label, row)
     chance = voice.metric(Role.RANKING).chance
     return (
         f"{label}, which measures ranking, is {voice.in_brackets(row, chance)}, where {chance:g} "
@@ -201,7 +202,11 @@ def comparison(voice: Speaker, key: Key, versus: str) -> str:
     known = sorted((f for f in both if f.answer != "no_estimate"), key=lambda f: not f.is_shown)
     if not known:
         what = f"The difference between {voice.the_model(key)} and"
-        return lacking(f"{what} {_other(voice, both[0])}", row_of(voice, both[0])) if both else ""
+        return (
+            voice.lacking(f"{what} {_other(voice, both[0])}", row_of(voice, both[0]))
+            if both
+            else ""
+        )
     first, *rest = known
     said = f"{capital(comparison_claim(voice, first))} {_difference(voice, first)}"
     if not rest:
@@ -220,8 +225,8 @@ def benefit(voice: Speaker, key: Key) -> str:
     ]
     if not known:
         return ""
-    better = [threshold_name(f.key) for f in known if f.answer == "above"]
-    rest = [threshold_name(f.key) for f in known if f.answer != "above"]
+    better = [voice.threshold_name(f.key) for f in known if f.answer == "above"]
+    rest = [voice.threshold_name(f.key) for f in known if f.answer != "above"]
     claim = "a higher net benefit than both flagging all and flagging none"
     named = better or rest
     where = f"at {'thresholds' if len(named) > 1 else 'a threshold'} of {listed(named)}"

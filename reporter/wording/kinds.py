@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reporter.results.metric import Role
+from reporter.results.metric import Role, Setting
 from reporter.results.series import SeriesKind
 from reporter.spec.outcome import Form
 
@@ -13,6 +13,8 @@ class Terms(NamedTuple):
     prediction: str = "risk"
     event: str = "event"  # what its count of events counts
     counts: tuple[Role, ...] = (Role.EVENTS, Role.SIZE)  # that say how much a result rests on
+    expected: str = "expected events or non-events"  # of which a planned group needs enough
+    enough: str = "each with and without the event"  # and those that an analysed one needs
     score: str = "Brier score"
     back_test: str = "Jeffreys test"
     tested_auc: str = "the rating’s AUC"
@@ -20,6 +22,12 @@ class Terms(NamedTuple):
     curve_name: str = "ROC curve"
     curve_note: str = "The further above the diagonal, the better the ranking."
     pooling_scales: str = "of the ratio’s logarithm, of the AUC’s logit, and of the slope itself"
+    distances: str = (
+        "ICI, E50, E90 and Emax are the mean, median, 90th percentile and largest distance of the "
+        "smooth curve from the diagonal."
+    )
+    difference: str = "A difference between two risks is in percentage points."
+    settings: tuple[Setting, ...] = ("risks", "untimed")  # whose parts of a method apply
     # What most often lies behind predictions that rank the wrong way round.
     inversion: str = (
         "the column holds the chance of avoiding the event, or that the outcome's codes are swapped"
@@ -29,13 +37,19 @@ class Terms(NamedTuple):
 TERMS: dict[Form, Terms] = {
     "status": Terms(),
     "time": Terms(
+        settings=("risks", "timed"),
         inversion="the column holds the probability of survival and not the risk, which is 1 minus "
-        "that, or that the status codes are swapped"
+        "that, or that the status codes are swapped",
     ),
     "amount": Terms(
         prediction="value",
         event="non-zero outcome",
         counts=(Role.SIZE,),
+        expected="",
+        enough="non-zero outcomes",
+        distances="",
+        difference="",
+        settings=("amounts",),
         score="deviance",
         back_test="t-test",
         tested_auc="the generalised AUC",

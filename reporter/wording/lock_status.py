@@ -2,7 +2,7 @@
 
 from reporter.protocol.history import Status
 from reporter.results.assessment import Projection, Subject
-from reporter.wording.notation import long_date, moment
+from reporter.wording import long_date, moment
 
 _STATUS: dict[Status, tuple[str, str]] = {
     "locked": ("Locked", "The history records no reading of outcomes before this plan was locked."),

@@ -1,23 +1,16 @@
 """How many digits a number gets. One notation serves a column, so that its decimals line up."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date
 from statistics import median
 from typing import NamedTuple
 
 from reporter.results.metric import Metric, Role
 from reporter.results.table import Row
-from reporter.wording.numbers import decimals_for, fixed
+from reporter.wording import NBSP, decimals_for, fixed
 
-DASH = "–"
-NBSP = "\u00a0"
 _MOST_PLACES, _MOST_EXTRA_PLACES = 7, 3
 _LARGE = ((1e12, "tn"), (1e9, "bn"), (1e6, "M"))
 _SMALLEST_P = 0.001
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
 
 
 class Notation(NamedTuple):
@@ -104,24 +97,3 @@ def notation_for(
         notation = notation._replace(is_signed=True, suffix=notation.suffix.replace("%", ""))
     limits = [(r.lower, r.upper) for r in rows if r.lower is not None and r.upper is not None]
     return notation.telling_apart(limits)
-
-
-def plain(value: float) -> str:
-    """A number from the spec, as it was written."""
-    return f"{value:,.12g}".replace("-", "−")
-
-
-def long_date(time: str | None) -> str:
-    if not time:
-        return ""
-    day = date.fromisoformat(time[:10])
-    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
-
-
-def moment(time: str) -> str:
-    return f"{time[:10]} {time[11:19]}"
-
-
-def cut(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else text[: length - 1].rstrip() + "…"

@@ -9,9 +9,9 @@ from reporter.results.conclusions import PASSING, Finding, Light, Verdict, light
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import Period, Review, first_judged, is_across, recorded_verdicts
+from reporter.wording import capital, inline, joined, listed
 from reporter.wording.criteria import in_words, tally
 from reporter.wording.findings import Speaker, found, gap_claim, row_of
-from reporter.wording.numbers import capital, inline, joined, listed
 
 _MOVES = {"above": "rose", "below": "fell"}
 

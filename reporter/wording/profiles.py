@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from reporter.results.metric import Metric
 from reporter.spec.model import Spec
 from reporter.spec.presentation import Profile
-from reporter.wording.numbers import capital
+from reporter.wording import capital
 
 
 @dataclass(frozen=True)

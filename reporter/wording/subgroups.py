@@ -4,8 +4,8 @@ from reporter.results.conclusions import Finding
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Row
+from reporter.wording import capital, counted, inline, joined, listed
 from reporter.wording.findings import DIRECTIONS, Speaker, evidence, found, gap_claim, row_of
-from reporter.wording.numbers import capital, counted, inline, joined, listed
 
 _MOST_NAMED_EACH_WAY = 2
 

@@ -11,9 +11,9 @@ from reporter.results.table import Row
 from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Target
 from reporter.stats.inference.intervals import ALPHA
+from reporter.wording import CI, NBSP, counted, inline, joined, plain
 from reporter.wording.kinds import TERMS
-from reporter.wording.notation import NBSP, Notation, for_size, is_difference, notation_for, plain
-from reporter.wording.numbers import counted, inline
+from reporter.wording.notation import Notation, for_risk, for_size, is_difference, notation_for
 from reporter.wording.profiles import words_for
 from reporter.wording.reasons import text_of
 
@@ -29,29 +29,24 @@ class Voice(Generic[Spoken]):
         self.subject, self.spec, self.protocol = subject, subject.spec, subject.protocol
         self.table, self.words = subject.table, words_for(subject.spec)
         self.terms = TERMS[subject.spec.outcome.form]
+        self.unit = self.spec.outcome.unit_name  # of a numeric outcome, or of time
+        self.has_exposure = bool(self.spec.exposure_column)
+        self.horizon = self.time(self.spec.horizon)
+        # The targets that are reported in full: each event's, at the last horizon listed.
+        self.targets = [t for t in self.spec.targets if t.horizon == self.spec.horizon]
+        self.any_event = self.targets[-1]._replace(event=None)  # for rows about follow-up
+        self.forecasts = [key for key in subject.forecasts if key.target in self.targets]
+        # The first forecast of each of those targets, and the first that is calibrated.
+        self.leads = list(map(self.lead, self.targets))
+        self.calibrated_leads = [key for t in self.targets for key in self.calibrated(t)[:1]]
+        levels = self.protocol.levels
+        self.subgroups_with_many_levels = [s for s in levels if len(levels[s]) > MOST_LEVELS]
+        self.subgroups_with_few_levels = [s for s in levels if len(levels[s]) <= MOST_LEVELS]
 
     def metric(self, metric: MetricRef) -> Metric:
         return self.table.metrics[metric]
 
-    @property
-    def unit(self) -> str:
-        """The unit of a numeric outcome, or of time."""
-        return self.spec.outcome.unit_name
-
-    @property
-    def has_exposure(self) -> bool:
-        return bool(self.spec.exposure_column)
-
     # Keys
-
-    @property
-    def targets(self) -> list[Target]:
-        """The targets that are reported in full: each event's, at the last horizon listed."""
-        return [t for t in self.spec.targets if t.horizon == self.spec.horizon]
-
-    @property
-    def forecasts(self) -> list[Key]:
-        return [key for key in self.subject.forecasts if key.target in self.targets]
 
     def rankers(self, target: Target) -> list[Key]:
         """Every model of the target, scores included."""
@@ -61,33 +56,16 @@ class Voice(Generic[Spoken]):
         """The forecasts that are on the outcome's scale. A score only ranks."""
         return [k for k in self.subject.forecasts_of(target) if k.model not in self.spec.scores]
 
-    @property
-    def calibrated_leads(self) -> list[Key]:
-        """The first calibrated forecast of each target that is reported in full."""
-        return [key for target in self.targets for key in self.calibrated(target)[:1]]
-
-    @property
-    def subgroups_with_many_levels(self) -> list[str]:
-        return [name for name, levels in self.protocol.levels.items() if len(levels) > MOST_LEVELS]
-
-    @property
-    def subgroups_with_few_levels(self) -> list[str]:
-        return [
-            name for name in self.protocol.levels if name not in self.subgroups_with_many_levels
-        ]
-
     def lead(self, target: Target) -> Key:
         """The model under validation or, if it does not predict this, the first that does."""
         return self.subject.forecasts_of(target)[0]
 
-    @property
-    def any_event(self) -> Target:
-        """The target of rows about follow-up as a whole."""
-        return self.targets[-1]._replace(event=None)
-
     def levels(self, key: Key, subgroups: Iterable[str] | None = None) -> list[Key]:
         names = self.protocol.levels if subgroups is None else subgroups
         return [level for name in names for level in self.subject.levels(name, key)]
+
+    def bins_within_levels(self, key: Key) -> list[Key]:
+        return [part for level in self.levels(key) for part in self.subject.bins(level)]
 
     # Names
 
@@ -105,16 +83,18 @@ class Voice(Generic[Spoken]):
         unit = self.unit.removesuffix("s") if horizon == 1 else self.unit
         return f"{plain(horizon)} {unit}" if horizon else ""
 
-    @property
-    def horizon(self) -> str:
-        return self.time(self.spec.horizon)
-
     def by_time(self, horizon: float | None) -> str:
         """Give " by 5 years", or nothing for an outcome that has no time."""
         return f" by {self.time(horizon)}" if horizon else ""
 
     def event_name(self, key: Key | Target) -> str:
         return self.name(key.event) if key.event else ""
+
+    def threshold_name(self, key: Key) -> str:
+        return f"{plain(100 * key.threshold)}%" if key.threshold else ""
+
+    def at_threshold(self, key: Key) -> str:
+        return f"at {self.threshold_name(key)}" if key.threshold else ""
 
     def model_name(self, model: str | None) -> str:
         return (_BASELINES.get(model) or self.name(model)) if model else ""
@@ -182,10 +162,10 @@ class Voice(Generic[Spoken]):
         """Name the event and model, where there is more than one to choose from."""
         event = key.event and len(self.spec.targets) > 1 and self.outcome(key)
         model = len(self.spec.models) > 1 and self.model_name(key.model)
-        return ", ".join(part for part in (event, model) if part)
+        return joined(event, model, by=", ")
 
     def titled(self, caption: str, key: Key) -> str:
-        return ": ".join(filter(None, (caption, self.forecast_name(key))))
+        return joined(caption, self.forecast_name(key), by=": ")
 
     def bin_names(self, key: Key) -> list[str]:
         edges = self.protocol.forecast(str(key.model), key.target).edges
@@ -203,7 +183,7 @@ class Voice(Generic[Spoken]):
     def _edge_notation(self, edges: tuple[float, ...]) -> Notation:
         inner = min((abs(edge) for edge in edges[1:] if edge), default=1)
         if self.spec.is_probability:
-            notation = Notation(max(for_size(100 * inner, 2).places, 1), 100, "%")
+            notation = for_risk(inner)
         else:
             notation = for_size(abs(edges[len(edges) // 2]) or inner)
         notation = notation.telling_apart(pairwise(edges))
@@ -249,7 +229,7 @@ class Voice(Generic[Spoken]):
         return self.unit if metric.unit in ("outcome", "total", "time") else ""
 
     def heading(self, row: Row) -> str:
-        return ", ".join(filter(None, (self.label(row.metric), self.unit_name(row))))
+        return joined(self.label(row.metric), self.unit_name(row), by=", ")
 
     # Parts of a sentence
 
@@ -258,8 +238,8 @@ class Voice(Generic[Spoken]):
         notation = self.notation([row], [] if mark is None else [mark])
         assert row.estimate is not None
         limits = notation.interval(row).replace(NBSP, " ")
-        estimate = NBSP.join(filter(None, (notation(row.estimate), self.unit_name(row))))
-        return estimate, limits and f"95%{NBSP}CI {limits}"
+        estimate = joined(notation(row.estimate), self.unit_name(row), by=NBSP)
+        return estimate, limits and f"{CI} {limits}"
 
     def in_brackets(self, row: Row, mark: float | None = None) -> str:
         estimate, limits = self.with_limits(row, mark)
@@ -276,6 +256,11 @@ class Voice(Generic[Spoken]):
         known = ((self.table.value(role, key), nouns[role]) for role in self.terms.counts)
         return " in ".join(counted(count, noun) for count, noun in known if count is not None)
 
+    def lacking(self, what: str, row: Row) -> str:
+        if row.is_withheld:
+            return f"{what} is withheld to protect small counts."
+        return f"{what} cannot be estimated ({inline(text_of(row.reason) or 'not available')})."
+
 
 AnyVoice = Voice[Assessment | Projection]
 
@@ -284,13 +269,3 @@ def ends(row: Row) -> list[float]:
     """A row's limits or, if it has none, its estimate."""
     found = (row.estimate,) if row.lower is None else (row.lower, row.upper)
     return [end for end in found if end is not None]
-
-
-def lacking(what: str, row: Row) -> str:
-    if row.is_withheld:
-        return f"{what} is withheld to protect small counts."
-    return f"{what} cannot be estimated ({inline(text_of(row.reason) or 'not available')})."
-
-
-def threshold_name(key: Key) -> str:
-    return f"{plain(100 * (key.threshold or 0))}%"

@@ -2,9 +2,7 @@
 
 from reporter.report.charts.calibration import model_line, points, span
 from reporter.report.charts.chart import MOST_MODELS_DRAWN, Chart, Mark, axis, known
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.report.view import Key, ReportView, Role
 
 
 def time_charts(view: ReportView, keys: list[Key], others: list[list[Key]]) -> list[Chart]:

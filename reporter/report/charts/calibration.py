@@ -18,12 +18,8 @@ from reporter.report.charts.chart import (
     model_pen,
     tint,
 )
-from reporter.report.look import accent
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.report.view import Key, ReportView, Role, Row
 from reporter.results.series import Series
-from reporter.results.table import Row
 from reporter.wording import findings
 
 # The share of the height that the histogram takes, below the scale.
@@ -51,7 +47,7 @@ def points(x: Sequence[float], rows: Sequence[Row], label: str) -> Mark:
 
 def model_line(view: ReportView, key: Key, index: int, x: Sequence[float], y: Values) -> Mark:
     """Draw the line of the key's model, which is the `index`th of those that are drawn."""
-    return Mark("line", model_pen(accent(view.spec), index), x, y, label=view.model_name(key.model))
+    return Mark("line", model_pen(view.accent, index), x, y, label=view.model_name(key.model))
 
 
 def _bin_points(view: ReportView, key: Key) -> Mark:
@@ -139,7 +135,7 @@ def _curve(view: ReportView, key: Key, is_log: bool) -> list[Mark]:
     # On a logarithmic scale, a straight line between points that lie far apart is not the curve.
     close = (i for i, (x, then) in enumerate(pairwise(curve.x)) if 0 < then <= _LONGEST_STEP * x)
     start = next(close, len(curve.x)) if is_log else 0
-    colour, x = accent(view.spec), curve.x[start:]
+    colour, x = view.accent, curve.x[start:]
     line = Mark("line", Pen(colour), x, curve.y[start:], label="Smooth curve")
     if not curve.lower or not curve.upper:
         return [line]
@@ -223,7 +219,7 @@ def by_bin_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
         x = range(1, len(bins) + 1)
         means = [view.table.value(Role.PREDICTED, part) for part in bins]
         rows = [view.table.get(Role.OBSERVED, part) for part in bins]
-        pen = model_pen(accent(view.spec), 0)
+        pen = model_pen(view.accent, 0)
         line = Mark("line", pen, x, means, label=words.predicted.capitalize())
         if known(row.estimate for row in rows):
             drawn[key] = [line, points(x, rows, f"{words.observed.capitalize()} with 95% CI")]

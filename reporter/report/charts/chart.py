@@ -103,3 +103,15 @@ def axis(label: str, low: float, high: float, is_percent: bool = False, steps: i
     if high - low <= 1e-9 * abs(high):
         low, high = min(low, 0.0), max(2 * high, 0.0) or (0.0 if low else 1.0)
     return Axis(label, low, high, is_percent=is_percent, steps=steps)
+
+
+def key_of(mark: Mark) -> Chart:
+    """Make a key for a legend: a tiny chart, so that its label can be the document's own text."""
+    limits = ([0], [1]) if mark.lower else ((), ())
+    samples = {
+        "line": Mark("line", mark.pen, (0, 1), (0.5, 0.5)),
+        "band": Mark("band", mark.pen, (0, 1), (), (0, 0), (1, 1)),
+        "points": Mark("points", mark.pen, [0.5], [0.5], limits[0], limits[1], symbol=mark.symbol),
+        "bars": Mark("bars", mark.pen, (0.1, 0.3, 0.5, 0.7, 0.9), (0.5, 0.9, 0.6, 0.25), [0]),
+    }
+    return Chart("key", "", "Key:", Axis("", 0, 1), Axis("", 0, 1), [samples[mark.kind]], "key")

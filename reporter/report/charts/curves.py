@@ -13,11 +13,9 @@ from reporter.report.charts.chart import (
     axis,
     known,
 )
-from reporter.report.view import ReportView
-from reporter.results.key import Key
+from reporter.report.view import Key, ReportView, Target
 from reporter.results.series import SeriesKind
 from reporter.spec.model import TREAT_ALL
-from reporter.spec.outcome import Target
 from reporter.wording import findings
 
 _BEYOND_THRESHOLDS = 1.25  # where a decision curve ends, as a multiple of the highest planned

@@ -7,12 +7,8 @@ from math import inf
 from reporter.report.blocks import TableCell, TableColumn
 from reporter.report.charts.calibration import POINTS, points
 from reporter.report.charts.chart import GREY, GUIDE, Axis, Chart, Mark, Pen, axis, known, tint
-from reporter.report.look import accent
 from reporter.report.render.direction import isolated
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
-from reporter.results.table import Row
+from reporter.report.view import Key, ReportView, Role, Row
 
 # For each reach of the ratio's scale, the ticks above 1. Their reciprocals stand below it.
 _RATIO_TICKS = {1.15: (1.1,), 1.35: (1.25,), 1.7: (1.5,), 2.4: (2,), 5: (2, 4), 13: (3, 10)}
@@ -60,7 +56,7 @@ class Forest:
         marks = [Mark("line", Pen(GREY, width=0.5), (0, 1), (self.ideal, self.ideal))]
         if accepted := self.accepted.get(row.key):
             low, high = map(self._on_scale, accepted)
-            shade = Pen(tint(accent(self.view.spec), 0.13))
+            shade = Pen(tint(self.view.accent, 0.13))
             marks.append(Mark("band", shade, (0, 1), (), (low, low), (high, high)))
         cell = self.view.cell(row)
         alt = cell.reason or f"{self.scale.label} {cell.text} {cell.interval}"
@@ -73,7 +69,7 @@ class Forest:
         """Draw a row's point and interval, and an arrow at each end that they run past."""
         if row.estimate is None:
             return
-        pen, scale = Pen(accent(self.view.spec), width=1), self.scale
+        pen, scale = Pen(self.view.accent, width=1), self.scale
         ends = _ends(row)
         low, high = self._on_scale(min(ends)), self._on_scale(max(ends))
         point = row.estimate if scale.low <= row.estimate <= scale.high else None

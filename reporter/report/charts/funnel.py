@@ -5,10 +5,7 @@ from math import sqrt
 from statistics import NormalDist
 
 from reporter.report.charts.chart import GREY, GUIDE, INK, Chart, Mark, Pen, axis, log_axis
-from reporter.report.look import accent
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.report.view import Key, ReportView, Role
 from reporter.stats.inference.intervals import ALPHA
 
 _STEPS = 40
@@ -39,7 +36,7 @@ def funnel_chart(view: ReportView, key: Key, standing_out: Collection[Key]) -> C
     for is_out in (False, True):
         if chosen := [xy for level, xy in points.items() if (level in standing_out) == is_out]:
             across, up = zip(*chosen, strict=True)
-            mark = Mark("points", Pen(accent(view.spec)), across, up, label="Level", symbol="dot")
+            mark = Mark("points", Pen(view.accent), across, up, label="Level", symbol="dot")
             out = mark._replace(pen=Pen(INK), label="Level that stands out", symbol="diamond")
             marks.append(out if is_out else mark)
     subject = view.titled(f"{label} by {view.subgroup_name(key)}", key)

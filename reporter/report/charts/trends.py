@@ -15,10 +15,7 @@ from reporter.report.charts.chart import (
     known,
     tint,
 )
-from reporter.report.look import accent
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.report.view import Key, ReportView, Role
 from reporter.results.review import Period
 
 _CHARACTERS_ACROSS, _LONGEST_NAME, _MOST_POINTS = 42, 12, 24
@@ -53,7 +50,7 @@ def trend_chart(
     if len(periods) <= _MOST_POINTS:
         marks.append(dots)
     elif known(dots.lower):
-        pen, label = Pen(tint(accent(view.spec), 0.2)), f"95% CI of {first}"
+        pen, label = Pen(tint(view.accent, 0.2)), f"95% CI of {first}"
         marks.append(Mark("band", pen, x, (), dots.lower, dots.upper, label))
     if metric.mark is not None:
         values.append(metric.mark)

@@ -17,7 +17,7 @@ from reporter.errors import InputError
 from reporter.report.delivery.brief import brief
 from reporter.report.render.direction import printable
 from reporter.results.assessment import Assessment
-from reporter.wording.notation import cut
+from reporter.wording import cut
 
 _POLICY = SMTP.clone(cte_type="7bit")
 _LONGEST_NAME = 60

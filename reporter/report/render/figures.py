@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reporter.report.document import Document
 from reporter.report.render.pictures import Painting
-from reporter.wording.numbers import listed
+from reporter.wording import listed
 
 FORMATS = ("pdf", "svg", "png")
 

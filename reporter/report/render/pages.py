@@ -11,12 +11,12 @@ from reporter.report import fonts, look
 from reporter.report.blocks import caveat_anchor
 from reporter.report.charts.chart import SIZES, Chart
 from reporter.report.document import Outline
+from reporter.report.page_one import Summary
 from reporter.report.render.decimals import decimal_room, split_number
 from reporter.report.render.pdf import Typesetting
 from reporter.report.render.pictures import Painting
 from reporter.report.render.templating import Templates
 from reporter.report.render.typesetter import PAGE_ONE, PICTURE
-from reporter.report.sections.front.page_one import Summary
 
 _BLANK = look.svg_url(b'<svg xmlns="http://www.w3.org/2000/svg"/>')
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from reporter.errors import InputError
 from reporter.report.render.worker import TYPESETTER, Worker, started
-from reporter.wording.numbers import listed
+from reporter.wording import listed
 
 _NO_PANGO = (
     "No PDF was written, because WeasyPrint could not load Pango. Install it and build again. "

@@ -13,9 +13,8 @@ from reporter.protocol.plan import Additions
 from reporter.report.look import accent
 from reporter.report.records import result_records, verdict_records
 from reporter.report.sections.appendix.methods import method
-from reporter.report.view import ReportView
+from reporter.report.view import ReportView, Role
 from reporter.results.assessment import Assessment
-from reporter.results.metric import Role
 from reporter.results.review import Period
 from reporter.wording import lock_status
 
@@ -73,7 +72,7 @@ def _sheets(view: ReportView) -> Iterator[WorkbookTab]:
     yield from _paged(WorkbookTab("Results", *result_records(assessment)))
     caveats = [(c.code, c.subgroup, c.title, c.message) for c in view.caveats]
     yield WorkbookTab("Caveats", ("code", "subgroup", "title", "message"), caveats)
-    measures = [(m.name, view.label(m), method(view.spec, m)) for m in view.metrics]
+    measures = [(m.name, view.label(m), method(view, m)) for m in view.metrics]
     yield WorkbookTab("Methods", ("metric", "label", "method"), measures)
 
 

@@ -21,8 +21,7 @@ from reporter.report.look import LIGHTS, heat, legible
 from reporter.report.render.direction import printable
 from reporter.results.assessment import Subject
 from reporter.spec.presentation import Look
-from reporter.wording import lock_status
-from reporter.wording.notation import cut
+from reporter.wording import cut, lock_status
 
 _SHIPPED = Path(str(files("reporter.templates")))
 

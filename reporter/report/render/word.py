@@ -11,8 +11,8 @@ from docx.oxml.ns import qn
 from docx.shared import Pt
 from docx.text.paragraph import Paragraph
 
-from reporter.report import blocks, look
-from reporter.report.blocks import PrintedTable, TableCell, TableColumn, text_column
+from reporter.report import blocks, look, page_one
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn
 from reporter.report.charts.chart import SIZES, Chart
 from reporter.report.document import Document
 from reporter.report.ingredients import logo_file
@@ -20,8 +20,7 @@ from reporter.report.render.direction import printable
 from reporter.report.render.pictures import Painting
 from reporter.report.render.word_styles import TABLE, TEXT_WIDTH, blank_document
 from reporter.report.render.zipping import zipped
-from reporter.wording.notation import NBSP
-from reporter.wording.numbers import joined
+from reporter.wording import NBSP, joined
 
 _BESIDE_BOXES = {"lights": 105.0, "heat": 44.0}  # the width of the rows' names, in points
 _EDITABLE = (
@@ -230,10 +229,9 @@ class _Writer:
             self._link(self._fill(paragraph, f"; {text}" if number else f" {text}"), anchor)
 
     def sign_off(self, block: blocks.SignOff) -> None:
-        blanks = [
-            text_column(name, [""] * len(block.roles)) for name in ("Name", "Signature", "Date")
-        ]
-        self._cells(PrintedTable("", [text_column("Role", block.roles), *blanks]), "Signature Line")
+        rows = [(role, "", "", "") for role in block.roles]
+        table = PrintedTable.of_texts("", ("Role", "Name", "Signature", "Date"), rows)
+        self._cells(table, "Signature Line")
 
     def table(self, block: PrintedTable) -> None:
         self._caption(block)
@@ -254,45 +252,35 @@ class _Writer:
             self._fill(legend, f"\u00a0{label}    ")
         self._add(block.note, "Note")
 
-    def particulars(self, block: blocks.Particulars | blocks.KeyNumbers) -> None:
-        columns = [
-            text_column(fact.name, ["\n".join(filter(None, (fact.value, fact.detail)))])
-            for fact in block.items
-        ]
-        self._cells(PrintedTable("", columns))
+    def particulars(self, block: page_one.Particulars | page_one.KeyNumbers) -> None:
+        row = [joined(fact.value, fact.detail, by="\n") for fact in block.items]
+        self._cells(PrintedTable.of_texts("", [fact.name for fact in block.items], [row]))
         self._add("", "Picture")
 
     key_numbers = particulars
 
-    def headline(self, block: blocks.Headline) -> None:
+    def headline(self, block: page_one.Headline) -> None:
         self._add(block.text, "Conclusion")
 
-    def scorecard(self, block: blocks.Scorecard) -> None:
-        if lines := block.lines:
-            columns = [
-                text_column(
-                    "Requirement", [f"{each.number}. {each.requirement}" for each in lines]
-                ),
-                text_column("Result (95% CI)", [each.result for each in lines]),
-                text_column("Verdict", [each.verdict for each in lines]),
-            ]
-            self._cells(PrintedTable("", columns))
+    def scorecard(self, block: page_one.Scorecard) -> None:
+        if block.lines:
+            self._cells(block.table())
         self._add(joined(block.unlisted, block.originally), "Small Print")
 
-    def opinion(self, block: blocks.Opinion) -> None:
+    def opinion(self, block: page_one.Opinion) -> None:
         self._add(joined(block.text, block.issues), "Quote", "Author’s opinion.")
 
-    def glance(self, block: blocks.Glance) -> None:
+    def glance(self, block: page_one.Glance) -> None:
         if block.chart:
             self._chart(self._add("", "Picture"), block.chart)
         if block.groups:
             self._cells(block.groups)
         self._add(joined(block.note, block.groups.footnote if block.groups else ""), "Note")
 
-    def key_message(self, block: blocks.KeyMessage) -> None:
+    def key_message(self, block: page_one.KeyMessage) -> None:
         self._link(self._add(block.text, lead=f"{block.topic}."), block.anchor)
 
-    def main_caveats(self, block: blocks.MainCaveats) -> None:
+    def main_caveats(self, block: page_one.MainCaveats) -> None:
         for caveat in block.items:
             paragraph = self._add(caveat.message, "Caveat", f"{blocks.caveat_title(caveat)}.")
             self._link(paragraph, blocks.caveat_anchor(caveat))

@@ -1,11 +1,11 @@
 """Where the report speaks to each item of a field's guidance. The items are paraphrases."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from typing import NamedTuple
 
-from reporter.report.blocks import Blocks, PrintedTable, TableCell, Text, text_column
-from reporter.report.view import ReportView
-from reporter.results.metric import Role
+from reporter.report.blocks import PrintedTable, TableCell, Text
+from reporter.report.view import Blocks, ReportView, Role
 from reporter.spec.presentation import Profile
 
 
@@ -133,26 +133,23 @@ def checklist(view: ReportView, sections: Collection[str]) -> Blocks:
         "check them against the current text of the guidance."
     )
     headings = ("Item", "Topic", "In this report", "Left for the author")
-    yield PrintedTable(
-        f"Where this report speaks to {', '.join(each.name for each in guidance)}",
-        list(map(text_column, headings, zip(*map(row, items), strict=True))),
-        names if len(guidance) > 1 else (),
-    )
+    caption = f"Where this report speaks to {', '.join(each.name for each in guidance)}"
+    table = PrintedTable.of_texts(caption, headings, map(row, items))
+    yield replace(table, headings=names) if len(guidance) > 1 else table
     optional = "".join(f"{item.topic.lower()} ({item.number}), " for item in absent)
-    for name, _, left_out in guidance:
-        yield Text(
-            f"{left_out.format(optional=optional)}.", f"{name}, left out here:", "small_print"
-        )
+    for name, _, rest in guidance:
+        yield Text(f"{rest.format(optional=optional)}.", f"{name}, left out here:", "small_print")
 
 
 def _available(view: ReportView) -> set[str]:
     """What the report really gives: a measure that is only a dash does not count."""
     spec, review = view.spec, view.subject.review
-    grades = view.grades(view.lead(view.targets[0]))
+    grades = view.grades(view.leads[0])
 
     def is_estimated(role: Role) -> bool:
-        keys = (view.lead(target) for target in view.targets)
-        return any(view.table.value(m, k) is not None for k in keys for m in view.having(role))
+        return any(
+            view.table.value(m, k) is not None for k in view.leads for m in view.having(role)
+        )
 
     present = spec.about.model_dump() | {
         "blind": view.subject.status in ("locked", "amended") or view.subject.original_criteria,

@@ -1,27 +1,16 @@
 """The appendix of detailed tables."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
-from reporter.report.blocks import (
-    Blocks,
-    PrintedTable,
-    TableCell,
-    TableColumn,
-    Text,
-    folded,
-    text_column,
-)
-from reporter.report.sections.performance.calibration import bin_columns
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
-from reporter.results.table import Row
-from reporter.wording.notation import NBSP
-from reporter.wording.voice import threshold_name
+from reporter.report.blocks import PrintedTable, TableColumn, Text, folded
+from reporter.report.sections.performance.calibration import BY_BIN
+from reporter.report.view import Blocks, Key, ReportView, Role
+from reporter.wording import joined
 
 # In each family of tables. More would add pages that nobody reads.
 MOST_ROWS = 600
 _MEASURES_ACROSS = 3
+_EVEN = "Whether loss to follow-up is even"
 
 
 def details(view: ReportView) -> Blocks:
@@ -39,30 +28,29 @@ def details(view: ReportView) -> Blocks:
         exported += f" They alone have any paired differences{benefit} within levels."
     yield Text(f"{where} {exported}")
     if view.having(Role.LOSS_TESTS):
-        yield from folded("Whether loss to follow-up is even", [_censoring(view)])
+        yield from folded(_EVEN, [_censoring(view)])
     yield from folded("Results by level", _levels(view))
     yield from folded("Results by level and bin", _bins(view))
 
 
 def _levels(view: ReportView) -> Blocks:
-    forecasts, leads = view.forecasts, [view.lead(target) for target in view.targets]
-    levels = {key: view.levels(key) for key in forecasts}
-    shown = _within_limit(levels, leads)
+    levels = {key: view.levels(key) for key in view.forecasts}
+    shown = _within_limit(levels, view.leads)
     for key in shown:
         yield from _by_level(view, key, levels[key])
     yield from _left_out("by level", levels, shown)
 
 
 def _bins(view: ReportView) -> Blocks:
-    forecasts, leads = view.forecasts, view.calibrated_leads
-    overall = {key: view.subject.bins(key) for key in forecasts if key not in leads}
-    crossed = {
-        key: [b for k in view.levels(key) for b in view.subject.bins(k)] for key in forecasts
-    }
-    shown = _within_limit(crossed, leads)
-    for key in forecasts:
-        if keys := overall.get(key, []) + (crossed[key] if key in shown else []):
-            yield _by_bin(view, key, keys)
+    crossed = {key: view.bins_within_levels(key) for key in view.forecasts}
+    shown = _within_limit(crossed, view.calibrated_leads)
+    for key in view.forecasts:
+        overall = [] if key in view.calibrated_leads else view.subject.bins(key)
+        if keys := overall + (crossed[key] if key in shown else []):
+            caption = joined("Calibration by", key in shown and "level and", view.bin_word(key))
+            table = view.bin_table(caption, keys, *view.size_metrics, *BY_BIN)
+            table.headings = list(map(view.group_name, keys))
+            yield table
     yield from _left_out("by level and bin", crossed, shown)
 
 
@@ -79,72 +67,42 @@ def _left_out(what: str, rows: dict[Key, list[Key]], shown: list[Key]) -> Blocks
 
 
 def _by_level(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
-    def table(caption: str, columns: list[TableColumn]) -> PrintedTable:
-        return view.level_table(view.titled(caption, key), levels, columns)
-
     is_drawn = key in view.calibrated_leads and not view.subgroups_with_many_levels
     if not is_drawn and key in view.calibrated(key.target):
         roles = (Role.PREDICTED, Role.OBSERVED, Role.RATIO, Role.CONTRIBUTION)
-        yield table("Calibration by level", view.columns([*view.size_metrics, *roles], levels))
+        caption = view.titled("Calibration by level", key)
+        yield view.level_table(caption, levels, *view.size_metrics, *roles)
     wanted = view.having(Role.FITS, Role.SCORES)
     metrics = [m for m in wanted if any(view.table.value(m, level) is not None for level in levels)]
     for start in range(0, len(metrics), _MEASURES_ACROSS):
         caption = "Further measures by level, continued" if start else "Further measures by level"
         tests = [] if start else view.having(Role.BACK_TEST)
         across = [view.metric(Role.SIZE), *metrics[start : start + _MEASURES_ACROSS], *tests]
-        yield table(caption, view.columns(across, levels))
-
-
-def _by_bin(view: ReportView, key: Key, keys: list[Key]) -> PrintedTable:
-    by = view.bin_word(key)
-    caption = f"Calibration by level and {by}" if keys[-1].level else f"Calibration by {by}"
-    headings = [view.group_name(each) for each in keys]
-    return PrintedTable(view.titled(caption, key), bin_columns(view, keys), headings)
+        yield view.level_table(view.titled(caption, key), levels, *across)
 
 
 def _censoring(view: ReportView) -> PrintedTable:
-    keys = [
-        *(Key(target=view.any_event, subgroup=name) for name in view.protocol.levels),
-        *view.forecasts,
-    ]
-    names = [
-        f"Levels of {view.subgroup_name(k)}" if k.subgroup else view.titled("Bins", k) for k in keys
-    ]
-    return PrintedTable(
-        "Whether loss to follow-up is even",
-        [
-            text_column("Between", names),
-            *view.columns([Role.LOSS_TESTS], keys),
-        ],
-    )
+    def between(key: Key) -> str:
+        return f"Levels of {view.subgroup_name(key)}" if key.subgroup else view.titled("Bins", key)
+
+    keys = [Key(target=view.any_event, subgroup=name) for name in view.protocol.levels]
+    return view.tabulated(_EVEN, keys + view.forecasts, {"Between": between}, Role.LOSS_TESTS)
 
 
 def leftovers(view: ReportView, printed: Collection[str]) -> Blocks:
     """Whole-cohort values of the metrics that no other table has, so that none goes unreported."""
+
+    def place(key: Key) -> str:
+        parts = (view.forecast_name(key), view.subgroup_name(key), view.at_threshold(key))
+        return joined(*parts, by=", ") or view.words.cohort
+
     unprinted = [metric.name for metric in view.metrics if metric.name not in printed]
-    rows = [
-        r
-        for r in view.table
-        if r.metric in unprinted and not (r.key.level or r.key.bin or r.key.versus)
-    ]
-    if rows := sorted(rows, key=lambda row: unprinted.index(row.metric)):
-        yield from folded("Other results", [_listed(view, rows)])
-
-
-def _place(view: ReportView, key: Key) -> str:
-    threshold = key.threshold and f"at {threshold_name(key)}"
-    parts = (view.forecast_name(key), view.subgroup_name(key), threshold)
-    return ", ".join(str(part) for part in parts if part) or view.words.cohort
-
-
-def _listed(view: ReportView, rows: Sequence[Row]) -> PrintedTable:
-    cells: list[TableCell] = [view.cell(row) for row in rows]
-    heading = f"Value (95%{NBSP}CI)" if any(cell.interval for cell in cells) else "Value"
-    return PrintedTable(
-        "Other results",
-        [
-            text_column("Measure", [view.heading(row) for row in rows]),
-            text_column("Of", [_place(view, row.key) for row in rows]),
-            TableColumn(heading, cells, metrics=frozenset(row.metric for row in rows)),
-        ],
-    )
+    found = (row for row in view.table if row.metric in unprinted)
+    overall = (row for row in found if not (row.key.level or row.key.bin or row.key.versus))
+    if rows := sorted(overall, key=lambda row: unprinted.index(row.metric)):
+        columns = [
+            TableColumn.of_text("Measure", map(view.heading, rows)),
+            TableColumn.of_text("Of", [place(row.key) for row in rows]),
+            view.values("Value", rows, list(map(view.cell, rows))),
+        ]
+        yield from folded("Other results", [PrintedTable("Other results", columns)])

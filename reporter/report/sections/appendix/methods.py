@@ -2,13 +2,12 @@
 
 from collections.abc import Collection, Iterator
 
-from reporter.report.blocks import Blocks, Heading, Text, folded
-from reporter.report.sections.front.acceptance import RULE, TEST_RULE
-from reporter.report.view import AnyView
+from reporter.report.blocks import Heading, Text, folded
+from reporter.report.view import AnyView, Blocks, Metric
 from reporter.results.assessment import Assessment
-from reporter.results.metric import Metric, Setting
 from reporter.spec.model import Spec
-from reporter.wording.numbers import joined
+from reporter.wording import joined
+from reporter.wording.criteria import RULE, TEST_RULE
 
 
 def methods(view: AnyView, printed: Collection[str] | None = None) -> Blocks:
@@ -23,23 +22,16 @@ def methods(view: AnyView, printed: Collection[str] | None = None) -> Blocks:
     yield from folded("Counts, and the measures of the supplementary results", rest)
 
 
-def method(spec: Spec, metric: Metric) -> str:
+def method(view: AnyView, metric: Metric) -> str:
     """Describe a metric's method, without what concerns other kinds of study."""
-    holds: dict[Setting, bool] = {
-        "risks": spec.is_probability,
-        "untimed": spec.is_probability and not spec.is_timed,
-        "timed": spec.is_timed,
-        "amounts": not spec.is_probability,
-        "design": bool(spec.design.cluster or spec.design.weight),
-    }
-    return joined(metric.method, *(text for when, text in metric.particulars if holds[when]))
+    design = view.spec.design
+    holding = [*view.terms.settings, *(["design"] if design.cluster or design.weight else [])]
+    return joined(metric.method, *(text for when, text in metric.particulars if when in holding))
 
 
 def _formula(view: AnyView, metric: Metric) -> Text:
     source = f" ({metric.source})" if metric.source else ""
-    return Text(
-        method(view.spec, metric), lead=f"{view.label(metric)}{source}.", role="small_print"
-    )
+    return Text(method(view, metric), f"{view.label(metric)}{source}.", "small_print")
 
 
 def _censoring(spec: Spec) -> str:
@@ -97,11 +89,8 @@ def _general(view: AnyView) -> Iterator[tuple[str, str]]:
         "A case is one row of the data. For each, p is the prediction, y the outcome and w "
         "its weight. CI is confidence interval; M, bn and tn are million, billion and trillion."
     )
-    if spec.is_probability:
-        symbols += " A difference between two risks is in percentage points."
-    if spec.profile == "actuarial":
-        symbols += f" {words.ratio} is {words.observed} ÷ {words.predicted}, also written O/E."
-    yield "Notation", symbols
+    ratio = f"{words.ratio} is {words.observed} ÷ {words.predicted}, also written O/E."
+    yield "Notation", joined(symbols, view.terms.difference, spec.profile == "actuarial" and ratio)
     if spec.is_timed:
         yield "Censoring", _censoring(spec)
     yield "Standard errors", _standard_errors(spec)

@@ -1,7 +1,7 @@
 """The spec as it was written, and the hashes and versions that pin the analysis."""
 
-from reporter.report.blocks import Block, Blocks, Facts, Listing, Text, folded
-from reporter.report.view import AnyView
+from reporter.report.blocks import Block, Facts, Listing, Text, folded
+from reporter.report.view import AnyView, Blocks
 from reporter.results.assessment import Assessment
 
 
@@ -19,9 +19,7 @@ def record(view: AnyView) -> Blocks:
     if isinstance(subject, Assessment):
         hashes.append(("Outcomes", subject.provenance["data"]["outcomes"]))
     yield Facts(hashes, "hashes")
-    columns = [
-        (f"Column {name}", digest) for name, digest in sorted(subject.plan.run.columns.items())
-    ]
+    columns = [(f"Column {c}", digest) for c, digest in sorted(subject.plan.run.columns.items())]
     in_full: list[Block] = [Facts(columns, "hashes"), Listing(view.spec.origin.text.rstrip())]
     if not isinstance(subject, Assessment):
         yield from in_full  # a plan is signed, so it shows the whole spec

@@ -1,36 +1,21 @@
 """Every verdict, with the estimate behind it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from math import inf
-from typing import NamedTuple
 
-from reporter.report.blocks import (
-    Blocks,
-    PrintedTable,
-    TableCell,
-    TableColumn,
-    Text,
-    folded,
-    text_column,
-)
-from reporter.report.view import ReportView
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded
+from reporter.report.view import Blocks, ReportView, Role
 from reporter.results.conclusions import PASSING, Light, Verdict
-from reporter.results.metric import Role
 from reporter.results.review import is_across
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import Spec
+from reporter.wording import CI, capital, cut, inline, joined, listed, plain
 from reporter.wording import criteria as verdicts
-from reporter.wording.notation import NBSP, cut, is_difference, plain
-from reporter.wording.numbers import capital, inline, joined, listed
+from reporter.wording.notation import is_difference
 from reporter.wording.reasons import text_of
-from reporter.wording.voice import ends, threshold_name
+from reporter.wording.voice import ends
 
-RULE = (
-    "A criterion is met when the whole 95% interval lies inside its range, and not met when the "
-    "whole interval lies outside, even after allowing for the number of its parts. Otherwise it is "
-    "inconclusive: too little data is never a pass."
-)
-TEST_RULE = "A test is not met or not rejected; not rejected does not show that the model is right."
 _MOST_PARTS = 16  # of one criterion, in the table that is printed
 
 
@@ -40,10 +25,8 @@ def criteria(view: ReportView) -> Blocks:
         judged = verdicts.by_criterion(view, assessment.criteria, view.spec)
         has_test = any(view.metric(v.row.metric).unit == "p_value" for v in assessment.criteria)
         has_amber = any(verdict.watch is not None for verdict in assessment.criteria)
-        yield Text(
-            joined(RULE, TEST_RULE if has_test else "", verdicts.AMBER if has_amber else ""),
-            lead=f"{verdicts.headline(judged)}.",
-        )
+        rules = joined(verdicts.RULE, has_test and verdicts.TEST_RULE, has_amber and verdicts.AMBER)
+        yield Text(rules, lead=f"{verdicts.headline(judged)}.")
         yield from _tables(view, "Verdicts", assessment.criteria, view.spec)
     if assessment.original_criteria:
         entry = assessment.lock.blind_entry
@@ -75,7 +58,8 @@ def result_cell(view: ReportView, verdict: Verdict, criterion: Criterion) -> Tab
 def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
     """Give page one the number or, of several parts, the worst one's and the others' names."""
     criterion, parts = view.spec.criteria[judged.number - 1], judged.verdicts
-    limits, varying = criterion.limits, _Varying.among(parts)
+    limits, varying = criterion.limits, _varying(parts)
+    has_levels = any(part.row.key.subgroup for part in parts)
 
     def number(verdict: Verdict) -> str:
         cell = result_cell(view, verdict, criterion)
@@ -85,7 +69,7 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         key = verdict.row.key
         level = f"{view.subgroup_name(key)} “{cut(view.level_name(key), 50)}”" if key.level else ""
         place = _place(view, verdict, varying, view.spec, level)
-        return place if varying.levels else place.removeprefix(f"{view.words.cohort}, ")
+        return place if has_levels else place.removeprefix(f"{view.words.cohort}, ")
 
     def names(some: list[Verdict]) -> str:
         key = some[0].row.key
@@ -96,44 +80,31 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         labels, bins = view.bin_labels(key), sorted(v.row.key.bin or 0 for v in some)
         return f"{view.bin_word(key)}s {listed([labels[n - 1] for n in bins], most=len(bins))}"
 
-    passing, by_light = verdicts.WORDS[judged.outcome], _by_light(parts, criterion)
+    passing, ranked = verdicts.WORDS[judged.outcome], _worst_first(parts, limits)
+    by_light = {light: list(some) for light, some in groupby(ranked, lambda part: part.light)}
     span = ", over all periods" if _is_across(view, parts[0]) else ""
     if len(parts) == 1 and not parts[0].row.key.bin:
         said_alone = number(parts[0]) + span
         return f"{said_alone}. {passing}, but amber." if judged.light == "amber" else said_alone
-    if not by_light:
+    if judged.light in PASSING:
         every = f"{view.bin_word(parts[0].row.key)}s" if _is_one_scale(parts) else "parts"
         count = "both" if len(parts) == 2 else f"all {len(parts):,}"
-        nearest = _worst_first(parts, limits)[0]
-        return joined(
-            f"{passing} in {count} {every}{span}.",
-            f"Nearest a limit: {name(nearest)}, {number(nearest)}.",
-        )
+        nearest = f"Nearest a limit: {name(ranked[0])}, {number(ranked[0])}."
+        return f"{passing} in {count} {every}{span}. {nearest}"
     worst = by_light[judged.light].pop(0)
     breach = _breach(worst, limits) if not worst.watch else f"{passing.lower()} but amber"
     place = name(worst) if worst.row.key.level else capital(name(worst))
-    said = [f"{place}: {', '.join(filter(None, (number(worst), breach)))}."]
+    said = [f"{place}: {joined(number(worst), breach, by=', ')}."]
     for light, some in by_light.items():
-        word = verdicts.in_words(light)
-        if some:
-            said.append(
-                f"{f'Also {word}' if light == judged.light else capital(word)}: {names(some)}."
-            )
+        word = joined(light == judged.light and "also", verdicts.in_words(light))
+        if some and light not in PASSING:
+            said.append(f"{capital(word)}: {names(some)}.")
     return joined(*said)
 
 
 def _is_one_scale(parts: Sequence[Verdict]) -> bool:
     """Whether they are the bins of one model and target."""
     return bool(parts[0].row.key.bin) and len({part.row.key.pool for part in parts}) == 1
-
-
-def _by_light(parts: Sequence[Verdict], criterion: Criterion) -> dict[Light, list[Verdict]]:
-    """Group the parts that do not pass or are amber, from the worst."""
-    found: dict[Light, list[Verdict]] = {}
-    for verdict in _worst_first(parts, criterion.limits):
-        if (light := verdict.light) not in PASSING:
-            found.setdefault(light, []).append(verdict)
-    return found
 
 
 def _beyond(value: float, limits: Sequence[float | None]) -> tuple[float, str]:
@@ -175,36 +146,23 @@ def _breach(verdict: Verdict, limits: Sequence[float | None]) -> str:
     return f"may be {' or '.join(dict.fromkeys(side for past, side in crossed if past >= 0))}"
 
 
-class _Varying(NamedTuple):
-    """What tells a criterion's parts apart."""
-
-    targets: bool
-    models: bool
-    levels: bool
-
-    @classmethod
-    def among(cls, parts: Sequence[Verdict]) -> "_Varying":
-        # A subgroup's stability belongs to no model or event.
-        keys = [part.row.key for part in parts if part.row.key.event]
-        targets, models = {key.target for key in keys}, {key.model for key in keys}
-        return cls(len(targets) > 1, len(models) > 1, any(part.row.key.subgroup for part in parts))
+def _varying(parts: Sequence[Verdict]) -> tuple[bool, bool]:
+    """Whether a criterion's parts differ in their target, and whether in their model."""
+    # A subgroup's stability belongs to no model or event.
+    keys = [part.row.key for part in parts if part.row.key.event]
+    return len({key.target for key in keys}) > 1, len({key.model for key in keys}) > 1
 
 
 def _place(
-    view: ReportView, verdict: Verdict, varying: _Varying, spec: Spec, level: str = ""
+    view: ReportView, verdict: Verdict, varying: tuple[bool, bool], spec: Spec, level: str = ""
 ) -> str:
-    key = verdict.row.key
+    key, (by_target, by_model) = verdict.row.key, varying
     group = level or view.group_name(key)
     if key.bin:  # an earlier plan had its own bins
         group = view.bin_name(key) if spec is view.spec else f"bin {key.bin}"
-    parts = [
-        group,
-        key.event and varying.targets and view.outcome(key),
-        key.event and varying.models and view.model_name(key.model),
-        key.threshold and f"at {threshold_name(key)}",
-        _is_across(view, verdict) and "all periods",
-    ]
-    return ", ".join(str(part) for part in parts if part)
+    whose = (by_target and view.outcome(key), by_model and view.model_of(key)) if key.event else ()
+    span = _is_across(view, verdict) and "all periods"
+    return joined(group, *whose, view.at_threshold(key), span, by=", ")
 
 
 def _is_across(view: ReportView, verdict: Verdict) -> bool:
@@ -224,48 +182,34 @@ def _counts(view: ReportView, judged: Sequence[Verdict]) -> Iterator[TableColumn
         yield column._replace(cells=cells)
 
 
-_Part = tuple[verdicts.Judged, Verdict]
-
-
 def _tables(view: ReportView, caption: str, judged: Sequence[Verdict], spec: Spec) -> Blocks:
     """Of a criterion with many parts the worst are printed, and all are folded."""
-    each = verdicts.by_criterion(view, judged, spec)
-    every = [(criterion, verdict) for criterion in each for verdict in criterion.verdicts]
-    shown: list[_Part] = []
-    notes = []
-    for criterion in each:
-        parts = criterion.verdicts
+    every = verdicts.by_criterion(view, judged, spec)
+    shown, notes = [], []
+    for number, _, parts in every:
         if len(parts) > _MOST_PARTS:
-            tally = verdicts.tally(part.light for part in parts)
-            notes.append(
-                f"Criterion {criterion.number} has {len(parts):,} parts "
-                f"({tally}), of which these are the worst."
-            )
-            ranked = _worst_first(parts, spec.criteria[criterion.number - 1].limits)
-            parts = ranked[: _MOST_PARTS // 2]
-        shown += [(criterion, verdict) for verdict in parts]
-    yield _table(view, caption, shown, spec, joined(*notes))
+            tally = f"{len(parts):,} parts ({verdicts.tally(part.light for part in parts)})"
+            notes.append(f"Criterion {number} has {tally}, of which these are the worst.")
+            parts = _worst_first(parts, spec.criteria[number - 1].limits)[: _MOST_PARTS // 2]
+        shown += parts
+    varying = {each.number: _varying(each.verdicts) for each in every}
+    headings = {each.number: f"{each.number}. {each.requirement}" for each in every}
+
+    def row(part: Verdict) -> tuple[str, TableCell]:
+        place = _place(view, part, varying[part.criterion], spec)
+        note = None if part.row.reason else text_of(part.note)  # a dash has its own reason
+        return capital(place) if part.row.key.bin else place, badge(part.light, note)
+
+    def table(caption: str, parts: Sequence[Verdict], note: str = "") -> PrintedTable:
+        names, badges = zip(*map(row, parts), strict=True)
+        columns = [TableColumn.of_text("Group", names), TableColumn.of_text("Verdict", badges)]
+        results = [result_cell(view, part, spec.criteria[part.criterion - 1]) for part in parts]
+        columns.append(TableColumn(f"Estimate ({CI})", results))
+        if spec is view.spec:  # the results table has the counts of the plan in force alone
+            columns += _counts(view, parts)
+        under = [headings[part.criterion] for part in parts]
+        return PrintedTable(caption, columns, under, note=note, anchor="criteria/verdicts")
+
+    yield table(caption, shown, joined(*notes))
     if notes:
-        yield from folded("Every part", [_table(view, f"{caption}, in full", every, spec)])
-
-
-def _table(
-    view: ReportView, caption: str, parts: Sequence[_Part], spec: Spec, note: str = ""
-) -> PrintedTable:
-    results = [result_cell(view, v, spec.criteria[v.criterion - 1]) for _, v in parts]
-    # A null estimate already carries its reason.
-    badges = [badge(v.light, None if v.row.reason else text_of(v.note)) for _, v in parts]
-    varying = {
-        n: _Varying.among(own) for n, own in {c.number: c.verdicts for c, _ in parts}.items()
-    }
-    places = ((_place(view, v, varying[c.number], spec), v.row.key.bin) for c, v in parts)
-    names = [capital(place) if is_bin else place for place, is_bin in places]
-    columns = [
-        text_column("Group", names),
-        text_column("Verdict", badges),
-        TableColumn(f"Estimate (95%{NBSP}CI)", results),
-    ]
-    if spec is view.spec:  # the results table has the counts of the plan in force alone
-        columns += _counts(view, [verdict for _, verdict in parts])
-    headings = [f"{c.number}. {c.requirement}" for c, _ in parts]
-    return PrintedTable(caption, columns, headings, note=note, anchor="criteria/verdicts")
+        yield from folded("Every part", [table(f"{caption}, in full", judged)])

@@ -1,14 +1,11 @@
 """Page one's picture."""
 
-from reporter.report.blocks import Glance, PrintedTable, text_column
+from reporter.report.blocks import PrintedTable
 from reporter.report.charts.calibration import cohort_charts
 from reporter.report.charts.forest import Forest
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
-from reporter.wording import subgroups
-from reporter.wording.notation import cut
-from reporter.wording.numbers import capital, joined
+from reporter.report.page_one import Glance
+from reporter.report.view import Key, ReportView, Role
+from reporter.wording import capital, cut, joined, subgroups
 
 _MOST_GROUPS, _LONGEST_NAME, _SHORTEST_SUBGROUP = 7, 25, 7
 
@@ -30,11 +27,10 @@ def glance(view: ReportView) -> Glance | None:
         return None
     note = joined(
         f"{capital(view.outcome(pool))}, {words.observed} against {words.predicted}.",
-        f"Squares are {view.bin_word(pool)}s with 95% confidence "
-        "intervals (CI); above the diagonal the model underpredicts."
-        if charts
-        else "",
-        f"The {view.label(Role.RATIO)} is {words.observed} ÷ {words.predicted}." if groups else "",
+        charts
+        and f"Squares are {view.bin_word(pool)}s with 95% confidence intervals (CI); above "
+        "the diagonal the model underpredicts.",
+        groups and f"The {view.label(Role.RATIO)} is {words.observed} ÷ {words.predicted}.",
         "Not every subgroup level is shown." if 0 < len(levels) < len(view.levels(pool)) else "",
     )
     return Glance(next(iter(charts), None), groups, note)
@@ -57,23 +53,18 @@ def _levels(view: ReportView, pool: Key) -> list[Key]:
     return [key for key in view.levels(pool, order) if key in chosen]
 
 
-def _name(view: ReportView, key: Key) -> str:
-    """The subgroup's name is cut before the level's, which is what tells the rows apart."""
-    level = cut(view.level_name(key), _LONGEST_NAME - _SHORTEST_SUBGROUP)
-    subgroup = cut(view.subgroup_name(key), _LONGEST_NAME - len(level))
-    return f"{subgroup}: {level}" if subgroup else level
-
-
 def _groups(view: ReportView, keys: list[Key]) -> PrintedTable:
-    forest = Forest(view, keys)
-    heading, names = "Group", [_name(view, key) for key in keys]
-    if len({key.subgroup for key in keys[1:]}) == 1:
-        heading = cut(view.subgroup_name(keys[1]), _LONGEST_NAME)
-        names = [cut(view.level_name(key), _LONGEST_NAME) for key in keys]
-    columns = [
-        text_column(heading, names),
-        view.column(view.terms.counts[0], keys),
-        view.column(forest.metric, keys),
-        forest.column(),
-    ]
-    return PrintedTable("", columns, totals=frozenset([0]))
+    forest, is_one_subgroup = Forest(view, keys), len({key.subgroup for key in keys[1:]}) == 1
+
+    def name(key: Key) -> str:
+        if is_one_subgroup:
+            return cut(view.level_name(key), _LONGEST_NAME)
+        # The subgroup's name is cut before the level's, which is what tells the rows apart.
+        level = cut(view.level_name(key), _LONGEST_NAME - _SHORTEST_SUBGROUP)
+        return joined(cut(view.subgroup_name(key), _LONGEST_NAME - len(level)), level, by=": ")
+
+    heading = cut(view.subgroup_name(keys[1]), _LONGEST_NAME) if is_one_subgroup else "Group"
+    metrics = view.metric(view.terms.counts[0]), forest.metric
+    return PrintedTable(
+        "", view.columns(keys, {heading: name}, *metrics, forest.column()), totals=[0]
+    )

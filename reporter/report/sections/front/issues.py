@@ -1,10 +1,12 @@
 """The author's own opinion and list of issues. Neither is a result of the analysis."""
 
 from collections import Counter
+from dataclasses import replace
 
-from reporter.report.blocks import Blocks, Opinion, PrintedTable, TableCell, Text, text_column
-from reporter.report.view import ReportView
-from reporter.wording.numbers import counted
+from reporter.report.blocks import PrintedTable, TableCell, Text
+from reporter.report.page_one import Opinion
+from reporter.report.view import Blocks, ReportView
+from reporter.wording import counted
 
 
 def opinion(view: ReportView) -> Opinion | None:
@@ -12,7 +14,7 @@ def opinion(view: ReportView) -> Opinion | None:
     counts = Counter(issue.severity for issue in look.issues)
     severities = ", ".join(f"{counts[s]} {s}" for s in ("high", "medium", "low") if s in counts)
     tally = (
-        f"The author raises {counted(len(look.issues), 'issue')} ({severities})." if counts else ""
+        f"The author raises {counted(counts.total(), 'issue')} ({severities})." if counts else ""
     )
     text = " ".join((look.opinion or "").split())
     return Opinion(text, tally) if text or tally else None
@@ -22,15 +24,12 @@ def issues(view: ReportView) -> Blocks:
     if not (raised := view.spec.report.issues):
         return
     yield Text("These are the author’s judgements, and no result of the analysis.")
-    severities = [
-        TableCell(issue.severity.capitalize(), is_warning=issue.severity == "high")
-        for issue in raised
-    ]
-    columns = [
-        text_column("Issue", [f"{n}. {issue.issue}" for n, issue in enumerate(raised, 1)]),
-        text_column("Severity", severities),
-        text_column("Owner", [issue.owner or "Not assigned" for issue in raised]),
-    ]
-    if any(issue.due for issue in raised):
-        columns.append(text_column("Due", [issue.due or "" for issue in raised]))
-    yield PrintedTable("Issues, with severity and owner", columns, anchor="issues/list")
+    rows = []
+    for number, each in enumerate(raised, 1):
+        severity = TableCell(each.severity.capitalize(), is_warning=each.severity == "high")
+        rows.append(
+            (f"{number}. {each.issue}", severity, each.owner or "Not assigned", each.due or "")
+        )
+    headings = ["Issue", "Severity", "Owner", *(["Due"] if any(i.due for i in raised) else [])]
+    table = PrintedTable.of_texts("Issues, with severity and owner", headings, rows)
+    yield replace(table, anchor="issues/list")

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 
-from reporter.report.blocks import KeyMessage
-from reporter.report.view import ReportView
+from reporter.report.page_one import KeyMessage
+from reporter.report.view import Key, ReportView
 from reporter.results.conclusions import Finding, Question
 from reporter.spec.model import REFERENCE
-from reporter.wording import findings, periods, subgroups
-from reporter.wording.notation import cut
-from reporter.wording.numbers import capital
+from reporter.wording import capital, cut, findings, periods, subgroups
 
 # Each finding in a clause without numbers, for the conclusion.
 _CLAIMS: dict[Question, Callable[[ReportView, Finding], str]] = {
@@ -37,14 +35,16 @@ def conclusion(view: ReportView, verdict: str) -> str:
 
 
 def chief_claim(view: ReportView) -> str:
-    ranked, words = view.subject.findings, view.words
+    ranked, words, first = view.subject.findings, view.words, view.spec.primary_model
     if any(caveat.code == "implausible_scale" for caveat in view.subject.caveats):
         return "the units need checking"
     if _is_inverted(view):
         return "higher predictions go with lower outcomes, so their direction needs checking"
     if top := next((f for f in ranked if f.concern != "none" and f.question in _CLAIMS), None):
         return cut(_CLAIMS[top.question](view, top), _LONGEST_CLAIM)
-    if {f.answer for f in ranked if f.question == "level" and _is_first(view, f)} == {"undecided"}:
+    if {f.answer for f in ranked if f.question == "level" and f.key.model == first} == {
+        "undecided"
+    }:
         return f"the overall gap between {words.observed} and {words.predicted} could be chance"
     return ""
 
@@ -54,10 +54,6 @@ def _is_inverted(view: ReportView) -> bool:
     raised = (c for c in view.subject.caveats if c.code == "inverted_ranking" and c.major)
     keys = (key for caveat in raised if caveat.facts for key in caveat.facts["keys"])
     return any(key.model == view.spec.primary_model for key in keys)
-
-
-def _is_first(view: ReportView, finding: Finding) -> bool:
-    return finding.key.model == view.spec.primary_model
 
 
 def messages(view: ReportView) -> list[KeyMessage]:
@@ -74,38 +70,33 @@ def messages(view: ReportView) -> list[KeyMessage]:
 
 def _message(view: ReportView, finding: Finding) -> KeyMessage | None:
     key, pool, first = finding.key, finding.key.pool, view.spec.primary_model
+
+    def told(topic: str, text: str, section: str, about: Key = pool) -> KeyMessage:
+        return KeyMessage(topic, text, view.anchor(section, about))
+
     if finding.since:  # the page opens with these
         return None
     if finding.question == "level_across_periods":
         text = periods.across(view, pool) if finding.concern != "none" else ""
         return KeyMessage("All periods", text, "periods/across")
     if key.versus == first:
-        text = findings.comparison(view, pool, first)
-        return KeyMessage("Other model", text, view.anchor("discrimination", pool))
-    if not _is_first(view, finding):
+        return told("Other model", findings.comparison(view, pool, first), "discrimination")
+    if key.model != first:
         return None
     if key.target not in view.targets:
-        return _earlier_horizon(view, finding)
+        # Only each event's worst: neighbouring horizons tell the same story.
+        earlier = (f for f in view.subject.findings if f.key.target not in view.targets)
+        if finding.concern == "none" or finding != next(
+            f for f in earlier if f.key.event == key.event
+        ):
+            return None
+        return told("Calibration", findings.level(view, key), "horizons", key)
     if finding.question in ("level", "level_by_exposure", "slope"):
-        text = findings.calibration(view, pool)
-        return KeyMessage("Calibration", text, view.anchor("calibration", pool))
+        return told("Calibration", findings.calibration(view, pool), "calibration")
     if finding.question in ("score", "ranking", "ranking_fell") and key.versus in (None, REFERENCE):
-        text = findings.discrimination(view, pool)
-        return KeyMessage("Accuracy", text, view.anchor("discrimination", pool))
+        return told("Accuracy", findings.discrimination(view, pool), "discrimination")
     if key.subgroup in subgroups.notable(view, pool):
-        text = subgroups.subgroup(view, pool, str(key.subgroup))
-        return KeyMessage("Subgroups", text, view.anchor("subgroups", key))
-    if key.subgroup:
-        text = subgroups.the_rest(view, pool)
-        return KeyMessage("Subgroups", text, view.anchor("subgroups", pool))
-    return None
-
-
-def _earlier_horizon(view: ReportView, finding: Finding) -> KeyMessage | None:
-    """Only each event's worst: neighbouring horizons tell the same story."""
-    earlier = (f for f in view.subject.findings if f.key.target not in view.targets)
-    worst = next(f for f in earlier if f.key.event == finding.key.event)
-    if finding != worst or finding.concern == "none":
-        return None
-    text = findings.level(view, finding.key)
-    return KeyMessage("Calibration", text, view.anchor("horizons", finding.key))
+        return told(
+            "Subgroups", subgroups.subgroup(view, pool, str(key.subgroup)), "subgroups", key
+        )
+    return told("Subgroups", subgroups.the_rest(view, pool), "subgroups") if key.subgroup else None

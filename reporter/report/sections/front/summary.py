@@ -4,19 +4,14 @@ show the same."""
 from collections.abc import Iterator
 from dataclasses import replace
 
-from reporter.report.blocks import CriterionLine, Fact, KeyMessage
+from reporter.report.page_one import CriterionLine, Fact, KeyMessage, Summary, title_block
 from reporter.report.sections.front.acceptance import badge, in_brief
 from reporter.report.sections.front.glance import glance
 from reporter.report.sections.front.issues import opinion
 from reporter.report.sections.front.messages import conclusion, messages
-from reporter.report.sections.front.page_one import Summary, title_block
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.report.view import Key, ReportView, Role
+from reporter.wording import CI, NBSP, cut, joined, periods, subgroups
 from reporter.wording import criteria as verdicts
-from reporter.wording import periods, subgroups
-from reporter.wording.notation import NBSP, cut
-from reporter.wording.numbers import joined
 
 _MOST_CRITERIA, _FEWEST_MESSAGES = 6, 3
 
@@ -25,17 +20,16 @@ def summaries(view: ReportView) -> list[Summary]:
     """The whole summary, then ever shorter versions for a page that cannot hold it."""
     whole = replace(in_words(view), glance=glance(view))
     if len(view.targets) == 1:  # with more, the numbers would not say whose they are
-        whole.key_numbers = list(_key_numbers(view, view.lead(view.targets[0])))
+        whole.key_numbers = list(_key_numbers(view, view.leads[0]))
     return [replace(page, closing=_closing(view, page, whole)) for page in _shortened(whole)]
 
 
 def in_words(view: ReportView, most_criteria: int | None = _MOST_CRITERIA) -> Summary:
     """The whole summary, without its picture."""
-    judged = verdicts.by_criterion(view, view.subject.criteria, view.spec)
+    subject = view.subject
+    judged = verdicts.by_criterion(view, subject.criteria, view.spec)
     page = title_block(view, "Validation report", conclusion(view, verdicts.headline(judged)))
-    if original := verdicts.by_criterion(
-        view, view.subject.original_criteria, view.subject.original_spec
-    ):
+    if original := verdicts.by_criterion(view, subject.original_criteria, subject.original_spec):
         tally = verdicts.tally(criterion.outcome for criterion in original)
         page.originally = f"Under the plan as it stood before outcomes were read: {tally}."
     ranked = sorted(judged, key=lambda criterion: list(verdicts.SIGNS).index(criterion.light))
@@ -45,9 +39,9 @@ def in_words(view: ReportView, most_criteria: int | None = _MOST_CRITERIA) -> Su
     ]
     if rest := ranked[len(page.criteria) :]:
         page.other_criteria = f"Not listed here: {verdicts.tally(c.light for c in rest)}."
-    if review := view.subject.review:
+    if review := subject.review:
         page.period = cut(review.reported, 40)
-        registered = periods.registration(view.subject, review.reported)
+        registered = periods.registration(subject, review.reported)
         page.facts.insert(0, Fact("Period", page.period, registered))
         page.changes = KeyMessage(*periods.changes(view, review), "periods/lights")
     page.opinion, page.findings = opinion(view), messages(view)
@@ -62,7 +56,7 @@ def _key_numbers(view: ReportView, key: Key) -> Iterator[Fact]:
             continue
         row = view.table.get(metric, key)
         cell = view.cell(row, view.notation([row], [] if metric.mark is None else [metric.mark]))
-        limits = cell.interval and f"95%{NBSP}CI {cell.interval[1:-1].replace(NBSP, ' ')}"
+        limits = cell.interval and f"{CI} {cell.interval[1:-1].replace(NBSP, ' ')}"
         yield Fact(cut(view.heading(row), 30), cell.text, cell.reason or limits)
 
 
@@ -87,24 +81,17 @@ def _closing(view: ReportView, page: Summary, whole: Summary) -> str:
     """It names each main caveat, and each subgroup with a gap, that the page leaves out."""
     caveats = dict.fromkeys(caveat.title.lower() for caveat in whole.caveats[len(page.caveats) :])
     left_out = whole.findings[len(page.findings) :]
-    names = _subgroups_of(view, left_out)
-    is_partial = left_out or any(
-        view.lead(t).model != view.spec.primary_model for t in view.targets
+    anchors = {message.anchor for message in left_out}
+    names = dict.fromkeys(
+        name
+        for pool in view.calibrated_leads
+        for name in subgroups.notable(view, pool)
+        if view.anchor("subgroups", pool._replace(subgroup=name)) in anchors
     )
+    is_partial = left_out or any(key.model != view.spec.primary_model for key in view.leads)
     return joined(
         f"Further main caveats: {', '.join(caveats)}." if caveats else "",
         f"There are also gaps by {', '.join(map(view.name, names))}." if names else "",
         "The full report has further findings." if is_partial else "",
         "This report measures gaps in this population and period; it cannot say what caused them.",
     )
-
-
-def _subgroups_of(view: ReportView, told: list[KeyMessage]) -> list[str]:
-    anchors = {message.anchor for message in told}
-    names = (
-        name
-        for pool in view.calibrated_leads
-        for name in subgroups.notable(view, pool)
-        if view.anchor("subgroups", pool._replace(subgroup=name)) in anchors
-    )
-    return list(dict.fromkeys(names))

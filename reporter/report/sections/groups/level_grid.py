@@ -2,12 +2,10 @@
 
 from math import ceil
 
-from reporter.report.blocks import Blocks, TableCell, TableColumn, Text, in_parts
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Metric, Role
-from reporter.wording.notation import DASH, Notation
-from reporter.wording.numbers import joined, listed
+from reporter.report.blocks import TableCell, TableColumn, Text, in_parts
+from reporter.report.view import Blocks, Key, Metric, ReportView, Role
+from reporter.wording import DASH, joined, listed
+from reporter.wording.notation import Notation
 
 # How many characters fit across a page beside the levels' names, and between two columns.
 _ACROSS, _BETWEEN = 104, 1.5
@@ -27,14 +25,10 @@ def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
     notation = view.notation([view.table.get(metric, pool)])
     by = view.bin_word(pool)
     names = view.grades(pool) or [f"Bin {key.bin}" for key in bins]
-    columns = [
-        TableColumn(
-            name,
-            [_cell(view, metric, notation, level._replace(bin=key.bin)) for level in levels],
-            metrics=frozenset([metric.name]),
-        )
-        for name, key in zip(names, bins, strict=True)
-    ]
+    columns = []
+    for name, key in zip(names, bins, strict=True):
+        cells = [_cell(view, metric, notation, level._replace(bin=key.bin)) for level in levels]
+        columns.append(TableColumn(name, cells, metrics=[metric.name]))
     widths = [max(6, len(c.heading), *(len(cell.counts) for cell in c.cells)) for c in columns]
     tables = ceil(sum(width + _BETWEEN for width in widths) / _ACROSS)
     counts = "/".join(view.label(role).lower() for role in view.terms.counts)
@@ -47,7 +41,9 @@ def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
     )
     for some, is_first, is_last in in_parts(columns, ceil(len(columns) / tables)):
         caption = f"{view.label(metric)} by level and {by}" + ("" if is_first else ", continued")
-        yield view.level_table(view.titled(caption, pool), levels, some, note if is_last else "")
+        yield view.level_table(
+            view.titled(caption, pool), levels, *some, note=note if is_last else ""
+        )
 
 
 def _is_withheld(view: ReportView, pool: Key, name: str) -> bool:

@@ -1,25 +1,15 @@
 """The migration matrix, as a heat map with its tests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
-from reporter.report.blocks import (
-    Blocks,
-    PrintedTable,
-    TableCell,
-    TableColumn,
-    Text,
-    folded,
-    in_parts,
-    text_column,
-)
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
-from reporter.results.review import Period, Review
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded, in_parts
+from reporter.report.charts.chart import known
+from reporter.report.view import Blocks, Key, ReportView, Role
+from reporter.results.review import Review
 from reporter.results.series import Series
 from reporter.stats.inference.intervals import ALPHA
-from reporter.wording.notation import DASH, Notation, cut
-from reporter.wording.numbers import capital, counted, joined, percent
+from reporter.wording import DASH, capital, counted, cut, joined, percent
+from reporter.wording.notation import Notation
 from reporter.wording.voice import NEW
 
 # How many characters fit across a page beside the names, and between two columns.
@@ -30,9 +20,7 @@ _Grid = list[list[TableCell]]
 
 def migration(view: ReportView, review: Review, key: Key) -> Blocks:
     """Into the reported period."""
-    own = [
-        s for s in review[review.reported].series if (s.model, s.target) == (key.model, key.target)
-    ]
+    own = [s for s in review[review.reported].series if Key(s.model, None, s.target) == key.pool]
     counts, tests = ([s for s in own if s.kind == kind] for kind in ("migration", "migration_p"))
     if not counts:
         return
@@ -44,17 +32,21 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
     if not any(count != 0 for line in counts for count in line.y[:-2]):
         yield Text(f"{view.titled(f'Migration {span}', key)}: no {view.words.case} is in both.")
         return
-    totals = [_total(before, key._replace(bin=n), line) for n, line in enumerate(counts, 1)]
+    sizes = (before.table.value(Role.SIZE, key._replace(bin=n + 1)) for n in range(len(counts)))
+    totals = [n if None in s.y else sum(known(s.y)) for s, n in zip(counts, sizes, strict=True)]
     lines = list(zip(counts, tests, totals, strict=True))
     exact, rounded = ([_line(*line, as_shares) for line in lines] for as_shares in (False, True))
     as_shares = _most_across(exact) < len(exact[0])
     cases, by = f"{view.words.case}s", view.bin_word(key)
+    has_events = (
+        before.has_outcomes and view.spec.is_probability and not view.spec.outcome.is_exhaustive
+    )
     is_partial = any(None in line.y for line in counts)
     note = joined(
         f"{f'Percentages of the {cases}' if as_shares else capital(cases)} in each {by} of "
         f"{before.name} (rows), by {by} in {review.reported} (columns). The darker, the larger "
         "the share of the row; an empty square has none.",
-        f"“Event”: it had the event in {before.name}." if _has_events(view, before) else "",
+        f"“Event”: it had the event in {before.name}." if has_events else "",
         f"“Left”: not in the data of {review.reported}. Underlined: commoner than the next shorter "
         f"move (one-sided p below {ALPHA:g}; among so many, some are by chance).",
         f"{DASH} is withheld to protect small counts." if is_partial else "",
@@ -65,18 +57,27 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
         for number, line in enumerate(counts, 1)
     ]
 
-    def tables(caption: str, grid: _Grid, note: str = "") -> Iterator[PrintedTable]:
-        return _tables(view, key, before, f"{caption} {span}", names, grid, note)
+    headings = [*view.bin_labels(key), "Event" if has_events else None, "Left"]
+
+    def tables(caption: str, grid: _Grid, note: str = "") -> Blocks:
+        named = zip(headings, zip(*grid, strict=True), strict=False)
+        columns = [
+            TableColumn(cut(name, 24), cells, is_boxed=True) for name, cells in named if name
+        ]
+        for some, is_first, is_last in in_parts(columns, _most_across(grid)):
+            yield PrintedTable(
+                view.titled(f"{caption} {span}" + ("" if is_first else ", continued"), key),
+                [TableColumn.of_text("From", names), *some],
+                note=note if is_last else "",
+                boxes="heat",
+                has_upright_headings=len(some) * max(len(c.heading) + 1 for c in some) > _ACROSS,
+            )
 
     yield from _in_short(view, key, counts)
     yield from tables("Migration", rounded if as_shares else exact, note)
-    p_values = [
-        [TableCell("" if p is None else _P_VALUE(p)) for p in line.y[:-2]] for line in tests
-    ]
-    detail = [
-        *(tables("Counts of moves", exact) if as_shares else ()),
-        *tables("p-values of moves", p_values),
-    ]
+    p_values = [[TableCell("" if p is None else _P_VALUE(p)) for p in s.y[:-2]] for s in tests]
+    detail = [*tables("Counts of moves", exact)] if as_shares else []
+    detail += tables("p-values of moves", p_values)
     yield from folded(view.titled("Migration in detail", key), detail)
 
 
@@ -96,16 +97,6 @@ def _in_short(view: ReportView, key: Key, counts: Sequence[Series]) -> Blocks:
     )
 
 
-def _has_events(view: ReportView, before: Period) -> bool:
-    return before.has_outcomes and view.spec.is_probability and not view.spec.outcome.is_exhaustive
-
-
-def _total(before: Period, key: Key, line: Series) -> float | None:
-    if None in line.y:
-        return before.table.value(Role.SIZE, key)
-    return sum(count or 0 for count in line.y)
-
-
 def _line(counts: Series, tests: Series, total: float | None, as_shares: bool) -> list[TableCell]:
     def cell(count: float | None, p: float | None) -> TableCell:
         if count == 0:
@@ -122,29 +113,3 @@ def _line(counts: Series, tests: Series, total: float | None, as_shares: bool) -
 
 def _most_across(grid: _Grid) -> int:
     return int(_ACROSS / (max(3, *(len(cell.text) for line in grid for cell in line)) + _BETWEEN))
-
-
-def _tables(
-    view: ReportView,
-    key: Key,
-    before: Period,
-    caption: str,
-    names: Sequence[str],
-    grid: _Grid,
-    note: str,
-) -> Iterator[PrintedTable]:
-    labels = view.bin_labels(key)
-    headings = [*labels, "Event" if _has_events(view, before) else None, "Left"]
-    columns = [
-        TableColumn(cut(heading, 24), cells, is_boxed=True)
-        for heading, cells in zip(headings, zip(*grid, strict=True), strict=False)
-        if heading
-    ]
-    for some, is_first, is_last in in_parts(columns, _most_across(grid)):
-        yield PrintedTable(
-            view.titled(caption if is_first else f"{caption}, continued", key),
-            [text_column("From", names), *some],
-            note=note if is_last else "",
-            boxes="heat",
-            has_upright_headings=len(some) * max(len(c.heading) + 1 for c in some) > _ACROSS,
-        )

@@ -2,31 +2,16 @@
 
 from collections.abc import Sequence
 
-from reporter.report.blocks import (
-    Blocks,
-    Figure,
-    Heading,
-    PrintedTable,
-    TableCell,
-    TableColumn,
-    Text,
-    folded,
-    in_parts,
-    text_column,
-)
+from reporter.report import blocks
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded, in_parts
 from reporter.report.charts.trends import trend_chart
 from reporter.report.sections.groups.sites import pooled_table
-from reporter.report.sections.performance.calibration import figure_limits
-from reporter.report.view import ReportView
+from reporter.report.view import Blocks, Key, Metric, ReportView, Role
 from reporter.results.conclusions import lights
-from reporter.results.key import Key
-from reporter.results.metric import Metric, Role
 from reporter.results.review import Period, Review, is_across
 from reporter.stats.comparison.stability import size_of_normal_test
 from reporter.stats.inference.intervals import ALPHA
-from reporter.wording import criteria
-from reporter.wording.notation import NBSP, cut
-from reporter.wording.numbers import counted, joined
+from reporter.wording import NBSP, counted, criteria, cut, joined
 from reporter.wording.periods import across, earlier_lights
 
 _MOST_LIGHTS_ACROSS, _MOST_TESTS_ACROSS, _CHARACTERS_ACROSS = 30, 13, 66
@@ -45,26 +30,20 @@ def periods(view: ReportView) -> Blocks:
         return
     every = review.periods
     waiting = sum(not period.has_outcomes for period in every)
-    count = counted(waiting, "period")
-    yield Text(
-        joined(
-            f"The report covers {counted(len(every), 'period')}, and the baseline is "
-            f"{review.baseline}. The other sections are about {review.reported} alone.",
-            f"With no outcomes yet, {count} can show stability only." if waiting else "",
-        )
+    text = joined(
+        f"The report covers {counted(len(every), 'period')}, and the baseline is "
+        f"{review.baseline}. The other sections are about {review.reported} alone.",
+        waiting and f"With no outcomes yet, {counted(waiting, 'period')} can show stability only.",
     )
+    yield Text(text)
     for some, _, is_last in in_parts(every, _MOST_LIGHTS_ACROSS):
         yield from lights_table(view, some, LIGHTS_KEY if is_last else "")
     for target in view.targets:
         keys = view.subject.forecasts_of(target)
         yield from _trends(view, every, keys) if len(every) > 1 else ()
-        yield from recent_and_all(
-            view, review, keys[0], "Results by period", view.having(Role.COUNTS, *_TRENDS)
-        )
-        others = (
-            by_period(view, every, key, "Results by period", view.having(*_TRENDS))
-            for key in keys[1:]
-        )
+        caption, metrics = "Results by period", view.having(*_TRENDS)
+        yield from recent_and_all(view, keys[0], caption, view.having(Role.COUNTS) + metrics)
+        others = (by_period(view, every, key, caption, metrics) for key in keys[1:])
         yield from folded("Other models by period", others)
     if len(every) - waiting > 1:
         yield from _across(view, len(every) - waiting)
@@ -72,14 +51,14 @@ def periods(view: ReportView) -> Blocks:
 
 def _trends(view: ReportView, shown: Sequence[Period], keys: Sequence[Key]) -> Blocks:
     for caption, roles, note in (
-        ("Calibration and ranking over time", (Role.RATIO, Role.RANKING), figure_limits(view)),
+        ("Calibration and ranking over time", (Role.RATIO, Role.RANKING), view.figure_limits()),
         ("Stability over time", (Role.SHIFT,), PSI_MEANS),
     ):
         if charts := [chart for role in roles if (chart := trend_chart(view, shown, keys, role))]:
-            yield Figure(view.titled(caption, Key(target=keys[0].target)), charts, note)
+            yield blocks.Figure(view.titled(caption, Key(target=keys[0].target)), charts, note)
 
 
-def lights_table(view: ReportView, shown: Sequence[Period], note: str = "") -> Blocks:
+def lights_table(view: ReportView, shown: Sequence[Period], note: str = LIGHTS_KEY) -> Blocks:
     judged = criteria.by_criterion(view, view.subject.criteria, view.spec)
     judged = [c for c in judged if not is_across(view.table.metrics, c.verdicts[0].row)]
     rows = {each.number: f"{each.number}. {each.requirement}" for each in judged}
@@ -95,53 +74,38 @@ def lights_table(view: ReportView, shown: Sequence[Period], note: str = "") -> B
         return TableColumn(cut(period.name, 24), cells, is_boxed=True)
 
     columns = list(map(column, shown))
+    width = len(columns) * max(len(each.heading) + 1 for each in columns)
     span = " to ".join(dict.fromkeys((shown[0].name, shown[-1].name)))
     waiting = "" if all(p.has_outcomes for p in shown) else "An empty square awaits outcomes."
     yield PrintedTable(
         f"Verdicts, {span}",
-        [text_column("Criterion", list(rows.values())), *columns],
+        [TableColumn.of_text("Criterion", list(rows.values())), *columns],
         note=joined(note, waiting, earlier_lights(view.subject, shown)),
         boxes="lights",
-        has_upright_headings=len(columns) * max(len(c.heading) + 1 for c in columns)
-        > _CHARACTERS_ACROSS,
+        has_upright_headings=width > _CHARACTERS_ACROSS,
         anchor="periods/lights",
     )
 
 
 def by_period(
-    view: ReportView,
-    shown: Sequence[Period],
-    key: Key,
-    caption: str,
-    metrics: Sequence[Metric],
-    note: str = "",
+    view: ReportView, shown: Sequence[Period], key: Key, caption: str, metrics: Sequence[Metric]
 ) -> PrintedTable:
-    def column(metric: Metric) -> TableColumn:
-        rows = [p.table.find(metric, key) or p.table.find(metric, key.group) for p in shown]
-        cells = iter(view.cells([row for row in rows if row]))
-        filled = [next(cells) if row else TableCell("") for row in rows]
-        heading = view.label(metric)
-        if any(cell.interval for cell in filled):
-            heading += f" (95%{NBSP}CI)"
-        return TableColumn(heading, filled, metrics=frozenset([metric.name]))
-
     review = view.subject.review
     assert review is not None
     names = [
         joined(
-            period.name,
-            "(baseline)" if period.name == review.baseline else "",
-            "" if period.has_outcomes else "(no outcomes)",
+            p.name,
+            p.name == review.baseline and "(baseline)",
+            not p.has_outcomes and "(no outcomes)",
         )
-        for period in shown
+        for p in shown
     ]
-    columns = (each for each in map(column, metrics) if any(cell.text for cell in each.cells))
-    return PrintedTable(
-        view.titled(caption, key),
-        [text_column("Period", names), *columns],
-        totals=frozenset(i for i, period in enumerate(shown) if period.name == review.reported),
-        note=note,
-    )
+    columns = [TableColumn.of_text("Period", names)]
+    for metric in metrics:
+        rows = [p.table.find(metric, key) or p.table.find(metric, key.group) for p in shown]
+        columns.append(view.values(view.label(metric), rows))
+    totals = [place for place, period in enumerate(shown) if period.name == review.reported]
+    return PrintedTable(view.titled(caption, key), view.filled(columns), totals=totals)
 
 
 def recent(review: Review, count: int) -> list[Period]:
@@ -151,41 +115,34 @@ def recent(review: Review, count: int) -> list[Period]:
 
 
 def recent_and_all(
-    view: ReportView,
-    review: Review,
-    key: Key,
-    caption: str,
-    metrics: Sequence[Metric],
-    note: str = "",
+    view: ReportView, key: Key, caption: str, metrics: Sequence[Metric], note: str = ""
 ) -> Blocks:
+    review = view.subject.review
+    assert review is not None
     shown = recent(review, _MOST_ROWS)
     is_cut = len(shown) < len(review.periods)
-    rest = "The supplementary results have every period." if is_cut else ""
-    yield by_period(view, shown, key, caption, metrics, joined(note, rest))
+    table = by_period(view, shown, key, caption, metrics)
+    table.note = joined(note, is_cut and "The supplementary results have every period.")
+    yield table
     if is_cut:
         whole = by_period(view, review.periods, key, f"{caption}, in full", metrics)
         yield from folded(f"{caption}, in full", [whole])
 
 
 def _across(view: ReportView, count: int) -> Blocks:
-    yield Heading(f"Across the {count:,} periods with outcomes")
+    yield blocks.Heading(f"Across the {count:,} periods with outcomes")
     if text := joined(*(across(view, key) for key in view.calibrated_leads)):
         yield Text(text)
-    leads = [view.lead(target) for target in view.targets]
-    for key in leads:
-        yield from _across_tables(view, key, count)
-    others = (
-        t for key in view.forecasts if key not in leads for t in _across_tables(view, key, count)
-    )
-    yield from folded("Other models across the periods", others)
+    yield from _across_tables(view, view.leads, count)
+    others = [key for key in view.forecasts if key not in view.leads]
+    yield from folded("Other models across the periods", _across_tables(view, others, count))
 
 
-def _across_tables(view: ReportView, key: Key, count: int) -> Blocks:
-    pooled = pooled_table(view, key, "Summary over the periods", "period")
-    pooled.anchor = "periods/across"
-    yield pooled
-    if view.table.find(Role.ACROSS_PERIODS, key):
-        yield from _normal_tests(view, key, count)
+def _across_tables(view: ReportView, keys: Sequence[Key], count: int) -> Blocks:
+    for key in keys:
+        yield pooled_table(view, key, "Summary over the periods", "period")
+        if view.table.find(Role.ACROSS_PERIODS, key):
+            yield from _normal_tests(view, key, count)
 
 
 def _normal_tests(view: ReportView, pool: Key, count: int) -> Blocks:
@@ -205,8 +162,5 @@ def _normal_tests(view: ReportView, pool: Key, count: int) -> Blocks:
     )
     for some, is_first, is_last in in_parts(columns, _MOST_TESTS_ACROSS):
         caption = f"Normal test, by {view.bin_word(pool)}{'' if is_first else ', continued'}"
-        yield PrintedTable(
-            view.titled(caption, pool),
-            [text_column("Test", ["p-value"]), *some],
-            note=note if is_last else "",
-        )
+        shown = [TableColumn.of_text("Test", ["p-value"]), *some]
+        yield PrintedTable(view.titled(caption, pool), shown, note=note if is_last else "")

@@ -1,22 +1,19 @@
 """The random-effects summary over a subgroup's levels."""
 
-from reporter.report.blocks import Blocks, PrintedTable, TableColumn, Text, folded, text_column
-from reporter.report.sections.titles import result_section
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Metric, Role
-from reporter.wording.notation import NBSP
+from reporter.report.blocks import PrintedTable, TableColumn, Text, folded
+from reporter.report.view import Blocks, Key, Metric, ReportView, Role, result_section
+from reporter.wording import CI
 
 
 @result_section("Variation between sites")
 def sites(view: ReportView) -> Blocks:
     for name in (subgroup.label for subgroup in view.spec.subgroups if subgroup.pool):
-        leads = [view.lead(target)._replace(subgroup=name) for target in view.targets]
+        leads = [key._replace(subgroup=name) for key in view.leads]
         over = f"over the levels of {view.name(name)}"
         for key in leads:
             yield from _expectation(view, key)
             yield pooled_table(view, key, f"Summary {over}")
-        others = [k for key in view.forecasts if (k := key._replace(subgroup=name)) not in leads]
+        others = [key._replace(subgroup=name) for key in view.forecasts if key not in view.leads]
         tables = (pooled_table(view, key, f"Summary {over}") for key in others)
         yield from folded(f"Other models {over}", tables)
 
@@ -41,25 +38,16 @@ def _expectation(view: ReportView, key: Key) -> Blocks:
 
 
 def pooled_table(view: ReportView, key: Key, caption: str, unit: str = "level") -> PrintedTable:
-    measures = _by_measure(view)
-    headings = (
-        f"Pooled (95%{NBSP}CI)",
-        f"A new {unit} (95% prediction)",
-        f"τ (95%{NBSP}CI)",
-        f"{unit.capitalize()}s",
-    )
-    columns = [
-        TableColumn(
-            heading,
-            [view.cell(view.table.get(metric, key)) for metric in metrics],
-            metrics=frozenset(metric.name for metric in metrics),
-        )
-        for heading, metrics in zip(headings, zip(*measures.values(), strict=True), strict=True)
-    ]
+    measures, new = _by_measure(view), f"A new {unit} (95% prediction)"
+    headings = (f"Pooled ({CI})", new, f"τ ({CI})", f"{unit.capitalize()}s")
+    columns = [TableColumn.of_text("Measure", map(view.label, measures))]
+    for heading, metrics in zip(headings, zip(*measures.values(), strict=True), strict=True):
+        cells = [view.cell(view.table.get(metric, key)) for metric in metrics]
+        columns.append(TableColumn(heading, cells, metrics=[metric.name for metric in metrics]))
     return PrintedTable(
         view.titled(caption, key),
-        [text_column("Measure", [view.label(measure) for measure in measures]), *columns],
+        columns,
         note=f"τ is the standard deviation between {unit}s: {view.terms.pooling_scales}. "
         f"A {unit} in which a measure cannot be estimated is left out of it.",
-        anchor=view.anchor("sites", key) if key.subgroup else "",
+        anchor=view.anchor("sites", key) if key.subgroup else "periods/across",
     )

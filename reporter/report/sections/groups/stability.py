@@ -1,18 +1,14 @@
 """How a period's rows stand to the baseline's, and how they moved since the period before."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from reporter.report.blocks import Blocks, PrintedTable, TableCell, TableColumn, Text, folded
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded
 from reporter.report.sections.groups.migration import migration
 from reporter.report.sections.groups.over_time import by_period, recent_and_all
-from reporter.report.sections.titles import result_section
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
-from reporter.results.review import Period, Review
-from reporter.results.table import Row
+from reporter.report.view import Blocks, Key, ReportView, Role, Row, result_section
+from reporter.results.review import Review
+from reporter.wording import joined
 from reporter.wording.notation import Notation
-from reporter.wording.numbers import joined
 
 _SHARE = Notation(1, 100, "%")
 
@@ -21,10 +17,7 @@ _SHARE = Notation(1, 100, "%")
 def stability(view: ReportView) -> Blocks:
     if not (review := view.subject.review) or len(review.periods) < 2:
         return
-    leads, metrics = (
-        [view.lead(t) for t in view.targets],
-        view.having(Role.STABILITY, Role.MIGRATION),
-    )
+    metrics = view.having(Role.STABILITY, Role.MIGRATION)
     yield Text(
         f"The population stability index (PSI) measures how far the mix of {view.words.case}s has "
         f"moved from that of the baseline, {review.baseline}; 0 is no move. It has no interval, "
@@ -39,23 +32,20 @@ def stability(view: ReportView) -> Blocks:
             " A bandwidth is how far those who moved went, as a share of how far they could have: "
             "the upper one is for moves to the right in the matrix."
         )
-    for key in leads:
-        yield from recent_and_all(view, review, key, "Stability by period", metrics, note)
+    for key in view.leads:
+        yield from recent_and_all(view, key, "Stability by period", metrics, note)
         yield from _of_model(view, review, key)
     yield from _of_subgroups(view, review)
-    for key in (key for key in view.forecasts if key not in leads):
+    for key in (key for key in view.forecasts if key not in view.leads):
         trend = by_period(view, review.periods, key, "Stability by period", metrics)
         yield from folded(view.titled("Stability", key), [trend, *_of_model(view, review, key)])
 
 
 def _of_model(view: ReportView, review: Review, key: Key) -> Blocks:
     if review.reported != review.baseline:
-        keys = view.subject.bins(key)
-        yield PrintedTable(
-            view.titled(f"Mix by {view.bin_word(key)}", key),
-            [view.bin_column(keys), *_mix(view, review, keys)],
-            note=joined(f"{_psi(view, key)}.", _uncounted(view)),
-        )
+        keys, note = view.subject.bins(key), joined(f"{_psi(view, key)}.", _uncounted(view))
+        caption = f"Mix by {view.bin_word(key)}"
+        yield view.bin_table(caption, keys, *_mix(view, review, keys), note=note)
     yield from migration(view, review, key)
 
 
@@ -66,12 +56,9 @@ def _of_subgroups(view: ReportView, review: Review) -> Blocks:
     def table(names: Sequence[str]) -> PrintedTable:
         keys = view.levels(Key(target=view.targets[0]), names)
         headings = {name: f"{view.name(name)}: {_psi(view, key_of(name))}" for name in names}
-        return PrintedTable(
-            "Mix by subgroup",
-            [view.level_column(keys), *_mix(view, review, keys)],
-            [headings[str(key.subgroup)] for key in keys],
-            note=_uncounted(view),
-        )
+        columns = view.columns(keys, {"Group": view.level_name}, *_mix(view, review, keys))
+        under = [headings[str(key.subgroup)] for key in keys]
+        return PrintedTable("Mix by subgroup", columns, under, note=_uncounted(view))
 
     if review.reported != review.baseline:
         if few := view.subgroups_with_few_levels:
@@ -96,19 +83,14 @@ def _uncounted(view: ReportView) -> str:
     return "" if view.spec.missing == "refuse" else "The PSI also counts rows that lack an outcome."
 
 
-def _mix(view: ReportView, review: Review, keys: Sequence[Key]) -> list[TableColumn]:
-    periods = (review[review.baseline], review[review.reported])
-    return [column for period in periods for column in _sizes(view, period, keys)]
-
-
-def _sizes(view: ReportView, period: Period, keys: Sequence[Key]) -> list[TableColumn]:
-    size = view.metric(Role.SIZE)
-    rows = [period.table.get(size, key) for key in keys]
-    if view.subject.review and period.name == view.subject.review.baseline:
-        rows = [Row(r.key, r.metric, 0) if view.is_new(r.key) else r for r in rows]
-    total = period.table.value(size, Key(target=keys[0].target))
-    shares = [_SHARE(r.estimate / total) if total and r.estimate is not None else "" for r in rows]
-    return [
-        TableColumn(f"{view.label(size)}, {period.name}", view.cells(rows)),
-        TableColumn(f"Share, {period.name}", list(map(TableCell, shares))),
-    ]
+def _mix(view: ReportView, review: Review, keys: Sequence[Key]) -> Iterator[TableColumn]:
+    for name in (review.baseline, review.reported):
+        rows = [review[name].table.get(Role.SIZE, key) for key in keys]
+        if name == review.baseline:
+            rows = [Row(r.key, r.metric, 0) if view.is_new(r.key) else r for r in rows]
+        total = review[name].table.value(Role.SIZE, Key(target=keys[0].target))
+        shares = [
+            _SHARE(r.estimate / total) if total and r.estimate is not None else "" for r in rows
+        ]
+        yield TableColumn(f"{view.label(Role.SIZE)}, {name}", view.cells(rows))
+        yield TableColumn(f"Share, {name}", list(map(TableCell, shares)))

@@ -1,17 +1,14 @@
 """Each level's own result, and whether the levels differ."""
 
-from reporter.report.blocks import Blocks, Figure, PrintedTable, Text, folded, text_column
+from reporter.report.blocks import Figure, PrintedTable, TableColumn, Text, folded
 from reporter.report.charts.calibration import level_charts
 from reporter.report.charts.forest import Forest
 from reporter.report.charts.funnel import funnel_chart
 from reporter.report.sections.groups.contributions import contributions
 from reporter.report.sections.groups.level_grid import level_grid
-from reporter.report.sections.titles import result_section
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.report.view import Blocks, Key, ReportView, Role, result_section
+from reporter.wording import joined
 from reporter.wording import subgroups as said
-from reporter.wording.numbers import joined
 
 # Over all events. Beyond this the panels cost more time than they repay.
 MOST_PANELS = 40
@@ -38,14 +35,12 @@ def subgroups(view: ReportView) -> Blocks:
     yield from folded("Tests of whether levels differ, for every model", [_tests(view)])
 
 
-def _heading(view: ReportView, key: Key) -> str | None:
+def _heading(view: ReportView, key: Key) -> str:
     """The subgroup, with its test."""
-    if key.subgroup is None:
-        return None
-    test = said.tests(view, key.pool).get(key.subgroup)
+    test = said.tests(view, key.pool).get(key.subgroup or "")
     if test is None or view.table.value(test.metric, test.key) is None:
-        return view.name(key.subgroup)
-    return f"{view.name(key.subgroup)} ({said.adjusted_p(view, test)})"
+        return view.subgroup_name(key)
+    return f"{view.subgroup_name(key)} ({said.adjusted_p(view, test)})"
 
 
 def _forest(view: ReportView, keys: list[Key], of: str, anchor: str = "") -> PrintedTable:
@@ -58,24 +53,13 @@ def _forest(view: ReportView, keys: list[Key], of: str, anchor: str = "") -> Pri
         "An arrow marks what runs off the scale." if forest.runs_off else "",
         "A small p-value is evidence that the gap differs between the levels.",
     )
-    tested = frozenset(m.name for m in view.having(Role.SUBGROUP_TESTS) if m.unit == "p_value")
-    columns = [
-        view.level_column(keys)._replace(metrics=tested),
-        *view.columns(view.size_metrics, keys),
-        view.column(Role.PREDICTED, keys),
-        view.column(Role.OBSERVED, keys, interval=False),
-        view.column(forest.metric, keys),
-        forest.column(),
-    ]
-    return PrintedTable(
-        caption,
-        columns,
-        [_heading(view, key) for key in keys],
-        frozenset([0]),
-        note,
-        chart=forest.chart(caption),
-        anchor=anchor,
-    )
+    tested = [m.name for m in view.having(Role.SUBGROUP_TESTS) if m.unit == "p_value"]
+    names = TableColumn.of_text("Group", map(view.level_name, keys))._replace(metrics=tested)
+    observed = view.column(Role.OBSERVED, keys, interval=False)
+    numbers = view.columns(keys, *view.size_metrics, Role.PREDICTED, observed, forest.metric)
+    columns = [names, *numbers, forest.column()]
+    headings = [_heading(view, key) for key in keys]
+    return PrintedTable(caption, columns, headings, [0], note, forest.chart(caption), anchor=anchor)
 
 
 def _many_levels(view: ReportView, key: Key) -> Blocks:
@@ -106,9 +90,7 @@ def _panels(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
         note = joined(
             f"Each panel has {words.predicted} across and {words.observed} up, on one scale.",
             "An interval that reaches the frame may go beyond it.",
-            "A level with no bin that can be shown has no panel."
-            if len(charts) < len(levels)
-            else "",
+            len(charts) < len(levels) and "A level with no bin that can be shown has no panel.",
         )
         yield Figure(view.titled("Calibration within each level", key), charts, note)
 
@@ -118,18 +100,13 @@ def _tests(view: ReportView) -> PrintedTable:
     keys = [pool._replace(subgroup=name) for pool in pools for name in view.protocol.levels]
     pooled = [key._replace(subgroup=None) for key in keys]
     unit = view.unit_name(view.table.get(Role.RESIDUAL, pools[0]))
-    return PrintedTable(
-        "Whether the levels of a subgroup differ",
-        [
-            text_column("Subgroup", list(map(view.subgroup_name, keys))),
-            view.column(Role.RESIDUAL, pooled, "Pooled residual", interval=False),
-            *view.columns([Role.SUBGROUP_TESTS], keys),
-        ],
-        [view.forecast_name(key) or None for key in keys],
-        note=joined(
-            f"Residuals are in {unit}." if unit else "",
-            "The equal-weight residual counts each level alike, whatever its size. A small p-value "
-            "is evidence that calibration differs between levels; a large one does not show that "
-            "it is the same.",
-        ),
+    note = joined(
+        unit and f"Residuals are in {unit}.",
+        "The equal-weight residual counts each level alike, whatever its size. A small p-value is "
+        "evidence that calibration differs between levels; a large one does not show that it is "
+        "the same.",
     )
+    residuals = view.column(Role.RESIDUAL, pooled, "Pooled residual", interval=False)
+    columns = view.columns(keys, {"Subgroup": view.subgroup_name}, residuals, Role.SUBGROUP_TESTS)
+    caption = "Whether the levels of a subgroup differ"
+    return view.tabulated(caption, keys, *columns, under=view.forecast_name, note=note)

@@ -1,13 +1,11 @@
 """Every horizon side by side. The last listed is also reported in full."""
 
-from reporter.report.blocks import Blocks, Figure, PrintedTable, Text, folded, text_column
+from reporter.report.blocks import Figure, PrintedTable, Text, folded
 from reporter.report.charts.against_time import time_charts
 from reporter.report.charts.calibration import cohort_charts
 from reporter.report.sections.performance.calibration import READING
-from reporter.report.sections.titles import result_section
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.report.view import Blocks, Key, ReportView, Role, result_section
+from reporter.wording import joined
 
 _MOST_PRINTED, _MOST_DRAWN = 12, 4
 _COLUMNS = (Role.EVENTS, Role.PREDICTED, Role.OBSERVED, Role.RATIO, Role.SLOPE, Role.RANKING)
@@ -56,19 +54,14 @@ def _earlier_calibration(view: ReportView, keys: list[Key]) -> Blocks:
 
 
 def _caption(view: ReportView, caption: str, key: Key) -> str:
-    event = view.event_name(key) if len(view.spec.events) > 1 else ""
-    names = ", ".join(filter(None, (event, view.forecast_name(Key(key.model)))))
-    return f"{caption}: {names}" if names else caption
+    event = len(view.spec.events) > 1 and view.event_name(key)
+    return joined(caption, joined(event, view.forecast_name(Key(key.model)), by=", "), by=": ")
 
 
 def _table(view: ReportView, keys: list[Key]) -> PrintedTable:
-    is_score = keys[0].model in view.spec.scores
-    metrics = (Role.EVENTS, Role.RANKING) if is_score else _COLUMNS
-    return PrintedTable(
-        _caption(view, "Subgroups by horizon" if keys[0].level else "Results by horizon", keys[0]),
-        [
-            text_column("Horizon", [view.time(key.horizon) for key in keys]),
-            *view.columns(metrics, keys),
-        ],
-        [view.group_name(key) if key.level else None for key in keys],
+    first, times = keys[0], {"Horizon": lambda key: view.time(key.horizon)}
+    roles = (Role.EVENTS, Role.RANKING) if first.model in view.spec.scores else _COLUMNS
+    caption = _caption(view, "Subgroups by horizon" if first.level else "Results by horizon", first)
+    return view.tabulated(
+        caption, keys, times, *roles, under=view.group_name if first.level else None
     )

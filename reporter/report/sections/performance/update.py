@@ -1,14 +1,10 @@
 """The prespecified recalibration: what to deploy, and what it gained."""
 
-from reporter.report.blocks import Blocks, Facts, PrintedTable, TableColumn, Text, text_column
+from reporter.report.blocks import Facts, PrintedTable, TableColumn, Text
 from reporter.report.sections.performance.discrimination import versus_column
-from reporter.report.sections.titles import result_section
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Metric, Role
+from reporter.report.view import Blocks, Key, ReportView, Role, result_section
+from reporter.wording import fixed, joined, number, percent
 from reporter.wording.notation import Notation
-from reporter.wording.numbers import fixed, joined, number, percent
-from reporter.wording.voice import lacking, threshold_name
 
 _PLACES = 4
 # How to apply it, with {} for the new linear predictor, and how it takes the old prediction.
@@ -69,57 +65,43 @@ def _beside_the_original(view: ReportView, key: Key) -> PrintedTable:
     ]
     rows = [row for m, at in places if (row := view.table.get(m, at)).estimate is not None]
     rows = rows or [view.table.get(Role.RATIO, updated)]
-    names = [
-        joined(view.heading(row), f"at {threshold_name(row.key)}" if row.key.threshold else "")
-        for row in rows
-    ]
+    names = [joined(view.heading(row), view.at_threshold(row.key)) for row in rows]
     originals = [[view.table.get(row.metric, row.key._replace(model=key.model))] for row in rows]
+    updates = [[row] for row in rows]
     columns = [
-        ("Original", versus_column(view, originals, None)),
-        ("Updated", versus_column(view, [[row] for row in rows], None)),
-        ("Paired difference", versus_column(view, [[row] for row in rows], key.model)),
+        TableColumn.of_text("Measure", names),
+        versus_column(view, originals, None)._replace(heading="Original"),
+        versus_column(view, updates, None)._replace(heading="Updated"),
+        versus_column(view, updates, key.model)._replace(heading="Paired difference"),
     ]
-    return PrintedTable(
-        view.titled("The update beside the original", Key(target=key.target)),
-        [
-            text_column("Measure", names),
-            *(column._replace(heading=heading) for heading, column in columns if column),
-        ],
-        note="Estimates with 95% intervals.",
-    )
+    caption = view.titled("The update beside the original", Key(target=key.target))
+    return PrintedTable(caption, view.filled(columns), note="Estimates with 95% intervals.")
 
 
 def _to_deploy(view: ReportView, key: Key) -> Blocks:
     rows = [view.table.get(metric, key) for metric in view.having(Role.UPDATE)]
     intercept, slope = (row.estimate for row in rows)
     if intercept is None or slope is None:
-        yield Text(lacking("The update", rows[0]))
+        yield Text(view.lacking("The update", rows[0]))
         return
     link = view.protocol.forecast(str(key.model), key.target).link
     outer, inner = _FORMULAS[link.removesuffix("_binomial")]
     formula = outer.format(f"{fixed(intercept, _PLACES)} + {fixed(slope, _PLACES)} × {inner}")
     closing = joined(
         "Fitted to all of these data.",
-        "Then divide each class’s value by their sum." if view.spec.outcome.is_exhaustive else "",
+        view.spec.outcome.is_exhaustive and "Then divide each class’s value by their sum.",
     )
     coefficients = [(view.label(row.metric), view.in_brackets(row)) for row in rows]
-    what = f"a risk p by {view.horizon}" if view.spec.is_timed else "a prediction p"
+    what = f"a risk p by {view.horizon}" if view.horizon else "a prediction p"
     yield Facts([("To deploy", f"For {what}, use {formula}. {closing}"), *coefficients])
 
 
 def _by_horizon(view: ReportView, key: Key) -> PrintedTable:
     keys = [key._replace(target=t) for t in view.spec.targets if t.event == key.event]
-
-    def coefficients(metric: Metric) -> TableColumn:
+    columns = view.columns(keys, {"Horizon": lambda each: view.time(each.horizon)})
+    for metric in view.having(Role.UPDATE):
         cells = [view.cell(view.table.get(metric, each), Notation(_PLACES)) for each in keys]
-        return TableColumn(view.label(metric), cells)
-
-    return PrintedTable(
-        "The update at each horizon"
-        + (f": {view.event_name(key)}" if len(view.targets) > 1 else ""),
-        [
-            text_column("Horizon", [view.time(each.horizon) for each in keys]),
-            *map(coefficients, view.having(Role.UPDATE)),
-        ],
-        note="With 95% intervals. For another horizon, put its numbers in the formula above.",
-    )
+        columns.append(TableColumn(view.label(metric), cells))
+    event = len(view.targets) > 1 and view.event_name(key)
+    note = "With 95% intervals. For another horizon, put its numbers in the formula above."
+    return PrintedTable(joined("The update at each horizon", event, by=": "), columns, note=note)

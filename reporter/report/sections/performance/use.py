@@ -1,31 +1,17 @@
 """What the predictions would do in use: decisions, a back-test, or lift."""
 
-from reporter.report.blocks import (
-    Blocks,
-    Figure,
-    PrintedTable,
-    TableColumn,
-    Text,
-    folded,
-    text_column,
-)
+from reporter.report.blocks import Figure, PrintedTable, TableColumn, Text, folded
 from reporter.report.charts.calibration import by_bin_charts
 from reporter.report.charts.chart import MOST_MODELS_DRAWN
 from reporter.report.charts.curves import decision_chart, double_lift_chart
 from reporter.report.sections.performance.back_test import back_test
-from reporter.report.sections.performance.calibration import figure_limits
 from reporter.report.sections.performance.discrimination import model_columns
-from reporter.report.sections.titles import result_section
-from reporter.report.view import ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.report.view import Blocks, Key, ReportView, Role, Target, result_section
 from reporter.spec.model import TREAT_ALL
-from reporter.spec.outcome import Target
-from reporter.wording import findings
-from reporter.wording.numbers import joined
-from reporter.wording.voice import threshold_name
+from reporter.wording import capital, findings, joined
 
 _MOST_THRESHOLDS = 3  # across a page
+_BY_LEVEL = "Sensitivity and specificity by level"
 
 
 @result_section("Use")
@@ -40,25 +26,22 @@ def use(view: ReportView) -> Blocks:
 
 
 def _decisions(view: ReportView) -> Blocks:
-    said = (findings.benefit(view, lead) for lead in view.calibrated_leads)
-    if text := joined(*said):
+    if text := joined(*(findings.benefit(view, lead) for lead in view.calibrated_leads)):
         yield Text(text)
     if charts := [chart for target in view.targets if (chart := decision_chart(view, target))]:
         note = (
             "A prediction at or above the threshold is flagged. A model helps only where its curve "
             "lies above both flagging all and flagging none. The curves have no intervals."
         )
-        yield Figure("Decision curve", charts, joined(note, figure_limits(view)))
+        yield Figure("Decision curve", charts, joined(note, view.figure_limits()))
     leads = [lead for lead in view.calibrated_leads if view.thresholds(lead.target)]
     yield from (_at_thresholds(view, lead) for lead in leads)
     yield from folded(
         "Net benefit and classification of every model",
         (table(view, lead.target) for lead in leads for table in (_net_benefit, _rates)),
     )
-    if leads and view.protocol.levels:
-        yield from folded(
-            "Sensitivity and specificity by level", (_by_level(view, k) for k in leads)
-        )
+    if view.protocol.levels:
+        yield from folded(_BY_LEVEL, (_by_level(view, lead) for lead in leads))
 
 
 def _at_thresholds(view: ReportView, lead: Key) -> PrintedTable:
@@ -71,25 +54,18 @@ def _at_thresholds(view: ReportView, lead: Key) -> PrintedTable:
     ]
     for metric in view.having(Role.RATES, Role.DECISION_COUNTS):
         lines[view.label(metric)] = [view.table.get(metric, key) for key in keys]
-    metrics = frozenset(rows[0].metric for rows in lines.values())
-    by_threshold = zip(keys, zip(*map(view.cells, lines.values()), strict=True), strict=True)
-    columns = [
-        TableColumn(f"At {threshold_name(key)}", cells, metrics=metrics)
-        for key, cells in by_threshold
-    ]
-    notes = ["Estimates with 95% intervals.", _meaning_of_benefit(view)]
-    if view.spec.is_timed or view.spec.design.weight:
-        notes.append("The counts are estimates, which allow for censoring and any weights.")
-    if view.spec.design.weight:
-        case = view.words.case
-        notes.append(f"They are for as many {case}s drawn at random from the population.")
-    if len(columns) > _MOST_THRESHOLDS:
-        notes.append("The supplementary results have the other thresholds.")
-    return PrintedTable(
-        view.titled("Decisions at the planned thresholds", lead),
-        [text_column("Measure", list(lines)), *columns[:_MOST_THRESHOLDS]],
-        note=joined(*notes),
+    columns = view.across((capital(view.at_threshold(key)) for key in keys), list(lines.values()))
+    weight, case = view.spec.design.weight, view.words.case
+    note = joined(
+        "Estimates with 95% intervals.",
+        _meaning_of_benefit(view),
+        (view.horizon or weight)
+        and "The counts are estimates, which allow for censoring and any weights.",
+        weight and f"They are for as many {case}s drawn at random from the population.",
+        columns[_MOST_THRESHOLDS:] and "The supplementary results have the other thresholds.",
     )
+    shown = [TableColumn.of_text("Measure", lines), *columns[:_MOST_THRESHOLDS]]
+    return PrintedTable(view.titled("Decisions at the planned thresholds", lead), shown, note=note)
 
 
 def _meaning_of_benefit(view: ReportView) -> str:
@@ -101,48 +77,29 @@ def _meaning_of_benefit(view: ReportView) -> str:
 
 def _net_benefit(view: ReportView, target: Target) -> PrintedTable:
     keys = [*view.calibrated(target), Key(model=TREAT_ALL, target=target)]
-    rows = [
-        row
-        for planned in view.thresholds(target)
-        for key in keys
-        if (row := view.table.find(Role.BENEFIT, key._replace(threshold=planned.threshold)))
-    ]
-    return PrintedTable(
-        view.titled("Net benefit at the planned thresholds", Key(target=target)),
-        model_columns(view, [rows], TREAT_ALL),
-        [f"Threshold {threshold_name(row.key)}" for row in rows],
-        note=_meaning_of_benefit(view),
-    )
+    places = (at._replace(model=key.model) for at in view.thresholds(target) for key in keys)
+    rows = [row for place in places if (row := view.table.find(Role.BENEFIT, place))]
+    caption = view.titled("Net benefit at the planned thresholds", Key(target=target))
+    headings = [f"Threshold {view.threshold_name(row.key)}" for row in rows]
+    columns = model_columns(view, [rows], TREAT_ALL)
+    return PrintedTable(caption, columns, headings, note=_meaning_of_benefit(view))
 
 
 def _rates(view: ReportView, target: Target) -> PrintedTable:
-    keys = [
-        planned._replace(model=key.model)
-        for key in view.calibrated(target)
-        for planned in view.thresholds(target)
-    ]
-    return PrintedTable(
-        view.titled("Classification at the planned thresholds", Key(target=target)),
-        [
-            text_column("Threshold", list(map(threshold_name, keys))),
-            *view.columns([Role.RATES], keys),
-        ],
-        [view.forecast_name(Key(model=key.model)) or None for key in keys],
-    )
+    planned = view.thresholds(target)
+    keys = [at._replace(model=key.model) for key in view.calibrated(target) for at in planned]
+    caption = view.titled("Classification at the planned thresholds", Key(target=target))
+    columns = view.columns(keys, {"Threshold": view.threshold_name}, Role.RATES)
+    return PrintedTable(caption, columns, [view.forecast_name(Key(key.model)) for key in keys])
 
 
 def _by_level(view: ReportView, lead: Key) -> PrintedTable:
     planned = view.thresholds(lead.target)
     keys = [key for at in planned for key in view.levels(lead._replace(threshold=at.threshold))]
-    return PrintedTable(
-        view.titled("Sensitivity and specificity by level", lead),
-        [
-            text_column("Group", list(map(view.group_name, keys))),
-            *view.columns([Role.COUNTS], [key.group for key in keys]),
-            *view.columns([Role.RATES_BY_LEVEL], keys),
-        ],
-        [f"Threshold {threshold_name(key)}" for key in keys],
-    )
+    counts = view.columns([key.group for key in keys], Role.COUNTS)
+    columns = view.columns(keys, {"Group": view.group_name}, *counts, Role.RATES_BY_LEVEL)
+    headings = [f"Threshold {view.threshold_name(key)}" for key in keys]
+    return PrintedTable(view.titled(_BY_LEVEL, lead), columns, headings)
 
 
 def _lift(view: ReportView) -> Blocks:
@@ -150,14 +107,10 @@ def _lift(view: ReportView) -> Blocks:
     words = view.words
     if not view.has_back_test and (charts := by_bin_charts(view, [lead, *challengers])):
         note = "The steeper the points, the better the model separates low from high."
-        yield Figure("Lift", charts, joined(note, figure_limits(view)))
-    keys = view.subject.bins(lead)
-    metrics = [*view.size_metrics, *view.having(Role.LIFT)]
-    totals = PrintedTable(
-        view.titled(f"Totals and lift by {view.bin_word(lead)}", lead),
-        [view.bin_column(keys), *view.columns(metrics, keys)],
-        note=f"Lift is the bin’s {words.observed} value ÷ that of the {words.cohort.lower()}.",
-    )
+        yield Figure("Lift", charts, joined(note, view.figure_limits()))
+    caption, keys = f"Totals and lift by {view.bin_word(lead)}", view.subject.bins(lead)
+    note = f"Lift is the bin’s {words.observed} value ÷ that of the {words.cohort.lower()}."
+    totals = view.bin_table(caption, keys, *view.size_metrics, Role.LIFT, note=note)
     yield from folded("Totals and lift", [totals]) if view.has_back_test else [totals]
     if charts := [chart for key in challengers if (chart := double_lift_chart(view, key))]:
         note = (

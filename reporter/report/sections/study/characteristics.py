@@ -1,14 +1,10 @@
 """The table of characteristics."""
 
-from reporter.report.blocks import Blocks, PrintedTable, TableCell, TableColumn, Text, text_column
-from reporter.report.view import ReportView
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text
+from reporter.report.view import Blocks, Key, ReportView, Role
 from reporter.results.characteristics import EVERYONE, LEFT_OUT, WITHOUT, Characteristic
-from reporter.results.key import Key
-from reporter.results.metric import Role
 from reporter.results.table import HIDDEN
-from reporter.wording.notation import DASH, NBSP
-from reporter.wording.numbers import capital, joined, number
-from reporter.wording.voice import lacking
+from reporter.wording import DASH, NBSP, capital, joined, number
 
 _MOST_EVENTS = 3  # across a page
 
@@ -25,40 +21,26 @@ def characteristics(view: ReportView) -> Blocks:
         names |= {spec.events[0]: "Not zero", WITHOUT: "Zero"}
     names[LEFT_OUT] = "Left out"
     shown = [among for among in names if cells[None, None, among].size != 0]
-    lines = [
-        line
-        for line in dict.fromkeys(cell[:2] for cell in found)
-        if any(cells[*line, among].size != 0 for among in shown)
-    ]
-    columns = [
-        TableColumn(
-            names[among],
-            [_cell(cells[*line, among], cells[None, None, among].size) for line in lines],
-        )
-        for among in shown
-    ]
-    labels = [_label(view, *line) for line in lines]
-    yield PrintedTable(
-        "Characteristics",
-        [text_column("Characteristic", labels), *columns],
-        [column and view.name(column) for column, _ in lines],
-        frozenset([0]),
-        joined(
-            "Levels have their count and share.",
-            f"Outcomes are those seen within {view.horizon}." if spec.is_timed else "",
-            "No weights are used." if spec.design.weight else "",
-            "They are those of the first imputation." if spec.design.imputation else "",
-            *(
-                f"The values of {view.name(column)} name clusters, and are not shown."
-                for column in spec.describe
-                if not any(cell.column == column for cell in found)
-            ),
-        ),
+    every = dict.fromkeys(cell[:2] for cell in found)
+    lines = [line for line in every if any(cells[*line, among].size != 0 for among in shown)]
+    columns = [TableColumn.of_text("Characteristic", [_label(view, *line) for line in lines])]
+    for among in shown:
+        own = [_cell(cells[*line, among], cells[None, None, among].size) for line in lines]
+        columns.append(TableColumn(names[among], own))
+    hidden = [view.name(c) for c in spec.describe if all(cell.column != c for cell in found)]
+    note = joined(
+        "Levels have their count and share.",
+        view.horizon and f"Outcomes are those seen within {view.horizon}.",
+        spec.design.weight and "No weights are used.",
+        spec.design.imputation and "They are those of the first imputation.",
+        *(f"The values of {name} name clusters, and are not shown." for name in hidden),
     )
+    headings = [view.name(column) if column else "" for column, _ in lines]
+    yield PrintedTable("Characteristics", columns, headings, [0], note)
     if row := view.table.find(Role.MEDIAN_FOLLOW_UP, Key(target=view.any_event)):
         what = "The median follow-up"
         if row.estimate is None:
-            yield Text(lacking(what, row))
+            yield Text(view.lacking(what, row))
         else:
             yield Text(f"{what} was {view.in_brackets(row)}, by the reverse Kaplan-Meier method.")
 

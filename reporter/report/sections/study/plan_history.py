@@ -3,16 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from reporter.protocol.history import Entry
-from reporter.report.blocks import Blocks, Facts, Heading, PrintedTable, Text, folded, text_column
-from reporter.report.view import AnyView
+from reporter.report.blocks import Facts, Heading, PrintedTable, Text, folded
+from reporter.report.view import AnyView, Blocks, Key, Target
 from reporter.results.assessment import Assessment
-from reporter.results.key import Key
-from reporter.spec.outcome import Numeric, Target, TimedOutcome, quoted
+from reporter.spec.outcome import Numeric, TimedOutcome, quoted
 from reporter.spec.published import WITHHELD
 from reporter.spec.source import Eligibility
-from reporter.wording import lock_status, periods
-from reporter.wording.notation import moment, plain
-from reporter.wording.numbers import inline, joined, listed
+from reporter.wording import inline, joined, listed, lock_status, moment, periods, plain
 
 _ACTIONS = {
     "locked": "Plan locked",
@@ -63,12 +60,8 @@ def _is_routine(entry: Entry) -> bool:
 
 
 def _history(caption: str, entries: Sequence[Entry], note: str = "") -> PrintedTable:
-    columns = [
-        text_column("Time, UTC", [moment(entry.moment[0]) for entry in entries]),
-        text_column("Entry", [_ACTIONS[entry.action] for entry in entries]),
-        text_column("Details", [_details(entry) for entry in entries]),
-    ]
-    return PrintedTable(caption, columns, note=note)
+    rows = [(moment(entry.moment[0]), _ACTIONS[entry.action], _details(entry)) for entry in entries]
+    return PrintedTable.of_texts(caption, ("Time, UTC", "Entry", "Details"), rows, note)
 
 
 def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
@@ -130,10 +123,9 @@ def _periods(view: AnyView) -> str:
     if not (planned := view.spec.periods):
         return ""
     review = view.subject.review if isinstance(view.subject, Assessment) else None
-    first = (
-        "" if view.subject.status == "exploratory" else next(iter(view.subject.lock.periods), "")
-    )
-    baseline = review.baseline if review else planned.baseline or first or "the first period"
+    registered = () if view.subject.status == "exploratory" else view.subject.lock.periods
+    first = next(iter(registered), "the first period")
+    baseline = review.baseline if review else planned.baseline or first
     return joined(
         f"A standing plan, run on each period in column {view.name(planned.column)}; a new period "
         f"is no amendment. The baseline is {baseline}: it fixes the bins and levels, and stability "
@@ -143,13 +135,9 @@ def _periods(view: AnyView) -> str:
 
 
 def _sampling(view: AnyView) -> str:
-    design = view.spec.design
-    columns = {
-        "Clusters": design.cluster,
-        "Weights": design.weight,
-        "Imputations": design.imputation,
-    }
-    return " ".join(f"{role}: column {view.name(c)}." for role, c in columns.items() if c)
+    design, roles = view.spec.design, ("Clusters", "Weights", "Imputations")
+    columns = zip(roles, (design.cluster, design.weight, design.imputation), strict=True)
+    return " ".join(f"{role}: column {view.name(column)}." for role, column in columns if column)
 
 
 def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
@@ -207,17 +195,16 @@ def _reference(view: AnyView) -> str:
 
 
 def _rule(view: AnyView, rule: Eligibility) -> str:
+    reason = f" ({rule.reason})" if rule.reason else ""
     if rule.none_of == (WITHHELD,):
-        return f"Some cases are left out by their id{f' ({rule.reason})' if rule.reason else ''}."
-    conditions = [
+        return f"Some cases are left out by their id{reason}."
+    conditions = (
         rule.one_of and quoted(rule.one_of),
         rule.none_of and f"not {quoted(rule.none_of)}",
         rule.at_least is not None and f"at least {plain(rule.at_least)}",
         rule.at_most is not None and f"at most {plain(rule.at_most)}",
-    ]
-    reason = f" ({rule.reason})" if rule.reason else ""
-    said = " and ".join(str(condition) for condition in conditions if condition)
-    return f"Column {view.name(rule.column)} is {said}{reason}."
+    )
+    return f"Column {view.name(rule.column)} is {joined(*conditions, by=' and ')}{reason}."
 
 
 def _bins(view: AnyView) -> str:
@@ -225,9 +212,8 @@ def _bins(view: AnyView) -> str:
 
     def of(model: str, key: Key, whose: str = "each model’s") -> str:
         if grades := view.grades(key):
-            return (
-                f"The grades in column {view.name(spec.grade_column(model))}: {', '.join(grades)}."
-            )
+            column = view.name(spec.grade_column(model))
+            return f"The grades in column {column}: {', '.join(grades)}."
         if spec.edges_for(key.target):
             return "At the edges that the spec gives. Each includes its lower edge."
         most = spec.bins.quantiles
@@ -236,9 +222,8 @@ def _bins(view: AnyView) -> str:
 
     if len(texts := {of(model, key) for model, key in by_model.items()}) == 1:
         return texts.pop()
-    return "\n".join(
-        f"{view.name(name)}: {inline(of(name, key, 'its own'))}" for name, key in by_model.items()
-    )
+    own = (f"{view.name(m)}: {inline(of(m, key, 'its own'))}" for m, key in by_model.items())
+    return "\n".join(own)
 
 
 def _curve(view: AnyView) -> str:
@@ -251,19 +236,16 @@ def _curve(view: AnyView) -> str:
 
 
 def _subgroups(view: AnyView) -> PrintedTable:
-    subgroups = view.spec.subgroups
-    levels = [[view.name(s.label, n) for n in view.protocol.levels[s.label]] for s in subgroups]
-    named = ["; ".join(n) if len(n) <= _MOST_LEVELS_NAMED else listed(n, "; ") for n in levels]
-    return PrintedTable(
-        "Planned subgroups",
-        [
-            text_column("Subgroup", [view.name(subgroup.label) for subgroup in subgroups]),
-            text_column("Levels", named),
-            text_column("Reason", [subgroup.reason or "None given" for subgroup in subgroups]),
-        ],
-        note="Tests of whether levels differ, and the parts of a criterion, are "
-        f"{_ADJUSTMENTS[view.spec.multiplicity]}.",
-    )
+    rows = []
+    for subgroup in view.spec.subgroups:
+        levels = [
+            view.name(subgroup.label, level) for level in view.protocol.levels[subgroup.label]
+        ]
+        named = "; ".join(levels) if len(levels) <= _MOST_LEVELS_NAMED else listed(levels, "; ")
+        rows.append((view.name(subgroup.label), named, subgroup.reason or "None given"))
+    adjusted = _ADJUSTMENTS[view.spec.multiplicity]
+    note = f"Tests of whether levels differ, and the parts of a criterion, are {adjusted}."
+    return PrintedTable.of_texts("Planned subgroups", ("Subgroup", "Levels", "Reason"), rows, note)
 
 
 def _details(entry: Entry) -> str:
@@ -278,9 +260,5 @@ def _details(entry: Entry) -> str:
         entry.carried_from and f"Carried in from {entry.carried_from.lock}",
         entry.token and f"For {moment(str(entry.certified_time))}, by {entry.authority}",
     ]
-    lines = [
-        " ".join(f"{part}." for part in parts if part),
-        *([f"Reason: {entry.reason}"] if entry.reason else []),
-        *(entry.changes or ()),
-    ]
-    return "\n".join(lines)
+    reason = [f"Reason: {entry.reason}"] if entry.reason else []
+    return "\n".join([" ".join(f"{p}." for p in parts if p), *reason, *(entry.changes or ())])

@@ -1,26 +1,14 @@
 """The plan's own sections: how large each cell is, and how precise it is likely to be."""
 
-from reporter.report.blocks import (
-    Blocks,
-    KeyMessage,
-    PrintedTable,
-    TableCell,
-    TableColumn,
-    Text,
-    text_column,
-)
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text
+from reporter.report.page_one import KeyMessage, Summary, title_block
 from reporter.report.sections.appendix.details import MOST_ROWS
-from reporter.report.sections.front.acceptance import RULE
-from reporter.report.sections.front.page_one import Summary, title_block
 from reporter.report.sections.study.population import flow
-from reporter.report.view import View
+from reporter.report.view import Blocks, Key, Role, View
 from reporter.results.assessment import Projection, Prospect
-from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.spec.model import Spec
+from reporter.wording import DASH, counted, joined, listed
 from reporter.wording import criteria as verdicts
-from reporter.wording.notation import DASH
-from reporter.wording.numbers import counted, joined, listed
-from reporter.wording.projections import UNKNOWNS, assumed
 from reporter.wording.reasons import text_of
 
 # The usual target for the width of an O/E interval in an external validation.
@@ -33,6 +21,25 @@ _REBUILT = (
     "This copy was rendered from {source} at packing, after the report was built. It is not the "
     "copy made for sign-off. Its counts are those of the rows analysed."
 )
+# By the key of `assume` that would tell it.
+_UNKNOWNS = {
+    "lost": "how many will be lost",
+    "dispersion": "how far outcomes will vary",
+    "correlation": "how alike a cluster's rows will be",
+    "design_effect": "what weights or imputation will do",
+}
+
+
+def _assumed(spec: Spec) -> str:
+    assume = spec.assume
+    given = (
+        (assume.lost and 100 * assume.lost, "{:.3g}% are lost before the horizon"),
+        (assume.dispersion, "an outcome’s variance is {:,.12g} times its mean"),
+        (assume.correlation, "rows in a cluster have a correlation of {:g}"),
+        (assume.design_effect, "the design multiplies variances by {:g}"),
+    )
+    parts = [words.format(value) for value, words in given if value is not None]
+    return f"Projections assume that {listed(['the first model is right', *parts])}."
 
 
 def shortfalls(view: PlanView, key: Key) -> list[str]:
@@ -42,24 +49,24 @@ def shortfalls(view: PlanView, key: Key) -> list[str]:
     events = limits.min_bin_events if key.bin else limits.min_events
     n, expected = value(Role.SIZE, key), value(Role.EXPECTED_EVENTS, key)
     width = value(Role.PROJECTED_WIDTH, key)
-    found = {
-        f"few {view.words.case}s": n is not None and n < cases,
-        "few events": expected is not None and expected < events,
-        "few non-events": n is not None
-        and expected is not None
-        and n >= cases
-        and expected >= events > n - expected,
-        "wide interval": not key.bin and width is not None and round(width, 2) > USUAL_WIDTH,
-    }
-    return [name for name, is_short in found.items() if is_short]
+    found = []
+    if n is not None and n < cases:
+        found.append(f"few {view.words.case}s")
+    if expected is not None and expected < events:
+        found.append("few events")
+    elif n is not None and expected is not None and n >= cases and n - expected < events:
+        found.append("few non-events")
+    if not key.bin and width is not None and round(width, 2) > USUAL_WIDTH:
+        found.append("wide interval")
+    return found
 
 
 def _basis(view: PlanView) -> str:
     if not (unknowns := view.subject.unknowns):
-        return assumed(view.spec)
-    lacking = listed([f"{UNKNOWNS[key]} (assume.{key})" for key in unknowns], last="or")
+        return _assumed(view.spec)
+    lacking = listed([f"{_UNKNOWNS[key]} (assume.{key})" for key in unknowns], last="or")
     standing = "the best case" if _is_best_case(view) else "for a simple sample, and may be far off"
-    return f"{assumed(view.spec)} They are {standing}: it is not known {lacking}."
+    return f"{_assumed(view.spec)} They are {standing}: it is not known {lacking}."
 
 
 def _is_best_case(view: PlanView) -> bool:
@@ -133,51 +140,35 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
 def planned_criteria(view: PlanView) -> Blocks:
     if not view.spec.criteria:
         return
-    texts = [
-        f"{n}. {verdicts.requirement(view, c, view.spec)}"
-        for n, c in enumerate(view.spec.criteria, 1)
-    ]
-    yield Text(RULE)
-    columns, note = [text_column("Requirement", texts)], ""
+    numbered = enumerate(view.spec.criteria, 1)
+    texts = [f"{n}. {verdicts.requirement(view, each, view.spec)}" for n, each in numbered]
+    yield Text(verdicts.RULE)
+    columns, note = [TableColumn.of_text("Requirement", texts)], ""
     if prospects := view.subject.prospects:
         at_most, at_least = (", at most", ", at least") if _is_best_case(view) else ("", "")
-        chances = [
-            TableCell(DASH, reason=text_of(p.reason))
-            if p.chance is None
-            else TableCell(_share(p.chance), is_warning=_is_unlikely(p))
-            for p in prospects
-        ]
-        needed = [
-            TableCell(f"{p.rows_needed:,}")
-            if p.rows_needed
-            else TableCell(DASH, reason=text_of(p.reason))
-            for p in prospects
-        ]
+        chances, needed = [], []
+        for each in prospects:
+            unknown = TableCell(DASH, reason=text_of(each.reason))
+            chance = TableCell(_share(_chance_of(each)), is_warning=_is_unlikely(each))
+            chances.append(unknown if each.chance is None else chance)
+            needed.append(view.count(each.rows_needed) if each.rows_needed else unknown)
         columns.append(TableColumn("Chance of being met" + at_most, chances))
         columns.append(TableColumn("Rows for 80%" + at_least, needed))
-        note = joined(
-            _basis(view), "More rows are taken to be like these, in more clusters if any."
-        )
+        note = f"{_basis(view)} More rows are taken to be like these, in more clusters if any."
     yield PrintedTable("Planned criteria", columns, note=note)
 
 
 def _columns(view: PlanView, keys: list[Key]) -> list[TableColumn]:
-    metrics = view.having(
-        Role.SIZE, Role.EXPOSURE, Role.PREDICTED, Role.EXPECTED_EVENTS, Role.PROJECTED_WIDTH
-    )
+    roles = (Role.SIZE, Role.EXPOSURE, Role.PREDICTED, Role.EXPECTED_EVENTS, Role.PROJECTED_WIDTH)
     flags = [", ".join(shortfalls(view, key)).capitalize() for key in keys]
     cells = [TableCell(flag, is_warning=bool(flag)) for flag in flags]
-    return [*view.columns(metrics, keys), *([text_column("Flags", cells)] if any(flags) else [])]
+    return view.columns(keys, *roles) + view.filled([TableColumn.of_text("Flags", cells)])
 
 
 def precision(view: PlanView) -> Blocks:
     limits = view.spec.caveats
     yield from flow(view)
-    events = (
-        f", under {limits.min_events:,} expected events or non-events,"
-        if view.spec.is_probability
-        else ""
-    )
+    events = view.terms.expected and f", under {limits.min_events:,} {view.terms.expected},"
     yield Text(
         f"A group is flagged if it has under {limits.min_cases:,} {view.words.case}s{events} or a "
         f"95% interval for its {view.label(Role.RATIO)} likely to be wider than the usual target "
@@ -186,37 +177,26 @@ def precision(view: PlanView) -> Blocks:
     for lead in view.calibrated_leads:
         keys = [lead, *view.levels(lead)]
         caption = view.titled("Size and projected precision of each group", lead)
-        yield view.level_table(caption, keys, _columns(view, keys))
+        yield view.level_table(caption, keys, *_columns(view, keys))
 
 
 def bins(view: PlanView) -> Blocks:
     limits = view.spec.caveats
-    events = (
-        f" or {limits.min_bin_events:,} expected events or non-events"
-        if view.spec.is_probability
-        else ""
-    )
+    events = view.terms.expected and f" or {limits.min_bin_events:,} {view.terms.expected}"
     yield Text(
         f"A bin is flagged if it has under {limits.min_bin_cases:,} {view.words.case}s{events}."
     )
     every = (key for target in view.targets for key in view.calibrated(target))
     for key in (key for key in every if key.model != view.spec.updated_model):
         keys = view.subject.bins(key)
-        yield PrintedTable(
-            view.titled("Planned bins", key), [view.bin_column(keys), *_columns(view, keys)]
-        )
+        yield view.bin_table("Planned bins", keys, *_columns(view, keys))
 
 
 def cells(view: PlanView) -> Blocks:
-    leads = view.calibrated_leads
-    crossed = {key: [b for k in view.levels(key) for b in view.subject.bins(k)] for key in leads}
-    if sum(map(len, crossed.values())) > MOST_ROWS:
+    crossed = list(map(view.bins_within_levels, view.calibrated_leads))
+    if sum(map(len, crossed)) > MOST_ROWS:
         yield Text(f"The bins within levels run to over {MOST_ROWS:,} rows, and are not listed.")
         return
-    for key, keys in crossed.items():
-        if keys:
-            yield PrintedTable(
-                view.titled("Planned bins within each level", key),
-                [view.bin_column(keys), *(c for c in _columns(view, keys) if not c.is_text)],
-                [view.group_name(each) for each in keys],
-            )
+    for keys in filter(None, crossed):
+        columns = (column for column in _columns(view, keys) if not column.is_text)
+        yield view.bin_table("Planned bins within each level", keys, *columns)

@@ -1,20 +1,9 @@
 """Who was analysed, and how long they were followed."""
 
-from reporter.report.blocks import (
-    Blocks,
-    PrintedTable,
-    TableCell,
-    TableColumn,
-    Text,
-    folded,
-    text_column,
-)
+from reporter.report.blocks import PrintedTable, TableColumn, Text, folded
 from reporter.report.sections.study.characteristics import characteristics
-from reporter.report.view import AnyView, ReportView
-from reporter.results.key import Key
-from reporter.results.metric import Role
-from reporter.results.table import HIDDEN
-from reporter.wording.notation import DASH, plain
+from reporter.report.view import AnyView, Blocks, Key, ReportView, Role
+from reporter.wording import plain
 
 
 def cohort(view: ReportView) -> Blocks:
@@ -30,15 +19,11 @@ def cohort(view: ReportView) -> Blocks:
         yield from folded("Numbers at risk", _at_risk(view))
 
 
-def _count(value: float | None) -> TableCell:
-    return TableCell(DASH, reason=HIDDEN) if value is None else TableCell(f"{value:,.0f}")
-
-
 def flow(view: AnyView) -> Blocks:
     rows = view.subject.flow
     excluded = {f"Left out: {reason}": count for reason, count in rows.excluded.items()}
     steps = {"Received": rows.received, **(excluded or {"Left out": 0}), "Analysed": rows.analysed}
-    total = frozenset([len(steps) - 1])
+    total = [len(steps) - 1]
     if rows.unmatched_outcomes != 0:
         steps["Outcome rows with no prediction, not counted above"] = rows.unmatched_outcomes
     if len(steps) == 3 and not rows.excluded and rows.analysed is not None:
@@ -46,65 +31,58 @@ def flow(view: AnyView) -> Blocks:
         every = "{:,} rows" if rows.received is None else "All {:,} rows received"
         yield Text(" ".join([f"{every.format(rows.analysed)} enter the analysis.", *rows.notes]))
         return
-    columns = [
-        text_column("Rows", list(steps)),
-        TableColumn("Number", list(map(_count, steps.values()))),
-    ]
-    yield PrintedTable(
-        "Rows received and analysed", columns, totals=total, note=" ".join(rows.notes)
-    )
+    counts = TableColumn("Number", list(map(view.count, steps.values())))
+    columns, note = [TableColumn.of_text("Rows", steps), counts], " ".join(rows.notes)
+    yield PrintedTable("Rows received and analysed", columns, totals=total, note=note)
 
 
 def _counts(view: ReportView) -> PrintedTable:
     spec, first = view.spec, Key(target=view.targets[0])
     keys = [first, *view.levels(first, view.subgroups_with_few_levels)]
-    columns = view.columns([Role.SIZE, Role.CLUSTERS], keys)
+    columns = view.columns(keys, Role.SIZE, Role.CLUSTERS)
     note = ""
     if not spec.is_probability:
         exposure = [Role.EXPOSURE] if view.has_exposure else []
-        columns += view.columns([*exposure, Role.OUTCOME_TOTALS], keys)
+        columns += view.columns(keys, *exposure, Role.OUTCOME_TOTALS)
         note = "Counts are of sampled rows; totals are weighted up." if spec.design.weight else ""
     elif len(spec.events) == len(spec.outcome.event_names) <= 3:
         for target in view.targets:
             heading = f"Events: {view.event_name(target)}" if len(spec.events) > 1 else ""
-            columns.append(
-                view.column(Role.EVENTS, [k._replace(target=target) for k in keys], heading)
-            )
+            own = [key._replace(target=target) for key in keys]
+            columns.append(view.column(Role.EVENTS, own, heading))
     else:
         columns.append(view.column(Role.EVENTS, keys, f"Events: {view.event_name(first)}"))
         columns.append(view.column(Role.COMPETING, keys))
     caption = f"{view.label(Role.SIZE)} and outcomes"
     if spec.is_timed:
         caption += f" within {view.horizon}"
-        columns += view.columns([Role.FOLLOW_UP], keys)
+        columns += view.columns(keys, Role.FOLLOW_UP)
         note = (
             f"Events, censored and event-free add up to the {view.words.case}s. Censored means "
             f"lost before {view.horizon}; the largest weight is how many one {view.words.case} "
             "stands for."
         )
-    return view.level_table(caption, keys, columns, note)
+    return view.level_table(caption, keys, *columns, note=note)
 
 
 def _at_risk(view: ReportView) -> Blocks:
     if not (series := view.series("at_risk", Key(target=view.any_event))):
         return
     columns = [
-        TableColumn(plain(float(f"{time:.6g}")), [_count(count)])
+        TableColumn(plain(float(f"{time:.6g}")), [view.count(count)])
         for time, count in zip(series.x, series.y, strict=True)
     ]
-    label = text_column(f"Time, {view.unit}", ["Followed and free of events"])
+    label = TableColumn.of_text(f"Time, {view.unit}", ["Followed and free of events"])
     yield PrintedTable("Numbers at risk", [label, *columns])
 
 
 def _extremes(view: ReportView) -> PrintedTable:
     keys = [Key(target=target) for target in view.targets]
     others = [Role.COMPETING] if len(view.spec.outcome.event_names) > 1 else []
-    return PrintedTable(
-        "Best and worst case for those lost to follow-up",
-        [
-            text_column("Event", list(map(view.event_name, keys))),
-            *view.columns([Role.EVENTS, *others, Role.OBSERVED, Role.EXTREMES], keys),
-        ],
-        note="The estimate assumes that those lost were like those who stayed. The two extremes "
-        "assume nothing about them.",
+    roles = (Role.EVENTS, *others, Role.OBSERVED, Role.EXTREMES)
+    caption = "Best and worst case for those lost to follow-up"
+    note = (
+        "The estimate assumes that those lost were like those who stayed. The two extremes assume "
+        "nothing about them."
     )
+    return view.tabulated(caption, keys, {"Event": view.event_name}, *roles, note=note)

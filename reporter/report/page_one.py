@@ -1,0 +1,151 @@
+"""What page one of a report or a plan holds."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from reporter.report.blocks import Block, PrintedTable, TableCell
+from reporter.report.charts.chart import Chart
+from reporter.report.view import AnyView, Blocks, Key, Role
+from reporter.results.conclusions import Caveat
+from reporter.wording import counted, cut, joined, listed, lock_status, long_date, percent
+
+_LONGEST_USE = 260
+
+
+class Fact(NamedTuple):
+    name: str
+    value: str
+    detail: str = ""
+    is_doubtful: bool = False
+
+
+class Particulars(Block):
+    """What was validated, on whom, and under what plan."""
+
+    items: list[Fact]
+
+
+class KeyNumbers(Block):
+    items: list[Fact]
+
+
+class Headline(Block):
+    text: str
+
+
+class CriterionLine(NamedTuple):
+    number: int
+    requirement: str
+    result: str
+    verdict: TableCell
+
+
+class Scorecard(Block):
+    """A verdict for each criterion."""
+
+    lines: list[CriterionLine]
+    unlisted: str = ""  # the tally of those that have no line
+    originally: str = ""  # the tally under the plan as it was before outcomes were read
+
+    def table(self, caption: str = "") -> PrintedTable:
+        rows = [(f"{c.number}. {c.requirement}", c.result, c.verdict) for c in self.lines]
+        return PrintedTable.of_texts(caption, ("Requirement", "Result (95% CI)", "Verdict"), rows)
+
+
+class KeyMessage(Block):
+    topic: str
+    text: str
+    anchor: str  # of what bears it out
+    is_concern: bool = False
+
+
+class Opinion(Block):
+    """The author's own words."""
+
+    text: str
+    issues: str  # their tally
+
+
+class Glance(Block):
+    """The first model's calibration, beside the subgroups that matter."""
+
+    chart: Chart | None
+    groups: PrintedTable | None
+    note: str
+
+
+class MainCaveats(Block):
+    items: list[Caveat]
+    closing: str
+
+
+@dataclass
+class Summary:
+    kind: str
+    title: str
+    date: str
+    use: str
+    facts: list[Fact]
+    headline: str
+    originally: str = ""
+    criteria: list[CriterionLine] = field(default_factory=list)
+    other_criteria: str = ""
+    key_numbers: list[Fact] = field(default_factory=list)
+    findings: list[KeyMessage] = field(default_factory=list)
+    caveats: list[Caveat] = field(default_factory=list)
+    closing: str = ""
+    opinion: Opinion | None = None
+    glance: Glance | None = None
+    period: str = ""
+    changes: KeyMessage | None = None  # since the period before
+
+    @property
+    def blocks(self) -> Blocks:
+        """All that stands below the title."""
+        yield Particulars(self.facts)
+        yield Headline(self.headline)
+        if self.changes:
+            yield self.changes
+        if self.criteria or self.originally:
+            yield Scorecard(self.criteria, self.other_criteria, self.originally)
+        if self.opinion:
+            yield self.opinion
+        if self.key_numbers:
+            yield KeyNumbers(self.key_numbers)
+        if self.glance:
+            yield self.glance
+        yield from self.findings
+        if self.closing:
+            yield MainCaveats(self.caveats, self.closing)
+
+
+def _size(view: AnyView) -> Fact:
+    spec, size = view.spec, view.subject.flow.analysed
+    design, clusters = spec.design, view.table.value(Role.CLUSTERS, Key(target=spec.targets[0]))
+    lost = view.table.value(Role.LOST, Key(target=view.targets[-1]))
+    details = joined(
+        lost and size and f"{percent(lost / size)} censored before {view.horizon}",
+        design.cluster and f"In {counted(clusters, 'cluster') if clusters else 'clusters'}",
+        design.weight and "Weighted",
+        design.imputation and "Imputations pooled",
+        not (spec.data.id or design.cluster) and "No id: independence not checked",
+        cut(spec.about.period or "", 60).rstrip("."),
+        by=". ",
+    )
+    return Fact(view.label(Role.SIZE), "Withheld" if size is None else f"{size:,}", details)
+
+
+def title_block(view: AnyView, kind: str, headline: str) -> Summary:
+    spec, subject = view.spec, view.subject
+    first, *others = map(view.name, spec.models)
+    compared = listed(others) if len(others) in (1, 2) else counted(len(others), "other model")
+    events, detail = listed(list(map(view.name, spec.events))), spec.outcome.in_brief(view.horizon)
+    status, evidence = lock_status.status(subject)[0], lock_status.evidence_in_brief(subject)
+    facts = [
+        Fact("Model", cut(first, 50), cut(f"Compared with {compared}", 60) if others else ""),
+        Fact("Outcome", cut(events, 60), cut(detail, 60)),
+        _size(view),
+        Fact("Plan", status, evidence, lock_status.is_doubtful(subject)),
+    ]
+    use = cut(spec.about.intended_use or "", _LONGEST_USE)
+    return Summary(kind, spec.title, long_date(subject.date), use, facts, headline)
