@@ -290,11 +290,16 @@ def unplanned_gap(voice: Speaker) -> str:
 # Amounts
 
 
-@titled("No upper limit")
-def heavy_tail(voice: Speaker) -> str:
-    return (
-        "The largest amounts fall away so slowly that these data put no upper limit on the mean. "
-        f"They can show that a model is too low, but not that it is high enough. {_CAP_ADVICE}"
+@titled("A heavy tail")
+def heavy_tail(voice: Speaker, plain: Sequence[float] = (), is_ratio: bool = False) -> str:
+    what = voice.label(Role.RATIO if is_ratio else Role.OBSERVED)
+    shown = " to ".join(fixed(limit, 2) if is_ratio else number(limit) for limit in plain)
+    return joined(
+        "The largest amounts fall away slowly and show no sign of a limit, so upper limits allow "
+        "for larger ones not yet seen. Where one is ∞, these data cannot show that a model is high "
+        "enough.",
+        shown and f"From the amounts seen alone, the interval ({what}) would be {shown}.",
+        not voice.spec.outcome.row_cap and _CAP_ADVICE,
     )
 
 
