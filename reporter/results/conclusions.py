@@ -31,6 +31,7 @@ class Doubt(Enum):
     MANY_PARTS = auto()
     BLOCKED = auto()
     TOO_FEW = auto()
+    SHIFT_BY_CHANCE = auto()
 
 
 class Verdict(NamedTuple):
@@ -110,6 +111,8 @@ class Finding(NamedTuple):
     size: float = 0.0  # of a concern: the gap as a share of the larger of the two numbers compared
     since: str | None = None  # of a change: the earlier period
     criterion: int | None = None  # whose verdict changed
+    # True if its interval or test alone would count against the model, but not among so many.
+    among_many: bool | None = None
 
     @property
     def is_shown(self) -> bool:

@@ -2,7 +2,7 @@
 
 from reporter.results.conclusions import Doubt
 from reporter.stats.reasons import Reason, Why
-from reporter.wording.numbers import inline
+from reporter.wording import inline
 
 _TEXTS = {
     Why.NO_CASES: "No cases",
@@ -74,6 +74,7 @@ _DOUBTS = {
     Doubt.MANY_PARTS: "Outside the range, but by no more than chance gives among so many parts",
     Doubt.BLOCKED: "A main caveat puts these numbers in doubt",
     Doubt.TOO_FEW: "Too few cases or events for this interval to be trusted",
+    Doubt.SHIFT_BY_CHANCE: "Past the limit, but by no more than chance gives with so few rows",
 }
 
 

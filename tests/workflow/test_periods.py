@@ -146,7 +146,7 @@ def test_stability_by_hand(panel):
     assert moves == {"A": (2, 0, 1, 0, 1), "B": (1, 0, 0, 1, 0), "C": (0, 0, 2, 0, 0)}
     assert results.review.reported == "1"
     assert [(v.criterion, v.verdict, v.watch) for v in results.review["2"].criteria] == [
-        (2, "not_met", False)
+        (2, "inconclusive", False)  # eight rows can shift that far by chance
     ]
 
 

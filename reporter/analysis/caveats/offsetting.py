@@ -5,6 +5,7 @@ from typing import NamedTuple
 from reporter.analysis.caveats.rules import Evidence, Raised, groups, rule, tries_with
 from reporter.analysis.metrics.subgroups import size_of
 from reporter.analysis.value import Value, attempt
+from reporter.analysis.verdicts.findings import CAVEAT_ALPHA, apart_p
 from reporter.results.key import Key
 from reporter.results.metric import Role
 
@@ -13,6 +14,7 @@ class _Offset(NamedTuple):
     pool: Key
     over: Key
     under: Key
+    p: float  # times the number of tries
 
 
 def _offset(evidence: Evidence, pool: Key, parts: list[Key], tests: int) -> _Offset | None:
@@ -33,7 +35,8 @@ def _offset(evidence: Evidence, pool: Key, parts: list[Key], tests: int) -> _Off
     test = attempt(evidence.computed.differ_p, parts)
     if not isinstance(test, Value) or test.estimate * tests >= limits.significance:
         return None
-    return _Offset(pool, min(errors, key=errors.__getitem__), max(errors, key=errors.__getitem__))
+    over, under = min(errors, key=errors.__getitem__), max(errors, key=errors.__getitem__)
+    return _Offset(pool, over, under, test.estimate * tests)
 
 
 def _is_material(evidence: Evidence, pool: Key, parts: list[Key], gross: float) -> bool:
@@ -57,12 +60,15 @@ def _is_material(evidence: Evidence, pool: Key, parts: list[Key], gross: float) 
 def _raise(evidence: Evidence, found: list[_Offset | None]) -> Raised | None:
     if not (offsets := [offset for offset in found if offset]):
         return None
-    offsets.sort(key=lambda offset: offset.pool.horizon != evidence.spec.horizon)
-    pool, over, under = offsets[0]
-    return Raised(
-        {"pool": pool, "over": over, "under": under, "others": [o.pool for o in offsets[1:]]},
-        major=pool.model == evidence.spec.primary_model and pool.subgroup is None,
-    )
+
+    def is_major(offset: _Offset) -> bool:
+        is_lead = offset.pool.model == evidence.spec.primary_model and not offset.pool.subgroup
+        return is_lead and offset.p < CAVEAT_ALPHA
+
+    offsets.sort(key=lambda each: (not is_major(each), each.pool.horizon != evidence.spec.horizon))
+    pool, over, under, _ = offsets[0]
+    facts = {"pool": pool, "over": over, "under": under, "others": [o.pool for o in offsets[1:]]}
+    return Raised(facts, major=is_major(offsets[0]))
 
 
 @rule("subgroups", by_subgroup=True)
@@ -90,5 +96,9 @@ def offsetting_bins(evidence: Evidence, subgroup: str | None) -> Raised | None:
 
 @rule("general")
 def unplanned_gap(evidence: Evidence, _: str | None) -> Raised | None:
-    is_confirmed = any(candidate.is_confirmed for candidate in evidence.candidates)
-    return Raised({}, major=True) if is_confirmed else None
+    confirmed = [(c.inside.ratio, c.outside.ratio) for c in evidence.candidates if c.is_confirmed]
+    # The direction was chosen on other rows, so the test is one-sided. A side with no ratio had
+    # outcomes where none were predicted.
+    least = 2 * CAVEAT_ALPHA / len(evidence.spec.events)
+    is_major = any(None in (a.estimate, b.estimate) or apart_p(a, b) < least for a, b in confirmed)
+    return Raised({}, major=is_major) if confirmed else None

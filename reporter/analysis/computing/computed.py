@@ -133,8 +133,8 @@ class Computed:
         """Compare a target's cells once they are all in, and let their clusters' terms go."""
         for division, cells in self._parts.items():
             parts = {key: part for key, part in cells.items() if part}
-            # Cells that are one cluster each are compared as their rows are: as independent.
-            if len(parts) > 1 and 2 * len(parts) > len(cells):
+            # If every cell is one cluster, they are compared as their rows are: as independent.
+            if len(parts) > 1 and any(part.units > 1 for part in parts.values()):
                 related = RelatedCells(list(parts.values()), freedom)
                 errors = np.array([self.table.get(Role.RESIDUAL, key).se or 0 for key in parts])
                 test = attempt(RelatedCells.differ_p, related)

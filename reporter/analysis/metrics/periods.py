@@ -3,8 +3,6 @@
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
-
 from reporter.analysis.metrics.definition import Scope, metric
 from reporter.analysis.metrics.sites import Sites
 from reporter.results.metric import Discloses, Role
@@ -49,14 +47,31 @@ _of_rows = partial(
 @_of_rows(
     "PSI",
     "The population stability index, Σ(a − b) ln(a ÷ b) over the shares of rows now and at "
-    "baseline, in a model's bins or a subgroup's levels. An empty one counts as half a row.",
+    "baseline, in a model's bins or a subgroup's levels. An empty one counts as half a row. A "
+    "criterion is met by its value, and not met only if its p-value is also below 0.05.",
     of="shift",
     places=3,
     ideal="lower",
     roles=(Role.SHIFT, Role.STABILITY),
 )
 def psi(shift: Shift) -> float:
-    return stability.psi(shift.now, shift.baseline)
+    return float(stability.psi(shift.now, shift.baseline))
+
+
+@_of_rows(
+    "PSI p-value",
+    "The chance of so large a PSI in an unchanged population of independent rows: PSI ÷ (1/n + "
+    "1/m) is χ² on K − 1 degrees of freedom, for n and m rows in K filled bins or levels. We "
+    "depart from that where a count under 20 is expected, and deal the rows at random between the "
+    "two periods 1,999 times (NumPy’s multivariate hypergeometric draws, seed 1).",
+    of="shift",
+    applies=lambda spec: _has_periods(spec) and any(c.metric == psi.name for c in spec.criteria),
+    source="Yurdakul and Naranjo 2020",
+    unit="p_value",
+    can_be_judged=False,
+)
+def psi_p(shift: Shift) -> float:
+    return stability.psi_p(shift.now, shift.baseline)
 
 
 @_of_rows(
@@ -132,7 +147,35 @@ def mwb_lower(moves: Moves) -> float:
     scope=Scope.GROUPS_AND_BINS,
 )
 def normal_test_p(periods: Sites) -> Floats:
-    residuals = (periods.computed.table.value(Role.RESIDUAL, key) for key in periods.cells)
-    if len(found := [each for each in residuals if each is not None]) < 2:
+    if len(found := periods.values(Role.RESIDUAL)) < 2:
         raise NotEstimable(Why.FEW_PERIODS)
-    return testing.mean_above_zero_p(np.array(found), Partition([len(found)]))
+    return testing.mean_above_zero_p(found, Partition([len(found)]))
+
+
+_long_run = partial(
+    metric,
+    of="periods",
+    applies=_has_periods,
+    discloses=Discloses.TOTALS,
+    roles=(Role.ACROSS_PERIODS,),
+    unit="outcome",
+    scope=Scope.COHORT,
+    is_exact=True,
+    can_be_judged=False,
+)
+
+
+def _mean_over(periods: Sites, role: Role) -> float:
+    if not len(values := periods.values(role)):
+        raise NotEstimable(Why.NO_RESIDUAL)
+    return float(values.mean())
+
+
+@_long_run("{observed}, long run", "The plain mean of the periods’ observed values.")
+def long_run_observed(periods: Sites) -> float:
+    return _mean_over(periods, Role.OBSERVED)
+
+
+@_long_run("{predicted}, long run", "The plain mean of the same periods’ mean predictions.")
+def long_run_predicted(periods: Sites) -> float:
+    return _mean_over(periods, Role.PREDICTED)

@@ -8,15 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.analysis.cells import LEAST_EVENTS_TO_FIT
 from reporter.analysis.computing.computed import Computed
 from reporter.analysis.metrics import level, ranking, shape
 from reporter.analysis.metrics.definition import Definition, metric
 from reporter.analysis.value import Value
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Metric, Role
+from reporter.results.table import Row
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.comparison.long_run import long_run_ratio
 from reporter.stats.comparison.pooling import RandomEffects
 from reporter.stats.inference.intervals import from_logit
+
+# Pooling k logarithms of m events each errs by √(k ÷ 4m) standard errors: here, a quarter at most.
+_LARGE, _LARGE_FOR_EACH_LEVEL = 20, 4
 
 
 class _Scale(NamedTuple):
@@ -46,7 +51,24 @@ class Sites:
 
     computed: Computed
     cells: list[Key]
+    in_time: bool = False  # they are periods, in their order
     _pooled: dict[str, RandomEffects] = field(default_factory=dict)
+
+    @property
+    def _residuals(self) -> list[Row]:
+        rows = (self.computed.table.get(Role.RESIDUAL, key) for key in self.cells)
+        return [row for row in rows if row.estimate is not None]
+
+    def values(self, role: Role) -> Floats:
+        """List a metric's values in the cells that have a residual."""
+        return np.array([self.computed.table.value(role, row.key) for row in self._residuals])
+
+    def long_run(self) -> Value:
+        rows = [row for row in self._residuals if row.lower is not None]
+        arms = [(r.estimate, r.lower, inf if r.upper is None else r.upper) for r in rows]
+        own, lower, upper = np.array(arms).reshape(-1, 3).T
+        observed, predicted = self.values(Role.OBSERVED), self.values(Role.PREDICTED)
+        return Value(*long_run_ratio(observed, predicted, own - lower, upper - own))
 
     def pooled(self, measure: Metric, scale: _Scale) -> RandomEffects:
         if measure.name not in self._pooled:
@@ -56,8 +78,9 @@ class Sites:
     def _fit(self, measure: Metric, scale: _Scale) -> RandomEffects:
         table = self.computed.table
         rows = [row for key in self.cells if (row := table.get(measure, key)).estimate is not None]
-        fewest = min((table.value(Role.EVENTS, row.key) or 0 for row in rows), default=0)
-        if Role.RATIO in measure.roles and fewest < LEAST_EVENTS_TO_FIT:
+        events = [table.value(Role.EVENTS, row.key) or 0 for row in rows]
+        is_small = min(events, default=0) < max(_LARGE, _LARGE_FOR_EACH_LEVEL * len(rows))
+        if Role.RATIO in measure.roles and is_small:
             tallies = [tally for row in rows if (tally := self.computed.tallies.get(row.key))]
             if len(tallies) == len(rows):
                 return RandomEffects.of_counts(tallies)
@@ -69,7 +92,7 @@ class Sites:
         return RandomEffects(*np.array(usable).reshape(-1, 2).T)
 
 
-def _declare(measure: Definition, scale: _Scale, sparse: str = "") -> None:
+def _declare(measure: Definition, scale: _Scale, more: str = "", sources: str = "") -> None:
     summary = partial(
         metric,
         of="sites",
@@ -86,6 +109,8 @@ def _declare(measure: Definition, scale: _Scale, sparse: str = "") -> None:
     label = measure.label if measure.label[1].isupper() else measure.label.lower()
 
     def mean(sites: Sites) -> Value:
+        if sites.in_time and Role.RATIO in measure.roles:
+            return sites.long_run()
         pooled = sites.pooled(measure, scale)
         value = scale.back(pooled.mean)
         return Value(value, pooled.spread.se / scale.slope(value), pooled.limits.mapped(scale.back))
@@ -100,22 +125,28 @@ def _declare(measure: Definition, scale: _Scale, sparse: str = "") -> None:
 
     same_scale(
         f"Pooled {label}",
-        f"The mean of the levels' {scale.name}values under random effects, by REML. The "
-        f"interval is Hartung and Knapp's, never narrower than the plain one.{sparse}",
+        f"The mean μ of k levels' {scale.name}values y, each with a weight w = 1 ÷ (v + τ²), where "
+        "v is its variance by the delta method and τ² is by REML. With Q = Σw(y − μ)², the "
+        f"interval is μ ± t√(max(Q ÷ (k − 1), 1) ÷ Σw), on k − 1 degrees of freedom.{more}",
         name=f"pooled_{measure.name}",
         heading="Pooled",
-        source="Hartung and Knapp 2001",
+        source=f"Hartung and Knapp 2001; Knapp and Hartung 2003{sources}",
     )(mean)
     same_scale(
         f"New level's {label}",
-        "The pooled value, with a prediction interval on k − 1 degrees of freedom.",
+        "The random-effects mean μ, with a prediction interval that allows for the uncertainty of "
+        "τ. At each of 201 normal scores z from −5 to 5, τ² is where χ² on k − 1 degrees of "
+        "freedom exceeds Q with chance Φ(z), or else 0. The limits are the quantiles of the normal "
+        "distributions with mean μ and variance τ² + 1 ÷ Σw at those τ², mixed in proportion to "
+        "exp(−z²/2). The source draws at random instead, with Cochran’s Q and Hartung’s variance.",
         name=f"new_level_{measure.name}",
         heading="A new level",
-        source="Higgins, Thompson and Spiegelhalter 2009",
+        source="Nagashima, Noma and Furukawa 2019",
     )(another)
     summary(
         f"τ of the {label}",
-        f"The standard deviation of the levels' true {scale.name}values. The interval profiles Q.",
+        f"The standard deviation of the levels' true {scale.name}values. The limits are where Q "
+        "equals the 97.5% and 2.5% points of that χ², widened if need be to hold the estimate.",
         name=f"tau_{measure.name}",
         heading="τ",
         source="Viechtbauer 2007",
@@ -136,8 +167,20 @@ def _declare(measure: Definition, scale: _Scale, sparse: str = "") -> None:
 _declare(
     level.oe_ratio,
     _LOG,
-    " If a level has under five events, the counts are pooled by penalised quasi-likelihood, which "
-    "keeps those with none.",
+    " Unless every level has 20 events, and four for each level pooled, the model is Poisson-"
+    "normal. It takes the heterogeneity test’s counts, each divided by max(1 − risk, 0.05) at the "
+    "overall ratio. Then y and v are those whose normal likelihood has the slope and curvature of "
+    "the level’s own at μ and τ² (adaptive Gauss-Hermite, 21 points; τ² at least 10⁻⁶). We use "
+    "REML where the source has ML; and if τ > 0, the χ² points for τ and a new level are "
+    "multiplied by min(Q ÷ (k − 1), 1). Over T periods the ratio R is instead long-run observed ÷ "
+    "long-run predicted. Let e = (observed − R × predicted) ÷ long-run observed in each, c² = Σe² "
+    "÷ (T − 1), a be e’s lag-one autocorrelation, r = max(0, a + (1 + 4a) ÷ T) and N = max(3, "
+    "T(1 − r) ÷ (1 + r)). "
+    "With t on N − 1 degrees of freedom, the limits are R exp(−tc ÷ √N) and R exp(t√(c²/N + "
+    "c⁴/2(N − 1))). The upper is Cox’s for a lognormal mean, with c² for the variance of the "
+    "logarithms. If a period’s value is negative, they are R(1 ± tc ÷ √N). Neither arm is shorter "
+    "than the periods’ own, combined in quadrature.",
+    "; Stijnen, Hamza and Özdemir 2010; Land 1972; Marriott and Pope 1954",
 )
 _declare(ranking.auc, _LOGIT)
 _declare(shape.calibration_slope, _PLAIN)

@@ -15,6 +15,8 @@ from reporter.analysis.computing import cores
 from reporter.analysis.computing.computed import Computed, Measured
 from reporter.analysis.computing.family import measured
 from reporter.analysis.metrics import catalogue, definitions
+from reporter.analysis.metrics.definition import Scope
+from reporter.analysis.metrics.periods import long_run_observed
 from reporter.analysis.metrics.sites import Sites
 from reporter.analysis.periods.single import PeriodAnalysis, PeriodResult
 from reporter.analysis.periods.stability import Snapshot
@@ -134,10 +136,13 @@ def _across(subject: Subject, every: Sequence[PeriodResult]) -> Iterator[Measure
     overlaps = any(each.shares_events for each in every)
     for forecast in subject.forecasts:
         for key in (forecast, *subject.bins(forecast)):
-            periods = Sites(together, [key._replace(level=name) for name in names])
-            for definition in definitions(spec, "periods", "periods" if key.bin else "sites"):
-                null = Measured([key], definition, Reason(Why.OVERLAPPING_PERIODS))
-                yield null if overlaps else measured(key, definition, periods)
+            periods = Sites(together, [key._replace(level=name) for name in names], in_time=True)
+            for definition in definitions(spec, "periods", "sites"):
+                if key.bin and (definition.of == "sites" or definition.scope == Scope.COHORT):
+                    continue
+                own = key.group if definition is long_run_observed else key
+                null = Measured([own], definition, Reason(Why.OVERLAPPING_PERIODS))
+                yield null if overlaps else measured(own, definition, periods)
 
 
 def _with_all_periods(

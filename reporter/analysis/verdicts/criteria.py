@@ -4,9 +4,12 @@ from collections.abc import Callable
 from math import ceil, inf
 from typing import Literal
 
+import numpy as np
+
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT
 from reporter.analysis.computing.computed import Computed
 from reporter.analysis.metrics import DEFINITIONS
+from reporter.analysis.metrics.periods import psi, psi_p
 from reporter.analysis.verdicts.criterion_parts import parts_of
 from reporter.results.assessment import Subject
 from reporter.results.conclusions import PASSING, Doubt, Ruling, Verdict
@@ -18,7 +21,7 @@ from reporter.spec.model import Spec
 from reporter.stats.inference import testing
 from reporter.stats.inference.intervals import ALPHA
 
-# The allowance for many parts is exact for independent ones; levels of several subgroups overlap.
+# Our own floor: conditionalising assumes independent parts, and several subgroups' levels overlap.
 _LEAST_SHARE_COUNTED = 0.2
 _NO_MARGIN = 0.99  # an interval this likely to miss is the estimate, give or take one event
 
@@ -56,6 +59,8 @@ _Ruled = tuple[Ruling, Doubt | None]
 def _rulings(spec: Spec, criterion: Criterion, rows: list[Row], computed: Computed) -> list[_Ruled]:
     """`met` needs every part inside, so it needs no allowance for their number; `not_met` does."""
     rulings = [_ruling(spec, criterion, row, computed.table) for row in rows]
+    if criterion.metric == psi.name:
+        return _beyond_chance(spec, criterion, rows, rulings, computed.table)
     limits = {part: found for part, row in enumerate(rows) if (found := computed.limits(row))}
     outside = [part for part in limits if rulings[part][0] == "not_met"]
 
@@ -64,8 +69,8 @@ def _rulings(spec: Spec, criterion: Criterion, rows: list[Row], computed: Comput
 
     tests = len(limits)
     if outside and spec.multiplicity != "bonferroni":
-        # A part on the range's edge looks inside only half the time, and has only half of alpha
-        # on its wrong side: so those that look inside need not count (Ellis and others 2020).
+        # Conditionalised (Ellis and others 2020): a part on the range's edge looks inside only half
+        # the time, and has only half of alpha on its wrong side, so those inside need not count.
         suspect = sum(
             _stands(criterion, *each.at(_NO_MARGIN)) != "inside" for each in limits.values()
         )
@@ -73,6 +78,18 @@ def _rulings(spec: Spec, criterion: Criterion, rows: list[Row], computed: Comput
     failing = testing.rejected(outside, is_outside, tests, ALPHA, spec.multiplicity)
     for part in set(outside) - set(failing):
         rulings[part] = "inconclusive", Doubt.MANY_PARTS
+    return rulings
+
+
+def _beyond_chance(
+    spec: Spec, criterion: Criterion, rows: list[Row], rulings: list[_Ruled], table: Table
+) -> list[_Ruled]:
+    """Keep `not_met` for a PSI that is too large only if an unchanged population seldom has it."""
+    tests = np.array([table.value(psi_p, row.key) for row in rows], float)
+    for part, p in enumerate(testing.adjust(np.nan_to_num(tests, nan=1), spec.multiplicity)):
+        high = criterion.limits[1]
+        if high is not None and (rows[part].estimate or 0) >= high and p >= ALPHA:
+            rulings[part] = "inconclusive", Doubt.SHIFT_BY_CHANCE
     return rulings
 
 

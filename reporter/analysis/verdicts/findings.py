@@ -1,14 +1,19 @@
 """What the results show on each question that a report speaks to, from what matters most.
 
 A direction is claimed only where the whole interval shows it. These are drawn from the table as it
-is shown, so that a finding gives back nothing that is withheld.
+is shown, so that a finding gives back nothing that is withheld. All the questions that could count
+against the first model share one significance level.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from math import erfc, sqrt
-from statistics import NormalDist
+from math import erfc, hypot, sqrt
+from typing import NamedTuple
+
+import numpy as np
 
 from reporter.analysis.metrics import definitions
+from reporter.analysis.metrics.subgroups import heterogeneity_p
 from reporter.analysis.verdicts.criteria import is_sparse
 from reporter.results.assessment import Assessment, Subject
 from reporter.results.conclusions import CONCERNS, Answer, Concern, Finding, Question, lights
@@ -18,10 +23,22 @@ from reporter.results.review import Period, Review
 from reporter.results.table import Row, Table
 from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Target
-from reporter.stats.inference.intervals import ALPHA
+from reporter.stats.inference.intervals import ALPHA, Z
+from reporter.stats.inference.testing import weighted_holm
 
 _STRONG_P = 0.001
-_Z = NormalDist().inv_cdf(1 - ALPHA / 2)
+# What the findings leave of ALPHA to each main caveat that has a test of its own.
+CAVEAT_ALPHA = 0.005
+# The tests of one topic share its weight equally.
+_WEIGHTS = {"level": 4, "levels_differ": 3, "slope": 2, "level_gap": 1, "other": 2}
+
+
+class _Charge(NamedTuple):
+    """A test that could count against the model, with the findings that stand or fall by it."""
+
+    topic: str
+    p: float
+    findings: list[Finding]
 
 
 def find(subject: Subject, table: Table) -> tuple[Finding, ...]:
@@ -30,7 +47,29 @@ def find(subject: Subject, table: Table) -> tuple[Finding, ...]:
     found = [finding for target in subject.spec.targets for finding in finder.of(target)]
     if isinstance(subject, Assessment) and subject.review:
         found += finder.over_time(subject.review)
-    return tuple(sorted(found, key=lambda f: (CONCERNS.index(f.concern), -f.size)))
+    upheld = _upheld(finder.charges, ALPHA - CAVEAT_ALPHA * (2 if subject.spec.search else 1))
+    overall = {(f.key.event, f.answer) for f in upheld if finder.is_overall(f)}
+
+    def allowed(finding: Finding) -> Finding:
+        repeats = (finding.key.event, finding.answer) in overall and not finder.is_overall(finding)
+        if finding.question == "level_changed":  # only a move to where the ratio is shown to be off
+            return finding if repeats else _without_concern(finding)
+        if finding.concern != "none" and finding not in upheld:
+            return _without_concern(finding)._replace(answer="undecided", among_many=True)
+        if finding.question in ("level", "level_by_exposure") and repeats:
+            return _without_concern(finding)
+        return finding
+
+    kept = (f for f in map(allowed, found) if f.question != "level_gap" or f.is_shown)
+    return tuple(sorted(kept, key=lambda f: (CONCERNS.index(f.concern), -f.size)))
+
+
+def _upheld(charges: list[_Charge], alpha: float) -> set[Finding]:
+    counts = Counter(charge.topic for charge in charges)
+    weights = np.array([_WEIGHTS[charge.topic] / counts[charge.topic] for charge in charges])
+    adjusted = weighted_holm(np.array([charge.p for charge in charges]), weights)
+    standing = (charge for charge, p in zip(charges, adjusted, strict=True) if p < alpha)
+    return {finding for charge in standing for finding in charge.findings}
 
 
 def side(row: Row, mark: float) -> Answer:
@@ -55,7 +94,16 @@ def implied_p(row: Row, mark: float, is_ratio: bool = False) -> float:
     if is_ratio and min(estimate, limit, mark) >= 0:
         estimate, limit, mark = sqrt(estimate), sqrt(limit), sqrt(mark)
     reach = abs(estimate - limit)
-    return erfc(_Z * abs(estimate - mark) / reach / sqrt(2)) if reach else 0.0
+    return erfc(Z * abs(estimate - mark) / reach / sqrt(2)) if reach else 0.0
+
+
+def apart_p(first: Row, second: Row) -> float:
+    """Give the two-sided p-value that the facing limits of two independent estimates imply."""
+    low, high = sorted((first, second), key=lambda row: row.estimate or 0)
+    if low.estimate is None or high.estimate is None or low.upper is None or high.lower is None:
+        return 1.0
+    reach = hypot(low.upper - low.estimate, high.estimate - high.lower)
+    return erfc(Z * (high.estimate - low.estimate) / reach / sqrt(2)) if reach else 0.0
 
 
 def _beside(now: Row, before: Row) -> Answer:
@@ -97,21 +145,23 @@ def _without_concern(finding: Finding) -> Finding:
 class _Finder:
     def __init__(self, subject: Subject, table: Table) -> None:
         self.subject, self.spec, self.table = subject, subject.spec, table
+        self.charges: list[_Charge] = []
+
+    def is_overall(self, finding: Finding) -> bool:
+        return finding.question == "level" and finding.key.horizon == self.spec.horizon
 
     def of(self, target: Target) -> Iterator[Finding]:
         forecasts = [Key(model, None, target) for model in self.spec.rankers_of(target.event)]
         calibrated = [key for key in forecasts if key.model not in self.spec.scores]
         if target.horizon != self.spec.horizon:
-            yield from map(self._earlier_level, calibrated[:1])
+            yield from (self._charged("other", *self._gap("level", key)) for key in calibrated[:1])
             return
         for key in calibrated:
-            yield self._level(key)
+            yield self._charged("level", *self._gap("level", key))
             yield from self._slope(key)
         for key in calibrated[:1]:
             if row := self.table.find(Role.RATIO_BY_STAKE, key):
-                # It adds a concern only where the count does not show the same.
-                gap = self._other_level("level_by_exposure", row)
-                yield _without_concern(gap) if gap.answer == self._level(key).answer else gap
+                yield self._other_level("level_by_exposure", row)
             for name in self.subject.protocol.levels:
                 yield from self._subgroup(key, name)
         yield from self._comparisons(forecasts, calibrated)
@@ -133,57 +183,59 @@ class _Finder:
         concern: Concern = "strong" if p < _STRONG_P and size >= least else "some"
         return finding._replace(concern=concern, size=size)
 
-    def _gap(self, question: Question, key: Key, tries: int, least_p: float = 0) -> Finding:
-        """Judge a gap by the ratio or, where there is none, by the residual."""
+    def _charged(self, topic: str, finding: Finding, p: float, *followers: Finding) -> Finding:
+        """Count a test among those made. A challenger's own faults are no mark against the model
+        under validation."""
+        if self.spec.primary_model not in (finding.key.model, finding.key.versus):
+            return _without_concern(finding)
+        if finding.answer not in ("no_estimate", "no_interval", "too_few"):
+            self.charges.append(_Charge(topic, p, [finding, *followers]))
+        return finding
+
+    def _gap(
+        self, question: Question, key: Key, tries: int = 1, least_p: float = 0
+    ) -> tuple[Finding, float]:
+        """Judge a gap by the ratio or, where there is none, by the residual. Give its p too."""
         row, mark = self.table.get(Role.RATIO, key), 1
         if row.estimate is None:
             row, mark = self.table.get(Role.RESIDUAL, key), 0
         gap = self._finding(question, row, mark, self.spec.is_probability)
         size = _apart(*(self.table.value(role, key) for role in (Role.OBSERVED, Role.PREDICTED)))
         p = max(tries * implied_p(row, mark, is_ratio=bool(mark)), least_p)
-        return self._weighed(gap, p, size, self.spec.caveats.material_gap)
+        return self._weighed(gap, p, size, self.spec.caveats.material_gap), p
 
-    def _of_first_model(self, finding: Finding) -> Finding:
-        """A challenger's own faults are no mark against the model under validation."""
-        is_first = finding.key.model == self.spec.primary_model
-        return finding if is_first else _without_concern(finding)
-
-    def _level(self, key: Key, tries: int = 1) -> Finding:
-        return self._of_first_model(self._gap("level", key, tries))
+    def _off_one(self, topic: str, question: Question, row: Row, p: float) -> Finding:
+        gap, least = self._finding(question, row, 1), self.spec.caveats.material_gap
+        return self._charged(topic, self._weighed(gap, p, _apart(row.estimate, 1), least), p)
 
     def _other_level(self, question: Question, row: Row) -> Finding:
         """Judge a ratio that is weighted or pooled."""
-        p, size = implied_p(row, 1, is_ratio=True), _apart(row.estimate, 1)
-        gap = self._finding(question, row, 1)
-        return self._of_first_model(self._weighed(gap, p, size, self.spec.caveats.material_gap))
-
-    def _earlier_level(self, key: Key) -> Finding:
-        """Judge an earlier horizon, which adds a concern only if the last does not show it."""
-        level = self._level(key, len(self.spec.targets))
-        last = self._level(key._replace(target=Target(key.event, self.spec.horizon)))
-        return _without_concern(level) if level.answer == last.answer else level
+        return self._off_one("other", question, row, implied_p(row, 1, is_ratio=True))
 
     def _slope(self, key: Key) -> Iterator[Finding]:
         if row := self.table.find(Role.SLOPE, key):
-            slope, least = self._finding("slope", row, 1), self.spec.caveats.material_gap
-            weighed = self._weighed(slope, implied_p(row, 1), _apart(row.estimate, 1), least)
-            yield self._of_first_model(weighed)
+            yield self._off_one("slope", "slope", row, implied_p(row, 1))
 
     def _subgroup(self, pool: Key, name: str) -> Iterator[Finding]:
-        """Whether the levels differ, and each level whose gap is beyond chance among them."""
+        """Ask whether the levels differ, and which level's gap is beyond chance among them."""
         test = self.table.get(Role.LEVELS_DIFFER, pool._replace(subgroup=name))
         p = 1.0 if test.estimate is None else test.estimate
         levels = self.subject.levels(name, pool)
-        if p < ALPHA:
-            # A level's evidence is no stronger than the test's: it may only share the overall gap.
-            gaps = [self._gap("level_gap", key, len(levels), p) for key in levels]
-        else:
-            gaps = list(self._lone_gaps(pool, levels))
-        gaps = [gap for gap in gaps if gap.concern != "none"]
-        yield from map(self._of_first_model, gaps)
-        size = max((gap.size for gap in gaps), default=0.0)
-        least = self.spec.caveats.material_gap
-        yield self._of_first_model(self._test("levels_differ", test, size, least))
+        lone = list(self._lone_gaps(pool, levels))
+        # A level's evidence is no stronger than the test's: it may only share the overall gap.
+        gaps = [self._gap("level_gap", key, len(levels), p)[0] for key in levels if p < ALPHA]
+        by_key = {gap.key: gap for gap in (*(gap for gap, _ in lone), *gaps)}
+        by_key = {key: gap for key, gap in by_key.items() if gap.concern != "none"}
+        is_first = pool.model == self.spec.primary_model
+        yield from (gap if is_first else _without_concern(gap) for gap in by_key.values())
+        for gap, own in lone if is_first else ():
+            self.charges.append(
+                _Charge("level_gap", own, [by_key[gap.key]] if gap.key in by_key else [])
+            )
+        size = max((gap.size for gap in by_key.values()), default=0.0)
+        differ = self._test("levels_differ", test, size, self.spec.caveats.material_gap)
+        raw = self.table.value(heterogeneity_p, test.key)
+        yield self._charged("levels_differ", differ, p if raw is None else min(raw, p), *gaps)
 
     def _test(self, question: Question, row: Row, size: float, least: float = 0) -> Finding:
         """Judge a p-value, whose answer is `below` if it is under the significance level."""
@@ -194,25 +246,29 @@ class _Finder:
             Finding(question, row.key, row.metric, answer), row.estimate, size, least
         )
 
-    def _lone_gaps(self, pool: Key, levels: list[Key]) -> Iterator[Finding]:
-        """A test of many levels can miss one that is far out. Such a level must stand apart from
-        the whole cohort too, allowing for every level and event in the plan."""
-        tries = len(self.spec.events) * sum(map(len, self.subject.protocol.levels.values()))
+    def _lone_gaps(self, pool: Key, levels: list[Key]) -> Iterator[tuple[Finding, float]]:
+        """Test each level alone, since a test of many can miss one that is far out. Such a level
+        must stand apart from the whole cohort too."""
         if (overall := self.table.value(Role.RATIO, pool)) is not None:
             for key in levels:
-                if tries * implied_p(self.table.get(Role.RATIO, key), overall, True) < ALPHA:
-                    yield self._gap("level_gap", key, tries)
+                gap, p = self._gap("level_gap", key, len(levels))
+                apart = implied_p(self.table.get(Role.RATIO, key), overall, is_ratio=True)
+                yield gap if apart < ALPHA else _without_concern(gap), max(p / len(levels), apart)
 
     def _comparisons(self, forecasts: list[Key], calibrated: list[Key]) -> Iterator[Finding]:
         first, ranking = self.spec.primary_model, self.table.metrics[Role.RANKING]
         row, chance = self.table.get(ranking, forecasts[0]), ranking.chance or 0
         own = self._finding("ranking", row, chance)
-        if own.answer == "below":
-            own = self._weighed(own, implied_p(row, chance), _apart(row.estimate, chance))
-        yield self._of_first_model(own)
+        # A one-sided question counts only if its estimate is on the wrong side: it is conditional.
+        if row.estimate is not None and row.estimate < chance:
+            p = implied_p(row, chance)
+            own = self._charged("other", self._weighed(own, p, _apart(row.estimate, chance)), p)
+        yield own
         if fell := self.table.find(Role.AUC_FELL, forecasts[0]):
             now = self.table.value(Role.RATING_AUC, fell.key)
-            yield self._test("ranking_fell", fell, _apart(now, self.spec.initial_auc))
+            test = self._test("ranking_fell", fell, _apart(now, self.spec.initial_auc))
+            p = 1 if fell.estimate is None else 2 * fell.estimate
+            yield self._charged("other", test, p) if p < 1 else test
         score = self._headline_score(calibrated[0]) if calibrated else ""
         for key in forecasts:
             yield from self._difference("score", score, key._replace(versus=REFERENCE))
@@ -224,11 +280,12 @@ class _Finder:
         if not (row := self.table.find(metric, key)):
             return
         finding, first = self._finding(question, row, 0), self.spec.primary_model
-        is_better = (finding.answer == "above") == (self.table.metrics[metric].ideal == "higher")
+        is_better = ((row.estimate or 0) > 0) == (self.table.metrics[metric].ideal == "higher")
         if (key.versus if is_better else key.model) == first:  # it is the one that loses
             own = self.table.value(metric, key._replace(versus=None)) or 0
             size = _apart(own, own - (row.estimate or 0))
-            finding = self._weighed(finding, implied_p(row, 0), size)
+            p = implied_p(row, 0)
+            finding = self._charged("other", self._weighed(finding, p, size), p)
         yield finding
 
     def _headline_score(self, lead: Key) -> str:
@@ -278,7 +335,8 @@ class _Finder:
             if sparse and answer in ("above", "below"):
                 answer = "too_few"
             change = Finding(question, key, now.metric, answer, sparse, since=period.name)
-            # A ratio counts against the model only if it has moved to where it is shown to be off.
-            if change.is_shown and answer == (side(now, 1) if role is Role.RATIO else "below"):
+            if change.is_shown and (role is Role.RATIO or answer == "below"):
                 change = change._replace(concern="some", size=_apart(now.estimate, before.estimate))
+            if role is Role.RANKING and (now.estimate or 0) < (before.estimate or 0):
+                change = self._charged("other", change, apart_p(now, before))
             yield change

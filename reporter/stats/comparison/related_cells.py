@@ -20,6 +20,11 @@ class Part(NamedTuple):
     weight: float  # about in proportion to its precision
     terms: UnitTerms
 
+    @property
+    def units(self) -> int:
+        names = self.terms.units
+        return len(self.terms.terms if names is None else np.unique(names))
+
 
 def parts_of(estimate: Estimate, weights: Floats) -> list[Part]:
     terms = estimate.design.unit_terms(estimate.influence)
@@ -31,16 +36,17 @@ class RelatedCells:
         """Take the cells, and the degrees of freedom of a variance in the whole cohort."""
         self._parts, self._freedom = parts, freedom
         self._weights = np.array([part.weight for part in parts])
+        self._units = np.array([part.units for part in parts])
 
     @lazy
     def _terms(self) -> "scipy.sparse.csr_array":
-        """The terms as (units, cells)."""
+        """The terms as (units, cells). A cell that is one cluster has none."""
         each = [part.terms for part in self._parts]
         terms = np.concatenate([own.terms for own in each])
         named = [own.units for own in each if own.units is not None]
         units = np.concatenate(named) if named else np.arange(len(terms))
         cells = np.repeat(np.arange(len(self._parts)), [len(own.terms) for own in each])
-        return scipy.sparse.csr_array((terms, (units, cells)))
+        return scipy.sparse.csr_array((terms * (self._units > 1)[cells], (units, cells)))
 
     @lazy
     def covariance(self) -> Floats:
@@ -53,18 +59,28 @@ class RelatedCells:
         independent = float(errors[own > 0] @ errors[own > 0])
         return float(scaled @ self.covariance @ scaled / independent) ** 0.5 if independent else 1.0
 
+    def _borrowed(self) -> Floats:
+        """Give a cell of one cluster the variance between the others' clusters, and more if it
+        is smaller than they are."""
+        units, weights = self._units, self._weights
+        variances = (units - 1) * units * np.diag(self.covariance) / (units - 1).sum()
+        for_size = variances @ (weights / units) / weights
+        return np.where(units > 1, 0, np.maximum(variances.sum(), for_size))
+
     def differ_p(self) -> float:
         """Test by Pearson's statistic, with the second-order correction of Rao and Scott (1984)."""
         weights, estimates = self._weights, np.array([part.estimate for part in self._parts])
-        shares = weights / weights.sum()
+        shares, borrowed = weights / weights.sum(), self._borrowed()
         statistic = float(weights @ (estimates - shares @ estimates) ** 2)
         contrasts = np.sqrt(weights)[:, None] * (np.eye(len(weights)) - shares)
-        spread = contrasts @ self.covariance @ contrasts.T
+        spread = contrasts @ (self.covariance + np.diag(borrowed)) @ contrasts.T
         if not (expected := float(np.trace(spread))) > 0:
             raise NotEstimable(Why.LEVELS_WITHOUT_VARIANCE)
         above = expected**2 / float((spread * spread).sum())
         # What each unit adds to the expected statistic tells how well that is known.
         by_unit = self._terms.power(2) @ weights - (self._terms @ weights) ** 2 / weights.sum()
-        unevenness = float(by_unit @ by_unit) / expected**2 - 1 / np.count_nonzero(by_unit)
+        unevenness = float(by_unit @ by_unit / by_unit.sum() ** 2) - 1 / np.count_nonzero(by_unit)
         below = min(2 / max(unevenness, 1e-12), max(above * self._freedom - above, 1))
+        if borrowed.any() or np.diff(self._terms.indptr).max() == 1:
+            below = min(below, (self._units - 1).sum())
         return float(scipy.special.fdtrc(above, below, statistic / expected))

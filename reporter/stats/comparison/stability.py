@@ -8,12 +8,26 @@ import scipy
 from reporter.stats.arrays.vectors import Floats, Integers
 from reporter.stats.reasons import NotEstimable, Why
 
+_SPARSE, _SHUFFLES, _SEED = 20, 1999, 1
 
-def psi(now: Integers, baseline: Integers) -> float:
-    """An empty cell counts as half a row, unless it is empty in both."""
-    is_used = (now > 0) | (baseline > 0)
-    a, b = (np.maximum(counts[is_used], 0.5) / counts.sum() for counts in (now, baseline))
-    return float((a - b) @ np.log(a / b))
+
+def psi(now: Integers, baseline: Integers) -> Floats:
+    """Compare counts, along their last axis. An empty cell counts as half a row, unless it is
+    empty in both."""
+    a, b = (np.maximum(each, 0.5) / each.sum(axis=-1, keepdims=True) for each in (now, baseline))
+    return np.asarray(((a - b) * np.log(a / b) * (now + baseline > 0)).sum(axis=-1))
+
+
+def psi_p(now: Integers, baseline: Integers) -> float:
+    """Give the chance of so large a PSI in an unchanged population (Yurdakul and Naranjo 2020)."""
+    both, sizes, seen = now + baseline, (now.sum(), baseline.sum()), psi(now, baseline)
+    if len(both := both[both > 0]) < 2:
+        return 1.0
+    if both.min() * min(sizes) / both.sum() >= _SPARSE:
+        return float(scipy.special.chdtrc(len(both) - 1, seen / (1 / sizes[0] + 1 / sizes[1])))
+    # Sparse cells take it far from χ².
+    dealt = np.random.default_rng(_SEED).multivariate_hypergeometric(both, sizes[0], _SHUFFLES)
+    return (1 + np.count_nonzero(psi(dealt, both - dealt) >= seen * (1 - 1e-9))) / (1 + _SHUFFLES)
 
 
 def _variation(counts: Integers) -> float:

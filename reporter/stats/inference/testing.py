@@ -43,6 +43,14 @@ def adjust(p_values: Floats, method: str) -> Floats:
     return np.minimum(adjusted, 1)
 
 
+def weighted_holm(p_values: Floats, weights: Floats) -> Floats:
+    """Adjust as in Holm (1979), where each test's share of the level goes by its weight."""
+    order, adjusted = np.argsort(p_values / weights), np.empty(len(weights))
+    left = np.cumsum(weights[order][::-1])[::-1]
+    adjusted[order] = np.maximum.accumulate((p_values / weights)[order] * left)
+    return np.minimum(adjusted, 1)
+
+
 def rejected(
     candidates: Collection[_Part],
     rejects: Callable[[_Part, float], bool],
