@@ -110,7 +110,15 @@ def contribution(level: Level) -> float:
 
 @_test(
     "Equal-weight residual",
-    "The plain mean of the levels' residuals. The interval combines theirs in quadrature.",
+    "The plain mean of the levels' residuals. Each arm of its interval is √(Σ arm²) ÷ k, over "
+    "the same arm of the k levels’ intervals.",
+    particulars=(
+        (
+            "design",
+            "It is multiplied by √(Σρss′ ÷ Σs²), for the levels’ standard errors s and "
+            "their ratios’ correlations ρ.",
+        ),
+    ),
     source="Zou and Donner 2008",
     roles=(Role.SUBGROUP_TESTS,),
     heading="Equal-weight residual",
@@ -164,12 +172,42 @@ def _estimate(test: Result) -> float:
 
 @_test(
     "Heterogeneity p-value",
-    "A likelihood-ratio test that the O/E ratio is the same at every level. Each level is taken as "
-    "the count that would be as informative, and the statistic is referred to its own first three "
-    "moments. Where a ratio is lacking, it is Cochran's Q.",
+    "A likelihood-ratio test that the O/E ratio is the same at every level. The deviance is "
+    "referred to a shifted gamma distribution with its own first three cumulants, given the total. "
+    "Those of a level that expects under 30 are summed over its counts from 0 to 89, and a larger "
+    "level has those of χ². Where a ratio is lacking it is Cochran’s Q, but each standard error is "
+    "the arm of the level’s interval that faces the common value ÷ 1.96.",
     particulars=(
-        ("amounts", "It is Cochran's Q also where amounts have both signs."),
-        ("design", "Under this design the test is Pearson's, corrected for covariance."),
+        (
+            "risks",
+            "A level of n cases enters as a binomial count in n ÷ max(D − X, D/10) trials. X = "
+            "R(2b − R)var(p) ÷ q(1 − q) is what the predictions explain, where R is the cohort’s "
+            "ratio, b its least-squares slope, and q = R × the level’s mean p, at most 0.99. D is "
+            "the design effect, n ÷ the effective number of cases.",
+        ),
+        (
+            "timed",
+            "By a rule of our own, D is (m × the level’s + 30 × B) ÷ (m + 30), for m cases in the "
+            "scarcer class. B is the cohort’s D × √(its share not lost ÷ the level’s), or the "
+            "level’s own D if that is larger and it lost any case.",
+        ),
+        (
+            "amounts",
+            "A level enters as the Poisson count whose relative variance is that of its interval. "
+            "The test is Cochran’s also where amounts have both signs.",
+        ),
+        (
+            "design",
+            "Under this design it is instead X² = ΣE(ratio − their mean)², where E is a level’s "
+            "predicted total and its weight. With A the covariance of the terms √E(ratio − mean), "
+            "X² ÷ tr A is F on f = (tr A)² ÷ tr A² and g degrees of freedom. We take g as the "
+            "least of f(d − 1), for the design’s d; 2 ÷ (Σs² − 1/U), for U units’ shares s of "
+            "tr A; and, if no unit is in two levels or a level has only one, Σ(u − 1) over levels "
+            "of u units. A level of one unit, or of up to four where none is in two levels, has a "
+            "variance of at least the larger of mean(uV) ÷ u and mean(EV) ÷ E, where the means are "
+            "of the levels’ variances V, weighted by u − 1. If each level is one cluster, their "
+            "rows are taken as independent.",
+        ),
     ),
     source="McCullagh 1986; Cochran 1954; Rao and Scott 1984",
     roles=(Role.SUBGROUP_TESTS,),

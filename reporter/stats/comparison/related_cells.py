@@ -12,6 +12,8 @@ from reporter.stats.inference.design import UnitTerms
 from reporter.stats.inference.estimate import Estimate
 from reporter.stats.reasons import NotEstimable, Why
 
+_FEW_UNITS = 4
+
 
 class Part(NamedTuple):
     """A cell's estimate, with what each sampled unit adds to its error."""
@@ -59,13 +61,18 @@ class RelatedCells:
         independent = float(errors[own > 0] @ errors[own > 0])
         return float(scaled @ self.covariance @ scaled / independent) ** 0.5 if independent else 1.0
 
+    @lazy
+    def _is_nested(self) -> bool:
+        """Whether no unit is in two cells."""
+        return bool(np.diff(self._terms.indptr).max() == 1)
+
     def _borrowed(self) -> Floats:
-        """Give a cell of one cluster the variance between the others' clusters, and more if it
-        is smaller than they are."""
-        units, weights = self._units, self._weights
-        variances = (units - 1) * units * np.diag(self.covariance) / (units - 1).sum()
-        for_size = variances @ (weights / units) / weights
-        return np.where(units > 1, 0, np.maximum(variances.sum(), for_size))
+        """Give what a cell of very few clusters lacks of the variance that clusters have in all
+        the cells, which is the greater if its own are smaller."""
+        units, weights, own = self._units, self._weights, np.diag(self.covariance)
+        variances = (units - 1) * units * own / (units - 1).sum()
+        usual = np.maximum(variances.sum() / units, variances @ (weights / units) / weights)
+        return np.maximum(usual - own, 0) * (units <= (_FEW_UNITS if self._is_nested else 1))
 
     def differ_p(self) -> float:
         """Test by Pearson's statistic, with the second-order correction of Rao and Scott (1984)."""
@@ -81,6 +88,6 @@ class RelatedCells:
         by_unit = self._terms.power(2) @ weights - (self._terms @ weights) ** 2 / weights.sum()
         unevenness = float(by_unit @ by_unit / by_unit.sum() ** 2) - 1 / np.count_nonzero(by_unit)
         below = min(2 / max(unevenness, 1e-12), max(above * self._freedom - above, 1))
-        if borrowed.any() or np.diff(self._terms.indptr).max() == 1:
+        if borrowed.any() or self._is_nested:
             below = min(below, (self._units - 1).sum())
         return float(scipy.special.fdtrc(above, below, statistic / expected))
