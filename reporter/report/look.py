@@ -28,10 +28,6 @@ def small_type(look: Look) -> float:
     return 9.0 if look.fda else 8.5
 
 
-def accent(spec: Spec) -> str:
-    return legible(spec.report.colour)
-
-
 def legible(colour: str) -> str:
     """Darken a colour if text or a thin line in it could not be read."""
     channels = list(bytes.fromhex(colour[1:]))
@@ -50,12 +46,8 @@ def _luminance(channels: list[int]) -> float:
     return float(0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2])
 
 
-def data_url(content: bytes, media_type: str) -> str:
+def data_url(content: bytes, media_type: str = "image/svg+xml") -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
-
-
-def svg_url(content: bytes) -> str:
-    return data_url(content, "image/svg+xml")
 
 
 def logo_url(spec: Spec) -> str | None:
@@ -68,7 +60,7 @@ def logo_url(spec: Spec) -> str | None:
         if path.stat().st_size > _LARGEST_LOGO:
             raise ValueError("it is over 5 MB")
         if path.suffix.lower() == ".svg":
-            return svg_url(_checked_svg(path.read_bytes()))
+            return data_url(_checked_svg(path.read_bytes()))
         return data_url(_as_png(path.read_bytes()), "image/png")
     except (OSError, ValueError, ElementTree.ParseError) as error:
         cause = getattr(error, "strerror", None) or error

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reporter.report.formats import ILLUSTRATED
+from reporter.report.records import results_csv
 from reporter.report.render.pdf import typesetting
 from reporter.report.render.pictures import painting
-from reporter.report.render.results_csv import results_csv
 from reporter.results.assessment import Assessment, Projection
 
 if TYPE_CHECKING:
@@ -101,6 +101,6 @@ def matplotlib_figures(assessment: Assessment) -> "dict[str, Figure]":
 
 def notebook_html(assessment: Assessment) -> str:
     """Page one as a fragment, styled inline so that nothing leaks into the notebook."""
-    from reporter.report.delivery.brief import brief
+    from reporter.report.delivery.message import brief
 
     return brief(assessment, "brief.html")

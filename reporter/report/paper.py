@@ -5,15 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from reporter.report.blocks import (
-    Block,
-    Chapter,
-    Facts,
-    PrintedTable,
-    TableCell,
-    Text,
-    caveat_title,
-)
+from reporter.report import blocks
+from reporter.report.blocks import Block, Chapter, PrintedTable, TableCell, Text
 from reporter.report.document import Outline
 from reporter.report.look import logo_url
 from reporter.report.page_one import Scorecard, Summary
@@ -25,18 +18,9 @@ from reporter.report.view import Blocks, ReportView, Role
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import CONCERNS, PASSING, Light, lights
 from reporter.spec.presentation import Look
-from reporter.wording import (
-    capital,
-    counted,
-    criteria,
-    cut,
-    inline,
-    joined,
-    listed,
-    lock_status,
-    long_date,
-    periods,
-)
+from reporter.wording import capital, counted, criteria, cut, inline, joined, listed, long_date
+from reporter.wording.lock_status import is_doubtful, status
+from reporter.wording.periods import trend
 
 TITLE = "Model validation: summary for the committee"
 _MOST_LIGHTS, _MOST_PERIODS, _MOST_FINDINGS = 12, 4, 3
@@ -82,7 +66,7 @@ class _Item(NamedTuple):
     standing: Light | str
     order: tuple[float, ...]  # among those of the same standing
     line: Line
-    blocks: list[Block]
+    account: list[Block]
     is_doubtful: bool = False
 
 
@@ -102,7 +86,7 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
     lines = [item.line for item in items]
     chapters = [
         Chapter("overview", "Overview", [_overview(lines)]),
-        *(Chapter(f"report-{n}", i.line.name, i.blocks) for n, i in enumerate(items, 1)),
+        *(Chapter(f"report-{n}", i.line.name, i.account) for n, i in enumerate(items, 1)),
         Chapter("reading", "How to read this paper", list(_reading()), is_appendix=True),
     ]
     logos = {logo_url(assessment.spec) for assessment in sound}
@@ -134,9 +118,9 @@ def _headline(items: Sequence[_Item]) -> str:
 def _overview(lines: Sequence[Line]) -> PrintedTable:
     headings = ("Report", "Worst verdict", "Criteria", "Plan", "Chief finding and trend")
     rows = []
-    for number, (name, verdict, tally, plan, trend, finding) in enumerate(lines, 1):
+    for number, (name, verdict, tally, plan, moved, finding) in enumerate(lines, 1):
         linked = TableCell(cut(name, 110), link=f"report-{number}")
-        rows.append((linked, verdict, tally, plan, joined(finding, trend, by="\n")))
+        rows.append((linked, verdict, tally, plan, joined(finding, moved, by="\n")))
     note = "Each report passed verification unless it is marked. Only a periodic one has a trend."
     return PrintedTable.of_texts("The reports, worst first", headings, rows, note)
 
@@ -163,22 +147,20 @@ def _verified(report: Verified) -> _Item:
     tally = criteria.tally(own)
     if original:
         tally = f"{tally or 'None'}; before the amendment, {criteria.tally(original)}"
-    is_doubtful = lock_status.is_doubtful(assessment)
+    doubtful = is_doubtful(assessment)
     claim = capital(chief_claim(view) or "no finding counts against the model")
     line = Line(
         joined(page.title, page.period, by=", "),
         badge(worst) if worst else TableCell("No criteria"),
         tally,
-        TableCell(lock_status.status(assessment)[0], is_warning=is_doubtful),
-        periods.trend(view, review) if review else "",
+        TableCell(status(assessment)[0], is_warning=doubtful),
+        trend(view, review) if review else "",
         joined(f"{claim}.", page.caveats and f"{counted(len(page.caveats), 'main caveat')}."),
     )
     concern = min((CONCERNS.index(f.concern) for f in assessment.findings), default=len(CONCERNS))
     failures = 0 if worst is None or worst in PASSING else own.count(worst)
     account = list(_account(view, page, report.seal))
-    return _Item(
-        worst or "unjudged", (-failures, -is_doubtful, concern), line, account, is_doubtful
-    )
+    return _Item(worst or "unjudged", (-failures, -doubtful, concern), line, account, doubtful)
 
 
 def _account(view: ReportView, page: Summary, seal: str) -> Blocks:
@@ -201,10 +183,12 @@ def _account(view: ReportView, page: Summary, seal: str) -> Blocks:
     if topics := dict.fromkeys(inline(finding.topic) for finding in concerns[_MOST_FINDINGS:]):
         yield Text(f"The report has further findings against the model: {'; '.join(topics)}.")
     for caveat in page.caveats:
-        yield Text(caveat.message, f"Main caveat: {inline(caveat_title(caveat))}.", "small_print")
+        yield Text(
+            caveat.message, f"Main caveat: {inline(blocks.caveat_title(caveat))}.", "small_print"
+        )
     if opinion := page.opinion:
         yield Text(joined(opinion.text, opinion.issues), "Author’s opinion.", "commentary")
-    yield Facts([("Verified, with the seal", seal)], "hashes")
+    yield blocks.Facts([("Verified, with the seal", seal)], "hashes")
 
 
 def _reading() -> Blocks:

@@ -1,19 +1,26 @@
-"""Results and verdicts as flat records, for the CSV, the workbook and data frames.
+"""Results and verdicts as flat records: the CSV, and what the workbook and data frames hold.
 
 A column that only an optional feature fills is there only for those who use it.
 """
 
-from collections.abc import Iterable
+import csv
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from io import StringIO
 from typing import Any, NamedTuple
 
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Verdict
 from reporter.results.table import COLUMNS
 
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_NUMBER = re.compile(r"[+-]?\d+(\.\d+)?")
+
 
 class Records(NamedTuple):
     columns: list[str]
-    rows: list[list[Any]]
+    rows: Sequence[Sequence[Any]]
 
 
 def _with_period(assessment: Assessment, columns: Iterable[str]) -> list[str]:
@@ -30,12 +37,26 @@ def result_records(assessment: Assessment) -> Records:
 def verdict_records(assessment: Assessment, of_original_plan: bool = False) -> Records:
     review = assessment.review
     own = assessment.original_criteria if of_original_plan else assessment.criteria
-    verdicts: Iterable[tuple[str | None, Verdict]] = (
-        (review.reported if review else None, v) for v in own
-    )
-    if review and not of_original_plan:
-        verdicts = review.verdicts()
+    reported = [(review and review.reported, verdict) for verdict in own]
+    verdicts = review.verdicts() if review and not of_original_plan else reported
     found = [{"period": period} | verdict.to_dict() for period, verdict in verdicts]
     unused = {"row"} | (set() if any("watch" in record for record in found) else {"watch"})
     columns = _with_period(assessment, [*(f for f in Verdict._fields if f not in unused), *COLUMNS])
     return Records(columns, [[record.get(name) for name in columns] for record in found])
+
+
+def _inert(value: str) -> str:
+    """A spreadsheet would run a label such as =1+1. An apostrophe before it makes it text."""
+    is_formula = _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f"'{value}" if is_formula else value
+
+
+def results_csv(assessment: Assessment) -> bytes:
+    text = StringIO()
+    writer = csv.writer(text)
+    (columns, rows), inert = result_records(assessment), cache(_inert)
+    writer.writerow(columns)
+    writer.writerows([inert(v) if isinstance(v, str) else v for v in row] for row in rows)
+    content = text.getvalue()
+    # Excel needs the byte order mark to read UTF-8. Some programs trip on it, and ASCII needs none.
+    return content.encode("ascii" if content.isascii() else "utf-8-sig")

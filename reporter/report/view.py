@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 from reporter.report.blocks import Blocks, Heading, PrintedTable, TableCell, TableColumn
-from reporter.report.charts.chart import MOST_MODELS_DRAWN
-from reporter.report.look import accent
+from reporter.report.charts import chart
+from reporter.report.charts.chart import MOST_MODELS_DRAWN, Mark, Pen, Values
+from reporter.report.look import legible
 from reporter.report.sections.titles import PLAN_TITLES, TITLES, result_section
 from reporter.results.assessment import Assessment, Projection
 from reporter.results.conclusions import Caveat
@@ -166,7 +167,7 @@ class ReportView(View[Assessment]):
     def __init__(self, assessment: Assessment) -> None:
         super().__init__(assessment)
         self._series = {(s.kind, s.model, s.target, s.part): s for s in assessment.series}
-        self.accent = accent(self.spec)
+        self.accent = legible(self.spec.report.colour)
         # Whether the back-test is printed, and is then the one table by grade.
         self.has_back_test = self.spec.profile == "credit" and bool(self.having(Role.BACK_TEST))
 
@@ -197,6 +198,19 @@ class ReportView(View[Assessment]):
             self.spec.privacy.withholds
             and "To protect small counts, curves may be rounded or left out.",
         )
+
+    def line(self, index: int, x: Sequence[float], y: Values, label: str) -> Mark:
+        """Draw the line of the `index`th model."""
+        return Mark("line", chart.model_pen(self.accent, index), x, y, label=label)
+
+    def points(self, x: Sequence[float], rows: Sequence[Row], label: str = "") -> Mark:
+        y, lower, upper = (
+            [getattr(row, f) for row in rows] for f in ("estimate", "lower", "upper")
+        )
+        return Mark("points", chart.POINTS, x, y, lower, upper, label)
+
+    def shade(self, strength: float) -> Pen:
+        return Pen(chart.tint(self.accent, strength))
 
 
 AnyView = View[Assessment | Projection]

@@ -19,6 +19,9 @@ class Terms(NamedTuple):
     back_test: str = "Jeffreys test"
     tested_auc: str = "the rating’s AUC"
     curve: SeriesKind = "roc"
+    # On an axis: after "Observed", and alone. The second of each is for a study with exposure.
+    means: tuple[str, str] = ("risk", "risk")
+    scales: tuple[str, str] = ("Risk", "Risk")
     curve_name: str = "ROC curve"
     curve_note: str = "The further above the diagonal, the better the ranking."
     pooling_scales: str = "of the ratio’s logarithm, of the AUC’s logit, and of the slope itself"
@@ -54,6 +57,8 @@ TERMS: dict[Form, Terms] = {
         back_test="t-test",
         tested_auc="the generalised AUC",
         curve="lorenz",
+        means=("mean", "per unit of exposure"),
+        scales=("Mean outcome", "Outcome per unit of exposure"),
         curve_name="Lorenz curve",
         curve_note="Rows are taken from the lowest prediction up. The further below the diagonal, "
         "the better the ranking.",

@@ -13,7 +13,7 @@ import reporter
 from reporter.report.blocks import Exhibit, PrintedTable, TableCell, TableColumn
 from reporter.report.document import analysis_plan, report
 from reporter.report.outputs import plan_files
-from reporter.report.render.decimals import decimal_room, split_number
+from reporter.report.render.pages import decimal_room, split_number
 from reporter.results.assessment import Flow
 from reporter.results.table import HIDDEN
 

@@ -8,7 +8,7 @@ import pytest
 from report.samples import Page, html_of
 
 from reporter import InputError
-from reporter.report.look import accent
+from reporter.report.look import legible
 
 
 def with_look(findings, **look):
@@ -60,6 +60,6 @@ def test_a_bad_logo_is_explained(findings, tmp_path, name, content, cause):
 
 
 def test_a_colour_is_kept_unless_it_is_too_pale_to_read(findings):
-    assert accent(with_look(findings, colour="#003366").spec) == "#003366"
+    assert legible("#003366") == "#003366"
     # #767676 is the palest grey with a contrast of 4.5 to 1 against white.
-    assert "#6e6e6e" <= accent(with_look(findings, colour="#ffffff").spec) <= "#767676"
+    assert "#6e6e6e" <= legible("#ffffff") <= "#767676"

@@ -3,22 +3,8 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from reporter.report.charts.chart import (
-    GUIDE,
-    INK,
-    PALE,
-    Axis,
-    Chart,
-    Mark,
-    Pen,
-    Values,
-    axis,
-    known,
-    log_axis,
-    model_pen,
-    tint,
-)
-from reporter.report.view import Key, ReportView, Role, Row
+from reporter.report.charts.chart import PALE, POINTS, Axis, Chart, Mark, Pen, axis, known, log_axis
+from reporter.report.view import Key, ReportView, Role
 from reporter.results.series import Series
 from reporter.wording import findings
 
@@ -28,32 +14,25 @@ _MOST_BIN_TICKS, _LONGEST_GRADE = 12, 4
 # An axis is logarithmic if the largest mean prediction is this many times the least.
 _WIDE_SPAN = 25
 _LONGEST_STEP = 2
-POINTS = Pen(INK, width=0.8)
 
 
-def _bins(view: ReportView, key: Key) -> list[tuple[float, Row]]:
-    """The mean prediction and observed value of each bin that has both."""
-    pairs = [
-        (view.table.value(Role.PREDICTED, part), view.table.get(Role.OBSERVED, part))
-        for part in view.subject.bins(key)
-    ]
-    return [(mean, row) for mean, row in pairs if mean is not None and row.estimate is not None]
-
-
-def points(x: Sequence[float], rows: Sequence[Row], label: str) -> Mark:
-    y, lower, upper = ([getattr(row, f) for row in rows] for f in ("estimate", "lower", "upper"))
-    return Mark("points", POINTS, x, y, lower, upper, label)
-
-
-def model_line(view: ReportView, key: Key, index: int, x: Sequence[float], y: Values) -> Mark:
-    """Draw the line of the key's model, which is the `index`th of those that are drawn."""
-    return Mark("line", model_pen(view.accent, index), x, y, label=view.model_name(key.model))
+def framed(
+    view: ReportView, kind: str, name: str, key: Key, alt: str, x: Axis, y: Axis, marks: list[Mark]
+) -> Chart:
+    """Make a panel, titled by its model or, if it has every model, by its event."""
+    title = view.forecast_name(Key(key.model) if key.model else key)
+    return Chart(kind, title, alt, x, y, marks, subject=view.titled(name, key))
 
 
 def _bin_points(view: ReportView, key: Key) -> Mark:
-    bins = _bins(view, key)
-    label = f"{view.bin_word(key).capitalize()} with 95% CI"
-    return points([mean for mean, _ in bins], [row for _, row in bins], label)
+    """Set observed against predicted, for each bin that has both."""
+    means, rows = [], []
+    for part in view.subject.bins(key):
+        mean, row = view.table.value(Role.PREDICTED, part), view.table.get(Role.OBSERVED, part)
+        if mean is not None and row.estimate is not None:
+            means.append(mean)
+            rows.append(row)
+    return view.points(means, rows, f"{view.bin_word(key).capitalize()} with 95% CI")
 
 
 def span(view: ReportView, values: Sequence[float], limits: Sequence[float]) -> tuple[float, float]:
@@ -93,15 +72,14 @@ def _labelled(scale: Axis, label: str) -> Axis:
     return scale._replace(label=f"{label} (log)" if scale.is_log else label)
 
 
+def _with_diagonal(marks: Sequence[Mark], y: Axis) -> list[Mark]:
+    return [*with_zeros(marks, y), Mark.guide(y.ends, y.ends, "Perfect agreement")]
+
+
 def with_zeros(marks: Sequence[Mark], y: Axis) -> list[Mark]:
     """A logarithmic scale has no zero: such a point is an arrow at its foot."""
-    zeros = [
-        x
-        for mark in marks
-        if y.is_log and mark.kind == "points"
-        for x, value in zip(mark.x, mark.y, strict=True)
-        if value == 0
-    ]
+    dots = (mark for mark in marks if y.is_log and mark.kind == "points")
+    zeros = [x for mark in dots for x, value in zip(mark.x, mark.y, strict=True) if value == 0]
     arrows = Mark("points", POINTS, zeros, [y.low] * len(zeros), label="Zero", symbol="down")
     return [*marks, arrows] if zeros else list(marks)
 
@@ -114,19 +92,12 @@ def _square(
     values = [x for mark in marks for x in mark.x] + [y for m in binned for y in known(m.y)]
     if not values:
         return None
-    limits = [n for mark in binned for n in known([*mark.lower, *mark.upper])]
+    limits = [limit for mark in binned for limit in mark.limits]
     limits += [y for mark in marks if mark.kind == "line" for y in known(mark.y)]
     scale = _fitted_axis(view, [x for mark in binned for x in mark.x], values, limits, steps)
-    noun = "per unit of exposure" if view.has_exposure else "mean"
-    noun = "risk" if view.spec.is_probability else noun
-    return (
-        _labelled(scale, f"{view.words.predicted.capitalize()} {noun}{view.by_time(key.horizon)}"),
-        _labelled(scale, f"{view.words.observed.capitalize()} {noun}"),
-    )
-
-
-def _diagonal(x: Axis) -> Mark:
-    return Mark("line", GUIDE, (x.low, x.high), (x.low, x.high), label="Perfect agreement")
+    words, noun = view.words, view.terms.means[view.has_exposure]
+    across = _labelled(scale, f"{words.predicted.capitalize()} {noun}{view.by_time(key.horizon)}")
+    return across, _labelled(scale, f"{words.observed.capitalize()} {noun}")
 
 
 def _curve(view: ReportView, key: Key, is_log: bool) -> list[Mark]:
@@ -140,12 +111,11 @@ def _curve(view: ReportView, key: Key, is_log: bool) -> list[Mark]:
     if not curve.lower or not curve.upper:
         return [line]
     lower, upper = curve.lower[start:], curve.upper[start:]
-    return [line, Mark("band", Pen(tint(colour, 0.2)), x, (), lower, upper, "Its 95% band")]
+    return [line, Mark("band", view.shade(0.2), x, (), lower, upper, "Its 95% band")]
 
 
 def _histogram(series: Series, y: Axis) -> Mark:
-    height = _HISTOGRAM * (y.high - y.low)
-    base, scale = y.low - height, 0.8 * height / (max(known(series.y)) or 1)
+    base, scale = y.low - y.gutter, 0.8 * y.gutter / (max(known(series.y)) or 1)
     tops = [base + (count or 0) * scale for count in series.y]
     return Mark("bars", Pen(PALE), series.x, tops, [base], label="Histogram of predictions")
 
@@ -158,21 +128,16 @@ def cohort_charts(view: ReportView, keys: Sequence[Key], steps: int = 6) -> list
     every = [mark for marks in drawn.values() for mark in marks]
     if not (axes := every and _square(view, keys[0], every, steps)):
         return []
-    charts = []
-    for key, marks in drawn.items():
-        if not marks:
-            continue
-        x, y = axes
-        marks = [*with_zeros(marks, y), _diagonal(x)]
+    (x, y), charts = axes, []
+    if not y.is_log:
+        y = y._replace(gutter=_HISTOGRAM * (y.high - y.low))
+    for key in filter(drawn.get, keys):
+        marks = _with_diagonal(drawn[key], y)
         # The histogram's bars are of one width, which a logarithmic scale would distort.
-        if not y.is_log:
-            if spread := view.series("distribution", key):
-                marks.append(_histogram(spread, y))
-            y = y._replace(gutter=_HISTOGRAM * (y.high - y.low))
-        title = view.forecast_name(Key(model=key.model))
+        if not y.is_log and (spread := view.series("distribution", key)):
+            marks.append(_histogram(spread, y))
         alt = f"Calibration plot. {findings.calibration(view, key)}"
-        subject = view.titled("Calibration", key)
-        charts.append(Chart("calibration", title, alt, x, y, marks, subject=subject))
+        charts.append(framed(view, "calibration", "Calibration", key, alt, x, y, marks))
     return charts
 
 
@@ -180,20 +145,13 @@ def level_charts(view: ReportView, levels: Sequence[Key]) -> list[Chart]:
     drawn = {key: mark for key in levels if (mark := _bin_points(view, key)).x}
     if not (axes := drawn and _square(view, levels[0], list(drawn.values()), 3)):
         return []
-    x, y = axes
-    return [
-        Chart(
-            "level-calibration",
-            name := view.group_name(key),
-            f"{y.label} against {x.label.lower()}, by bin, in {name}.",
-            x,
-            y,
-            [*with_zeros([mark], y), _diagonal(x)],
-            "small",
-            view.titled(f"Calibration in {name}", key),
-        )
-        for key, mark in drawn.items()
-    ]
+    (x, y), charts = axes, []
+    for key, mark in drawn.items():
+        name, marks = view.group_name(key), _with_diagonal([mark], y)
+        alt = f"{y.label} against {x.label.lower()}, by bin, in {name}."
+        subject = view.titled(f"Calibration in {name}", key)
+        charts.append(Chart("level-calibration", name, alt, x, y, marks, "small", subject))
+    return charts
 
 
 def bin_axis(label: str, names: Sequence[str]) -> Axis:
@@ -219,36 +177,25 @@ def by_bin_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
         x = range(1, len(bins) + 1)
         means = [view.table.value(Role.PREDICTED, part) for part in bins]
         rows = [view.table.get(Role.OBSERVED, part) for part in bins]
-        pen = model_pen(view.accent, 0)
-        line = Mark("line", pen, x, means, label=words.predicted.capitalize())
+        line = view.line(0, x, means, words.predicted.capitalize())
         if known(row.estimate for row in rows):
-            drawn[key] = [line, points(x, rows, f"{words.observed.capitalize()} with 95% CI")]
+            drawn[key] = [line, view.points(x, rows, f"{words.observed.capitalize()} with 95% CI")]
     if not drawn:
         return []
-    y = marks_axis(
-        view, [mark for marks in drawn.values() for mark in marks], view.spec.is_probability
-    )
-    name = "Back-test" if view.spec.is_probability or view.has_back_test else "Lift"
-    return [
-        Chart(
-            name.lower(),
-            view.forecast_name(Key(model=key.model)),
-            f"{name} chart: {words.observed} and {words.predicted} {view.event_name(key)} "
-            "in each bin.",
-            _bin_scale(view, key),
-            y,
-            with_zeros(marks, y),
-            subject=view.titled(name, key),
-        )
-        for key, marks in drawn.items()
-    ]
+    is_risk, charts = view.spec.is_probability, []
+    y = marks_axis(view, [mark for marks in drawn.values() for mark in marks], prefers_log=is_risk)
+    name = "Back-test" if is_risk or view.has_back_test else "Lift"
+    for key, marks in drawn.items():
+        what = f"{words.observed} and {words.predicted} {view.event_name(key)}"
+        alt, across = f"{name} chart: {what} in each bin.", _bin_scale(view, key)
+        charts.append(framed(view, name.lower(), name, key, alt, across, y, with_zeros(marks, y)))
+    return charts
 
 
 def marks_axis(view: ReportView, marks: Sequence[Mark], prefers_log: bool = False) -> Axis:
     """An axis on the outcome's scale, for observed points and predicted lines together."""
     values = [y for mark in marks for y in known(mark.y)]
-    limits = [limit for mark in marks for limit in known([*mark.lower, *mark.upper])]
-    label = "Outcome per unit of exposure" if view.has_exposure else "Mean outcome"
+    limits = [limit for mark in marks for limit in mark.limits]
     means = [y for mark in marks if mark.kind == "line" for y in known(mark.y)]
     scale = _fitted_axis(view, means, values, limits, prefers_log=prefers_log)
-    return _labelled(scale, "Risk" if view.spec.is_probability else label)
+    return _labelled(scale, view.terms.scales[view.has_exposure])

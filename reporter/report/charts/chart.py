@@ -1,7 +1,7 @@
 """A chart as plain data. It can be described without importing matplotlib."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 INK, GREY, PALE = "#1c2127", "#6b7480", "#c9ced6"
 # A panel, and page one's; one of small multiples;
@@ -35,17 +35,17 @@ class Pen(NamedTuple):
     width: float = 1.4
 
 
-GUIDE = Pen(GREY, (3.0, 3.0), 0.6)
-
-
-def model_pen(accent: str, index: int) -> Pen:
-    return Pen(*_CHALLENGERS[(index - 1) % len(_CHALLENGERS)]) if index else Pen(accent)
+POINTS = Pen(INK, width=0.8)
 
 
 def tint(colour: str, strength: float) -> str:
     """The colour mixed with white."""
     channels = (round(255 - strength * (255 - channel)) for channel in bytes.fromhex(colour[1:]))
     return f"#{bytes(channels).hex()}"
+
+
+def model_pen(accent: str, index: int) -> Pen:
+    return Pen(*_CHALLENGERS[(index - 1) % len(_CHALLENGERS)]) if index else Pen(accent)
 
 
 class Mark(NamedTuple):
@@ -61,6 +61,15 @@ class Mark(NamedTuple):
     label: str = ""
     symbol: Literal["square", "dot", "diamond", "below", "above", "down"] = "square"
 
+    @classmethod
+    def guide(cls, x: Sequence[float], y: Values, label: str = "") -> Self:
+        """Make a line to read the others against."""
+        return cls("line", Pen(GREY, (3.0, 3.0), 0.6), x, y, label=label)
+
+    @property
+    def limits(self) -> list[float]:
+        return known([*self.lower, *self.upper])
+
 
 class Axis(NamedTuple):
     label: str
@@ -71,6 +80,10 @@ class Axis(NamedTuple):
     is_percent: bool = False
     steps: int = 5  # the most between the ticks that it finds
     gutter: float = 0  # room below `low`, with no ticks
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        return self.low, self.high
 
 
 class Chart(NamedTuple):

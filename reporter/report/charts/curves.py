@@ -1,18 +1,8 @@
 """Charts with a curve for each model: ROC, Lorenz, decision and double lift."""
 
-from reporter.report.charts.calibration import POINTS, bin_axis, marks_axis, model_line, with_zeros
-from reporter.report.charts.chart import (
-    GREY,
-    GUIDE,
-    INK,
-    MOST_MODELS_DRAWN,
-    Axis,
-    Chart,
-    Mark,
-    Pen,
-    axis,
-    known,
-)
+from reporter.report.charts import chart
+from reporter.report.charts.calibration import bin_axis, framed, marks_axis, with_zeros
+from reporter.report.charts.chart import MOST_MODELS_DRAWN, Chart, Mark, Pen, axis, known
 from reporter.report.view import Key, ReportView, Target
 from reporter.results.series import SeriesKind
 from reporter.spec.model import TREAT_ALL
@@ -24,13 +14,7 @@ _BEYOND_THRESHOLDS = 1.25  # where a decision curve ends, as a multiple of the h
 def _model_lines(view: ReportView, kind: SeriesKind, target: Target) -> list[Mark]:
     keys = [Key(model, None, target) for model in view.spec.models][:MOST_MODELS_DRAWN]
     found = ((index, key, view.series(kind, key)) for index, key in enumerate(keys))
-    return [model_line(view, key, index, line.x, line.y) for index, key, line in found if line]
-
-
-def _chart(
-    view: ReportView, kind: str, name: str, key: Key, alt: str, x: Axis, y: Axis, marks: list[Mark]
-) -> Chart:
-    return Chart(kind, view.forecast_name(key), alt, x, y, marks, subject=view.titled(name, key))
+    return [view.line(index, s.x, s.y, view.model_of(key)) for index, key, s in found if s]
 
 
 def ranking_chart(view: ReportView, target: Target) -> Chart | None:
@@ -43,9 +27,9 @@ def ranking_chart(view: ReportView, target: Target) -> Chart | None:
     if not (lines := _model_lines(view, kind, target)):
         return None
     x, y = (axis(label, 0, 1, is_percent=True, steps=4) for label in labels)
-    marks = [*lines, Mark("line", GUIDE, (0, 1), (0, 1), label="Chance")]
+    marks = [*lines, Mark.guide((0, 1), (0, 1), "Chance")]
     alt = f"{name} for {view.event_name(target)}. {findings.ranking(view, view.lead(target))}"
-    return _chart(view, kind, name, Key(target=target), alt, x, y, marks)
+    return framed(view, kind, name, Key(target=target), alt, x, y, marks)
 
 
 def decision_chart(view: ReportView, target: Target) -> Chart | None:
@@ -55,16 +39,21 @@ def decision_chart(view: ReportView, target: Target) -> Chart | None:
     if planned := [key.threshold for key in view.thresholds(target) if key.threshold]:
         last = min(last, _BEYOND_THRESHOLDS * max(planned))
     if everyone := view.series("decision", Key(model=TREAT_ALL, target=target)):
-        lines.append(Mark("line", Pen(GREY, width=0.9), everyone.x, everyone.y, label="Flag all"))
+        lines.append(
+            Mark("line", Pen(chart.GREY, width=0.9), everyone.x, everyone.y, label="Flag all")
+        )
     top = max(y for line in lines for y in known(line.y))
     if top <= 0:
         return None
-    marks = [*lines, Mark("line", Pen(INK, (1.0, 2.0), 0.8), (0, last), (0, 0), label="Flag none")]
+    marks = [
+        *lines,
+        Mark("line", Pen(chart.INK, (1.0, 2.0), 0.8), (0, last), (0, 0), label="Flag none"),
+    ]
     x = axis(f"Threshold of risk{view.by_time(target.horizon)}", 0, last, is_percent=True, steps=6)
     y = axis("Net benefit", -0.15 * top, 1.05 * top, steps=6)
     event = view.event_name(target)
     alt = f"Decision curve for {event}: net benefit against the threshold of predicted risk."
-    return _chart(view, "decision", "Decision curve", Key(target=target), alt, x, y, marks)
+    return framed(view, "decision", "Decision curve", Key(target=target), alt, x, y, marks)
 
 
 def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
@@ -73,19 +62,14 @@ def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
     x, first = range(1, len(seen.y) + 1), view.spec.primary_model
     places = list(view.spec.models)
     marks = [
-        model_line(view, Key(model), places.index(model), x, series.y)
+        view.line(places.index(model), x, series.y, view.model_name(model))
         for part, model in (("first", first), ("challenger", str(key.model)))
         if (series := view.series("double_lift", key, part))
     ]
     label = f"{view.words.observed.capitalize()} with 95% CI"
-    marks.append(Mark("points", POINTS, x, seen.y, seen.lower or (), seen.upper or (), label))
+    marks.append(Mark("points", chart.POINTS, x, seen.y, seen.lower or (), seen.upper or (), label))
     title = f"{view.model_name(key.model)} against {view.name(first)}"
-    return Chart(
-        "double-lift",
-        title,
-        f"Double lift chart of {title}, in bands of the ratio of their predictions.",
-        bin_axis("Band, from the lowest ratio of predictions", [str(number) for number in x]),
-        y := marks_axis(view, marks),
-        with_zeros(marks, y),
-        subject=f"Double lift: {title}",
-    )
+    alt = f"Double lift chart of {title}, in bands of the ratio of their predictions."
+    across = bin_axis("Band, from the lowest ratio of predictions", list(map(str, x)))
+    y, subject = marks_axis(view, marks), f"Double lift: {title}"
+    return Chart("double-lift", title, alt, across, y, with_zeros(marks, y), subject=subject)

@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, ScalarFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, ScalarFormatter
 
-from reporter.report.charts.chart import GREY, INK, SIZES, Axis, Chart, Mark, Values
+from reporter.report.charts.chart import GREY, INK, SIZES, Axis, Chart, Mark
 from reporter.report.fonts import TEXT
 from reporter.report.render.direction import isolated, printable
 
@@ -27,13 +27,7 @@ _METADATA: dict[str, dict[str, str | None]] = {
 }
 _LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False, "color": INK}
 # From which size a tick is abbreviated, what it is divided by, and the suffix.
-_ABBREVIATIONS = (
-    (1e12, 1e12, "tn"),
-    (1e9, 1e9, "bn"),
-    (1e6, 1e6, "M"),
-    (1e4, 1e3, "k"),
-    (0, 1, ""),
-)
+_ABBREVIATIONS = ((1e12, 1e12, "tn"), (1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k"))
 _MARKERS = {
     "dot": ("o", 0.9),
     "down": ("v", 1.2),
@@ -126,14 +120,8 @@ def self_contained(chart: Chart, for_journal: bool = False) -> Figure:
     figure.suptitle(_lines(chart.subject, int(13 * width)), fontsize=size + 1, **_LITERAL)
     if keyed:
         labels = [_lines(label, int(7 * width)) for label in keyed]
-        legend = figure.legend(
-            keyed.values(),
-            labels,
-            loc="outside lower center",
-            ncols=2,
-            frameon=False,
-            fontsize=size - 1,
-        )
+        layout: dict[str, Any] = {"loc": "outside lower center", "ncols": 2, "frameon": False}
+        legend = figure.legend(keyed.values(), labels, fontsize=size - 1, **layout)
         for text in legend.get_texts():
             text.set(**_LITERAL)
     return figure
@@ -145,14 +133,9 @@ def _across_and_up(chart: Chart) -> tuple[Axis, Axis]:
 
 def _set_scales(axes: Axes, chart: Chart) -> None:
     across, up = _across_and_up(chart)
-    for scale, side, set_scale in (
-        (across, axes.xaxis, axes.set_xscale),
-        (up, axes.yaxis, axes.set_yscale),
-    ):
-        if scale.is_log:
-            set_scale("log")
-            side.set_minor_locator(NullLocator())
-    axes.set(xlim=(across.low, across.high), ylim=(up.low - up.gutter, up.high))
+    axes.set(xscale="log" if across.is_log else "linear", yscale="log" if up.is_log else "linear")
+    axes.minorticks_off()
+    axes.set(xlim=across.ends, ylim=(up.low - up.gutter, up.high))
 
 
 def _draw_axes(axes: Axes, chart: Chart, font: dict[str, Any]) -> None:
@@ -177,11 +160,8 @@ def _ticks(scale: Axis) -> dict[float, str]:
         return found
     locator = MaxNLocator(scale.steps, steps=[1, 2, 2.5, 5, 10])
     slack = 1e-9 * (scale.high - scale.low)
-    ticks = [
-        tick
-        for tick in locator.tick_values(scale.low, scale.high)
-        if scale.low - slack <= tick <= scale.high + slack
-    ]
+    near = locator.tick_values(*scale.ends)
+    ticks = [tick for tick in near if scale.low - slack <= tick <= scale.high + slack]
     unit, suffix = _unit(scale, max(abs(scale.low), abs(scale.high)))
     formatter = ScalarFormatter(useOffset=False, useMathText=False, useLocale=False, usetex=False)
     formatter.set_scientific(False)
@@ -195,7 +175,8 @@ def _ticks(scale: Axis) -> dict[float, str]:
 def _unit(scale: Axis, size: float) -> tuple[float, str]:
     if scale.is_percent:
         return 0.01, "%"
-    return next((unit, suffix) for least, unit, suffix in _ABBREVIATIONS if size >= least)
+    found = ((unit, suffix) for least, unit, suffix in _ABBREVIATIONS if size >= least)
+    return next(found, (1, ""))
 
 
 def _log_ticks(scale: Axis) -> dict[float, str]:
@@ -217,12 +198,8 @@ def _draw_marks(axes: Axes, chart: Chart) -> dict[str, Any]:
     return {label: artist for label, artist in drawn if label}
 
 
-def _numbers(values: Values) -> Any:
-    return np.array(values, dtype=float)
-
-
 def _draw_mark(axes: Axes, mark: Mark, chart: Chart) -> Any:
-    x, y, lower, upper = map(_numbers, (mark.x, mark.y, mark.lower, mark.upper))
+    x, y, lower, upper = (np.array(v, float) for v in (mark.x, mark.y, mark.lower, mark.upper))
     colour, dashes, width = mark.pen
 
     def plot(along: Any, values: Any, **style: Any) -> Any:

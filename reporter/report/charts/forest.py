@@ -1,12 +1,11 @@
 """The forest plot. In a document it is a column of strips, so that its labels are real text that
 wraps, and its rows run on over pages. Standing alone it is a chart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from math import inf
 
 from reporter.report.blocks import TableCell, TableColumn
-from reporter.report.charts.calibration import POINTS, points
-from reporter.report.charts.chart import GREY, GUIDE, Axis, Chart, Mark, Pen, axis, known, tint
+from reporter.report.charts.chart import GREY, POINTS, Axis, Chart, Mark, Pen, axis, known
 from reporter.report.render.direction import isolated
 from reporter.report.view import Key, ReportView, Role, Row
 
@@ -34,6 +33,8 @@ class Forest:
             if verdict.row.metric == self.metric.name
         }
         self.scale = self._scale()
+        self.shows_criterion = any(self.accepted.get(row.key) for row in self.rows)
+        self.runs_off = any(self._arrows(row, 0, POINTS) for row in self.rows)
 
     def _scale(self) -> Axis:
         label = self.view.heading(self.rows[0])
@@ -56,47 +57,34 @@ class Forest:
         marks = [Mark("line", Pen(GREY, width=0.5), (0, 1), (self.ideal, self.ideal))]
         if accepted := self.accepted.get(row.key):
             low, high = map(self._on_scale, accepted)
-            shade = Pen(tint(self.view.accent, 0.13))
+            shade = self.view.shade(0.13)
             marks.append(Mark("band", shade, (0, 1), (), (low, low), (high, high)))
+        if row.estimate is not None:
+            pen, ends = Pen(self.view.accent, width=1), list(map(self._on_scale, _ends(row)))
+            point = row.estimate if row.estimate == self._on_scale(row.estimate) else None
+            mark = Mark("points", pen, [0.5], [point], [min(ends)], [max(ends)])
+            marks.append(mark if row.key.level is not None else mark._replace(symbol="diamond"))
+            marks += self._arrows(row, 0.5, pen)
         cell = self.view.cell(row)
         alt = cell.reason or f"{self.scale.label} {cell.text} {cell.interval}"
-        return Chart("forest", "", alt, _ROW, self.scale, [*marks, *self._estimate(row)], "strip")
+        return Chart("forest", "", alt, _ROW, self.scale, marks, "strip")
 
     def _on_scale(self, value: float) -> float:
         return min(max(value, self.scale.low), self.scale.high)
 
-    def _estimate(self, row: Row) -> Iterator[Mark]:
-        """Draw a row's point and interval, and an arrow at each end that they run past."""
-        if row.estimate is None:
-            return
-        pen, scale = Pen(self.view.accent, width=1), self.scale
-        ends = _ends(row)
-        low, high = self._on_scale(min(ends)), self._on_scale(max(ends))
-        point = row.estimate if scale.low <= row.estimate <= scale.high else None
-        mark = Mark("points", pen, [0.5], [point], [low], [high])
-        yield mark if row.key.level is not None else mark._replace(symbol="diamond")
-        yield from self._arrows(row, 0.5, pen)
-
-    def _arrows(self, row: Row, place: float, pen: Pen) -> Iterator[Mark]:
-        if any(end < self.scale.low for end in _ends(row)):
-            yield Mark("points", pen, [place], [self.scale.low], symbol="below")
-        if any(end > self.scale.high for end in _ends(row)):
-            yield Mark("points", pen, [place], [self.scale.high], symbol="above")
-
-    @property
-    def shows_criterion(self) -> bool:
-        return any(self.accepted.get(row.key) for row in self.rows)
-
-    @property
-    def runs_off(self) -> bool:
-        ends = (end for row in self.rows for end in _ends(row))
-        return any(end != self._on_scale(end) for end in ends)
+    def _arrows(self, row: Row, place: float, pen: Pen) -> list[Mark]:
+        """Draw an arrow at each end of the scale that a row runs past."""
+        (low, high), arrows = self.scale.ends, []
+        if any(end < low for end in _ends(row)):
+            arrows.append(Mark("points", pen, [place], [low], symbol="below"))
+        if any(end > high for end in _ends(row)):
+            arrows.append(Mark("points", pen, [place], [high], symbol="above"))
+        return arrows
 
     def column(self) -> TableColumn:
         ruler = Chart("forest", "", f"Scale: {self.scale.label}", _ROW, self.scale, [], "ruler")
-        return TableColumn(
-            "", [TableCell("", strip=self._strip(row)) for row in self.rows], ruler=ruler
-        )
+        strips = [TableCell("", strip=self._strip(row)) for row in self.rows]
+        return TableColumn("", strips, ruler=ruler)
 
     def chart(self, subject: str) -> Chart:
         places = range(len(self.keys))
@@ -108,7 +96,7 @@ class Forest:
             for place, name, cell in zip(places, names, cells, strict=True)
         }
         groups = Axis("", len(self.keys) - 0.5, -0.5, labels)
-        ideal = Mark("line", GUIDE, (groups.low, groups.high), (self.ideal, self.ideal))
+        ideal = Mark.guide(groups.ends, (self.ideal, self.ideal))
         arrows = (a for n, row in enumerate(self.rows) for a in self._arrows(row, n, POINTS))
-        marks = [ideal, points(places, self.rows, ""), *arrows]
+        marks = [ideal, self.view.points(places, self.rows), *arrows]
         return Chart("forest", "", subject, groups, self.scale, marks, "tall", subject)

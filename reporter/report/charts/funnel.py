@@ -4,7 +4,7 @@ from collections.abc import Collection
 from math import sqrt
 from statistics import NormalDist
 
-from reporter.report.charts.chart import GREY, GUIDE, INK, Chart, Mark, Pen, axis, log_axis
+from reporter.report.charts.chart import GREY, INK, Chart, Mark, Pen, axis, log_axis
 from reporter.report.view import Key, ReportView, Role
 from reporter.stats.inference.intervals import ALPHA
 
@@ -30,7 +30,7 @@ def funnel_chart(view: ReportView, key: Key, standing_out: Collection[Key]) -> C
     label = view.label(Role.RATIO)
     x = log_axis(f"Share of the {view.words.predicted} total", min(shares), max(shares), True)
     y = axis(label, min(0, *ratios), 1.08 * max(*ratios, 1.5))
-    marks = [Mark("line", GUIDE, (x.low, x.high), (1, 1), label="Perfect agreement")]
+    marks = [Mark.guide(x.ends, (1, 1), "Perfect agreement")]
     if whole.estimate is not None and whole.estimate > 0 and whole.se:
         marks += _limits(whole.estimate, whole.se, x.low, x.high)
     for is_out in (False, True):
@@ -49,14 +49,6 @@ def _limits(ratio: float, se: float, low: float, high: float) -> list[Mark]:
     shares = [low * (high / low) ** (step / _STEPS) for step in range(_STEPS + 1)]
     z = NormalDist().inv_cdf(1 - ALPHA / 2)
     reaches = [z * se / (2 * sqrt(ratio * share)) for share in shares]
-    pen = Pen(GREY, width=0.8)
-    return [
-        Mark(
-            "line",
-            pen,
-            shares,
-            [max(sqrt(ratio) + sign * reach, 0) ** 2 for reach in reaches],
-            label="95% limits around the overall ratio",
-        )
-        for sign in (-1, 1)
-    ]
+    pen, label = Pen(GREY, width=0.8), "95% limits around the overall ratio"
+    sides = ([max(sqrt(ratio) + sign * reach, 0) ** 2 for reach in reaches] for sign in (-1, 1))
+    return [Mark("line", pen, shares, side, label=label) for side in sides]

@@ -1,24 +1,45 @@
-"""Calibration, ranking and stability, period by period."""
+"""Results against time: horizon by horizon, and period by period."""
 
 from collections.abc import Sequence
 from math import ceil
 
-from reporter.report.charts.calibration import model_line, points
-from reporter.report.charts.chart import (
-    GUIDE,
-    MOST_MODELS_DRAWN,
-    Axis,
-    Chart,
-    Mark,
-    Pen,
-    axis,
-    known,
-    tint,
-)
+from reporter.report.charts.calibration import span
+from reporter.report.charts.chart import MOST_MODELS_DRAWN, Axis, Chart, Mark, axis, known
 from reporter.report.view import Key, ReportView, Role
 from reporter.results.review import Period
 
 _CHARACTERS_ACROSS, _LONGEST_NAME, _MOST_POINTS = 42, 12, 24
+_Series = Sequence[tuple[Key, Sequence[float | None]]]
+
+
+def _lines(view: ReportView, x: Sequence[float], values: _Series) -> list[Mark]:
+    """Draw a line for each model that has any value."""
+    drawn = enumerate(values[:MOST_MODELS_DRAWN])
+    return [view.line(index, x, y, view.model_of(key)) for index, (key, y) in drawn if known(y)]
+
+
+def time_charts(view: ReportView, keys: list[Key], others: list[list[Key]]) -> list[Chart]:
+    """`keys` are the first model's, in order of time, and `others` the other models'."""
+    times, words = [key.horizon or 0 for key in keys], view.words
+    x = axis(f"Horizon, {view.unit}", 0, 1.04 * times[-1])
+    charts = []
+    for drawn, estimated in ((Role.PREDICTED, Role.OBSERVED), (Role.RANKING, Role.RANKING)):
+        rows = [view.table.get(estimated, key) for key in keys]
+        dots = view.points(times, rows, "Estimate with 95% CI")
+        if not known(dots.y):
+            continue
+        models = [(own[0], [view.table.value(drawn, k) for k in own]) for own in (keys, *others)]
+        marks, is_risk = [*_lines(view, times, models), dots], drawn is Role.PREDICTED
+        values = [y for mark in marks for y in known(mark.y)]
+        reach = span(view, [0, *values] if is_risk else [0.5, *values, *dots.limits], dots.limits)
+        label = title = view.label(estimated)
+        if is_risk:
+            label, title = "Risk", f"{words.predicted.capitalize()} lines, {words.observed} points"
+        subject = f"{label} against time: {view.event_name(keys[0])}"
+        y = axis(label, *reach, is_percent=is_risk)
+        kind = "risk-by-horizon" if is_risk else "ranking-by-horizon"
+        charts.append(Chart(kind, title, f"{subject}.", x, y, marks, subject=subject))
+    return charts
 
 
 def _period_axis(periods: Sequence[Period]) -> Axis:
@@ -36,32 +57,24 @@ def trend_chart(
 ) -> Chart | None:
     """A line for each model, with the first one's intervals."""
     x, across, metric = range(len(periods)), _period_axis(periods), view.metric(role)
-    lines = (
-        model_line(view, key, index, x, [period.table.value(role, key) for period in periods])
-        for index, key in enumerate(keys[:MOST_MODELS_DRAWN])
-    )
-    marks = [line for line in lines if known(line.y)]
-    if not marks:
+    models = [(key, [period.table.value(role, key) for period in periods]) for key in keys]
+    if not (marks := _lines(view, x, models)):
         return None
     first = view.model_name(keys[0].model)
     rows = [period.table.get(role, keys[0]) for period in periods]
-    dots = points(x, rows, "" if metric.is_exact else f"{first}, with 95% CI")
-    values = [y for mark in marks for y in known(mark.y)] + known([*dots.lower, *dots.upper])
+    dots = view.points(x, rows, "" if metric.is_exact else f"{first}, with 95% CI")
+    values = [y for mark in marks for y in known(mark.y)] + dots.limits
     if len(periods) <= _MOST_POINTS:
         marks.append(dots)
     elif known(dots.lower):
-        pen, label = Pen(tint(view.accent, 0.2)), f"95% CI of {first}"
+        pen, label = view.shade(0.2), f"95% CI of {first}"
         marks.append(Mark("band", pen, x, (), dots.lower, dots.upper, label))
-    if metric.mark is not None:
-        values.append(metric.mark)
-        marks.append(
-            Mark("line", GUIDE, (across.low, across.high), [metric.mark] * 2, label="Ideal")
-        )
+    guides = [] if metric.mark is None else [(metric.mark, "Ideal")]
     for criterion in view.spec.criteria if role is Role.SHIFT else ():
         if criterion.metric == metric.name and criterion.groups == "overall" and criterion.below:
-            values.append(criterion.below)
-            ends = across.low, across.high
-            marks.append(Mark("line", GUIDE, ends, [criterion.below] * 2, label="Planned limit"))
+            guides.append((criterion.below, "Planned limit"))
+    values += [level for level, _ in guides]
+    marks += [Mark.guide(across.ends, [level] * 2, label) for level, label in guides]
     low, high = min(values), max(values)
     margin, label = 0.06 * (high - low), view.label(metric)
     y = axis(label, 0 if role is Role.SHIFT else low - margin, high + margin)

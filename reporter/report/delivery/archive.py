@@ -20,16 +20,11 @@ def index_page(
     assessment: Assessment, files: Mapping[str, str], seal: str, templates: Path | None
 ) -> bytes:
     """Write the index from each file's description and the seal of the report as built."""
-    context = common_context(assessment) | {
-        "title": assessment.spec.title,
-        "files": files,
-        "seal": seal,
-    }
-    return Templates(templates).render("index.html", **context).encode()
+    own = {"title": assessment.spec.title, "files": files, "seal": seal}
+    return Templates(templates).render("index.html", **common_context(assessment), **own).encode()
 
 
 def checksums(files: Mapping[str, bytes]) -> bytes:
     """List the files' hashes as `sha256sum --check` reads them."""
-    return "".join(
-        f"{sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files)
-    ).encode()
+    lines = (f"{sha256(files[name]).hexdigest()}  {name}\n" for name in sorted(files))
+    return "".join(lines).encode()

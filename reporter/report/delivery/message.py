@@ -1,4 +1,4 @@
-"""An email draft: page one as its body, and the PDF attached."""
+"""Page one on its own: for a notebook, and as the body of an email draft with the PDF attached."""
 
 import re
 import unicodedata
@@ -14,14 +14,21 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from reporter.errors import InputError
-from reporter.report.delivery.brief import brief
 from reporter.report.render.direction import printable
+from reporter.report.render.templating import Templates, common_context
+from reporter.report.sections.front.summary import in_words
+from reporter.report.view import ReportView
 from reporter.results.assessment import Assessment
-from reporter.wording import cut
+from reporter.wording import cut, joined
 
 _POLICY = SMTP.clone(cte_type="7bit")
 _LONGEST_NAME = 60
 _NO_SENDER = "Sender not given:;"  # a message must have a From, which RFC 6854 lets be empty
+
+
+def brief(assessment: Assessment, template: str) -> str:
+    page_one = in_words(ReportView(assessment))
+    return Templates().render(template, **common_context(assessment), summary=page_one)
 
 
 class Letter(NamedTuple):
@@ -41,17 +48,14 @@ def attachment_name(title: str, period: str) -> str:
         bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
         return "-".join(re.findall("[a-z0-9]+", bare))[:_LONGEST_NAME].rstrip("-")
 
-    return "-".join(filter(None, (plain(title) or "validation", plain(period)))) + ".pdf"
+    return joined(plain(title) or "validation", plain(period), by="-") + ".pdf"
 
 
 def report_letter(assessment: Assessment, pdf: bytes) -> Letter:
-    kind = (
-        "Exploratory validation report"
-        if assessment.status == "exploratory"
-        else "Validation report"
-    )
+    is_exploratory = assessment.status == "exploratory"
+    kind = "Exploratory validation report" if is_exploratory else "Validation report"
     title, period = assessment.spec.title, assessment.review.reported if assessment.review else ""
-    subject = ", ".join(filter(None, (f"{kind}: {cut(title, 150)}", period)))
+    subject = joined(f"{kind}: {cut(title, 150)}", period, by=", ")
     text, html = brief(assessment, "brief.txt"), brief(assessment, "brief.html")
     return Letter(subject, assessment.date, text, html, pdf, attachment_name(title, period))
 

@@ -1,7 +1,7 @@
 """Each figure as files of its own, for a journal or an archive."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from reporter.report.document import Document
@@ -17,24 +17,20 @@ class FigureFile(NamedTuple):
     content: bytes
 
 
-def stems(document: Document) -> Iterator[tuple[str, str]]:
-    """Each chart's name, by number and kind and never by a label; and its description."""
-    charts = list(document.charts())
-    panels, seen = Counter(block.number for block, _ in charts), Counter[str]()
-    for block, chart in charts:
-        seen[block.number] += 1
-        panel = f"-{seen[block.number]:02}" if panels[block.number] > 1 else ""
-        stem = f"figure-{block.number.lower():0>2}{panel}-{chart.kind}"
-        yield stem, f"{block.label}. {chart.subject}"
-
-
 def figure_files(
     document: Document, painter: Painting, formats: Sequence[str] = FORMATS
 ) -> tuple[list[FigureFile], list[str]]:
     """Draw each figure in each format, and give the files and any warnings."""
-    painter.begin([chart for _, chart in document.charts()], None, formats)
-    named = [(f"{stem}.{each}", text) for stem, text in stems(document) for each in formats]
-    files = [FigureFile(*about, file) for about, file in zip(named, painter.result(), strict=True)]
+    charts = list(document.charts())
+    painter.begin([chart for _, chart in charts], None, formats)
+    panels, seen = Counter(block.number for block, _ in charts), Counter[str]()
+    contents, files = iter(painter.result()), []
+    for block, chart in charts:
+        seen[block.number] += 1
+        panel = f"-{seen[block.number]:02}" if panels[block.number] > 1 else ""
+        stem = f"figure-{block.number.lower():0>2}{panel}-{chart.kind}"  # never a user's label
+        about = f"{block.label}. {chart.subject}"
+        files += [FigureFile(f"{stem}.{each}", about, next(contents)) for each in formats]
     if not painter.missing_characters or tuple(formats) == ("svg",):
         return files, []
     return files, [

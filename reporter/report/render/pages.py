@@ -1,24 +1,29 @@
 """A document as HTML and as PDF. Each chart is drawn once for both."""
 
+import re
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from html import unescape
 from pathlib import Path
 from re import findall
 from typing import Any
 
 from reporter.report import fonts, look
-from reporter.report.blocks import caveat_anchor
-from reporter.report.charts.chart import SIZES, Chart
+from reporter.report.blocks import TableColumn, caveat_anchor
+from reporter.report.charts.chart import SIZES
 from reporter.report.document import Outline
 from reporter.report.page_one import Summary
-from reporter.report.render.decimals import decimal_room, split_number
-from reporter.report.render.pdf import Typesetting
+from reporter.report.render.pdf import PAGE_ONE, PICTURE, Typesetting
 from reporter.report.render.pictures import Painting
 from reporter.report.render.templating import Templates
-from reporter.report.render.typesetter import PAGE_ONE, PICTURE
 
-_BLANK = look.svg_url(b'<svg xmlns="http://www.w3.org/2000/svg"/>')
+# Each face with a URL that stands in for it.
+_FACES = {
+    medium: {face: f"font:{number}" for number, face in enumerate(faces)}
+    for medium, faces in (("print", fonts.PRINT_FACES), ("screen", fonts.SCREEN_FACES))
+}
+_BLANK = look.data_url(b'<svg xmlns="http://www.w3.org/2000/svg"/>')
+_WHOLE_PART = re.compile(r"[^\d]?[\d,]*")
 
 
 class Pages:
@@ -68,38 +73,30 @@ class Pages:
             files = {f"{name}.pdf": pdf} | files
         return files, warnings
 
-    def _render(
-        self,
-        medium: str,
-        urls: Mapping[str, str],
-        faces: Mapping[fonts.Face, str],
-        **changes: object,
-    ) -> str:
-        def picture(chart: Chart) -> str:
-            return urls[repr(chart)]
-
-        context = self.context | {"medium": medium, "faces": faces, "picture": picture} | changes
-        return self.templates.render(self.template, **context)
+    def _render(self, medium: str, urls: Mapping[str, str], **changes: object) -> str:
+        own = {"medium": medium, "faces": _FACES[medium], "picture": lambda c: urls[repr(c)]}
+        return self.templates.render(self.template, **self.context | own | changes)
 
     def _typeset(self, setter: Typesetting, urls: Mapping[str, str]) -> None:
-        faces = _placeholders(fonts.PRINT_FACES)
-        setter.add_files({url: face.path.read_bytes() for face, url in faces.items()})
+        setter.add_files({url: face.path.read_bytes() for face, url in _FACES["print"].items()})
 
         def fits(summary: Summary) -> bool:
-            blanks = dict.fromkeys(urls, _BLANK)
-            page = self._render("print", blanks, faces, summary=summary, is_trial=True)
+            page = self._render(
+                "print", dict.fromkeys(urls, _BLANK), summary=summary, is_trial=True
+            )
             return PAGE_ONE not in page or setter.fits(page)
 
-        summary = _fullest(self.document.summaries, fits)
-        page = self._render("print", urls, faces, summary=summary)
-        setter.begin(page, whole_fonts=self.document.look.fda)
+        # Choose the first of ever shorter summaries that fits, or else the last.
+        summaries, chosen = self.document.summaries, 0
+        if summaries[1:] and not fits(summaries[0]):
+            chosen = bisect_left(summaries, True, 1, len(summaries) - 1, key=fits)
+        setter.begin(self._render("print", urls, summary=summaries[chosen]), self.document.look.fda)
 
     def _screen(self, charts: Sequence[str], pictures: Sequence[bytes]) -> bytes:
-        faces = _placeholders(fonts.SCREEN_FACES)
         urls = dict(zip(charts, self._with_font(pictures), strict=True))
-        page = self._render("screen", urls, faces)
+        page = self._render("screen", urls)
         characters = "".join(sorted(set(page)))
-        for face, placeholder in faces.items():
+        for face, placeholder in _FACES["screen"].items():
             page = page.replace(f'url("{placeholder}")', f'url("{_embedded(face, characters)}")', 1)
         return page.encode()
 
@@ -107,26 +104,27 @@ class Pages:
         """Give each picture as a URL with its own font, since a browser lends it none."""
         texts = [unescape("".join(findall(r">([^<]*)</text>", svg.decode()))) for svg in pictures]
         if not any(texts):
-            return list(map(look.svg_url, pictures))
+            return list(map(look.data_url, pictures))
         url = _embedded(fonts.TEXT, "".join(texts))
         style = self.templates.render("font.svg", face=fonts.TEXT, url=url).encode()
         return [
-            look.svg_url(svg.replace(b"<defs>", b"<defs>" + style, 1) if text else svg)
+            look.data_url(svg.replace(b"<defs>", b"<defs>" + style, 1) if text else svg)
             for svg, text in zip(pictures, texts, strict=True)
         ]
 
 
-def _fullest(summaries: Sequence[Summary], fits: Callable[[Summary], bool]) -> Summary:
-    """Choose the first of ever shorter summaries that fits, or else the last."""
-    last = len(summaries) - 1
-    if not last or fits(summaries[0]):
-        return summaries[0]
-    return summaries[bisect_left(summaries, True, 1, last, key=fits)]
-
-
-def _placeholders(faces: Sequence[fonts.Face]) -> dict[fonts.Face, str]:
-    return {face: f"font:{number}" for number, face in enumerate(faces)}
-
-
 def _embedded(face: fonts.Face, characters: str) -> str:
     return look.data_url(fonts.subset(face, characters), "font/woff")
+
+
+def split_number(text: str) -> tuple[str, str]:
+    """Split a printed number after its units digit."""
+    rest = _WHOLE_PART.sub("", text, count=1)
+    return text.removesuffix(rest), rest
+
+
+def decimal_room(column: TableColumn) -> int:
+    """The longest ending in characters; or 0 if all are alike, and flush right lines them up."""
+    numbers = (cell.text for cell in column.cells if cell.text and not cell.reason)
+    endings = {re.sub(r"\d", "0", split_number(number)[1]) for number in numbers}
+    return max(map(len, endings)) if len(endings) > 1 and not column.is_text else 0

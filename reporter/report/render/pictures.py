@@ -1,15 +1,18 @@
-"""Charts as files, drawn in a second process under matplotlib's own defaults."""
+"""Charts as files, drawn under matplotlib's own defaults by this module in a second process."""
 
+import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from reporter.errors import InputError
 from reporter.report.charts.chart import Chart
-from reporter.report.render.worker import PAINTER, Worker, started
+from reporter.report.render.worker import PAINTER, Worker, next_message, serve, started
+
+_MISSING_GLYPH = re.compile(r"Glyph (\d+) ")
 
 
 class Painting:
-    """The caller's side of `painter`, which answers orders in turn."""
+    """The caller's side of the worker, which answers orders in turn."""
 
     def __init__(self, worker: Worker) -> None:
         self._worker = worker
@@ -23,15 +26,37 @@ class Painting:
 
     def result(self) -> list[bytes]:
         """Wait for the earliest open order, and give each of its charts in each format."""
-        try:
-            answer: tuple[list[bytes], str] = self._worker.receive()
-        except ChildProcessError as cause:
-            raise InputError(f"The figures could not be drawn: {cause}.") from None
-        pictures, self.missing_characters = answer
-        return pictures
+        pictures, self.missing_characters = self._worker.receive()
+        return list(pictures)
 
 
 @contextmanager
 def painting() -> Iterator[Painting]:
     with started(PAINTER) as worker:
         yield Painting(worker)
+
+
+def _answers() -> Iterator[tuple[list[bytes], str]]:
+    """Answer each order with its files, and the characters that the font lacks."""
+    import matplotlib  # here, so that orders are taken while it loads
+
+    from reporter.report.charts import drawing
+
+    matplotlib.rcdefaults()
+    # Ids that do not vary, and text that stays text: it can be searched, and is set faster.
+    matplotlib.rcParams.update(
+        {"svg.hashsalt": "reporter", "svg.fonttype": "none", "pdf.fonttype": 42}
+    )
+    while True:
+        charts, font_size, formats = next_message()
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            alone = (drawing.self_contained(chart, for_journal=True) for chart in charts)
+            figures = alone if font_size is None else drawing.panels(charts, font_size)
+            files = [drawing.saved(figure, each) for figure in figures for each in formats]
+        found = (_MISSING_GLYPH.match(str(warning.message)) for warning in caught)
+        yield files, "".join(sorted({chr(int(match[1])) for match in found if match}))
+
+
+if __name__ == "__main__":
+    serve(_answers)

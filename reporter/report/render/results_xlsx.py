@@ -1,18 +1,19 @@
 """results.xlsx: the tables, with numbers as numbers and every label as text."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any
 
 from xlsxwriter import Workbook
 
 from reporter.protocol.plan import Additions
-from reporter.report.look import accent
-from reporter.report.records import result_records, verdict_records
+from reporter.report.look import legible
+from reporter.report.records import Records, result_records, verdict_records
 from reporter.report.sections.appendix.methods import method
+from reporter.report.sections.performance.calibration import BY_BIN
 from reporter.report.view import ReportView, Role
 from reporter.results.assessment import Assessment
 from reporter.results.review import Period
@@ -22,30 +23,28 @@ _MOST_ROWS = 1_048_575  # below the heading of one sheet
 _WIDEST_COLUMN, _ROWS_MEASURED = 70, 200
 
 
-class WorkbookTab(NamedTuple):
-    name: str
-    headings: Sequence[str]
-    rows: Sequence[Sequence[object]]
-
-
 def results_xlsx(assessment: Assessment) -> bytes:
     output = BytesIO()
     with Workbook(output, {"in_memory": True}) as book:
         created = datetime.fromisoformat(assessment.date or "1980-01-01")
         book.set_properties({"title": assessment.spec.title, "created": created})
-        style = {"bold": True, "font_color": "white", "bg_color": accent(assessment.spec)}
+        style = {
+            "bold": True,
+            "font_color": "white",
+            "bg_color": legible(assessment.spec.report.colour),
+        }
         heading = book.add_format(style)
         label = lock_status.status(assessment)[0]
-        for sheet in _sheets(ReportView(assessment)):
-            if sheet.rows:
-                page = book.add_worksheet(sheet.name)
+        for name, (columns, rows) in _sheets(ReportView(assessment)):
+            for number, start in enumerate(range(0, len(rows), _MOST_ROWS), 1):
+                page = book.add_worksheet(f"{name} {number}" if start else name)
                 page.set_footer(f"&LPlan {assessment.fingerprint[:12]}: {label}&RPage &P of &N")
-                _fill(page, sheet, heading)
+                _fill(page, Records(columns, rows[start : start + _MOST_ROWS]), heading)
     return output.getvalue()
 
 
-def _fill(page: Any, sheet: WorkbookTab, heading: Any) -> None:
-    page.write_row(0, 0, sheet.headings, heading)
+def _fill(page: Any, sheet: Records, heading: Any) -> None:
+    page.write_row(0, 0, sheet.columns, heading)
     for line, row in enumerate(sheet.rows, 1):
         for column, value in enumerate(row):
             # `write` would take a label for a formula or a link.
@@ -55,31 +54,25 @@ def _fill(page: Any, sheet: WorkbookTab, heading: Any) -> None:
                 page.write_boolean(line, column, value)
             elif value is not None:
                 page.write_number(line, column, value)
-    for column, cells in enumerate(zip(sheet.headings, *sheet.rows[:_ROWS_MEASURED], strict=True)):
+    for column, cells in enumerate(zip(sheet.columns, *sheet.rows[:_ROWS_MEASURED], strict=True)):
         longest = max(len(cell) if isinstance(cell, str) else 8 for cell in cells)
         page.set_column(column, column, min(longest + 4, _WIDEST_COLUMN))
     page.freeze_panes(1, 0)
-    page.autofilter(0, 0, len(sheet.rows), len(sheet.headings) - 1)
+    page.autofilter(0, 0, len(sheet.rows), len(sheet.columns) - 1)
 
 
-def _sheets(view: ReportView) -> Iterator[WorkbookTab]:
+def _sheets(view: ReportView) -> Iterator[tuple[str, Records]]:
     assessment = view.subject
-    yield WorkbookTab("About", ("item", "value"), _about(assessment))
-    yield from _paged(WorkbookTab("Criteria", *verdict_records(assessment)))
-    yield WorkbookTab("Original criteria", *verdict_records(assessment, of_original_plan=True))
-    yield from _paged(_cells(view, "Groups", are_bins=False))
-    yield from _paged(_cells(view, "Bins", are_bins=True))
-    yield from _paged(WorkbookTab("Results", *result_records(assessment)))
+    yield "About", Records(["item", "value"], _about(assessment))
+    yield "Criteria", verdict_records(assessment)
+    yield "Original criteria", verdict_records(assessment, of_original_plan=True)
+    yield "Groups", _cells(view, are_bins=False)
+    yield "Bins", _cells(view, are_bins=True)
+    yield "Results", result_records(assessment)
     caveats = [(c.code, c.subgroup, c.title, c.message) for c in view.caveats]
-    yield WorkbookTab("Caveats", ("code", "subgroup", "title", "message"), caveats)
+    yield "Caveats", Records(["code", "subgroup", "title", "message"], caveats)
     measures = [(m.name, view.label(m), method(view, m)) for m in view.metrics]
-    yield WorkbookTab("Methods", ("metric", "label", "method"), measures)
-
-
-def _paged(sheet: WorkbookTab) -> Iterator[WorkbookTab]:
-    for number, start in enumerate(range(0, len(sheet.rows), _MOST_ROWS), 1):
-        name = f"{sheet.name} {number}" if start else sheet.name
-        yield WorkbookTab(name, sheet.headings, sheet.rows[start : start + _MOST_ROWS])
+    yield "Methods", Records(["metric", "label", "method"], measures)
 
 
 def _about(assessment: Assessment) -> list[tuple[str, object]]:
@@ -101,17 +94,13 @@ def _about(assessment: Assessment) -> list[tuple[str, object]]:
     ]
 
 
-def _cells(view: ReportView, name: str, are_bins: bool) -> WorkbookTab:
+def _cells(view: ReportView, are_bins: bool) -> Records:
     """A sheet with one row a cell, for those who would rather not pivot the long table."""
     assessment, review = view.subject, view.subject.review
     exposure = view.having(Role.EXPOSURE) if view.having(Role.RATIO_BY_STAKE) else []
-    roles = (Role.PREDICTED, Role.OBSERVED, Role.RESIDUAL, Role.RATIO)
-    metrics = view.size_metrics + exposure + view.having(*roles)
-    fields = [
-        (metric, part)
-        for metric in metrics
-        for part in (("estimate",) if metric.is_exact else ("estimate", "lower", "upper"))
-    ]
+    metrics = view.size_metrics + exposure + view.having(*BY_BIN)
+    parts = ("estimate", "lower", "upper")
+    fields = [(m, part) for m in metrics for part in (parts[:1] if m.is_exact else parts)]
 
     def lines(own: ReportView, has_outcomes: bool = True) -> Iterator[list[object]]:
         for pool in assessment.forecasts:
@@ -128,13 +117,13 @@ def _cells(view: ReportView, name: str, are_bins: bool) -> WorkbookTab:
     headings = ["model", "event", "subgroup", "level", *(("bin", "range") if are_bins else ())]
     headings += [m.name if part == "estimate" else f"{m.name}_{part}" for m, part in fields]
     if not review:
-        return WorkbookTab(name, [*headings, "reason"], list(lines(view)))
+        return Records([*headings, "reason"], list(lines(view)))
     rows = [
         [period.name, *line]
         for period in review.periods
         for line in lines(_view_of(view, period), period.has_outcomes)
     ]
-    return WorkbookTab(name, ["period", *headings, "reason"], rows)
+    return Records(["period", *headings, "reason"], rows)
 
 
 def _view_of(view: ReportView, period: Period) -> ReportView:
@@ -142,15 +131,15 @@ def _view_of(view: ReportView, period: Period) -> ReportView:
     assessment, planned = view.subject, view.subject.plan.protocol
     if assessment.review and period.name == assessment.review.reported:
         return view
-    levels: dict[str, dict[str, None]] = defaultdict(dict)
-    grades: dict[str, dict[str, None]] = defaultdict(dict)
-    for key in dict.fromkeys(row.key for row in period.table):
-        if key.subgroup and key.level is not None and key.level not in planned.levels[key.subgroup]:
-            levels[key.subgroup][key.level] = None
-        if key.model and key.bin and key.bin > planned.bin_count(key.model, key.target):
-            grades[key.model][f"Bin {key.bin}"] = None
-    new = Additions(
-        levels={name: tuple(own) for name, own in levels.items()},
-        grades={name: tuple(own) for name, own in grades.items()},
-    )
+    levels: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    grades: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    keys = dict.fromkeys(row.key for row in period.table)
+    for name, level in dict.fromkeys((key.subgroup, key.level) for key in keys):
+        if name and level is not None and level not in planned.levels[name]:
+            levels[name] += (level,)
+    for key in keys:
+        is_new = key.model and key.bin and key.bin > planned.bin_count(key.model, key.target)
+        if is_new and f"Bin {key.bin}" not in grades[str(key.model)]:
+            grades[str(key.model)] += (f"Bin {key.bin}",)
+    new = Additions(levels=dict(levels), grades=dict(grades))
     return ReportView(replace(assessment, table=period.table, additions=new))

@@ -5,14 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import (
-    ChoiceLoader,
-    Environment,
-    FileSystemLoader,
-    PrefixLoader,
-    StrictUndefined,
-    TemplateNotFound,
-)
+import jinja2
 
 from reporter.errors import InputError, suggestion
 from reporter.report.blocks import caveat_title
@@ -54,16 +47,16 @@ def look_context(look: Look) -> dict[str, Any]:
 
 class Templates:
     def __init__(self, overrides: Path | None = None) -> None:
-        shipped = FileSystemLoader(_SHIPPED)
-        loaders = [shipped, PrefixLoader({"reporter": shipped})]
+        shipped = jinja2.FileSystemLoader(_SHIPPED)
+        loaders = [shipped, jinja2.PrefixLoader({"reporter": shipped})]
         if overrides is not None:
             _check(overrides, shipped.list_templates())
-            loaders.insert(0, FileSystemLoader(overrides))
+            loaders.insert(0, jinja2.FileSystemLoader(overrides))
         self._overrides = overrides
-        self._environment = Environment(
-            loader=ChoiceLoader(loaders),
+        self._environment = jinja2.Environment(
+            loader=jinja2.ChoiceLoader(loaders),
             autoescape=lambda name: not str(name).endswith(".txt"),
-            undefined=StrictUndefined,
+            undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
@@ -84,9 +77,8 @@ def _check(folder: Path, names: list[str]) -> None:
     known = [name for name in names if not name.startswith("__")]
     if not any((folder / name).is_file() for name in known):
         first = next((path.name for path in sorted(folder.iterdir())), "")
-        raise InputError(
-            f"{folder}: no file here has a template’s name. {suggestion(first, known)}"
-        )
+        hint = suggestion(first, known)
+        raise InputError(f"{folder}: no file here has a template’s name. {hint}")
 
 
 def _explained(error: Exception, folder: Path) -> str:
@@ -94,7 +86,9 @@ def _explained(error: Exception, folder: Path) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if Path(f.filename).resolve().is_relative_to(folder.resolve())]
     place = f"{own[-1].filename}, line {own[-1].lineno}" if own else str(folder)
-    cause = f"there is no template '{error}'" if isinstance(error, TemplateNotFound) else error
+    cause = (
+        f"there is no template '{error}'" if isinstance(error, jinja2.TemplateNotFound) else error
+    )
     if isinstance(error, RecursionError):
         cause = "it extends itself. Put 'reporter/' before the name that it extends"
     return f"{place}: the template cannot be used: {str(cause).rstrip('.')}."

@@ -71,15 +71,13 @@ class _Writer:
         (section,) = self.file.sections
         unlocked = "Exploratory: not prespecified." if subject.status == "exploratory" else ""
         section.header.paragraphs[0].text = joined(unlocked, _EDITABLE)
-        foot = filter(None, (report.confidentiality, f"Plan {subject.fingerprint[:12]}", "Page "))
-        self._field(self._fill(section.footer.paragraphs[0], " · ".join(foot)), "PAGE", "1")
+        foot = joined(report.confidentiality, f"Plan {subject.fingerprint[:12]}", "Page ", by=" · ")
+        self._field(self._fill(section.footer.paragraphs[0], foot), "PAGE", "1")
         if (logo := logo_file(subject.spec)) and logo[0].endswith(".png"):
             self._image(self._add("", "Picture"), logo[1], "Logo", height=Pt(32))
         self._add(summary.title, "Title")
-        kind = " · ".join(
-            filter(None, (summary.kind, summary.period, report.organisation, summary.date))
-        )
-        self._add("\n".join(filter(None, (kind, summary.use))), "Subtitle")
+        kind = joined(summary.kind, summary.period, report.organisation, summary.date, by=" · ")
+        self._add(joined(kind, summary.use, by="\n"), "Subtitle")
         for block in summary.blocks:
             getattr(self, block.macro)(block)
         for chapter in self.document.sections:
@@ -162,9 +160,8 @@ class _Writer:
             if column.is_boxed and block.has_upright_headings:
                 self._box(place, title)
                 place._tc.get_or_add_tcPr().append(_element("textDirection", val="btLr"))
-                head.height = Pt(
-                    _PADDING + _BOLD * _CHARACTER * max(len(c.heading) for c in block.columns[1:])
-                )
+                longest = max(len(each.heading) for each in block.columns[1:])
+                head.height = Pt(_PADDING + _BOLD * _CHARACTER * longest)
         rows = iter(body)
         for group in groups:
             if group.heading:
@@ -181,19 +178,17 @@ class _Writer:
     def _box(self, place: Any, cell: TableCell) -> None:
         """Shade a square, and take away the margins that would break its number in two."""
         settings, margins = place._tc.get_or_add_tcPr(), _element("tcMar")
-        heat = cell.shade and look.heat(look.accent(self.document.subject.spec), cell.shade)
+        heat = cell.shade and look.heat(look.legible(self.document.look.colour), cell.shade)
         if fill := heat or look.LIGHTS.get(cell.outcome or ""):
             settings.append(_element("shd", val="clear", fill=fill[1:]))
         margins.extend(_element(side, w="0", type="dxa") for side in ("left", "right"))
         settings.append(margins)
 
-    def _cell(
-        self, paragraph: Paragraph, cell: TableCell, style: str, is_total: bool = False
-    ) -> None:
+    def _cell(self, paragraph: Paragraph, cell: TableCell, style: str, bold: bool = False) -> None:
         text = _text(cell)
         if cell.link:
             self._link(self._fill(paragraph, "", style), cell.link, text)
-        elif is_total or cell.outcome or cell.is_warning:
+        elif bold or cell.outcome or cell.is_warning:
             self._fill(paragraph, "", style, lead=text)
         else:
             self._fill(paragraph, text, style)
@@ -312,4 +307,4 @@ def _width_range(column: TableColumn) -> tuple[float, float]:
 
 def _text(cell: TableCell) -> str:
     interval = cell.interval.replace(f"{NBSP}to", " to")
-    return "\n".join(filter(None, (joined(cell.text, interval), cell.counts)))
+    return joined(joined(cell.text, interval), cell.counts, by="\n")

@@ -26,7 +26,7 @@ _TABLE_RULES = (
 
 
 def blank_document(spec: Spec) -> Document:
-    document, accent = docx.Document(), look.accent(spec)
+    document, accent = docx.Document(), look.legible(spec.report.colour)
     (section,) = document.sections
     width, height = (612, 792) if spec.report.fda or spec.report.paper == "letter" else (595, 842)
     section.page_width, section.page_height = Pt(width), Pt(height)

@@ -18,16 +18,22 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Thread
 from typing import IO, Any
 
+from reporter.errors import InputError
 from reporter.report.formats import ILLUSTRATED
 
-TYPESETTER, PAINTER = "reporter.report.render.typesetter", "reporter.report.render.painter"
+TYPESETTER, PAINTER = "reporter.report.render.pdf", "reporter.report.render.pictures"
+_FAILURES = {
+    TYPESETTER: "The PDF could not be set: {}. Check any logo and templates, or build with "
+    "--format html,csv.",
+    PAINTER: "The figures could not be drawn: {}.",
+}
 _waiting: ContextVar[dict[str, "Worker"]] = ContextVar("waiting")
 _received: SimpleQueue[bytes] = SimpleQueue()  # in a worker
 
 
 class Worker:
-    def __init__(self, process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
-        self._process, self._log = process, log
+    def __init__(self, module: str, process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
+        self._module, self._process, self._log = module, process, log
 
     def send(self, message: object) -> None:
         """Send a message, which the worker queues even while it is busy."""
@@ -37,14 +43,17 @@ class Worker:
             self._process.stdin.flush()
 
     def receive(self) -> Any:
-        """Give the next answer, or raise ChildProcessError with the worker's last words."""
+        """Give the next answer, or raise it if it is an error."""
         assert self._process.stdout is not None
         try:
-            return pickle.load(self._process.stdout)
+            answer = pickle.load(self._process.stdout)
         except (EOFError, pickle.UnpicklingError):
             self._log.seek(0)
             cause = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
-            raise ChildProcessError(cause or "its process was stopped") from None
+            answer = InputError(_FAILURES[self._module].format(cause or "its process was stopped"))
+        if isinstance(answer, InputError):
+            raise answer
+        return answer
 
 
 @contextmanager
@@ -76,7 +85,7 @@ def started(module: str) -> Iterator[Worker]:
         command, pipe = [sys.executable, "-P", "-m", module, scratch], subprocess.PIPE
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=settings)
         try:
-            yield Worker(process, log)
+            yield Worker(module, process, log)
         finally:
             process.kill()
             with suppress(OSError), process:  # closing a pipe that holds unread data can fail

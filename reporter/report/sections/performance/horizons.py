@@ -1,8 +1,8 @@
 """Every horizon side by side. The last listed is also reported in full."""
 
 from reporter.report.blocks import Figure, PrintedTable, Text, folded
-from reporter.report.charts.against_time import time_charts
 from reporter.report.charts.calibration import cohort_charts
+from reporter.report.charts.trends import time_charts
 from reporter.report.sections.performance.calibration import READING
 from reporter.report.view import Blocks, Key, ReportView, Role, result_section
 from reporter.wording import joined
