@@ -365,6 +365,16 @@ def uneven_censoring(voice: Speaker, key: Key, ratio: float) -> str:
     )
 
 
+@titled("Drift over calendar time")
+def calendar_drift(voice: Speaker, key: Key, ratio: float | None = None) -> str:
+    size = f", {number(ratio, 2)} times as high for late starters as for early" if ratio else ""
+    return (
+        f"Given the predictions, the rate of {voice.outcome(key)} moves with the start date{size}. "
+        "The results average over those dates and may not hold for new cases. If late starters "
+        "were followed for less time, the results also lean towards the early ones."
+    )
+
+
 # The cohort
 
 
