@@ -2,42 +2,22 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, Tag, model_validator
+from pydantic import Field, model_validator
 
-from reporter.spec.base import (
-    BY_LENGTH,
-    BY_SHAPE,
-    INCREASING,
-    MAX_BINS,
-    MAX_LEVELS,
-    MAX_SEARCHED,
-    Count,
-    Name,
-    Names,
-    Positive,
-    Prose,
-    Section,
-    Share,
-    SpecProblem,
-    repeated,
-)
+from reporter.spec import base
+from reporter.spec.base import INCREASING, MAX_BINS, Count, Name, Section, Share, SpecProblem
 from reporter.spec.by_target import ByTarget
 
+_MAX_SEARCHED = 30
 Edges = Annotated[tuple[float, ...], Field(min_length=2, max_length=MAX_BINS + 1), INCREASING]
-Cuts = Annotated[tuple[float, ...], Field(min_length=1, max_length=MAX_LEVELS - 1), INCREASING]
-
-Grades = Annotated[
-    Annotated[Name, Tag("<plain>")]
-    | Annotated[dict[Name, Name], Field(min_length=1), Tag("<mapping>")],
-    BY_SHAPE,
-]
+Cuts = Annotated[tuple[float, ...], Field(min_length=1, max_length=base.MAX_LEVELS - 1), INCREASING]
 Range = Annotated[tuple[float, float], INCREASING]
 
 
 class Bins(Section):
     edges: ByTarget[Edges] | None = None
     quantiles: Annotated[int, Field(ge=1, le=MAX_BINS)] | None = None
-    grades: Grades | None = None
+    grades: base.OrMapping[Name, Annotated[dict[Name, Name], Field(min_length=1)]] | None = None
     order: Annotated[tuple[Name, ...], Field(min_length=1, max_length=MAX_BINS)] | None = None
 
     @model_validator(mode="after")
@@ -46,7 +26,7 @@ class Bins(Section):
             raise SpecProblem("give exactly one of 'edges', 'quantiles' and 'grades'")
         if self.order and not self.grades:
             raise SpecProblem("'order' lists grades, so it needs 'grades'", "order")
-        if grade := repeated(self.order or ()):
+        if grade := base.repeated(self.order or ()):
             raise SpecProblem(f"the grade '{grade}' is listed twice", "order")
         return self
 
@@ -61,7 +41,7 @@ class Subgroup(Section):
     cuts: Cuts | None = None
     cross: Annotated[tuple[Name, ...], Field(min_length=2, max_length=4)] | None = None
     name: Name | None = None
-    reason: Prose | None = None
+    reason: base.Prose | None = None
     pool: bool = False
 
     @property
@@ -75,7 +55,7 @@ class Subgroup(Section):
             raise SpecProblem("give either 'column' or 'cross'")
         if self.cuts and self.cross:
             raise SpecProblem("put 'cuts' on the subgroup that is being crossed", "cuts")
-        if name := repeated(self.cross or ()):
+        if name := base.repeated(self.cross or ()):
             raise SpecProblem(f"'{name}' is crossed with itself", "cross")
         return self
 
@@ -85,16 +65,13 @@ class Criterion(Section):
     model: Name | None = None
     versus: Name | None = None
     event: Name | None = None
-    horizon: Positive | None = None
+    horizon: base.Positive | None = None
     groups: Name = "overall"
     threshold: Share | None = None
     within: Range | None = None
     below: float | None = None
     above: float | None = None
-    watch: (
-        Annotated[Annotated[float, Tag("<plain>")] | Annotated[Range, Tag("<list>")], BY_LENGTH]
-        | None
-    ) = None
+    watch: base.OrList[float, Range] | None = None
 
     @property
     def watched(self) -> "Criterion":
@@ -136,13 +113,13 @@ class CaveatThresholds(Section):
 
 
 class Search(Section):
-    columns: Annotated[Names, Field(max_length=MAX_SEARCHED)]
+    columns: Annotated[base.Names, Field(max_length=_MAX_SEARCHED)]
 
 
 class Assumptions(Section):
     """For the plan's projections: what predictions cannot tell. They change no result."""
 
     lost: Annotated[float, Field(ge=0, lt=1)] | None = None
-    dispersion: Positive | None = None
+    dispersion: base.Positive | None = None
     correlation: Annotated[float, Field(ge=0, le=1)] | None = None
-    design_effect: Positive | None = None
+    design_effect: base.Positive | None = None

@@ -4,28 +4,14 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Discriminator,
-    Field,
-    StringConstraints,
-)
+import pydantic
+from pydantic import AfterValidator, ConfigDict, Discriminator, Field, StringConstraints, Tag
 
-MAX_SPEC_BYTES = 1_000_000
-MAX_MODELS = 20
-MAX_EVENTS = 20
 MAX_BINS = 100
-MAX_SUBGROUPS = 50
 MAX_LEVELS = 1_000
-MAX_THRESHOLDS = 100
-MAX_CRITERIA = 200
 MAX_HORIZONS = 120
-MAX_SEARCHED = 30
 MAX_PERIODS = 600
 MAX_COVARIATES = 100
 
@@ -34,13 +20,8 @@ TREAT_ALL = "treat_all"
 SUM_SLACK = 0.001
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        defer_build=True,
-    )
+class Section(pydantic.BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class SpecProblem(ValueError):
@@ -67,38 +48,35 @@ def repeated(names: Sequence[str]) -> str | None:
     return None
 
 
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
 def _increasing(values: tuple[float, ...]) -> tuple[float, ...]:
     if any(low >= high for low, high in pairwise(values)):
         raise ValueError("each number must be larger than the one before it")
     return values
 
 
-def _sorted_set(values: tuple[Any, ...]) -> tuple[Any, ...]:
-    return tuple(sorted(set(values)))
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
 
 
-def _shape(value: Any) -> str:
-    return "<mapping>" if isinstance(value, dict | Section) else "<plain>"
+def _by_shape(tag: str, *kinds: type) -> Discriminator:
+    """Pick the branch of a union by shape, so that a fault is reported once, not once a branch."""
+    return Discriminator(lambda value: tag if isinstance(value, kinds) else "<plain>")
 
 
-# Picks the branch of a union by shape, so that a fault is reported once and not once a branch.
-BY_SHAPE = Discriminator(_shape)
-BY_LENGTH = Discriminator(lambda value: "<list>" if isinstance(value, list | tuple) else "<plain>")
+_One = TypeVar("_One")
+_Many = TypeVar("_Many")
+_Plain = Annotated[_One, Tag("<plain>")]
+OrList = Annotated[_Plain[_One] | Annotated[_Many, Tag("<list>")], _by_shape("<list>", list, tuple)]
+OrMapping = Annotated[
+    _Plain[_One] | Annotated[_Many, Tag("<mapping>")], _by_shape("<mapping>", dict, Section)
+]
 INCREASING = AfterValidator(_increasing)
-SORTED_SET = AfterValidator(_sorted_set)
+SORTED_SET = AfterValidator(lambda values: tuple(sorted(set(values))))
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Prose = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
-Names = Annotated[
-    tuple[Name, ...],
-    Field(min_length=1),
-    BeforeValidator(_as_list, json_schema_input_type=Name | list[Name]),
-    SORTED_SET,
-]
+_AS_LIST = pydantic.BeforeValidator(_as_list, json_schema_input_type=Name | list[Name])
+Names = Annotated[tuple[Name, ...], Field(min_length=1), _AS_LIST, SORTED_SET]
 Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Count = Annotated[int, Field(ge=0)]

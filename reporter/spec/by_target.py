@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field, Tag
+from pydantic import BeforeValidator, Field
 
 from reporter.errors import suggestion
-from reporter.spec.base import BY_SHAPE, Name, SpecProblem, repeated
+from reporter.spec.base import Name, OrMapping, SpecProblem, repeated
 from reporter.spec.outcome import BaseOutcome, Target
 
 SCORE = "score"
@@ -14,16 +14,8 @@ HORIZON_MARK = "{horizon}"
 
 _Value = TypeVar("_Value")
 _Key = Annotated[Name, BeforeValidator(str)]
-_Inner = Annotated[
-    Annotated[_Value, Tag("<plain>")]
-    | Annotated[dict[_Key, _Value], Field(min_length=1), Tag("<mapping>")],
-    BY_SHAPE,
-]
-ByTarget = Annotated[
-    Annotated[_Value, Tag("<plain>")]
-    | Annotated[dict[_Key, _Inner[_Value]], Field(min_length=1), Tag("<mapping>")],
-    BY_SHAPE,
-]
+_Keyed = Annotated[dict[_Key, _Value], Field(min_length=1)]
+ByTarget = OrMapping[_Value, _Keyed[OrMapping[_Value, _Keyed[_Value]]]]
 
 
 def written(horizon: float | None) -> str:
@@ -68,7 +60,7 @@ def check_keys(setting: object, outcome: BaseOutcome, *path: str, scores: bool =
     events, horizons = outcome.event_names, [h for h in outcome.horizons if h]
     by_event = is_by_event(setting, outcome)
     is_by_horizon = horizons and all(_as_horizon(key) for key in setting)
-    if not (by_event or is_by_horizon or (scores and is_score(setting))) or by_event:
+    if by_event or not (is_by_horizon or (scores and is_score(setting))):
         for key in setting:
             if key not in events:
                 raise SpecProblem(f"no such event. {suggestion(key, events)}", *path, key)

@@ -12,17 +12,7 @@ if TYPE_CHECKING:
 
 
 def check_spec(spec: "Spec") -> None:
-    for check in (
-        _models,
-        _reference,
-        _bins,
-        _design,
-        _periods,
-        _blinding,
-        _subgroups,
-        _options,
-        _next_steps,
-    ):
+    for check in _CHECKS:
         check(spec)
 
 
@@ -76,9 +66,8 @@ def _reference(spec: "Spec") -> None:
 
 def _bins(spec: "Spec") -> None:
     for model in spec.grade_columns.keys() - dict(spec.forecasts).keys():
-        raise SpecProblem(
-            f"no such model. {suggestion(model, spec.models)}", "bins", "grades", model
-        )
+        advice = suggestion(model, spec.models)
+        raise SpecProblem(f"no such model. {advice}", "bins", "grades", model)
     path = ("bins", "edges")
     by_target.check_keys(spec.bins.edges, spec.outcome, *path)
     for target in spec.targets if spec.bins.edges else ():
@@ -199,3 +188,16 @@ def _next_steps(spec: "Spec") -> None:
     for key, does_apply in applies.items():
         if getattr(assume, key) is not None and not does_apply:
             raise SpecProblem("this does not apply to the study. Remove it", "assume", key)
+
+
+_CHECKS = (
+    _models,
+    _reference,
+    _bins,
+    _design,
+    _periods,
+    _blinding,
+    _subgroups,
+    _options,
+    _next_steps,
+)

@@ -9,14 +9,24 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from reporter.errors import InputError, suggestion
-from reporter.spec.base import MAX_SPEC_BYTES, Section, SpecProblem
+from reporter.spec.base import Section, SpecProblem
 from reporter.spec.model import KeyPath, Spec
 from reporter.spec.outcome import OUTCOME_KINDS
 from reporter.spec.yaml_text import parse
 
+MAX_SPEC_BYTES = 1_000_000
 MOST_FAULTS = 20
 # What pydantic puts in a fault's path to say which branch of a union it tried.
 _BRANCHES = ("<plain>", "<mapping>", "<list>", "[key]", "float", "constrained-str")
+# By the type of pydantic's fault, with fields from its context.
+_ADVICE = {
+    "missing": "a value is missing here. Add it",
+    "union_tag_not_found": f"add 'kind', one of {', '.join(OUTCOME_KINDS)}",
+    "too_long": "at most {max_length} are allowed",
+    "too_short": "give at least {min_length}",
+    "tuple_type": "give a list, as in [first, second]",
+    "string_pattern_mismatch": 'give a colour such as "#1f4e79"',
+}
 
 
 def load_spec(path: str | PathLike[str]) -> Spec:
@@ -38,9 +48,8 @@ def restated(spec: Spec) -> Spec:
         return spec
     values = spec.model_dump(mode="json", exclude_unset=True, exclude_none=True, warnings=False)
     text = yaml.safe_dump(values, sort_keys=False).encode()
-    return spec_from_text(text, spec.origin.path.absolute()).with_origin(
-        is_file=spec.origin.is_file
-    )
+    checked = spec_from_text(text, spec.origin.path.absolute())
+    return checked.with_origin(is_file=spec.origin.is_file)
 
 
 def spec_from_text(content: bytes, path: Path) -> Spec:
@@ -63,33 +72,20 @@ def _causes(faults: list[ErrorDetails]) -> list[ErrorDetails]:
 
 def _explain(fault: ErrorDetails) -> tuple[KeyPath, str]:
     location, context, given = fault["loc"], fault.get("ctx", {}), fault["input"]
-    path = tuple(
-        part
-        for i, part in enumerate(location)
-        if part not in _BRANCHES and (location[0], i) != ("outcome", 1)
-    )
+    parts = location[:1] + location[2:] if location[:1] == ("outcome",) else location
+    path = tuple(part for part in parts if part not in _BRANCHES)
     match fault["type"]:
         case "extra_forbidden":
             return path, f"unknown key. {suggestion(str(path[-1]), _keys_at(location[:-1]))}"
-        case "missing":
-            return path, "a value is missing here. Add it"
         case "union_tag_invalid":
             return (*path, "kind"), f"unknown kind. {suggestion(context['tag'], OUTCOME_KINDS)}"
-        case "union_tag_not_found":
-            return path, f"add 'kind', one of {', '.join(OUTCOME_KINDS)}"
         case "value_error":
             cause = context["error"]
             return path + (cause.path if isinstance(cause, SpecProblem) else ()), str(cause)
-        case "too_long":
-            return path, f"at most {context['max_length']} are allowed"
-        case "too_short":
-            return path, f"give at least {context['min_length']}"
-        case "tuple_type":
-            return path, "give a list, as in [first, second]"
         case "model_type" | "dict_type" | "model_attributes_type":
             return path, "give keys and values, as in {key: value}"
-        case "string_pattern_mismatch":
-            return path, 'give a colour such as "#1f4e79"'
+        case kind if kind in _ADVICE:
+            return path, _ADVICE[kind].format(**context)
     message = fault["msg"].removeprefix("Input ").split(", unable to")[0]
     return path, message + (f", not '{given[:40]}'" if isinstance(given, str) else "")
 

@@ -9,31 +9,9 @@ from typing import Annotated, Any, Literal, Self, cast
 from pydantic import Field, PrivateAttr, model_validator
 
 from reporter.errors import InputError
-from reporter.spec.analysis import (
-    Assumptions,
-    Bins,
-    CaveatThresholds,
-    Criterion,
-    Curve,
-    Search,
-    Subgroup,
-)
-from reporter.spec.base import (
-    MAX_COVARIATES,
-    MAX_CRITERIA,
-    MAX_MODELS,
-    MAX_SUBGROUPS,
-    MAX_THRESHOLDS,
-    REFERENCE,
-    SORTED_SET,
-    SUM_SLACK,
-    TREAT_ALL,
-    Name,
-    Prose,
-    Section,
-    Share,
-    fold,
-)
+from reporter.spec import analysis, base
+from reporter.spec.analysis import Subgroup
+from reporter.spec.base import REFERENCE, SUM_SLACK, TREAT_ALL, Name, Prose, Section, Share, fold
 from reporter.spec.by_target import ByTarget, is_by_event, is_score, of_event, of_target
 from reporter.spec.checks import check_spec
 from reporter.spec.outcome import Outcome, Target
@@ -42,9 +20,14 @@ from reporter.spec.source import Data, Eligibility, Periods, Sampling
 
 __all__ = ["REFERENCE", "SUM_SLACK", "TREAT_ALL", "KeyPath", "Origin", "Spec"]
 
+MAX_MODELS = 20
+MAX_SUBGROUPS = 50
+MAX_THRESHOLDS = 100
+MAX_CRITERIA = 200
+
 KeyPath = tuple[str | int, ...]
 ConstantOrColumn = Annotated[float | Name, Field(union_mode="left_to_right")]
-Thresholds = Annotated[tuple[Share, ...], Field(max_length=MAX_THRESHOLDS), SORTED_SET]
+Thresholds = Annotated[tuple[Share, ...], Field(max_length=MAX_THRESHOLDS), base.SORTED_SET]
 
 
 def _updated(model: object) -> str:
@@ -67,9 +50,8 @@ class Origin:
         known = next((path[:n] for n in range(len(path), 0, -1) if path[:n] in self.lines), None)
         place = f"{self.path.name}, line {self.lines[known]}" if known else self.path.name
         key = ".".join(part for part in path if isinstance(part, str))
-        return ": ".join(
-            filter(None, (place, key, message.rstrip(".") + "." * (message[-1] != "?")))
-        )
+        sentence = message if message.endswith("?") else message.rstrip(".") + "."
+        return ": ".join(filter(None, (place, key, sentence)))
 
 
 class About(Section):
@@ -93,17 +75,17 @@ class Spec(Section):
     initial_auc: Share | None = None
     eligibility: Annotated[tuple[Eligibility, ...], Field(max_length=100)] = ()
     missing: Literal["refuse", "exclude"] = "refuse"
-    bins: Bins
-    curve: Curve = Field(default_factory=Curve)
+    bins: analysis.Bins
+    curve: analysis.Curve = Field(default_factory=analysis.Curve)
     subgroups: Annotated[tuple[Subgroup, ...], Field(max_length=MAX_SUBGROUPS)] = ()
     multiplicity: Literal["holm", "bonferroni", "benjamini_hochberg", "none"] = "holm"
     thresholds: ByTarget[Thresholds] = ()
-    describe: Annotated[tuple[Name, ...], Field(max_length=MAX_COVARIATES)] = ()
+    describe: Annotated[tuple[Name, ...], Field(max_length=base.MAX_COVARIATES)] = ()
     update: Literal["intercept", "slope"] | None = None
-    search: Search | None = None
-    assume: Assumptions = Field(default_factory=Assumptions)
-    criteria: Annotated[tuple[Criterion, ...], Field(max_length=MAX_CRITERIA)] = ()
-    caveats: CaveatThresholds = Field(default_factory=CaveatThresholds)
+    search: analysis.Search | None = None
+    assume: analysis.Assumptions = Field(default_factory=analysis.Assumptions)
+    criteria: Annotated[tuple[analysis.Criterion, ...], Field(max_length=MAX_CRITERIA)] = ()
+    caveats: analysis.CaveatThresholds = Field(default_factory=analysis.CaveatThresholds)
     privacy: Privacy = Field(default_factory=Privacy)
     report: Look = Field(default_factory=Look)
 
@@ -119,7 +101,7 @@ class Spec(Section):
         return spec
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
-        """Without what was cached, which an update could outdate."""
+        """Copy the spec without what was cached, which an update could outdate."""
         copy = super().model_copy(update=update, deep=deep)
         for name in vars(copy).keys() - type(self).model_fields.keys():
             del vars(copy)[name]
@@ -167,7 +149,7 @@ class Spec(Section):
 
     @property
     def horizon(self) -> float | None:
-        """The one that is reported in full."""
+        """The horizon that is reported in full."""
         return self.outcome.horizons[-1]
 
     @property
@@ -186,8 +168,11 @@ class Spec(Section):
 
     @cached_property
     def prediction_columns(self) -> dict[tuple[str, Target], str]:
-        """The column of each model and target. A score that names no event ranks for each of the
-        first model's, and no score ranks for an event that nothing else predicts."""
+        """The column of each model and target.
+
+        A score that names no event ranks for each of the first model's, and no score ranks for an
+        event that nothing else predicts.
+        """
         columns = {
             (model, target): name
             for model, setting in self.models.items()
@@ -195,14 +180,11 @@ class Spec(Section):
             if (name := of_target(setting, self.outcome, target))
         }
         predicted = {target for model, target in columns if not self._only_ranks(model)}
+        of_first = {target for model, target in columns if model == self.primary_model}
         return {
             (model, target): name
             for (model, target), name in columns.items()
-            if target in predicted
-            and (
-                (self.primary_model, target) in columns
-                or is_by_event(self.models[model], self.outcome)
-            )
+            if target in (predicted if is_by_event(self.models[model], self.outcome) else of_first)
         }
 
     def _only_ranks(self, model: str) -> bool:
@@ -242,12 +224,12 @@ class Spec(Section):
         return tuple(model for model in self.rankers_of(event) if not self._only_ranks(model))
 
     def reference_for(self, target: Target) -> float | str | None:
-        """A constant, or the name of a column."""
+        """The reference forecast: a constant, or the name of a column."""
         return cast(float | str | None, of_target(self.reference, self.outcome, target))
 
     @property
     def grade_columns(self) -> dict[str, str]:
-        """By model. One that has none is binned on its own predictions."""
+        """The column of grades by model. A model with none is binned on its own predictions."""
         grades = self.bins.grades
         columns = {self.primary_model: grades} if isinstance(grades, str) else dict(grades or {})
         if self.updated_model and self.primary_model in columns:
@@ -299,14 +281,12 @@ class Spec(Section):
     @model_validator(mode="before")
     @classmethod
     def _add_the_update(cls, given: Any) -> Any:
-        """It is a further model, with the first one's columns until it is fitted."""
+        """Add the update as a further model, with the first one's columns until it is fitted."""
         models = given.get("models") if isinstance(given, dict) and given.get("update") else None
         if not (models and isinstance(models, dict)):
             return given
-        first = next(iter(models))
-        return given | {
-            "models": {**models, _updated(first): models.get(_updated(first), models[first])}
-        }
+        name = _updated(first := next(iter(models)))
+        return given | {"models": {**models, name: models.get(name, models[first])}}
 
     @model_validator(mode="after")
     def _check(self) -> Self:

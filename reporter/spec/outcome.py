@@ -3,22 +3,12 @@
 from collections.abc import Callable
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self, get_args
 
-from pydantic import Field, Tag, model_validator
+from pydantic import Field, model_validator
 
-from reporter.spec.base import (
-    BY_LENGTH,
-    BY_SHAPE,
-    MAX_COVARIATES,
-    MAX_EVENTS,
-    MAX_HORIZONS,
-    Name,
-    Names,
-    Positive,
-    Section,
-    SpecProblem,
-    repeated,
-)
+from reporter.spec import base
+from reporter.spec.base import Name, Names, Positive, Section, SpecProblem, repeated
 
+MAX_EVENTS = 20
 DAYS_IN = {"days": 1.0, "weeks": 7.0, "months": 365.25 / 12, "years": 365.25}
 
 # How an outcome is stored, and so how it is read and analysed: as a code for each row, as a code
@@ -36,10 +26,16 @@ class Target(NamedTuple):
 
 class BaseOutcome(Section):
     form: ClassVar[Form]
+    is_exhaustive: ClassVar[bool] = False  # whether every row has one of the events
+
+    @property
+    def event_codes(self) -> dict[str, tuple[str, ...]]:
+        """The codes of each event, by its name."""
+        return {}
 
     @property
     def event_names(self) -> tuple[str, ...]:
-        raise NotImplementedError
+        return tuple(self.event_codes)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -49,7 +45,7 @@ class BaseOutcome(Section):
     @property
     def other_columns(self) -> tuple[str, ...]:
         """The further columns that it needs, which may stand with the predictions."""
-        return ()
+        return tuple(filter(None, [self.exposure_column, self.stake_column]))
 
     @property
     def is_probability(self) -> bool:
@@ -92,18 +88,13 @@ class BaseOutcome(Section):
         return ()
 
     @property
-    def is_exhaustive(self) -> bool:
-        """Whether every row has one of the events."""
-        return False
-
-    @property
     def row_cap(self) -> float | None:
         return None
 
     @property
     def status_codes(self) -> tuple[tuple[str, ...], ...]:
         """The codes of a status with no time: those for no event, and then each event's."""
-        raise NotImplementedError
+        return (), *self.event_codes.values()
 
     def described(self, horizon: str, name: Namer = str) -> str:
         """Describe the outcome for the plan, given the horizon in words and the reader's names."""
@@ -129,7 +120,7 @@ def _check_distinct(*groups: tuple[str, ...]) -> None:
 
 class CensoringModel(Section):
     strata: Names | None = None
-    cox: Annotated[Names, Field(max_length=MAX_COVARIATES)] | None = None
+    cox: Annotated[Names, Field(max_length=base.MAX_COVARIATES)] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -138,11 +129,8 @@ class CensoringModel(Section):
         return self
 
 
-Horizons = Annotated[
-    Annotated[Positive, Tag("<plain>")]
-    | Annotated[tuple[Positive, ...], Field(min_length=1, max_length=MAX_HORIZONS), Tag("<list>")],
-    BY_LENGTH,
-]
+_NamedCensoring = Literal["by_risk", "kaplan_meier", "refuse"]
+_Horizons = Annotated[tuple[Positive, ...], Field(min_length=1, max_length=base.MAX_HORIZONS)]
 
 
 class TimedOutcome(BaseOutcome):
@@ -154,21 +142,9 @@ class TimedOutcome(BaseOutcome):
     status: Name
     censored: Names
     unknown: Names | None = None
-    horizon: Horizons
+    horizon: base.OrList[Positive, _Horizons]
     unit: Name
-    censoring: Annotated[
-        Annotated[Literal["by_risk", "kaplan_meier", "refuse"], Tag("<plain>")]
-        | Annotated[CensoringModel, Tag("<mapping>")],
-        BY_SHAPE,
-    ] = "by_risk"
-
-    @property
-    def event_codes(self) -> dict[str, tuple[str, ...]]:
-        raise NotImplementedError
-
-    @property
-    def event_names(self) -> tuple[str, ...]:
-        return tuple(self.event_codes)
+    censoring: base.OrMapping[_NamedCensoring, CensoringModel] = "by_risk"
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -201,12 +177,10 @@ class TimedOutcome(BaseOutcome):
         return "cox" if self.covariates else "strata"
 
     def described(self, horizon: str, name: Namer = str) -> str:
-        events = _coding(self.event_codes, name)
+        events, status = _coding(self.event_codes, name), name(self.status)
         which = "Which event came first" if len(self.event_names) > 1 else "Whether the event came"
         time = " to ".join(name(column) for column in (self.time, self.start, self.end) if column)
-        return (
-            f"{which}, within {horizon} (column {time}). By column {name(self.status)}: {events}."
-        )
+        return f"{which}, within {horizon} (column {time}). By column {status}: {events}."
 
     def in_brief(self, horizon: str) -> str:
         return f"Within {horizon}" + (" (competing risks)" if len(self.event_names) > 1 else "")
@@ -256,10 +230,6 @@ class Binary(BaseOutcome):
     exposure: Name | None = None
 
     @property
-    def other_columns(self) -> tuple[str, ...]:
-        return (self.exposure,) if self.exposure else ()
-
-    @property
     def stake_column(self) -> str | None:
         return self.exposure
 
@@ -292,6 +262,7 @@ class Binary(BaseOutcome):
 
 class Multiclass(BaseOutcome):
     form: ClassVar[Form] = "status"
+    is_exhaustive: ClassVar[bool] = True
 
     kind: Literal["multiclass"]
     column: Name
@@ -299,20 +270,12 @@ class Multiclass(BaseOutcome):
     unknown: Names | None = None
 
     @property
-    def event_names(self) -> tuple[str, ...]:
-        return tuple(self.classes)
+    def event_codes(self) -> dict[str, tuple[str, ...]]:
+        return self.classes
 
     @property
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
-
-    @property
-    def is_exhaustive(self) -> bool:
-        return True
-
-    @property
-    def status_codes(self) -> tuple[tuple[str, ...], ...]:
-        return (), *self.classes.values()
 
     def described(self, horizon: str, name: Namer = str) -> str:
         classes = _coding(self.classes, name)
@@ -350,10 +313,6 @@ class Numeric(BaseOutcome):
     @property
     def columns(self) -> tuple[str, ...]:
         return (self.column,)
-
-    @property
-    def other_columns(self) -> tuple[str, ...]:
-        return (self.exposure,) if self.exposure else ()
 
     @property
     def unit_name(self) -> str:

@@ -25,6 +25,10 @@ class Issue(Section):
     due: Name | None = None
 
 
+_InlineIssue = Annotated[Issue, WithJsonSchema(Issue.model_json_schema())]
+_SIGNERS = ("Prepared by", "Reviewed by", "Approved by")
+
+
 class Look(Section):
     detail: Literal["standard", "full"] = "standard"
     paper: Literal["a4", "letter"] = "a4"
@@ -35,13 +39,6 @@ class Look(Section):
     confidentiality: Name | None = None
     # Short, because it must fit on page one.
     opinion: Annotated[str, StringConstraints(strip_whitespace=True, max_length=800)] | None = None
-    issues: Annotated[
-        tuple[Annotated[Issue, WithJsonSchema(Issue.model_json_schema())], ...],
-        Field(max_length=100),
-    ] = ()
+    issues: Annotated[tuple[_InlineIssue, ...], Field(max_length=100)] = ()
     prose: dict[Name, Prose] = Field(max_length=30, default_factory=dict)
-    sign_off: Annotated[tuple[Name, ...], Field(max_length=10)] = (
-        "Prepared by",
-        "Reviewed by",
-        "Approved by",
-    )
+    sign_off: Annotated[tuple[Name, ...], Field(max_length=10)] = _SIGNERS

@@ -2,30 +2,19 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, Tag, model_validator
+from pydantic import Field, StringConstraints, model_validator
 
-from reporter.spec.base import (
-    BY_LENGTH,
-    MAX_PERIODS,
-    Count,
-    Name,
-    Names,
-    Positive,
-    Section,
-    SpecProblem,
-)
+from reporter.spec import base
+from reporter.spec.base import MAX_PERIODS, Count, Name, Names, OrList, Section, SpecProblem
 
 FilePath = Annotated[str, StringConstraints(min_length=1, max_length=4096)]
-Files = Annotated[
-    Annotated[FilePath, Tag("<plain>")]
-    | Annotated[tuple[FilePath, ...], Field(min_length=1, max_length=MAX_PERIODS), Tag("<list>")],
-    BY_LENGTH,
-]
+_Several = Annotated[tuple[FilePath, ...], Field(min_length=1, max_length=MAX_PERIODS)]
+Files = OrList[FilePath, _Several]
 
 
 class ControlTotals(Section):
     rows: Count | None = None
-    exposure: Positive | None = None
+    exposure: base.Positive | None = None
 
 
 class Data(Section):
