@@ -70,16 +70,16 @@ def mutated(source, node, variant):
     return source[:start] + text.encode() + source[end:]
 
 
-def passes(project, tests, seconds=None):
-    command = [sys.executable, "-B", "-m", "pytest", "-xq", "-p", "no:cacheprovider", *tests]
+def fate(project, tests, seconds=None):
+    command = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", *tests]
     settings = os.environ | {"PYTHONPATH": str(project)}
     try:
         done = subprocess.run(
             command, cwd=project, env=settings, capture_output=True, timeout=seconds
         )
-    except subprocess.TimeoutExpired:
-        return False
-    return done.returncode == 0
+    except subprocess.TimeoutExpired:  # an endless loop, or only a busy machine
+        return "TIMED OUT"
+    return "caught" if done.returncode else "SURVIVED"
 
 
 def copy_project(project):
@@ -112,18 +112,18 @@ def main():
         sample = random.Random(asked.seed).sample(every, min(asked.sample, len(every)))
         chosen = {n: each for n, each in enumerate(sample, 1) if n in (asked.only or [n])}
         start = time.monotonic()
-        if not passes(project, asked.tests):
+        if fate(project, asked.tests) != "SURVIVED":
             sys.exit("The tests fail without any fault.")
         patience, caught = 3 * (time.monotonic() - start) + 10, 0
         for number, (file, node, variant) in chosen.items():
             source = file.read_bytes()
             file.write_bytes(mutated(source, node, variant))
-            survives = passes(project, asked.tests, patience)
+            outcome = fate(project, asked.tests, patience)
             file.write_bytes(source)
-            caught += not survives
+            caught += outcome == "caught"
             place = f"{number:3} {file.relative_to(project)}:{node.lineno}"
             change = f"{ast.unparse(node)}  ->  {ast.unparse(variant)}"
-            print("SURVIVED" if survives else "caught  ", place, change, flush=True)
+            print(f"{outcome:9}", place, change, flush=True)
     print(
         f"Caught {caught} of {len(chosen)} ({caught / len(chosen):.0%}), drawn from {len(every)}."
     )
