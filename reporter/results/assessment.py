@@ -11,7 +11,7 @@ from reporter.protocol.plan import Additions, Plan, Protocol, Run
 from reporter.results.candidates import Candidate
 from reporter.results.characteristics import Characteristic
 from reporter.results.conclusions import PASSING, Caveat, Finding, Verdict
-from reporter.results.key import Key
+from reporter.results.key import Key, restored
 from reporter.results.metric import Catalogue
 from reporter.results.migrations import RESULTS_FORMAT, migrated_results
 from reporter.results.review import MIGRATION_KINDS, Review
@@ -148,18 +148,17 @@ class Assessment(Subject):
 
     def to_dict(self) -> dict[str, Any]:
         """The content of results.json."""
-        grades, described = self.protocol.grades, [cell._asdict() for cell in self.characteristics]
-        content = {
+        protocol, described = self.protocol, [cell._asdict() for cell in self.characteristics]
+        bins = {
+            model: {event: f.edges or f.grades or protocol.grades for event, f in events.items()}
+            for model, events in protocol.forecasts.items()
+        }
+        content: dict[str, Any] = {
             "format": RESULTS_FORMAT,
             "title": self.spec.title,
             "prespecification": self.prespecification(),
             "flow": asdict(self.flow),
-            "bins": {
-                model: {
-                    event: fixed.edges or fixed.grades or grades for event, fixed in events.items()
-                }
-                for model, events in self.protocol.forecasts.items()
-            },
+            "bins": bins,
             "criteria": [verdict.to_dict() for verdict in self.criteria],
             "original_criteria": [verdict.to_dict() for verdict in self.original_criteria],
             "findings": [finding.to_dict() for finding in self.findings],
@@ -171,48 +170,35 @@ class Assessment(Subject):
             "plan": self.plan.to_dict(),
             "provenance": self.provenance,
         }
-        if not (review := self.review):
-            return content
-        series = [(review.reported, each) for each in self.series]
-        series += [(period.name, each) for period in review.periods for each in period.series]
-        return (
-            content
-            | review.to_dict()
-            | {
-                "series": [each.to_dict() | {"period": name} for name, each in series],
-                "new": self.additions and self.additions.model_dump(mode="json"),
-            }
-        )
+        if review := self.review:
+            series = [(review.reported, each) for each in self.series]
+            series += [(period.name, each) for period in review.periods for each in period.series]
+            content |= review.to_dict()
+            content["series"] = [each.to_dict() | {"period": name} for name, each in series]
+            content["new"] = self.additions and self.additions.model_dump(mode="json")
+        return content
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any], spec: Spec, lock: Lock, metrics: Catalogue) -> Self:
         """Read a built report's results, given the spec and lock that lie beside it."""
-        stored, review = migrated_results(stored), None
-        if "periods" in stored:
-            review = Review.from_dict(stored, metrics)
-            lock = lock.on(review.reported)
-            own = (None, review.reported)
-            stored = stored | {
-                key: [
-                    x
-                    for x in stored[key]
-                    if x["period"] in own and x.get("kind") not in MIGRATION_KINDS
-                ]
-                for key in ("results", "criteria", "series")
-            }
+        stored = migrated_results(stored)
+        review = Review.from_dict(stored, metrics) if "periods" in stored else None
+        own = review[review.reported] if review else None
+        series = map(Series.from_dict, stored["series"])
+        described = stored.get("characteristics", ())
         return cls(
             spec=spec,
             plan=Plan.from_dict(stored["plan"]),
-            lock=lock,
+            lock=lock.on(own.name) if own else lock,
             status=stored["prespecification"]["status"],
             flow=Flow(**stored["flow"] | {"notes": tuple(stored["flow"]["notes"])}),
-            table=Table(metrics, map(Row.from_dict, stored["results"])),
-            series=tuple(map(Series.from_dict, stored["series"])),
-            criteria=tuple(map(Verdict.from_dict, stored["criteria"])),
+            table=own.table if own else Table(metrics, map(Row.from_dict, stored["results"])),
+            series=tuple(each for each in series if each.kind not in MIGRATION_KINDS),
+            criteria=own.criteria if own else tuple(map(Verdict.from_dict, stored["criteria"])),
             original_criteria=tuple(map(Verdict.from_dict, stored["original_criteria"])),
             findings=tuple(map(Finding.from_dict, stored["findings"])),
             caveats=tuple(map(Caveat.from_dict, stored["caveats"])),
-            characteristics=tuple(map(Characteristic.from_dict, stored.get("characteristics", ()))),
+            characteristics=tuple(restored(Characteristic, cell) for cell in described),
             provenance=stored["provenance"],
             candidates=tuple(map(Candidate.from_dict, stored.get("search", ()))),
             review=review,

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from reporter.results.key import restored
 from reporter.results.table import Row
 
 
@@ -27,22 +28,15 @@ class Candidate(NamedTuple):
     conditions: tuple[str, ...] = ()  # the rule in words, from `wording.texts.worded`
 
     def to_dict(self) -> dict[str, Any]:
-        sides = {"inside": self.inside, "outside": self.outside}
-        rule = [each if isinstance(each, str) else each._asdict() for each in self.rule]
-        return (
-            self._asdict()
-            | {"rule": rule}
-            | {
-                name: side._asdict() | {"ratio": side.ratio.to_dict()}
-                for name, side in sides.items()
-            }
-        )
+        stored = self._asdict()
+        stored["rule"] = [each if isinstance(each, str) else each._asdict() for each in self.rule]
+        for name, side in (("inside", self.inside), ("outside", self.outside)):
+            stored[name] = side._asdict() | {"ratio": side.ratio.to_dict()}
+        return stored
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Candidate":
-        inside, outside = (
-            Side(side["n"], side["events"], Row.from_dict(side["ratio"]))
-            for side in (stored["inside"], stored["outside"])
-        )
-        rule = tuple(each if isinstance(each, str) else Clause(**each) for each in stored["rule"])
-        return cls(rule, stored["is_confirmed"], inside, outside, tuple(stored["conditions"]))
+        rule = [each if isinstance(each, str) else Clause(**each) for each in stored["rule"]]
+        sides = (stored["inside"], stored["outside"])
+        inside, outside = (restored(Side, s, ratio=Row.from_dict(s["ratio"])) for s in sides)
+        return restored(cls, stored, rule=rule, inside=inside, outside=outside)

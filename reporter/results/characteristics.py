@@ -1,6 +1,6 @@
 """Who is in the cohort."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 EVERYONE, WITHOUT, LEFT_OUT = "(all)", "(none)", "(left out)"
 
@@ -13,10 +13,6 @@ class Characteristic(NamedTuple):
     among: str  # an event, or one of the three names above
     size: int | None
     quartiles: tuple[float, ...] | None = None
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Characteristic":
-        return cls(**stored)._replace(quartiles=stored["quartiles"] and tuple(stored["quartiles"]))
 
     def hidden(self) -> "Characteristic":
         return self._replace(size=None, quartiles=None)

@@ -1,10 +1,11 @@
 """Where a result stands."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from reporter.spec.outcome import Target
 
 KEY_COLUMNS = ("model", "versus", "event", "horizon", "subgroup", "level", "bin", "threshold")
+_Record = TypeVar("_Record", bound=NamedTuple)
 
 
 class Key(NamedTuple):
@@ -44,5 +45,10 @@ class Key(NamedTuple):
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Key":
-        target = Target(stored.get("event"), stored.get("horizon"))
-        return cls._make(map((stored | {"target": target}).get, cls._fields))
+        return restored(cls, stored, target=Target(stored.get("event"), stored.get("horizon")))
+
+
+def restored(kind: type[_Record], stored: dict[str, Any], **parts: object) -> _Record:
+    """Read a record from a JSON object, which may hold other keys, and from its nested `parts`."""
+    values = map((stored | parts).get, kind._fields)
+    return kind._make([tuple(each) if isinstance(each, list) else each for each in values])

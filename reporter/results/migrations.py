@@ -1,6 +1,5 @@
 """Reading the results.json of earlier releases."""
 
-from collections.abc import Callable
 from typing import Any
 
 RESULTS_FORMAT = 3
@@ -25,10 +24,7 @@ def _results_2_to_3(stored: Stored) -> Stored:
     return stored | {"format": 3, "caveats": caveats, "search": search}
 
 
-_STEPS: dict[int, Callable[[Stored], Stored]] = {1: _results_1_to_2, 2: _results_2_to_3}
-
-
 def migrated_results(stored: Stored) -> Stored:
-    while stored["format"] != RESULTS_FORMAT:
-        stored = _STEPS[stored["format"]](stored)
+    for step in (_results_1_to_2, _results_2_to_3)[stored["format"] - 1 :]:
+        stored = step(stored)
     return stored

@@ -1,5 +1,6 @@
 """The periods of a standing plan."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from reporter.results.table import Row, Table
 from reporter.spec.analysis import Criterion
 
 _LIMITS = {"within", "below", "above", "watch"}
+MIGRATION_KINDS = ("migration", "migration_p")
 
 
 class Period(NamedTuple):
@@ -37,9 +39,8 @@ def first_judged(lock: Lock, period: str) -> Entry | None:
     """Find the reading in which one of this history's own plans first judged a period."""
     cuts = {e.fingerprint: e.plan.protocol.rules.periods for e in lock.entries if e.plan}
     columns = {fingerprint: cut.column for fingerprint, cut in cuts.items() if cut}
-    column = columns.get(
-        lock.plan.fingerprint if lock.plan else None
-    )  # another cut has other periods
+    # A plan that cuts the data by another column has other periods.
+    column = columns.get(lock.plan.fingerprint if lock.plan else None)
     own = {fingerprint for fingerprint in columns if columns[fingerprint] == column}
     judged = (e for e in lock.on(period).readings if e.period and e.verdicts is not None)
     return next((entry for entry in judged if entry.fingerprint in own), None)
@@ -135,9 +136,7 @@ class Review:
         then = lock.plans[first.fingerprint].protocol.rules.criteria
         now = lock.plan.protocol.rules.criteria
         numbers = {criterion: n for n, criterion in enumerate(now, 1) if criterion in then}
-        verdicts = [
-            verdict for verdict in previous.criteria if verdict.criterion in numbers.values()
-        ]
+        verdicts = [each for each in previous.criteria if each.criterion in numbers.values()]
         verdicts += [
             verdict._replace(criterion=numbers[criterion])
             for criterion, verdict in recorded_verdicts(lock, first)
@@ -166,24 +165,17 @@ class Review:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any], metrics: Catalogue) -> "Review":
-        about = stored["periods"]
-        parts: dict[str, dict[str, list[dict[str, Any]]]] = {
-            run["period"]: {"results": [], "criteria": [], "series": []} for run in about["runs"]
-        }
+        about, parts = stored["periods"], defaultdict(list)
         for key in ("results", "criteria", "series"):
             for item in stored[key]:
-                parts[item["period"] or about["reported"]][key].append(item)
-        periods = tuple(
-            Period(
-                run["period"],
-                Run(**run["data"]),
-                Table(metrics, map(Row.from_dict, own["results"])),
-                tuple(map(Verdict.from_dict, own["criteria"])),
-                tuple(Series.from_dict(s) for s in own["series"] if s["kind"] in MIGRATION_KINDS),
-            )
-            for run, own in zip(about["runs"], parts.values(), strict=True)
-        )
-        return cls(periods, about["baseline"], about["reported"])
-
-
-MIGRATION_KINDS = ("migration", "migration_p")
+                parts[item["period"] or about["reported"], key].append(item)
+        periods = []
+        for name, data in ((run["period"], run["data"]) for run in about["runs"]):
+            table = Table(metrics, map(Row.from_dict, parts.pop((name, "results"), ())))
+            verdicts = tuple(map(Verdict.from_dict, parts.pop((name, "criteria"), ())))
+            series = map(Series.from_dict, parts.pop((name, "series"), ()))
+            moves = tuple(each for each in series if each.kind in MIGRATION_KINDS)
+            periods.append(Period(name, Run(**data), table, verdicts, moves))
+        if parts:
+            raise ValueError("some results are of a period that it does not list")
+        return cls(tuple(periods), about["baseline"], about["reported"])

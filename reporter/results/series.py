@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from reporter.results.key import Key, restored
 from reporter.spec.outcome import Target
 
 SeriesKind = Literal[
@@ -47,14 +48,8 @@ class Series(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         fields = self._asdict()
-        head = {"kind": fields.pop("kind"), "model": fields.pop("model")}
-        return head | fields.pop("target")._asdict() | fields  # type: ignore[no-any-return]
+        return {"kind": self.kind, "model": self.model, **fields.pop("target")._asdict(), **fields}
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Series":
-        fields: dict[str, Any] = {
-            k: tuple(value) if isinstance(value, list) else value
-            for k, value in stored.items()
-            if k != "period"
-        }
-        return cls(target=Target(fields.pop("event"), fields.pop("horizon")), **fields)
+        return restored(cls, stored, target=Key.from_dict(stored).target)

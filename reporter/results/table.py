@@ -3,12 +3,16 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from reporter.results.key import KEY_COLUMNS, Key
+from reporter.results.key import KEY_COLUMNS, Key, restored
 from reporter.results.metric import Catalogue, MetricRef
 from reporter.stats.reasons import Reason, Why
 
-# The reason of a withheld row. It is the mark by which every stored format knows one.
-HIDDEN = "Withheld to protect small counts"
+
+class _Withheld(str):
+    """The reason of a withheld row, known by its type. Stored formats have only its text."""
+
+
+HIDDEN = _Withheld("Withheld to protect small counts")
 NUMBERS = ("estimate", "se", "lower", "upper")
 COLUMNS = (*KEY_COLUMNS, "metric", *NUMBERS, "reason")
 
@@ -29,14 +33,13 @@ class Row(NamedTuple):
 
     @property
     def is_withheld(self) -> bool:
-        return self.reason == HIDDEN
+        return isinstance(self.reason, _Withheld)
 
     @property
     def why(self) -> Reason:
         """The reason for having no estimate, as a code that another result can inherit."""
-        return (
-            self.reason if isinstance(self.reason, Reason) else Reason(Why.AS_STORED, self.reason)
-        )
+        reason = self.reason
+        return reason if isinstance(reason, Reason) else Reason(Why.AS_STORED, reason)
 
     def to_dict(self) -> dict[str, Any]:
         # Written out, since a large report has half a million of these.
@@ -60,7 +63,8 @@ class Row(NamedTuple):
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "Row":
-        return cls._make(map((stored | {"key": Key.from_dict(stored)}).get, cls._fields))
+        row = restored(cls, stored, key=Key.from_dict(stored))
+        return row._replace(reason=HIDDEN) if row.reason == HIDDEN else row
 
     def hidden(self) -> "Row":
         return Row(self.key, self.metric, reason=HIDDEN)

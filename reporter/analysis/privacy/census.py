@@ -1,8 +1,8 @@
 """Every way in which a report divides the cases, and how those divisions are tied together."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from copy import copy
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -28,79 +28,63 @@ class Division(NamedTuple):
     cells: Integers
 
 
-@dataclass
 class Census:
     """The cases, by every division that a report makes of them.
 
-    `fates` numbers the spec's events from 0, then: none, lost, and an unpredicted event.
+    `fates_at` a horizon numbers the spec's events from 0, then: none, lost, and an unpredicted
+    event. `bins` are those of the horizon that is reported in full.
     """
 
-    spec: Spec
-    fates: Integers
-    subgroups: dict[str, Division]
-    bins: dict[tuple[str, Target], Division]  # at the horizon that is reported in full
-    described: dict[str, Division]
-    predictions: Mapping[tuple[str, Target], Floats]
-    exposure: Floats | None
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         spec: Spec,
         protocol: Protocol,
-        fates: Integers,
+        fates_at: Callable[[float | None], Integers],
         levels: dict[str, Integers],
         bins: Mapping[tuple[str, Target], Integers],
         described: Mapping[str, Factor],
         predictions: Mapping[tuple[str, Target], Floats],
         exposure: Floats | None,
-    ) -> "Census":
-        numbered = 1
-
-        def division(codes: Integers, count: int) -> Division:
-            nonlocal numbered
-            numbered += count
-            return Division(codes, np.arange(numbered - count, numbered))
-
-        subgroups = {
-            name: division(codes, len(protocol.levels[name])) for name, codes in levels.items()
-        }
-        graded: dict[str, Division] = {}  # one for each column, whatever the model and event
-        by_bin = {}
+    ) -> None:
+        self.spec, self.predictions, self.exposure = spec, predictions, exposure
+        self.fates_at, self.fates = fates_at, fates_at(spec.horizon)
+        self.divisions: list[Division] = []
+        self.subgroups = {n: self._add(own, len(protocol.levels[n])) for n, own in levels.items()}
+        self.bins: dict[tuple[str, Target], Division] = {}
+        shared: dict[object, Division] = {}  # one for a column of grades, whatever the forecast
         for key, codes in bins.items():
-            column = spec.grade_column(key[0]) if protocol.grades_of(*key) else ""
-            by_bin[key] = graded.get(column) or division(codes, protocol.bin_count(*key))
-            graded |= {column: by_bin[key]} if column else {}
+            source = spec.grade_column(key[0]) if protocol.grades_of(*key) else key
+            division = shared.get(source) or self._add(codes, protocol.bin_count(*key))
+            self.bins[key] = shared[source] = division
+        self.described = {name: self._of_column(factor) for name, factor in described.items()}
+        self.ties = self._ties()
 
-        def of_column(factor: Factor) -> Division:
-            same = (d for d in subgroups.values() if len(d.cells) == len(factor.levels))
-            found = next((d for d in same if np.array_equal(d.codes, factor.codes)), None)
-            return found or division(factor.codes, len(factor.levels))
+    def _add(self, codes: Integers, count: int) -> Division:
+        first = 1 + sum(len(division.cells) for division in self.divisions)
+        self.divisions.append(Division(codes, np.arange(first, first + count)))
+        return self.divisions[-1]
 
-        columns = {name: of_column(factor) for name, factor in described.items()}
-        return cls(spec, fates, subgroups, by_bin, columns, predictions, exposure)
-
-    @property
-    def fate_count(self) -> int:
-        return len(self.spec.events) + 3
+    def _of_column(self, factor: Factor) -> Division:
+        same = (d for d in self.subgroups.values() if len(d.cells) == len(factor.levels))
+        found = next((d for d in same if np.array_equal(d.codes, factor.codes)), None)
+        return found or self._add(factor.codes, len(factor.levels))
 
     def count(self, *axes: tuple[Integers, int]) -> Integers:
         """Count the cases by each of `axes` (codes and how many there are), and then by fate."""
-        shape = (*(size for _, size in axes), self.fate_count)
+        shape = (*(size for _, size in axes), len(self.spec.events) + 3)
         flat = np.ravel_multi_index((*(codes for codes, _ in axes), self.fates), shape)
         return np.bincount(flat, minlength=int(np.prod(shape))).reshape(shape)
 
     def cross(self, *divisions: Division) -> Integers:
         return self.count(*((division.codes, len(division.cells)) for division in divisions))
 
-    @cached_property
-    def divisions(self) -> list[Division]:
-        every = (*self.subgroups.values(), *self.bins.values(), *self.described.values())
-        distinct = {int(division.cells[0]): division for division in every}
-        return list(distinct.values())
+    def counts_at(self, horizon: float | None) -> Integers:
+        """Count the cases of each cell by their fates at an earlier horizon."""
+        earlier = copy(self)
+        earlier.fates = self.fates_at(horizon)
+        return earlier._ties().counts
 
-    @cached_property
-    def ties(self) -> "Ties":
+    def _ties(self) -> "Ties":
         counts = [self.count()[None], *map(self.cross, self.divisions)]
         identities = [Identity(d.cells, np.array([0])) for d in self.divisions]
         published, nested = sum(map(len, counts)), []
@@ -143,15 +127,12 @@ def _overlaps(
         # Without a cycle, as with two sets of cuts on one column, the margins give every overlap.
         if min(len(left), len(right)) > 1 and inside.sum() < len(left) + len(right):
             overlaps = next_cell + np.arange(inside.sum())
-            identities += _margins(overlaps, first.cells[rows[inside]])
-            identities += _margins(overlaps, second.cells[columns[inside]])
+            for owners in (first.cells[rows[inside]], second.cells[columns[inside]]):
+                margins = np.unique(owners)[:, None]
+                identities += [Identity(overlaps[owners == cell], cell) for cell in margins]
             pieces.append(table[rows[inside], columns[inside]])
             next_cell += len(overlaps)
     return identities, np.concatenate(pieces)
-
-
-def _margins(overlaps: Integers, owners: Integers) -> Iterator[Identity]:
-    return (Identity(overlaps[owners == cell], np.array([cell])) for cell in np.unique(owners))
 
 
 def _in_full(spec: Spec) -> list[tuple[str, Target]]:
@@ -161,17 +142,13 @@ def _in_full(spec: Spec) -> list[tuple[str, Target]]:
 def census_of_cohort(rows: AnalysedRows) -> Census:
     spec, bins = rows.spec, {key: rows.bins(*key) for key in _in_full(rows.spec)}
     described = {name: as_levels(each.analysed) for name, each in described_columns(rows)}
-    fates = rows.kind.fates(rows, spec.horizon)
-    values = {key: rows.predictions(*key) for key in bins}
-    return Census.of(
-        spec, rows.protocol, fates, rows.levels, bins, described, values, rows.cohort.exposure
-    )
+    values, exposure = {key: rows.predictions(*key) for key in bins}, rows.cohort.exposure
+    fates_at = partial(rows.kind.fates, rows)
+    return Census(spec, rows.protocol, fates_at, rows.levels, bins, described, values, exposure)
 
 
 def census_of_predictions(spec: Spec, protocol: Protocol, predictions: Predictions) -> Census:
     fates = np.full(predictions.size, len(spec.events) + NO_EVENT, np.int8)
     bins = {key: bin_codes(spec, protocol, predictions, *key) for key in _in_full(spec)}
-    levels = level_codes(spec, protocol, predictions)
-    return Census.of(
-        spec, protocol, fates, levels, bins, {}, predictions.values, predictions.exposure
-    )
+    levels, values = level_codes(spec, protocol, predictions), predictions.values
+    return Census(spec, protocol, lambda _: fates, levels, bins, {}, values, predictions.exposure)

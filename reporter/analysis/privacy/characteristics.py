@@ -1,7 +1,7 @@
 """The table of characteristics under `privacy.min_cell`."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 from reporter.analysis.characteristics import as_levels, described_columns
 from reporter.analysis.privacy.complements import hide_parts
@@ -21,11 +21,8 @@ def withheld_characteristics(
     tiers |= {event: [tier] for event, tier in pattern.event.items()}
     numbers: dict[tuple[str | None, str | None], int] = {(None, None): 0}
     for column, described in described_columns(rows):
-        places = zip(
-            as_levels(described.analysed).levels,
-            pattern.census.described[column].cells,
-            strict=True,
-        )
+        levels = as_levels(described.analysed).levels
+        places = zip(levels, pattern.census.described[column].cells, strict=True)
         numbers |= {(column, level or None): int(number) for level, number in places}
     of_left_out = _hidden_of_left_out(cells, pattern.least, flow)
     for cell in cells:
@@ -43,17 +40,11 @@ def withheld_characteristics(
 def _hidden_of_left_out(
     cells: Sequence[Characteristic], least: int, flow: Flow
 ) -> set[Characteristic]:
-    by_column = defaultdict(list)
-    for cell in cells:
-        if cell.among == LEFT_OUT:
-            by_column[cell.column].append(cell)
+    left_out = [cell for cell in cells if cell.among == LEFT_OUT]
     if flow.received is None or None in flow.excluded.values():
-        return {cell for some in by_column.values() for cell in some}
-    return {
-        cell
-        for some in by_column.values()
-        for cell, is_hidden in zip(
-            some, hide_parts((c.size or 0 for c in some), least), strict=True
-        )
-        if is_hidden
-    }
+        return set(left_out)
+    hidden: set[Characteristic] = set()
+    for column in {cell.column for cell in left_out}:
+        own = [cell for cell in left_out if cell.column == column]
+        hidden.update(compress(own, hide_parts((cell.size or 0 for cell in own), least)))
+    return hidden

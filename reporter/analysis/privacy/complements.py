@@ -106,10 +106,8 @@ def hide_rectangle(counts: Integers, rows: Flags, columns: Flags, least: int) ->
     Its margins, which are all that subtraction gives, then pin down none of its cells.
     """
     small = is_small(counts, least)
-    rows, columns = (
-        small.any(axis=1) | rows | columns.any(),
-        small.any(axis=0) | columns | rows.any(),
-    )
+    rows, columns = rows | columns.any(), columns | rows.any()
+    rows, columns = rows | small.any(axis=1), columns | small.any(axis=0)
     sizes = counts.sum(axis=-1)
     while True:
         across, down = counts[rows][:, columns].sum(axis=1), counts[rows][:, columns].sum(axis=0)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import TypeVar, cast
 
 from reporter.analysis.privacy.census import census_of_cohort, census_of_predictions
@@ -46,7 +45,7 @@ def publishable(document: _Document, cases: AnalysedRows | Predictions | None = 
 
 def _of_plan(plan: Projection, predictions: Predictions) -> Projection:
     census = census_of_predictions(plan.spec, plan.protocol, predictions)
-    screen = Screen(plan, plan.table, Pattern(census, lambda horizon: census.fates))
+    screen = Screen(plan, Pattern(census))
     metrics = plan.table.metrics
     table = Table(metrics, (rounded(screen.shown(row), metrics) for row in plan.table))
     prospects = tuple(p._replace(chance=p.chance and round(p.chance, 2)) for p in plan.prospects)
@@ -58,8 +57,8 @@ def _of_cohort(whole: Assessment, rows: AnalysedRows) -> Assessment:
     spec, table, imputations = whole.spec, whole.table, rows.imputations
     figures = [series for series in whole.series if series.kind not in MIGRATION_KINDS]
     for each in reversed(imputations):  # the first is the one that is described
-        pattern = Pattern(census_of_cohort(each), partial(each.kind.fates, each))
-        screen = Screen(whole, whole.table, pattern)
+        pattern = Pattern(census_of_cohort(each))
+        screen = Screen(whole, pattern)
         pairs = zip(map(screen.shown, whole.table), table, strict=True)
         table = Table(table.metrics, (min(pair, key=_extent) for pair in pairs))
         figures = [s for s in figures if Key(s.model, None, s.target) not in screen.stepped]
@@ -123,11 +122,8 @@ def _flow(spec: Spec, flow: Flow, shown: Table) -> Flow:
     hides_received = hides_analysed or 0 < sum(counts) < least
     totals = spec.data.control_totals
     if hides_received and totals and totals.rows is not None:
-        raise spec.error(
-            "this total would give back a count that privacy.min_cell withholds. "
-            "Remove it, or lower min_cell",
-            *("data", "control_totals", "rows"),
-        )
+        cause = "this total would give back a count that privacy.min_cell withholds"
+        raise spec.error(f"{cause}. Remove it, or lower min_cell", "data", "control_totals", "rows")
     excluded = zip(flow.excluded, counts, hide_parts(counts, least), strict=True)
     unmatched = flow.unmatched_outcomes
     return replace(

@@ -4,8 +4,6 @@ A cell whose size is hidden shows nothing. One whose event count is hidden keeps
 prediction. Follow-up counts go whenever any event's count does.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +23,7 @@ class Tiers(NamedTuple):
 
 
 class Pattern:
-    def __init__(self, census: Census, fates_at: Callable[[float | None], Integers]) -> None:
+    def __init__(self, census: Census) -> None:
         ties, spec = census.ties, census.spec
         self.census, self.least = census, spec.privacy.min_cell or 0
         sizes = ties.counts.sum(axis=1)
@@ -38,8 +36,7 @@ class Pattern:
         self.size = hide(sizes[:, None], unpublished)
         self.event: dict[str, Flags] = {}
         for event in spec.events:
-            counts = np.zeros((len(sizes), 3), np.int64)
-            counts[:] = self._shown(ties.counts, event, with_others=True)
+            counts = self._shown(ties.counts, event, with_others=True)
             for (_, target), division in () if spec.bins.grades else census.bins.items():
                 # A model's bins show one event only, and none of the others.
                 own = self._shown(ties.counts[division.cells], event, with_others=False)
@@ -53,14 +50,12 @@ class Pattern:
         self._is_bin, self._hide = in_bins, hide
         self.tiers = {spec.horizon: Tiers(ties.counts, self.event, self.follow_up)}
         for horizon in spec.outcome.horizons[:-1]:
-            self._add_horizon(horizon, fates_at(horizon))
-        self.decisions = {
-            key: self._hides_decisions(*key) for key in census.bins if spec.thresholds
-        }
+            self._add_horizon(horizon)
+        self.decisions = {k: self._hides_decisions(*k) for k in census.bins if spec.thresholds}
 
-    def _add_horizon(self, horizon: float | None, fates: Integers) -> None:
+    def _add_horizon(self, horizon: float | None) -> None:
         """Hide an earlier horizon's counts that differ by a few from those shown at another."""
-        counts = replace(self.census, fates=fates).ties.counts * ~self._is_bin[:, None]
+        counts = self.census.counts_at(horizon) * ~self._is_bin[:, None]
         event = {}
         for code, name in enumerate(self.census.spec.events):
             shown = [tiers.counts for tiers in self.tiers.values() if not tiers.event[name][0]]
@@ -128,21 +123,19 @@ class Pattern:
         # Hidden bins are known only as one pool.
         pooled = np.where(hidden, hidden.argmax(), np.arange(len(hidden))).take(bins.codes)
 
-        def cuts_small(*axes: tuple[Integers, int]) -> bool:
+        def cuts_small(*within: Division) -> bool:
+            axes = ((each.codes, len(each.cells)) for each in within)
             by_fate = census.count(*axes, (pooled, len(hidden)), bands)
             return bool(is_small(self._shown(by_fate, event, False), self.least).any())
 
         # A division that follows this model's predictions cuts them as a threshold does.
         pairs = (pair for pair in census.ties.nested if any(each is bins for each in pair))
-        in_step = [
-            (each.codes, len(each.cells)) for pair in pairs for each in pair if each is not bins
-        ]
+        in_step = [each for pair in pairs for each in pair if each is not bins]
         if self.event[event][0] or cuts_small() or any(map(cuts_small, in_step)):
             return {None, *census.subgroups}
         unsafe: set[str | None] = {
             name
             for name, levels in census.subgroups.items()
-            if self.breakdown[model, target, name].any()
-            or cuts_small((levels.codes, len(levels.cells)))
+            if self.breakdown[model, target, name].any() or cuts_small(levels)
         }
         return set(census.subgroups) if unsafe and census.ties.nested else unsafe

@@ -20,11 +20,10 @@ def between_periods(spec: Spec, review: Review) -> Iterator[Period]:
     with_hidden_sizes = {period.name: _with_hidden_sizes(period.table) for period in review.periods}
     for number, period in enumerate(review.periods):
         moves = tuple(_migration(spec, review.periods[number - 1], period))
+        lines = (series for series in moves if series.kind == "migration")
         secret = {
             Role.STABILITY: with_hidden_sizes[period.name] | with_hidden_sizes[review.baseline],
-            Role.MIGRATION: {
-                (s.model, s.target.event) for s in moves if s.kind == "migration" and None in s.y
-            },
+            Role.MIGRATION: {(s.model, s.target.event) for s in lines if None in s.y},
         }
         table = period.table
         shown = (_shown(row, table, secret, review) for row in table)
@@ -70,9 +69,7 @@ def _migration(spec: Spec, before: Period, now: Period) -> Iterator[Series]:
         counts = np.array([line.y for line in lines], np.int64)
         hidden = _hidden_moves(spec, counts, Key(model, None, target), before.table, now.table)
         for line, test, flags in zip(lines, tests, hidden, strict=True):
-            yield line._replace(
-                y=tuple(None if h else n for n, h in zip(line.y, flags, strict=True))
-            )
+            yield line._replace(y=tuple(None if flags[i] else n for i, n in enumerate(line.y)))
             yield test.hidden() if flags.any() else test._replace(y=rounded_axis(test.y))
 
 
@@ -112,7 +109,7 @@ def _complements(table: Integers, hidden: Flags, secret: Flags, least: int) -> F
     """Choose further cells of a table with margins, in which whatever is known has been made 0."""
     is_used = table > 0
     cells = np.arange(1, table.size + 1).reshape(table.shape) * is_used  # 0 is the whole table
-    lines = [cells[i] for i in range(len(cells))] + [cells[:, j] for j in range(cells.shape[1])]
+    lines = [*cells, *cells.T]
     if table[:, -2].sum() < least:  # a few leavers in all are only a change in size
         del lines[-2]
     identities = [Identity(line[:-1][line[:-1] > 0], line[-1:][line[-1:] > 0]) for line in lines]

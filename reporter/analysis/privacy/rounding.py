@@ -40,10 +40,8 @@ def rounded(row: Row, metrics: Catalogue) -> Row:
         places = metric.places
     else:
         places = places_for(max(abs(row.estimate), min(reaches, default=0)))
-    if (
-        any(reaches) and places_for(max(reaches), 2) > places
-    ):  # a narrow interval needs a further digit
-        places += 1
+    if any(reaches) and places_for(max(reaches), 2) > places:
+        places += 1  # a narrow interval needs a further digit
     marks = {0} if row.key.versus else {metric.mark, metric.chance}
     for limit, outwards in ((row.lower, ROUND_FLOOR), (row.upper, ROUND_CEILING)):
         if limit is not None and limit not in marks and to_places(limit, places, outwards) in marks:

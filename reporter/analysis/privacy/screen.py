@@ -10,10 +10,10 @@ from reporter.analysis.privacy.census import Division
 from reporter.analysis.privacy.complements import is_small
 from reporter.analysis.privacy.pattern import Pattern
 from reporter.analysis.privacy.rounding import places_for, to_places
-from reporter.results.assessment import Assessment, Subject
+from reporter.results.assessment import Assessment, Projection
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Metric, Role
-from reporter.results.table import Row, Table
+from reporter.results.table import Row
 from reporter.spec.outcome import Target
 from reporter.stats.arrays.partition import Partition
 from reporter.stats.arrays.vectors import Flags, Floats, Integers
@@ -30,8 +30,8 @@ class Screen:
     group has the most that one case could move its summed prediction, or 0 if no size is at stake.
     """
 
-    def __init__(self, subject: Subject, table: Table, pattern: Pattern) -> None:
-        self.subject, self.table, self.pattern = subject, table, pattern
+    def __init__(self, subject: Assessment | Projection, pattern: Pattern) -> None:
+        self.subject, self.table, self.pattern = subject, subject.table, pattern
         self.place = {
             name: {level: index for index, level in enumerate(levels)}
             for name, levels in subject.protocol.levels.items()
@@ -41,13 +41,10 @@ class Screen:
             for model in filter(None, (group.model, subject.spec.updated_model)):
                 key = group._replace(model=model)
                 self.stepped[key] = max(gap, self.stepped.get(key, 0))
-        self.hides_totals = self._exposure_gives_sizes()
-
-    def _exposure_gives_sizes(self) -> bool:
-        """Tell whether cells of withheld size each have one exposure, which a total would sum."""
-        census, size = self.pattern.census, self.pattern.size
-        return census.exposure is not None and any(
-            _gap(census.exposure, each.codes, size[each.cells]) for each in census.divisions
+        # If cells of withheld size each have one exposure, a total would sum them.
+        census = pattern.census
+        self.hides_totals = census.exposure is not None and any(
+            _gap(census.exposure, each.codes, pattern.size[each.cells]) for each in census.divisions
         )
 
     def _stepped_groups(self) -> Iterator[tuple[Key, float]]:
@@ -101,9 +98,9 @@ class Screen:
         if not key.subgroup:
             return bool(tier[0])
         levels = tier[census.subgroups[key.subgroup].cells]
-        return bool(
-            levels.any() if key.level is None else levels[self.place[key.subgroup][key.level]]
-        )
+        if key.level is None:
+            return bool(levels.any())
+        return bool(levels[self.place[key.subgroup][key.level]])
 
     def _step_of(self, key: Key) -> float | None:
         """Look a row's group up among the stepped ones. A size is at stake at every horizon."""
@@ -118,41 +115,37 @@ class Screen:
         )
         return max((self.stepped[each] for each in groups if each in self.stepped), default=None)
 
-    def shown(self, row: Row) -> Row:
-        key, metric = row.key, self.table.metrics[row.metric]
-        discloses = metric.discloses
-        # A weight may follow the outcome, so whatever is weighted could give the events back.
-        is_weighted = self.subject.spec.design.weight and isinstance(self.subject, Assessment)
-        is_fitted = key.model and key.model == self.subject.spec.updated_model  # so does an update
-        if (
-            (is_weighted or (is_fitted and isinstance(self.subject, Assessment)))
-            and discloses is Discloses.SIZE
-            and metric.unit != "count"
-        ):
+    def _is_secret(self, row: Row, metric: Metric) -> bool:
+        key, discloses, spec = row.key, metric.discloses, self.subject.spec
+        # A weight or an update may follow the outcome, and so could give the events back.
+        is_fitted = spec.design.weight or (key.model and key.model == spec.updated_model)
+        follows_outcome = is_fitted and isinstance(self.subject, Assessment)
+        if follows_outcome and discloses is Discloses.SIZE and metric.unit != "count":
             discloses = Discloses.TOTALS
         if self._in_hidden_cell(key, discloses):
-            return row.hidden()
+            return True
         if self.hides_totals and not key.bin and metric.unit in ("exposure", "total"):
+            return True
+        for model in () if key.threshold is None else (key.model, key.versus):
+            if key.subgroup in self.pattern.decisions.get((str(model), key.target), ()):
+                return True
+        if discloses is not Discloses.OWN_COUNT or not row.estimate:
+            return False
+        count = self.table.value(metric.counted_by or row.metric, key) or 0
+        rest = (self.table.value(Role.SIZE, key) or 0) - count
+        return count < self.pattern.least or 0 < rest < self.pattern.least
+
+    def shown(self, row: Row) -> Row:
+        key, metric = row.key, self.table.metrics[row.metric]
+        if self._is_secret(row, metric):
             return row.hidden()
-        if key.threshold is not None and any(
-            key.subgroup in self.pattern.decisions.get((str(model), key.target), ())
-            for model in (key.model, key.versus)
-        ):
-            return row.hidden()
-        if discloses is Discloses.OWN_COUNT and row.estimate:
-            count = (
-                self.table.value(self.table.metrics[row.metric].counted_by or row.metric, key) or 0
-            )
-            rest = (self.table.value(Role.SIZE, key) or 0) - count
-            if count < self.pattern.least or 0 < rest < self.pattern.least:
-                return row.hidden()
         if key.subgroup and key.level is None:  # it combines the levels' intervals
             return _bare(row) if self.stepped else row
         if (gap := self._step_of(key)) is None or _counts_cases(metric):
             return row
-        if discloses is Discloses.PATTERN:
-            return row.hidden()
-        return self._from_totals(row, gap)
+        return (
+            row.hidden() if metric.discloses is Discloses.PATTERN else self._from_totals(row, gap)
+        )
 
     def _from_totals(self, row: Row, gap: float) -> Row:
         """Rebuild a stepped group's row from its observed value and its mean prediction as shown.
@@ -204,6 +197,5 @@ def _blurred(mean: float, by_one_case: float) -> float | None:
     """Round a mean so coarsely that a case more or less is lost, unless that would mislead."""
     places = places_for(mean)
     step = ceil(_CASES_IN_A_STEP * by_one_case * 10.0**places) / 10.0**places
-    return (
-        to_places(round(mean / step) * step, places) if step <= _COARSEST_STEP * abs(mean) else None
-    )
+    is_fine = step <= _COARSEST_STEP * abs(mean)
+    return to_places(round(mean / step) * step, places) if is_fine else None
