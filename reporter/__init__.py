@@ -12,15 +12,18 @@ from reporter.errors import InputError
 from reporter.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from reporter.spec.loader import load_spec
-    from reporter.spec.model import Spec
-    from reporter.workflow.analysing import analyse, preview
-    from reporter.workflow.audit.verifying import verify
-    from reporter.workflow.output.delivering import email, pack
-    from reporter.workflow.output.publishing import render
-    from reporter.workflow.output.summarising import summary
-    from reporter.workflow.plan.locking import amend, lock
-    from reporter.workflow.results import Results
+    from reporter.spec.loader import load_spec as load_spec
+    from reporter.spec.model import Spec as Spec
+    from reporter.workflow.analysing import analyse as analyse
+    from reporter.workflow.analysing import preview as preview
+    from reporter.workflow.audit.verifying import verify as verify
+    from reporter.workflow.output.delivering import email as email
+    from reporter.workflow.output.delivering import pack as pack
+    from reporter.workflow.output.publishing import render as render
+    from reporter.workflow.output.summarising import summary as summary
+    from reporter.workflow.plan.locking import amend as amend
+    from reporter.workflow.plan.locking import lock as lock
+    from reporter.workflow.results import Results as Results
 
 # Imported on first use, so that `reporter --help` does not wait for NumPy.
 _HOMES = {
@@ -37,22 +40,7 @@ _HOMES = {
     "summary": "workflow.output.summarising",
     "verify": "workflow.audit.verifying",
 }
-__all__ = [
-    "InputError",
-    "Results",
-    "Spec",
-    "__version__",
-    "amend",
-    "analyse",
-    "email",
-    "load_spec",
-    "lock",
-    "pack",
-    "preview",
-    "render",
-    "summary",
-    "verify",
-]
+__all__ = ["InputError", "__version__", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

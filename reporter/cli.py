@@ -9,31 +9,28 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Exit, Option, Typer
 
 import reporter
 from reporter import process
 from reporter.errors import InputError
 from reporter.files import file_errors, write_files
-from reporter.workflow.terminal import (
-    PLAIN_SIGNS,
-    build_summary,
-    lock_summary,
-    progress_bar,
-    say,
-    say_written,
-)
+from reporter.workflow import terminal
+from reporter.workflow.terminal import progress_bar, say, say_written
 
 CHECK_FAILED, BAD_INPUT, OUR_FAULT, INTERRUPTED, TERMINATED = 1, 2, 3, 130, 143
 _CHECK_FAILED_IN_CHILD = 101  # libraries exit with 1 too
 _MOST_FAULTS = 50
+_DEMOS = "recurrence, readmission, loans, claims, kidney, implants, triage, review or falls."
+_FORMATS = "Of pdf,html,csv,json (the default) and xlsx,docx,figures."
+_PERIOD = "Report on it, using nothing later. By default, the latest with outcomes."
 
 
 class _CheckFailed(Exception):
     """The only way to exit status 1."""
 
 
-app = typer.Typer(
+app = Typer(
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -42,42 +39,33 @@ app = typer.Typer(
     epilog="Example: reporter demo -o demo",
 )
 
-SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="The YAML spec.")]
-Report = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `build` wrote.")]
-Folder = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where to write.")]
-File = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Where to write.")
-]
-Data = Annotated[Path | None, typer.Option(metavar="FILE", help="In place of data.file.")]
-Outcomes = Annotated[Path | None, typer.Option(metavar="FILE", help="In place of data.outcomes.")]
-Unread = Annotated[Path | None, typer.Option("--outcomes", hidden=True)]
-Author = Annotated[str | None, typer.Option(metavar="NAME", help="By default, your login name.")]
-Timestamp = Annotated[str | None, typer.Option(metavar="URL", help="An RFC 3161 authority.")]
-Templates = Annotated[Path | None, typer.Option(metavar="DIR", help="Your template overrides.")]
+SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The YAML spec.")]
+Report = Annotated[Path, Argument(metavar="DIR", help="A folder that `build` wrote.")]
+Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to write.")]
+File = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Where to write.")]
+Data = Annotated[Path | None, Option(metavar="FILE", help="In place of data.file.")]
+Outcomes = Annotated[Path | None, Option(metavar="FILE", help="In place of data.outcomes.")]
+Unread = Annotated[Path | None, Option("--outcomes", hidden=True)]
+Author = Annotated[str | None, Option(metavar="NAME", help="By default, your login name.")]
+Timestamp = Annotated[str | None, Option(metavar="URL", help="An RFC 3161 authority.")]
+Templates = Annotated[Path | None, Option(metavar="DIR", help="Your template overrides.")]
 
 
 @app.callback(invoke_without_command=True)
 def commands(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    version: Annotated[bool, Option("--version", help="Show the version.")] = False,
 ) -> None:
     """Prespecified validation reports for prediction models: init, plan, lock, then build."""
     if version:
         say(reporter.__version__)
-        raise typer.Exit
+        raise Exit
     if cap := process.memory_cap():
         process.load_blas_within(cap)
 
 
 @app.command(epilog="Example: reporter demo loans -o loans")
 def demo(
-    name: Annotated[
-        str,
-        typer.Argument(
-            help="recurrence, readmission, loans, claims, kidney, implants, triage, "
-            "review or falls."
-        ),
-    ] = "recurrence",
-    output: Folder = Path("demo"),
+    name: Annotated[str, Argument(help=_DEMOS)] = "recurrence", output: Folder = Path("demo")
 ) -> None:
     """Copy an example, lock it and build its report."""
     from reporter.workflow.demo import copy_demo
@@ -89,15 +77,11 @@ def demo(
 
 @app.command(epilog="Example: reporter init cohort.csv --kind binary")
 def init(
-    data: Annotated[Path, typer.Argument(help="The file of predictions.")],
-    kind: Annotated[
-        str, typer.Option(help="competing_risks, survival, binary, multiclass or numeric.")
-    ],
+    data: Annotated[Path, Argument(help="The file of predictions.")],
+    kind: Annotated[str, Option(help="competing_risks, survival, binary, multiclass or numeric.")],
     output: File = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
-    profile: Annotated[
-        str, typer.Option(help="general, clinical, credit or actuarial.")
-    ] = "general",
+    sheet: Annotated[str | None, Option(help="The sheet of a workbook.")] = None,
+    profile: Annotated[str, Option(help="general, clinical, credit or actuarial.")] = "general",
 ) -> None:
     """Write a starter spec from a file's header."""
     from reporter.workflow.plan.starter import starter_spec
@@ -118,10 +102,8 @@ def plan(
     _: Unread = None,
 ) -> None:
     """Render the analysis plan; reads no outcome."""
-    loaded = reporter.load_spec(spec)
-    with progress_bar() as show:
-        show("Preparing the plan", None)
-        written = reporter.render(reporter.preview(loaded, data), output, templates=templates)
+    with progress_bar("Preparing the plan"):
+        written = reporter.render(reporter.preview(spec, data), output, templates=templates)
     say_written(written)
 
 
@@ -138,18 +120,17 @@ def lock(
 
     loaded = reporter.load_spec(spec)
     before = read_lock(lock_path(loaded))
-    with progress_bar() as show:
-        show("Reading predictions", None)
+    with progress_bar("Reading predictions"):
         history = reporter.lock(loaded, data, author=author, timestamp=timestamp)
-    say(lock_summary(history, before))
+    say(terminal.lock_summary(history, before))
     say(f"Keep {spec.stem}.lock.json with the spec. Next: reporter build {spec} -o report")
 
 
 @app.command(epilog='Example: reporter amend spec.yaml --reason "The reviewer asked for age bands"')
 def amend(
     spec: SpecFile,
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why the plan changed.")],
-    minor: Annotated[bool, typer.Option("--minor/--major", help="How much it matters.")] = False,
+    reason: Annotated[str, Option(metavar="TEXT", help="Why the plan changed.")],
+    minor: Annotated[bool, Option("--minor/--major", help="How much it matters.")] = False,
     data: Data = None,
     author: Author = None,
     timestamp: Timestamp = None,
@@ -164,7 +145,7 @@ def amend(
     history = reporter.amend(
         loaded, data, reason=reason, severity=severity, author=author, timestamp=timestamp
     )
-    say(lock_summary(history, before))
+    say(terminal.lock_summary(history, before))
 
 
 @app.command(epilog="Example: reporter build spec.yaml -o report --format pdf,xlsx --strict")
@@ -173,30 +154,17 @@ def build(
     output: Folder = Path("report"),
     data: Data = None,
     outcomes: Outcomes = None,
-    formats: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--format",
-            metavar="LIST",
-            help="Of pdf,html,csv,json (the default) and xlsx,docx,figures.",
-        ),
-    ] = None,
-    period: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="Report on it, using nothing later. By default, the latest with outcomes.",
-        ),
-    ] = None,
+    formats: Annotated[list[str] | None, Option("--format", metavar="LIST", help=_FORMATS)] = None,
+    period: Annotated[str | None, Option(metavar="NAME", help=_PERIOD)] = None,
     exploratory: Annotated[
-        bool, typer.Option("--exploratory", help="Build without a lock, and mark every page.")
+        bool, Option("--exploratory", help="Build without a lock, and mark every page.")
     ] = False,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit 1 if a criterion is not met or inconclusive.")
+        bool, Option("--strict", help="Exit 1 if a criterion is not met or inconclusive.")
     ] = False,
     templates: Templates = None,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Hand periods to this Dask cluster.")
+        str | None, Option(metavar="ADDRESS", help="Hand periods to this Dask cluster.")
     ] = None,
 ) -> None:
     """Run the locked plan and write the report."""
@@ -214,8 +182,7 @@ def build(
 
         check_destination(with_sources(loaded, data, outcomes), output, chosen)
         executor = stack.enter_context(workers_of(scheduler)) if scheduler else None
-        show = stack.enter_context(progress_bar())
-        show("Reading", None)
+        show = stack.enter_context(progress_bar("Reading"))
         analysed = reporter.analyse(
             loaded,
             data,
@@ -228,10 +195,10 @@ def build(
         results = with_readings_in(output, analysed)
         show("Writing", None)
         written = reporter.render(results, output, formats=chosen, templates=templates)
-    say(build_summary(results))
+    say(terminal.build_summary(results))
     say_written(written)
     if formats and "pdf" in chosen and not any(file.suffix == ".pdf" for file in written.files):
-        raise typer.Exit(BAD_INPUT)
+        raise Exit(BAD_INPUT)
     if strict and not results.passed:
         say("Not every criterion is shown to be met.", error=True)
         raise _CheckFailed
@@ -242,19 +209,18 @@ def build(
 @app.command(epilog="Example: reporter verify report --data cohort.csv")
 def verify(
     folder: Report,
-    data: Annotated[Path | None, typer.Option(metavar="FILE", help="Recompute from this.")] = None,
+    data: Annotated[Path | None, Option(metavar="FILE", help="Recompute from this.")] = None,
     outcomes: Outcomes = None,
     certificate: Annotated[
-        Path | None, typer.Option(metavar="PEM", help="The timestamp authority's root.")
+        Path | None, Option(metavar="PEM", help="The timestamp authority's root.")
     ] = None,
     spec: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The original, if a rule lists ids.")
+        Path | None, Option(metavar="FILE", help="The original, if a rule lists ids.")
     ] = None,
     templates: Templates = None,
 ) -> None:
     """Check a report's files and, with data, its numbers and pages."""
-    with progress_bar() as show:
-        show("Checking", None)
+    with progress_bar("Checking"):
         outcome = reporter.verify(
             folder, data, outcomes=outcomes, certificate=certificate, spec=spec, templates=templates
         )
@@ -279,15 +245,14 @@ def pack(folder: Report, output: File = None, templates: Templates = None) -> No
 @app.command(epilog="Example: reporter summary retail/report cards/report -o committee")
 def summary(
     reports: Annotated[
-        list[Path], typer.Argument(metavar="REPORT...", help="Folders that `build` wrote.")
+        list[Path], Argument(metavar="REPORT...", help="Folders that `build` wrote.")
     ],
     output: Folder = Path("summary"),
-    title: Annotated[str | None, typer.Option(metavar="TEXT", help="Of the paper.")] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="Of the paper.")] = None,
     templates: Templates = None,
 ) -> None:
     """Write one committee paper over many reports, worst first."""
-    with progress_bar() as show:
-        show("Checking and writing", None)
+    with progress_bar("Checking and writing"):
         written = reporter.summary(reports, output, title=title, templates=templates)
     say_written(written)
     if written.failed:
@@ -297,11 +262,11 @@ def summary(
 @app.command(epilog="Example: reporter email report --to committee@example.org")
 def email(
     folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="A folder that `build` or `summary` wrote.")
+        Path, Argument(metavar="DIR", help="A folder that `build` or `summary` wrote.")
     ],
     output: File = None,
-    to: Annotated[list[str] | None, typer.Option(metavar="ADDRESS", help="Repeatable.")] = None,
-    sender: Annotated[str | None, typer.Option("--from", metavar="ADDRESS", help="You.")] = None,
+    to: Annotated[list[str] | None, Option(metavar="ADDRESS", help="Repeatable.")] = None,
+    sender: Annotated[str | None, Option("--from", metavar="ADDRESS", help="You.")] = None,
 ) -> None:
     """Write an .eml draft with the PDF; sends nothing."""
     say_written(reporter.email(folder, output, to=to or (), sender=sender))
@@ -322,7 +287,7 @@ def _tune_process() -> None:
     process.tune()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors=PLAIN_SIGNS)
+            stream.reconfigure(errors=terminal.PLAIN_SIGNS)
 
 
 def _run(is_capped: bool) -> int:

@@ -8,12 +8,13 @@ import threading
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
 
 from reporter.errors import InputError
 
 _WAIT_SECONDS = 120
-_STAGING = ".reporter.writing-"
+_BUSY, _STAGING = ".reporter.busy", ".reporter.writing-"
+
+AnyPath = str | os.PathLike[str]
 
 
 @contextmanager
@@ -29,87 +30,84 @@ def file_errors() -> Iterator[None]:
         ) from error
 
 
-class Folder:
-    """A folder that, within `with`, no other command writes to."""
+@contextmanager
+def reserved(folder: Path) -> Iterator[None]:
+    """Keep every other command from writing to a folder."""
+    from filelock import FileLock
 
-    def __init__(self, path: Path) -> None:
-        from filelock import FileLock
-
-        self.path, self._busy = path, path / ".reporter.busy"
+    if folder.is_file():
+        raise InputError(f"{folder} is a file, not a folder. Write elsewhere with -o.")
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
         # Open to all, so that what a killed run leaves cannot shut out another user.
-        self._mutex = FileLock(self._busy, timeout=_WAIT_SECONDS, mode=0o666)
-
-    @file_errors()
-    def __enter__(self) -> Self:
-        if self.path.is_file():
-            raise InputError(f"{self.path} is a file, not a folder. Write elsewhere with -o.")
-        self.path.mkdir(parents=True, exist_ok=True)
+        held = FileLock(folder / _BUSY, timeout=_WAIT_SECONDS, mode=0o666).acquire()
+    except TimeoutError:
+        raise InputError(f"{folder}: in use by another command. Try again.") from None
+    with held:
         try:
-            self._mutex.acquire()
-        except TimeoutError:
-            raise InputError(f"{self.path}: in use by another command. Try again.") from None
-        for staging in self.path.glob(_STAGING + "[0-9a-f]" * 16):
-            with suppress(OSError):
-                self._finish(staging)
-        return self
+            for staging in folder.glob(_STAGING + "[0-9a-f]" * 16):
+                _finish(folder, staging)
+            yield
+        finally:
+            with suppress(OSError):  # on Windows the release removes it
+                (folder / _BUSY).unlink()
 
-    def __exit__(self, *_: object) -> None:
-        with suppress(OSError):  # on Windows the release removes it
-            self._busy.unlink()
-        self._mutex.release()
 
-    def _finish(self, staging: Path) -> None:
-        """Clear up after a killed run. Once it has moved a file, all its new ones are whole."""
+def _finish(folder: Path, staging: Path) -> None:
+    """Clear up after a killed run. Once it has moved a file, all its new ones are whole."""
+    with suppress(OSError):
         if (staging / "old").is_dir() and any(staging.glob("new/*")):
             for mark in staging.glob("remove/*"):
-                (self.path / mark.name).unlink(missing_ok=True)
+                (folder / mark.name).unlink(missing_ok=True)
             for file in staging.glob("new/*"):
-                file.replace(self.path / file.name)
+                file.replace(folder / file.name)
         shutil.rmtree(staging)
 
-    @file_errors()
-    def write(self, files: Mapping[str, bytes], remove: Collection[str] = ()) -> None:
-        # Not a TemporaryDirectory: on Windows, files keep its private ACL when they are moved out.
-        staging = self.path / f"{_STAGING}{secrets.token_hex(8)}"
-        try:
-            for part in ("new", "remove"):
-                (staging / part).mkdir(parents=True)
-            for name in remove:
-                (staging / "remove" / name).touch()
-            for name, content in files.items():
-                if (self.path / name).is_dir():
-                    raise IsADirectoryError(0, "A folder has this name", str(self.path / name))
-                with (staging / "new" / name).open("wb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-            with _signals_deferred():
-                self._swap(staging, list(files), list(remove))
-                shutil.rmtree(staging, ignore_errors=True)
-        finally:
+
+def replace_files(folder: Path, files: Mapping[str, bytes], remove: Collection[str] = ()) -> None:
+    """Write and remove files in a folder that has been reserved."""
+    # Not a TemporaryDirectory: on Windows, files keep its private ACL when they are moved out.
+    staging = folder / f"{_STAGING}{secrets.token_hex(8)}"
+    try:
+        for part in ("new", "remove"):
+            (staging / part).mkdir(parents=True)
+        for name in remove:
+            (staging / "remove" / name).touch()
+        for name, content in files.items():
+            if (folder / name).is_dir():
+                raise IsADirectoryError(0, "A folder has this name", str(folder / name))
+            with (staging / "new" / name).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+        with _signals_deferred():
+            _swap(folder, staging, list(files), list(remove))
             shutil.rmtree(staging, ignore_errors=True)
-
-    def _swap(self, staging: Path, written: list[str], removed: list[str]) -> None:
-        moves = [(staging / "new" / name, self.path / name) for name in written]
-        if len(written + removed) > 1:  # one file is replaced in one step
-            (staging / "old").mkdir()
-            earlier = [self.path / name for name in removed + written]
-            moves[:0] = [(path, staging / "old" / path.name) for path in earlier if path.exists()]
-        for done, (source, target) in enumerate(moves):
-            try:
-                source.replace(target)
-            except OSError as error:
-                for before, after in reversed(moves[:done]):
-                    after.replace(before)
-                raise InputError(
-                    f"{self.path / target.name} cannot be replaced ({error.strerror}). If another "
-                    "program has it open, close it. Nothing was changed."
-                ) from None
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
 
 
-def write_files(path: Path, files: Mapping[str, bytes]) -> None:
-    with Folder(path) as folder:
-        folder.write(files)
+def _swap(folder: Path, staging: Path, written: list[str], removed: list[str]) -> None:
+    moves = [(staging / "new" / name, folder / name) for name in written]
+    if len(written + removed) > 1:  # one file is replaced in one step
+        (staging / "old").mkdir()
+        earlier = [folder / name for name in removed + written]
+        moves[:0] = [(path, staging / "old" / path.name) for path in earlier if path.exists()]
+    for done, (source, target) in enumerate(moves):
+        try:
+            source.replace(target)
+        except OSError as error:
+            for before, after in reversed(moves[:done]):
+                after.replace(before)
+            raise InputError(
+                f"{folder / target.name} cannot be replaced ({error.strerror}). If another "
+                "program has it open, close it. Nothing was changed."
+            ) from None
+
+
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    with file_errors(), reserved(folder):
+        replace_files(folder, files)
 
 
 @contextmanager

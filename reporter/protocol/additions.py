@@ -13,15 +13,14 @@ def additions_in(spec: Spec, protocol: Protocol, predictions: Predictions) -> Ad
     levels, grades = {}, {}
     for subgroup in spec.subgroups:
         seen = subgroup_factor(spec, subgroup, predictions).levels
-        levels[subgroup.label] = _unknown(spec, seen, protocol.levels[subgroup.label], MAX_LEVELS)
+        if new := _unknown(spec, seen, protocol.levels[subgroup.label], MAX_LEVELS):
+            levels[subgroup.label] = new
     for model, target in spec.forecasts:
         if known := protocol.grades_of(model, target):
             seen = predictions.labels[spec.grade_column(model)].levels
-            grades[model] = _unknown(spec, seen, known, MAX_BINS)
-    return Additions(
-        levels={name: new for name, new in levels.items() if new},
-        grades={name: new for name, new in grades.items() if new},
-    )
+            if new := _unknown(spec, seen, known, MAX_BINS):
+                grades[model] = new
+    return Additions(levels=levels, grades=grades)
 
 
 def _unknown(spec: Spec, seen: Iterable[str], known: tuple[str, ...], most: int) -> tuple[str, ...]:

@@ -43,13 +43,9 @@ def grade_order(spec: Spec, predictions: Predictions, model: str) -> tuple[str, 
         if unlisted := [g for g in grades.levels if fold(g) not in map(fold, spec.bins.order)]:
             raise spec.error(f"add the baseline's grade '{unlisted[0]}'", "bins", "order")
         return spec.bins.order
-    if len(grades.levels) > MAX_BINS:
-        raise spec.error(
-            f"the column has {len(grades.levels):,} grades and the limit is {MAX_BINS}. "
-            "Use 'quantiles' or 'edges'",
-            "bins",
-            "grades",
-        )
+    if (count := len(grades.levels)) > MAX_BINS:
+        cause = f"the column has {count:,} grades and the limit is {MAX_BINS}"
+        raise spec.error(f"{cause}. Use 'quantiles' or 'edges'", "bins", "grades")
     key = min(key for key in spec.forecasts if key[0] == model)
     means = np.bincount(grades.codes, predictions.values[key]) / np.bincount(grades.codes)
     return tuple(grades.levels[i] for i in np.argsort(means, kind="stable"))

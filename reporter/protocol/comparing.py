@@ -1,10 +1,11 @@
 """How a spec and its data stand to a locked plan."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from reporter.data.parsing.earlier_releases import misreadings
+from reporter.protocol.history import Entry
 from reporter.protocol.migrations import CHANGED_DEFAULTS, release_number
 from reporter.protocol.plan import Plan, Run, changed_columns, digest, settings_of
 from reporter.spec.model import Spec
@@ -55,18 +56,43 @@ def spec_changes(locked: Plan, spec: Spec) -> list[str]:
 
 
 def data_changes(locked: Plan, spec: Spec, run: Run) -> list[str]:
-    changes = column_changes(locked.run.columns, run.columns, locked.protocol.rules.data.id)
+    changes = _column_changes(locked.run.columns, run.columns, locked.protocol.rules.data.id)
     return changes + misreadings(spec, locked.format) if changes else []
 
 
-def column_changes(
-    before: dict[str, str], after: dict[str, str], id_column: str | None
+def period_changes(registered: Mapping[str, Entry], spec: Spec, runs: dict[str, Run]) -> list[str]:
+    """List how the predictions of `runs` differ from those that were registered."""
+    changes = [
+        f"period {name}: {change}"
+        for name, run in runs.items()
+        if name in registered
+        for change in _column_changes(registered[name].columns or {}, run.columns, spec.data.id)
+    ]
+    earlier = spec.origin.plan_format
+    return changes + misreadings(spec, earlier) if changes and earlier else changes
+
+
+def periods_gone(registered: Mapping[str, Entry], names: Collection[str]) -> list[str]:
+    """List the periods that were left out, which is a change like any other."""
+    return [f"period {name} is no longer in the data" for name in registered if name not in names]
+
+
+def baseline_moved(
+    registered: Mapping[str, Entry], spec: Spec, names: Collection[str]
 ) -> list[str]:
+    """Say so if another period now comes first, and so would fix the bins and levels."""
+    was, now = next(iter(registered), None), next(iter(names), None)
+    if spec.periods and not spec.periods.baseline and was in names and now not in registered:
+        return [f"period {now} comes before {was}, and would replace it as the baseline"]
+    return []
+
+
+def _column_changes(before: dict[str, str], after: dict[str, str], ids: str | None) -> list[str]:
     """Name the columns that changed, with no count: the lock travels with the report."""
     changed = changed_columns(before, after)
-    if id_column in changed:
-        return [f"rows were added or removed, or the ids in column '{id_column}' changed"]
-    if changed and not id_column:  # without ids, a change in one column can reorder them all
+    if ids in changed:
+        return [f"rows were added or removed, or the ids in column '{ids}' changed"]
+    if changed and not ids:  # a change in one column can reorder them all
         return [f"the rows changed, in one or more of the columns {', '.join(changed)}"]
     return [f"the values in column '{name}' changed" for name in changed]
 
@@ -87,8 +113,7 @@ def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
 
 def _shown(value: Any) -> str:
     if isinstance(value, dict):
-        given = {key: item for key, item in value.items() if item is not None and item is not False}
-        pairs = (f"{key}: {_shown(item)}" for key, item in given.items())
+        pairs = (f"{k}: {_shown(v)}" for k, v in value.items() if v is not None and v is not False)
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_shown, value)) + "]"

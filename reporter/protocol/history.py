@@ -1,18 +1,17 @@
 """The lock: an append-only history in which each entry holds the hash of the one before."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property
 from itertools import takewhile
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
 from reporter.errors import InputError
 from reporter.protocol.blindness import last_blind_plan
-from reporter.protocol.migrations import FIRST_RELEASE, LOCK_FORMAT, Record, release_number
-from reporter.protocol.plan import Plan, StoredPlan, digest
+from reporter.protocol.migrations import FIRST_RELEASE, LOCK_FORMAT, Record
+from reporter.protocol.plan import Plan, Run, StoredPlan, digest
 from reporter.spec.analysis import Criterion
 from reporter.spec.base import Section
 from reporter.version import VERSION
@@ -79,9 +78,6 @@ class Entry(Section):
         """When it happened, which for a carried reading is before it was entered here."""
         return self.carried_from.moment if self.carried_from else (self.time, self.microsecond)
 
-    def is_after(self, release: str) -> bool:
-        return release_number(self.release) > release_number(release)
-
     @property
     def first_hash(self) -> str:
         """The hash by which every history that holds this event knows it."""
@@ -112,16 +108,15 @@ class Lock:
                 raise InputError(f"{name}: written by a later release. Upgrade reporter.")
             records = tuple(document["history"])
             lock = cls(records, tuple(map(Entry.model_validate, records)), document["format"])
-            previous = None
-            for number, (entry, record) in enumerate(zip(lock.entries, lock.records, strict=True)):
-                if entry.previous != previous or entry.hash != _hash(record):
-                    raise InputError(f"{name}: history entry {number + 1} was edited. {restore}")
-                previous = entry.hash
+            hashes = [None, *map(_hash, records)]
+            for number, entry in enumerate(lock.entries, 1):
+                if (entry.previous, entry.hash) != (hashes[number - 1], hashes[number]):
+                    raise InputError(f"{name}: history entry {number} was edited. {restore}")
             if document != lock._document():
                 raise InputError(f"{name}: the history was cut short or edited. {restore}")
         except InputError:
             raise
-        except (ValueError, KeyError, TypeError, AttributeError, ValidationError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise InputError(f"{name}: not a readable lock. {restore}") from None
         return lock
 
@@ -141,18 +136,20 @@ class Lock:
 
     def append(self, action: Action, **details: Any) -> "Lock":
         now = datetime.now(UTC)
-        entry = Entry(
-            action=action,
-            time=utc_text(now),
-            microsecond=now.microsecond,
-            release=VERSION,
-            previous=self.head,
-            **details,
-        )
+        details |= {"time": utc_text(now), "microsecond": now.microsecond}
+        entry = Entry(action=action, release=VERSION, previous=self.head, **details)
         record = {k: v for k, v in entry.model_dump(mode="json").items() if v is not None}
         record["hash"] = _hash(record)
         entries = (*self.entries, Entry.model_validate(record))
         return Lock((*self.records, record), entries, period=self.period)
+
+    def with_periods(self, runs: Mapping[str, Run]) -> "Lock":
+        """Register the periods that the plan in force does not yet have."""
+        lock = self
+        for name in (each for each in runs if each not in self.periods):
+            data = {"columns": runs[name].columns, "with_outcomes": runs[name].outcomes is not None}
+            lock = lock.append("period_registered", period=name, **data)
+        return lock
 
     def continues(self, earlier: "Lock") -> bool:
         return self.records[: len(earlier.records)] == earlier.records
@@ -268,9 +265,7 @@ class Lock:
     @property
     def timestamp(self) -> Entry | None:
         """The first timestamp that covers the plan now in force."""
-        if self.plan_entry is None:
-            return None
-        later = self.entries[self.entries.index(self.plan_entry) :]
+        later = self.entries[self.entries.index(self.plan_entry) :] if self.plan_entry else ()
         return next((entry for entry in later if entry.token), None)
 
     @cached_property
@@ -287,10 +282,8 @@ class Lock:
         """By fingerprint, every plan that was locked or explored here or in a carried history."""
         carried = (r for e in self.entries if e.carried_from for r in e.carried_from.history)
         others = (Entry.model_validate(r) for r in carried if "plan" in r or "explored" in r)
-        every = (*others, *self.entries)
-        return {
-            entry.fingerprint: plan for entry in every if (plan := entry.plan or entry.explored)
-        }
+        held = ((e.fingerprint, e.plan or e.explored) for e in (*others, *self.entries))
+        return {fingerprint: plan for fingerprint, plan in held if plan}
 
     def columns_read(self, reading: Entry) -> dict[str, str]:
         """Find the hashes of the predictions that a reading judged, as far as they are known."""

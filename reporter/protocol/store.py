@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from reporter.errors import InputError
-from reporter.files import Folder
+from reporter.files import replace_files, reserved
 from reporter.protocol.history import Lock
 from reporter.protocol.plan import digest
 from reporter.spec.model import Spec
@@ -33,9 +33,9 @@ def read_lock(path: Path) -> Lock:
 
 def update_lock(path: Path, extend: Callable[[Lock], Lock]) -> Lock:
     """Read, extend and replace the file, one process at a time."""
-    with Folder(path.parent) as folder:
+    with reserved(path.parent):
         before = read_lock(path)
         after = extend(before)
         if after != before:
-            folder.write({path.name: after.to_bytes()})
+            replace_files(path.parent, {path.name: after.to_bytes()})
         return after

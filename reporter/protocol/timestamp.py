@@ -8,17 +8,11 @@ from ssl import SSLError
 from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
+import rfc3161_client as client
 from cryptography import x509
 from pyasn1.codec.der import decoder, encoder
 from pyasn1.error import PyAsn1Error
 from pyasn1_modules import rfc3161, rfc5652
-from rfc3161_client import (
-    HashAlgorithm,
-    TimestampRequestBuilder,
-    VerificationError,
-    VerifierBuilder,
-    decode_timestamp_response,
-)
 
 from reporter.errors import InputError
 from reporter.protocol.history import Entry, Lock, utc_text
@@ -38,8 +32,8 @@ _UNTRUSTED_SIGNER = (
 def add_timestamp(lock: Lock, url: str) -> Lock:
     """Have an authority certify the history so far. It is sent a hash and nothing else."""
     message = str(lock.head).encode()
-    builder = TimestampRequestBuilder().data(message).hash_algorithm(HashAlgorithm.SHA256)
-    query = builder.cert_request(cert_request=True).nonce(nonce=True).build()
+    builder = client.TimestampRequestBuilder().data(message).cert_request(cert_request=True)
+    query = builder.hash_algorithm(client.HashAlgorithm.SHA256).nonce(nonce=True).build()
     try:
         address = urlsplit(url)
         if address.scheme not in ("http", "https"):
@@ -47,7 +41,7 @@ def add_timestamp(lock: Lock, url: str) -> Lock:
         request = Request(url, query.as_bytes(), {"Content-Type": "application/timestamp-query"})
         with urlopen(request, timeout=_TIMEOUT_SECONDS) as reply:
             content = _as_strict_grant(reply.read(_LARGEST_RESPONSE))
-        response = decode_timestamp_response(content)
+        response = client.decode_timestamp_response(content)
         answered = (response.tst_info.message_imprint.message, response.tst_info.nonce)
         if answered != (hashlib.sha256(message).digest(), query.nonce):
             raise ValueError("the reply is for another request")
@@ -58,12 +52,8 @@ def add_timestamp(lock: Lock, url: str) -> Lock:
             f"No timestamp was obtained ({cause}), and the lock was not changed. "
             "Check the address, or leave out --timestamp."
         ) from None
-    return lock.append(
-        "timestamped",
-        authority=address.hostname,
-        certified_time=utc_text(response.tst_info.gen_time),
-        token=base64.b64encode(content).decode(),
-    )
+    time, token = utc_text(response.tst_info.gen_time), base64.b64encode(content).decode()
+    return lock.append("timestamped", authority=address.hostname, certified_time=time, token=token)
 
 
 def _as_strict_grant(content: bytes) -> bytes:
@@ -94,11 +84,11 @@ def timestamp_fault(entry: Entry, roots: list[x509.Certificate]) -> str | None:
     """Why the entry's token is not to be trusted, or None if it is."""
     message = str(entry.previous).encode()
     try:
-        response = decode_timestamp_response(base64.b64decode(entry.token or ""))
+        response = client.decode_timestamp_response(base64.b64decode(entry.token or ""))
         if response.tst_info.message_imprint.message != hashlib.sha256(message).digest():
             return "it was issued for another history"
-        VerifierBuilder(roots=roots).build().verify_message(response, message)
-    except VerificationError:
+        client.VerifierBuilder(roots=roots).build().verify_message(response, message)
+    except client.VerificationError:
         return _UNTRUSTED_SIGNER
     except ValueError:
         return "its token cannot be read"

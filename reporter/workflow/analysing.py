@@ -1,7 +1,6 @@
 """Running a plan on outcomes, under the rules of its lock."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
@@ -21,10 +20,10 @@ from reporter.data.cohort import Cohort, Predictions
 from reporter.data.reading import PeriodReader, Source, open_periods, read_cohort, read_predictions
 from reporter.errors import InputError
 from reporter.files import file_errors
-from reporter.protocol.comparing import data_changes, spec_changes
+from reporter.protocol import comparing
+from reporter.protocol.comparing import baseline_moved, data_changes, periods_gone, spec_changes
 from reporter.protocol.history import Entry, Lock
 from reporter.protocol.plan import Run
-from reporter.protocol.store import lock_path, read_lock
 from reporter.results.assessment import Assessment, Projection, Subject
 from reporter.results.conclusions import Verdict
 from reporter.results.key import Key
@@ -37,20 +36,13 @@ from reporter.wording.texts import worded, worded_plan
 from reporter.workflow.plan.earlier_readings import ReadingMatcher, lock_copies, locks_near
 from reporter.workflow.plan.locking import changes_since, new_plan
 from reporter.workflow.plan.recording import is_on_record, recorded, runs_of
-from reporter.workflow.plan.registering import (
-    Registered,
-    baseline_moved,
-    every_run,
-    period_changes,
-    periods_gone,
-)
 from reporter.workflow.plan.study import SpecSource, changed_plan, not_locked, open_study
 from reporter.workflow.results import Results
 
 _OR_EXPLORE = "; or build with --exploratory, which marks every page"
 
 
-class _Request(NamedTuple):
+class Request(NamedTuple):
     """The data to analyse, and how to run the analysis."""
 
     data: Source | None
@@ -103,32 +95,29 @@ def analyse(
         if not history.plan:
             raise not_locked(spec, _OR_EXPLORE)
         _refuse_changes(spec, spec_changes(history.plan, spec))
-    request = _Request(data, outcomes, None if period is None else str(period), progress, executor)
-    nearby = locks_near(spec.origin.path.parent)
+    request = Request(data, outcomes, None if period is None else str(period), progress, executor)
 
-    def carrier(assessment: Assessment) -> Callable[[Lock], Lock]:
+    def matcher(assessment: Assessment) -> ReadingMatcher:
         # To hash the data by other plans' rules takes time, so only a new period has it done.
-        is_new = assessment.review and not history.on(assessment.review.reported).readings
-        rehash = partial(every_run, data=data) if is_new else None
-        return partial(ReadingMatcher(spec, runs_of(assessment), rehash).carried, paths=nearby)
+        is_new = bool(assessment.review and not history.on(assessment.review.reported).readings)
+        runs, nearby = runs_of(assessment), locks_near(spec)
+        return ReadingMatcher(spec, runs, nearby, data, may_rehash=is_new, keep_all=False)
 
     if request.period and not exploratory and (old := _old_review(spec, history, request)):
         own, assessment = old
-        if is_on_record(assessment, carrier(assessment)):
-            return Results(**vars(_with_history(assessment, own, request)))
+        if is_on_record(assessment, matcher(assessment)):
+            return Results(**vars(with_history(assessment, own, request)))
     assessment = _assessed(spec, history, None if exploratory else history.plan_entry, request)
     # Nothing is shown to anyone until the reading is on record.
-    assessment = recorded(assessment, carrier(assessment))
-    return Results(**vars(_with_history(assessment, spec, request)))
+    assessment = recorded(assessment, matcher(assessment))
+    return Results(**vars(with_history(assessment, spec, request)))
 
 
-def _old_review(spec: Spec, history: Lock, request: _Request) -> tuple[Spec, Assessment] | None:
+def _old_review(spec: Spec, history: Lock, request: Request) -> tuple[Spec, Assessment] | None:
     """Analyse a period under the spec and history of its last report, if the data still allow."""
     read = [entry.period for entry in history.readings if entry.period]
-    if not read:
-        return None
     period = str(request.period)
-    if period not in read:
+    if read and period not in read:
         period = open_periods(spec, request.data).named(period)
     then = history.as_it_stood(period).on(period)
     if then == history or not then.plan:
@@ -142,7 +131,7 @@ def _old_review(spec: Spec, history: Lock, request: _Request) -> tuple[Spec, Ass
     return None if assessment.review and assessment.review.vanished(then) else (spec, assessment)
 
 
-def _assessed(spec: Spec, history: Lock, entry: Entry | None, request: _Request) -> Assessment:
+def _assessed(spec: Spec, history: Lock, entry: Entry | None, request: Request) -> Assessment:
     """Run the plan of a history's entry or, without one, explore."""
     locked, data = entry.plan if entry else None, request.data
     reading = locked.reading(spec) if locked else spec
@@ -165,12 +154,9 @@ def _assessed(spec: Spec, history: Lock, entry: Entry | None, request: _Request)
         needed = {name: each for name, each in registered.items() if name in read}
     _refuse_changes(spec, periods_gone(needed, names) + baseline_moved(registered, spec, names))
     opened = names[: names.index(reported) + 1] if reported else names
-    panel = Panel(
-        names[: max(len(opened), names.index(reader.baseline) + 1)],
-        reader.baseline,
-        reader.predictions(reader.baseline),
-        partial(_read_as_registered, reader, reading, registered, opened),
-    )
+    read_period = partial(_read_as_registered, reader, reading, registered, opened)
+    names = names[: max(len(opened), names.index(reader.baseline) + 1)]
+    panel = Panel(names, reader.baseline, reader.predictions(reader.baseline), read_period)
     about = subject(panel.baseline_predictions)
     review = review_periods(about, spec, panel, reported, request.progress, request.executor)
     return _without_passes_on_what_is_left(worded(review))
@@ -182,11 +168,11 @@ def _refuse_changes(spec: Spec, changes: list[str]) -> None:
 
 
 def _read_as_registered(
-    reader: PeriodReader, spec: Spec, registered: Registered, opened: list[str], name: str
+    reader: PeriodReader, spec: Spec, registered: dict[str, Entry], opened: list[str], name: str
 ) -> Cohort | Predictions:
     data = reader.cohort(name) if name in opened else reader.predictions(name)
     run = Run((data.predictions if isinstance(data, Cohort) else data).digests)
-    _refuse_changes(spec, period_changes(registered, spec, {name: run}))
+    _refuse_changes(spec, comparing.period_changes(registered, spec, {name: run}))
     return data
 
 
@@ -194,32 +180,15 @@ def with_readings_in(folder: Path, assessment: Assessment) -> Assessment:
     """Give the lock and the assessment every reading that an earlier report in `folder` shows."""
     spec, sources = assessment.spec, assessment.spec.origin.sources
     data, has_files = sources.get("file"), None not in sources.values()
-    rehash = partial(every_run, data=data) if has_files else None
-    matcher = ReadingMatcher(spec, runs_of(assessment), rehash)
-    carry = partial(matcher.carried, paths=lock_copies(folder), keep_all=True)
-    if is_on_record(assessment, carry):
+    matcher = ReadingMatcher(spec, runs_of(assessment), lock_copies(folder), data, has_files)
+    if is_on_record(assessment, matcher):
         return assessment
-    request = _Request(data, sources.get("outcomes")) if has_files else None
-    return _with_history(recorded(assessment, carry), spec, request)
+    request = Request(data, sources.get("outcomes")) if has_files else None
+    return with_history(recorded(assessment, matcher), spec, request)
 
 
-def refuse_if_superseded(results: Assessment) -> None:
-    """Refuse results whose pages would leave out an amendment that applies to them."""
-    history = read_lock(lock_path(results.spec))
-    stood = history.as_it_stood(results.review.reported) if results.review else history
-    is_older = history.continues(results.lock) and results.plan not in (history.plan, stood.plan)
-    if is_older and results.status != "exploratory":
-        raise InputError("The plan has been amended since these results. Analyse it again.")
-
-
-def with_history(
-    assessment: Assessment, spec: Spec, data: Source | None, outcomes: Source | None
-) -> Assessment:
+def with_history(assessment: Assessment, spec: Spec, request: Request | None) -> Assessment:
     """Add what depends on the history. `spec` is the user's own, with any ids."""
-    return _with_history(assessment, spec, _Request(data, outcomes))
-
-
-def _with_history(assessment: Assessment, spec: Spec, request: _Request | None) -> Assessment:
     assessment = _without_passes_on_what_is_left(assessment)
     verdicts: tuple[Verdict, ...] = ()
     if assessment.status == "amended_after_outcomes":
@@ -245,7 +214,7 @@ def _without_passes_on_what_is_left(assessment: Assessment) -> Assessment:
 
 
 def _blind_verdicts(
-    assessment: Assessment, like: Spec, request: _Request | None
+    assessment: Assessment, like: Spec, request: Request | None
 ) -> tuple[Verdict, ...]:
     """Judge the last blind plan again if the data still allow, or else find its record."""
     lock, review, entry = assessment.lock, assessment.review, assessment.lock.blind_entry

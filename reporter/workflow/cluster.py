@@ -14,9 +14,8 @@ def workers_of(scheduler: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise InputError(
-            "--scheduler needs an extra. In reporter's folder, run: pip install '.[cluster]'"
-        ) from None
+        remedy = "In reporter's folder, run: pip install '.[cluster]'"
+        raise InputError(f"--scheduler needs an extra. {remedy}") from None
     try:
         client = Client(scheduler, timeout=_WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -29,6 +28,5 @@ def workers_of(scheduler: str) -> Iterator[Executor]:
         try:
             yield client.get_executor(pure=False)
         except KilledWorker:
-            raise InputError(
-                "Several workers died on the same periods. Give each more memory, or fewer threads."
-            ) from None
+            remedy = "Give each more memory, or fewer threads."
+            raise InputError(f"Several workers died on the same periods. {remedy}") from None

@@ -35,7 +35,7 @@ def say(text: str, error: bool = False) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
+def progress_bar(first: str) -> Iterator[Callable[[str, float | None], None]]:
     """Give a function that shows a stage and its share done. In a pipe it shows nothing."""
     if not sys.stderr.isatty():
         yield lambda stage, share: None
@@ -46,10 +46,8 @@ def progress_bar() -> Iterator[Callable[[str, float | None], None]]:
     # With a thread of its own to redraw it, the analysis could not fork.
     columns, console = ("{task.description}", BarColumn()), Console(stderr=True)
     with Progress(*columns, console=console, transient=True, auto_refresh=False) as bar:
-        task = bar.add_task("Starting", total=1.001)
-        yield lambda stage, share: bar.update(
-            task, description=stage, completed=share, refresh=True
-        )
+        task = bar.add_task(first, total=1.001)
+        yield lambda stage, done: bar.update(task, description=stage, completed=done, refresh=True)
 
 
 def lock_summary(lock: "Lock", before: "Lock") -> str:

@@ -67,9 +67,8 @@ def changed_verdicts(stored: Assessment, fresh: Assessment) -> Iterator[str]:
 
 def changed_counts(stored: Assessment, fresh: Assessment) -> Iterator[str]:
     """Name each count that both give and that differs, which no change of method explains."""
-    for found in _differences(stored, fresh, skips_empty=True):
-        if _is_count(fresh, found):
-            yield str(found)
+    differences = _differences(stored, fresh, skips_empty=True)
+    yield from (str(found) for found in differences if _is_count(fresh, found))
     then, now = _other_counts(stored), _other_counts(fresh)
     for name, count in then.items():
         if count is not None and now.get(name) not in (None, count):
@@ -102,12 +101,9 @@ def _is_count(fresh: Assessment, found: _Difference) -> bool:
     if found.part != "estimate" or None in (found.was, found.now) or name not in metrics:
         return False
     # With dates, who reaches the horizon turns on how a release reckons a month or a year.
-    is_reckoned = Role.FOLLOW_UP in metrics[name].roles and _has_dates(fresh)
+    has_dates = getattr(fresh.spec.outcome, "start", None) is not None
+    is_reckoned = has_dates and Role.FOLLOW_UP in metrics[name].roles
     return metrics[name].unit == "count" and not is_reckoned
-
-
-def _has_dates(assessment: Assessment) -> bool:
-    return getattr(assessment.spec.outcome, "start", None) is not None
 
 
 def _other_counts(assessment: Assessment) -> dict[str, Any]:

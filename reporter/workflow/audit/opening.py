@@ -1,21 +1,21 @@
 """Reading a built report back, and checking that its files agree with one another."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from reporter.analysis.metrics import catalogue
 from reporter.analysis.verdicts.findings import find
 from reporter.errors import InputError
 from reporter.protocol.comparing import as_locked, spec_changes
 from reporter.protocol.history import Lock
+from reporter.protocol.migrations import release_number
 from reporter.protocol.plan import Plan
 from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import report_files
 from reporter.results.assessment import Assessment
-from reporter.results.migrations import RESULTS_FORMAT
+from reporter.results.migrations import RESULTS_FORMAT, Stored
 from reporter.spec.loader import load_spec
 from reporter.spec.published import published
 from reporter.version import VERSION
@@ -29,10 +29,22 @@ class Verification:
     checked: list[str] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)  # what could be neither shown nor faulted
+    gists: dict[str, str] = field(default_factory=dict)  # of faults whose detail is not for print
 
     @property
     def passed(self) -> bool:
         return not self.faults
+
+    def detailed(self, gist: str, detail: object) -> str:
+        """Word a fault whose detail may be a path of this machine."""
+        self.gists[fault := f"{gist}: {detail}"] = gist
+        return fault
+
+    def record(self, faults: Iterable[str], otherwise: str) -> None:
+        """Enter the faults that a check found or, if there are none, what it has shown."""
+        self.faults += (found := list(faults))
+        if not found:
+            self.checked.append(otherwise)
 
     def __repr__(self) -> str:
         doubts = (f"Not confirmed: {each}" for each in self.unconfirmed)
@@ -59,9 +71,8 @@ def intact_report(folder: Path) -> BuiltReport:
     outcome = Verification()
     if (report := open_report(folder, outcome)) and outcome.passed:
         return report
-    raise InputError(
-        "\n  ".join([f"{folder}: the report is not intact. Build it again.", *outcome.faults])
-    )
+    heading = f"{folder}: the report is not intact. Build it again."
+    raise InputError("\n  ".join([heading, *outcome.faults]))
 
 
 def open_report(folder: Path, outcome: Verification) -> BuiltReport | None:
@@ -75,67 +86,54 @@ def open_report(folder: Path, outcome: Verification) -> BuiltReport | None:
     if not (manifest := read_manifest(folder)):
         outcome.faults.append(f"{MANIFEST} is missing or was edited")
         return None
-    for name in manifest.files:
-        if not manifest.is_intact(folder, name):
-            state = "was edited" if (folder / name).exists() else "is missing"
-            outcome.faults.append(f"{name} {state}")
-    if outcome.passed:
-        outcome.checked.append(f"All {len(manifest.files)} files match the manifest.")
+    changed = (folder / name for name in manifest.files if not manifest.is_intact(folder, name))
+    faults = (f"{path.name} {'was edited' if path.exists() else 'is missing'}" for path in changed)
+    outcome.record(faults, f"All {len(manifest.files)} files match the manifest.")
     try:
         stored = json.loads((folder / RESULTS).read_bytes())
         report = BuiltReport(folder, manifest, _assessment(folder, manifest, stored))
-        faults = list(_inconsistencies(report, stored))
+        agreed = f"The spec, history and results agree. Status: {report.assessment.status}."
+        outcome.record(_inconsistencies(report, stored, outcome), agreed)
     except (OSError, ValueError, KeyError, TypeError) as error:
-        outcome.faults.append(f"the report cannot be read back: {error}")
+        outcome.faults.append(outcome.detailed("the report cannot be read back", error))
         return None
-    outcome.faults += faults
-    if not faults:
-        status = report.assessment.status
-        outcome.checked.append(f"The spec, history and results agree. Status: {status}.")
     return report
 
 
-def _assessment(folder: Path, manifest: Manifest, stored: dict[str, Any]) -> Assessment:
+def _assessment(folder: Path, manifest: Manifest, stored: Stored) -> Assessment:
     if stored["format"] > RESULTS_FORMAT:
         raise InputError(f"{RESULTS} is from a later release. Upgrade reporter.")
     lock = Lock.parse((folder / manifest.lock).read_bytes(), manifest.lock)
-    spec = as_locked(
-        load_spec(folder / manifest.spec), Plan.from_dict(stored["plan"]), lock.first_release
-    )
+    plan = Plan.from_dict(stored["plan"])
+    spec = as_locked(load_spec(folder / manifest.spec), plan, lock.first_release)
     logo = manifest.logo or spec.report.logo  # release 0.1.0 made no copy
-    look = spec.report.model_copy(
-        update={"logo": logo if logo and (folder / logo).exists() else None}
-    )
+    logo = logo if logo and (folder / logo).exists() else None
+    look = spec.report.model_copy(update={"logo": logo})
     spec = published(spec).model_copy(update={"report": look})
     read = Assessment.from_dict(stored, spec, lock, catalogue(spec))
     return read if stored["format"] > 1 else replace(read, findings=find(read, read.table))
 
 
-def _inconsistencies(report: BuiltReport, stored: dict[str, Any]) -> Iterator[str]:
+def _inconsistencies(report: BuiltReport, stored: Stored, outcome: Verification) -> Iterator[str]:
     """What a changed file would still show if the manifest had been rewritten to match."""
     assessment, manifest, csv = report.assessment, report.manifest, FILE_NAMES["csv"]
-    lock = assessment.lock
-    for path in (
-        report.folder / name for name in FILE_NAMES.values() if name not in manifest.files
-    ):
-        if path.exists() and not is_input(assessment.spec, path):
-            yield f"{path.name} is not part of this build"
+    lock, data = assessment.lock, assessment.provenance["data"]
+    for name in (each for each in FILE_NAMES.values() if each not in manifest.files):
+        if (path := report.folder / name).exists() and not is_input(assessment.spec, path):
+            yield f"{name} is not part of this build"
     for change in spec_changes(assessment.plan, assessment.spec):
-        yield f"{manifest.spec} is not the plan that was run: {change}"
+        yield outcome.detailed(f"{manifest.spec} is not the plan that was run", change)
     is_in_force = (lock.plan, lock.status) == (assessment.plan, assessment.status)
     if assessment.status != "exploratory" and not is_in_force:
         yield f"the plan or status in {RESULTS} is not that of {manifest.lock}"
     if stored["prespecification"] != assessment.prespecification():
         yield f"the history in {RESULTS} is not that of {manifest.lock}"
-    if (manifest.fingerprint, manifest.data) != (
-        assessment.fingerprint,
-        assessment.provenance["data"],
-    ):
+    if (manifest.fingerprint, manifest.data) != (assessment.fingerprint, data):
         yield f"{MANIFEST} is for another plan or other data"
     if assessment.run.outcomes not in {entry.outcomes for entry in lock.readings}:
         yield f"{manifest.lock} does not record that these outcomes were read"
-    releases = {manifest.versions.get("reporter"), report.release}
-    if len(releases) > 1 or any(entry.is_after(report.release) for entry in lock.entries):
+    is_later = any(release_number(e.release) > release_number(report.release) for e in lock.entries)
+    if manifest.versions.get("reporter") != report.release or is_later:
         yield "the files disagree about the release that built them"
     if report.release == VERSION and csv in manifest.files:
         files, _ = report_files(assessment, ("csv",), None)

@@ -11,6 +11,7 @@ from reporter.analysis.rows import AnalysedRows
 from reporter.data.cohort import Cohort, Predictions
 from reporter.data.reading import Source, open_periods, read_cohort
 from reporter.errors import InputError
+from reporter.files import AnyPath
 from reporter.protocol.comparing import data_changes
 from reporter.protocol.plan import Run
 from reporter.results.assessment import Assessment, Subject
@@ -19,8 +20,8 @@ from reporter.spec.model import Spec
 from reporter.spec.presentation import Privacy
 from reporter.spec.published import lacks_ids
 from reporter.version import VERSION
-from reporter.wording.numbers import listed
-from reporter.workflow.analysing import with_history
+from reporter.wording import listed
+from reporter.workflow.analysing import Request, with_history
 from reporter.workflow.audit import comparison
 from reporter.workflow.audit.opening import BuiltReport, Verification
 from reporter.workflow.output.manifest import AS_BUILT
@@ -30,7 +31,7 @@ def check_numbers(
     report: BuiltReport,
     data: Source,
     outcomes: Source | None,
-    original: Path | None,
+    original: AnyPath | None,
     outcome: Verification,
 ) -> None:
     stored = report.assessment
@@ -47,7 +48,8 @@ def check_numbers(
     faults: list[str] = []
     try:
         recompute = _periods_again if stored.review else _again
-        fresh = recompute(stored, spec, data, outcomes, faults)
+        request = Request(data, outcomes)
+        fresh = with_history(recompute(stored, spec, request, faults), spec, request)
     except InputError as error:
         if not faults:
             raise
@@ -65,35 +67,28 @@ def check_numbers(
             "cannot: its pages, findings and caveats, and any result listed here",
             *comparison.changed_estimates(report.assessment, fresh),
         ]
-    outcome.faults += faults
-    if not faults:
-        outcome.checked.append(agreed)
+    outcome.record(faults, agreed)
 
 
-def _again(
-    stored: Assessment, spec: Spec, data: Source, outcomes: Source | None, faults: list[str]
-) -> Assessment:
+def _again(stored: Assessment, spec: Spec, request: Request, faults: list[str]) -> Assessment:
     plan = stored.plan
-    cohort = read_cohort(plan.reading(spec), data, outcomes)
+    cohort = read_cohort(plan.reading(spec), request.data, request.outcomes)
     changes = data_changes(plan, spec, Run(cohort.predictions.digests))
     faults += [f"not the data that were locked: {change}" for change in changes]
     if cohort.digest != stored.run.outcomes:
         faults.append("not the outcomes that the report was built on")
-    fresh = assess(
-        Subject(stored.spec, plan, stored.lock, stored.status),
-        AnalysedRows(spec, plan.protocol, cohort),
-    )
-    return with_history(fresh, spec, data, outcomes)
+    subject = Subject(stored.spec, plan, stored.lock, stored.status)
+    return assess(subject, AnalysedRows(spec, plan.protocol, cohort))
 
 
 def _periods_again(
-    stored: Assessment, spec: Spec, data: Source, outcomes: Source | None, faults: list[str]
+    stored: Assessment, spec: Spec, request: Request, faults: list[str]
 ) -> Assessment:
     """Recompute a review, leaving aside the periods and outcomes that have come since."""
     assert stored.review is not None
-    was = stored.review
-    reader = open_periods(stored.plan.reading(spec), data, outcomes, is_blind=False)
-    if absent := [period.name for period in was.periods if not reader.find(period.name)]:
+    was, names = stored.review, [period.name for period in stored.review.periods]
+    reader = open_periods(stored.plan.reading(spec), request.data, request.outcomes, is_blind=False)
+    if absent := [name for name in names if not reader.find(name)]:
         raise InputError(
             f"The report also rests on {listed(absent)}. Give --data the folder that holds the "
             "files of all its periods."
@@ -102,7 +97,6 @@ def _periods_again(
     def read(name: str) -> Cohort | Predictions:
         return (reader.cohort if was[name].has_outcomes else reader.predictions)(reader.named(name))
 
-    names = [period.name for period in was.periods]
     panel = Panel(names, was.baseline, reader.predictions(reader.named(was.baseline)), read)
     subject = Subject(stored.spec, stored.plan, stored.lock, stored.status)
     fresh = review_periods(subject, spec, panel, was.reported)
@@ -110,22 +104,18 @@ def _periods_again(
     for period in fresh.review.periods:
         if period.run != was[period.name].run:
             faults.append(f"not the data that period {period.name} was built on")
-    return with_history(fresh, spec, data, outcomes)
+    return fresh
 
 
-def _with_ids(report: BuiltReport, original: Path | None, data_folder: Path | None) -> Spec:
+def _with_ids(report: BuiltReport, original: AnyPath | None, data_folder: Path | None) -> Spec:
     """The report's spec with the ids that it leaves out. The data's hashes will check them."""
     spec = report.assessment.spec
     if not lacks_ids(spec):
         return spec
     name = report.manifest.spec.replace(AS_BUILT, "")
-    folders = filter(None, (report.folder, data_folder, report.folder.resolve().parent))
-    for path in [original] if original else [folder / name for folder in folders]:
-        if (
-            (original or path.is_file())
-            and (own := load_spec(path)).id_rules
-            and not lacks_ids(own)
-        ):
+    nearby = [f / name for f in (report.folder, data_folder, report.folder.resolve().parent) if f]
+    for own in map(load_spec, [original] if original else filter(Path.is_file, nearby)):
+        if own.id_rules and not lacks_ids(own):
             named = iter(own.id_rules)
             rules = [next(named, r) if r in spec.id_rules else r for r in spec.eligibility]
             return spec.model_copy(update={"eligibility": tuple(rules)})

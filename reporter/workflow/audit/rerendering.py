@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -55,14 +54,12 @@ def _compare(report: BuiltReport, extension: str, fresh: bytes, outcome: Verific
         before = _READERS[extension](stored)
     except Exception:  # whatever a library cannot open is not what we wrote
         before = _Reading(None)
-    is_alike = _has_same_libraries(report, extension)
-    if before.says != again.says or (is_alike and before.made_with == again.made_with):
+    is_alike = _has_same_libraries(report, extension) and before.made_with == again.made_with
+    if before.says != again.says or is_alike:
         outcome.faults.append(f"{name} is not what the results give: it was edited")
     else:
-        outcome.unconfirmed.append(
-            f"{name}: its numbers and verdicts agree, but other libraries made it, so the rest "
-            "was not compared"
-        )
+        limit = "other libraries made it, so the rest was not compared"
+        outcome.unconfirmed.append(f"{name}: its numbers and verdicts agree, but {limit}")
 
 
 def _has_same_libraries(report: BuiltReport, extension: str) -> bool:
@@ -109,9 +106,4 @@ def _pdf(content: bytes) -> _Reading:
     return _Reading(counts, about.get("/Typesetter"))
 
 
-_READERS: dict[str, Callable[[bytes], _Reading]] = {
-    "pdf": _pdf,
-    "html": _html,
-    "docx": _docx,
-    "xlsx": _xlsx,
-}
+_READERS = {"pdf": _pdf, "html": _html, "docx": _docx, "xlsx": _xlsx}

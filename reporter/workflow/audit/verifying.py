@@ -1,29 +1,26 @@
 """Checking a built report: its files, its timestamps and, given the data, its numbers and pages."""
 
-from os import PathLike
 from pathlib import Path
 
 from reporter.data.reading import Source
 from reporter.errors import InputError
-from reporter.files import file_errors
+from reporter.files import AnyPath, file_errors
 from reporter.protocol.history import Lock
 from reporter.version import VERSION
 from reporter.workflow.audit.opening import Verification, open_report
 from reporter.workflow.audit.recomputing import check_numbers
 from reporter.workflow.audit.rerendering import check_pages
 
-_Path = str | PathLike[str]
-
 
 @file_errors()
 def verify(
-    folder: _Path,
+    folder: AnyPath,
     data: Source | None = None,
     *,
     outcomes: Source | None = None,
-    certificate: _Path | None = None,
-    spec: _Path | None = None,
-    templates: _Path | None = None,
+    certificate: AnyPath | None = None,
+    spec: AnyPath | None = None,
+    templates: AnyPath | None = None,
 ) -> Verification:
     """Check a built report. With `data`, recompute every number and render the pages again; with
     a PEM `certificate`, check the lock's timestamps against it.
@@ -38,7 +35,7 @@ def verify(
         return outcome
     _check_timestamps(report.assessment.lock, certificate, outcome)
     if data is not None:
-        check_numbers(report, data, outcomes, None if spec is None else Path(spec), outcome)
+        check_numbers(report, data, outcomes, spec, outcome)
         if report.release == VERSION:
             check_pages(report, None if templates is None else Path(templates), outcome)
     if outcome.passed:
@@ -46,7 +43,7 @@ def verify(
     return outcome
 
 
-def _check_timestamps(lock: Lock, certificate: _Path | None, outcome: Verification) -> None:
+def _check_timestamps(lock: Lock, certificate: AnyPath | None, outcome: Verification) -> None:
     stamps = [entry for entry in lock.entries if entry.token]
     if certificate is None:
         if stamps:

@@ -1,12 +1,11 @@
 """Sending a built report on its way: a submission archive, or an email draft."""
 
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 
 from reporter.analysis.assess import projection_of
 from reporter.errors import InputError
-from reporter.files import file_errors
+from reporter.files import AnyPath, file_errors
 from reporter.report.delivery import archive
 from reporter.report.delivery.message import Letter, attachment_name, draft, report_letter
 from reporter.report.formats import FILE_NAMES, RESULTS
@@ -20,12 +19,10 @@ from reporter.results.table import Table
 from reporter.workflow.audit.opening import intact_report
 from reporter.workflow.output.disclosure import may_disclose, undecided
 from reporter.workflow.output.manifest import MANIFEST, is_figure, sha256
-from reporter.workflow.output.outdated import ARCHIVE, EMAIL
-from reporter.workflow.output.overwriting import write_loose
+from reporter.workflow.output.overwriting import ARCHIVE, EMAIL, write_loose
 from reporter.workflow.output.paper_record import PAPER_EMAIL, RECORD, read_paper
 from reporter.workflow.output.publishing import Written
 
-_Path = str | PathLike[str]
 # Gateways take lower-case letters, digits and hyphens, with one full stop.
 _SPEC, _LOCK, _AS_BUILT = "spec.yaml", "spec-lock.json", "manifest-as-built.json"
 _INDEX, _CHECKSUMS = "index.html", "sha256sums.txt"
@@ -47,7 +44,9 @@ _DESCRIPTIONS = {
 
 
 @file_errors()
-def pack(folder: _Path, path: _Path | None = None, *, templates: _Path | None = None) -> Written:
+def pack(
+    folder: AnyPath, path: AnyPath | None = None, *, templates: AnyPath | None = None
+) -> Written:
     """Write the report in `folder` as a zip archive, with its plan, spec, lock, results, figures,
     an index and checksums. By default it is `submission.zip` in that folder.
 
@@ -98,8 +97,8 @@ def _projection(assessment: Assessment) -> Projection:
 
 @file_errors()
 def email(
-    folder: _Path,
-    path: _Path | None = None,
+    folder: AnyPath,
+    path: AnyPath | None = None,
     *,
     to: str | Iterable[str] = (),
     sender: str | None = None,
@@ -130,24 +129,19 @@ def _paper_letter(folder: Path) -> Letter:
     record, pdf = read_paper(folder)
     if record.with_small_counts:
         raise undecided(f"{folder}: the report “{record.with_small_counts[0]}”")
-    text, html = (
-        Templates().render(f"paper_brief.{kind}", paper=record) for kind in ("txt", "html")
-    )
+    text, html = (Templates().render(f"paper_brief.{end}", paper=record) for end in ("txt", "html"))
     name = attachment_name(record.title, (record.time or "")[:10])
     return Letter(record.title, record.time, text, html, pdf, name)
 
 
-def _target(folder: Path, path: _Path | None, default: str, built: Iterable[str]) -> Path:
-    own = (*built, *FILE_NAMES.values(), MANIFEST)
+def _target(folder: Path, path: AnyPath | None, default: str, built: Iterable[str]) -> Path:
+    own, remedy = (*built, *FILE_NAMES.values(), MANIFEST), "Choose another name with -o."
     target = folder / default if path is None else Path(path)
     if target.is_dir():
         target /= default
     is_own = target.name.casefold() in {name.casefold() for name in own}
     if is_own and target.parent.resolve() == folder.resolve():
-        raise InputError(f"{target} is a file of the report. Choose another name with -o.")
-    if target.exists() and target.suffix.lower() != Path(default).suffix:
-        raise InputError(
-            f"{target} exists and is not a {Path(default).suffix} file. Choose another name with "
-            "-o."
-        )
+        raise InputError(f"{target} is a file of the report. {remedy}")
+    if target.exists() and target.suffix.lower() != (suffix := Path(default).suffix):
+        raise InputError(f"{target} exists and is not a {suffix} file. {remedy}")
     return target

@@ -12,11 +12,14 @@ from pydantic import StringConstraints
 from reporter.errors import InputError
 from reporter.protocol.plan import digest
 from reporter.report.formats import FIGURES, FILE_NAMES
+from reporter.report.ingredients import library_versions
+from reporter.results.assessment import Assessment
 from reporter.spec.base import Section
 
 MANIFEST = "manifest.json"
 MANIFEST_FORMAT = 2
 AS_BUILT = ".as-built"  # in the name of a copy that lies beside its original
+_TEMPLATE_SUFFIXES = (".html", ".css", ".svg", ".txt")
 
 # A bare name, so that a manifest cannot point outside its folder.
 FileName = Annotated[str, StringConstraints(pattern=r"^[^/\\\x00]*[^/\\\x00.][^/\\\x00]*$")]
@@ -60,6 +63,23 @@ class Manifest(Section):
     data: dict[str, Any]
     versions: dict[str, str]
 
+    @classmethod
+    def of(
+        cls, built: Assessment, files: dict[str, bytes], copies: dict[str, str], house: Path | None
+    ) -> "Manifest":
+        """List a report's files. `copies` names its spec, lock and logo; `house` has templates."""
+        keys: dict[str, Any] = dict(copies)
+        if house and (pages := [FILE_NAMES[f] for f in ("pdf", "html") if FILE_NAMES[f] in files]):
+            keys["templates"] = dict.fromkeys(pages, templates_hash(house))
+        return cls(
+            format=MANIFEST_FORMAT,
+            fingerprint=built.fingerprint,
+            files={name: sha256(files[name]) for name in sorted(files)},
+            data=built.provenance["data"],
+            versions=built.provenance["versions"] | library_versions(formats_among(files)),
+            **keys,
+        )
+
     @property
     def seal(self) -> str:
         """One hash for the whole report, to be quoted to its reader by another route."""
@@ -98,12 +118,7 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 
 def templates_hash(folder: Path) -> str:
-    files = (path for path in folder.rglob("*") if path.is_file())
+    files = (p for p in folder.rglob("*") if p.is_file() and p.suffix in _TEMPLATE_SUFFIXES)
     named = ((path.relative_to(folder).as_posix(), path) for path in files)
-    return digest(
-        {
-            name: sha256(path.read_bytes().replace(b"\r\n", b"\n"))
-            for name, path in named
-            if path.suffix in (".html", ".css", ".svg", ".txt") and "/." not in f"/{name}"
-        }
-    )
+    used = ((name, path) for name, path in named if "/." not in f"/{name}")
+    return digest({name: sha256(path.read_bytes().replace(b"\r\n", b"\n")) for name, path in used})

@@ -4,7 +4,7 @@ A report has its manifest, and a committee paper its record. Plans, archives, em
 files are listed in a hidden manifest of their folder.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,20 +12,17 @@ from pydantic import BaseModel, TypeAdapter
 
 from reporter.data.files import files_named
 from reporter.errors import InputError
-from reporter.files import Folder
+from reporter.files import replace_files, reserved
 from reporter.protocol.store import LOCK_SUFFIX, lock_path
 from reporter.report.formats import FILE_NAMES
 from reporter.spec.model import Spec
-from reporter.workflow.output.manifest import (
-    MANIFEST,
-    FileName,
-    content_with_hash,
-    listed_in,
-    sha256,
-)
+from reporter.workflow.output import manifest
+from reporter.workflow.output.manifest import MANIFEST, content_with_hash, is_figure, listed_in
 from reporter.workflow.output.paper_record import RECORD, PaperRecord
 
 LOOSE_MANIFEST = ".reporter.json"
+ARCHIVE, EMAIL = "submission.zip", "report.eml"
+_OUTPUTS = (*FILE_NAMES.values(), ARCHIVE, EMAIL)
 
 
 class LooseFile(BaseModel):
@@ -33,7 +30,7 @@ class LooseFile(BaseModel):
     min_cell: int
 
 
-_LOOSE_FILES = TypeAdapter(dict[FileName, LooseFile])
+_LOOSE_FILES = TypeAdapter(dict[manifest.FileName, LooseFile])
 
 
 def loose_files(folder: Path) -> dict[str, LooseFile]:
@@ -60,12 +57,12 @@ def is_ours(path: Path) -> bool:
 def write_loose(path: Path, files: Mapping[str, bytes], spec: Spec | None) -> None:
     """Write files that belong to no report into the folder `path`, and list them."""
     least = (spec.privacy.min_cell or 0) if spec else 0
-    with Folder(path) as folder:
-        for name in files:
-            check_file(spec, path / name)
+    with reserved(path):
         listed = loose_files(path)
-        listed |= {name: LooseFile(sha256=sha256(files[name]), min_cell=least) for name in files}
-        folder.write({**files, LOOSE_MANIFEST: _LOOSE_FILES.dump_json(listed, indent=2)})
+        for name, content in files.items():
+            check_file(spec, path / name)
+            listed[name] = LooseFile(sha256=manifest.sha256(content), min_cell=least)
+        replace_files(path, {**files, LOOSE_MANIFEST: _LOOSE_FILES.dump_json(listed, indent=2)})
 
 
 def is_input(spec: Spec, path: Path) -> bool:
@@ -88,25 +85,54 @@ def check_file(spec: Spec | None, path: Path) -> None:
         raise _refusal(path, "exists, and reporter did not write it or has no record of that")
 
 
-def check_ours(path: Path) -> None:
-    check_file(None, path)
-
-
 def check_report(spec: Spec, folder: Path, names: list[str]) -> None:
     """Refuse to write these files of a report, if that would lose something."""
     earlier = listed_in(folder)
-    for name in [*names, MANIFEST]:
-        if is_input(spec, folder / name):
-            raise _refusal(folder / name, "is an input")
-        if (folder / name).is_file() and not (earlier and name in (*earlier.files, MANIFEST)):
-            raise _refusal(folder / name, "exists, and is not part of an earlier report here")
+    for path in (folder / name for name in [*names, MANIFEST]):
+        if is_input(spec, path):
+            raise _refusal(path, "is an input")
+        if not path.is_file():
+            continue
+        if not (earlier and path.name in (*earlier.files, MANIFEST)):
+            raise _refusal(path, "exists, and is not part of an earlier report here")
         # It is made to be edited, and the edits are someone's work.
-        is_editable = name == FILE_NAMES["docx"] and (folder / name).is_file()
-        if is_editable and earlier and not earlier.is_intact(folder, name):
-            raise _refusal(folder / name, "has been edited")
+        if path.name == FILE_NAMES["docx"] and not earlier.is_intact(folder, path.name):
+            raise _refusal(path, "has been edited")
 
 
 def _refusal(path: Path, cause: str) -> InputError:
-    return InputError(
-        f"{path} {cause}, so it was not replaced. Write elsewhere with -o, or move it away."
-    )
+    remedy = "Write elsewhere with -o, or move it away."
+    return InputError(f"{path} {cause}, so it was not replaced. {remedy}")
+
+
+def outdated_files(
+    spec: Spec, folder: Path, settled: Collection[str], has_changed: bool
+) -> tuple[list[str], list[str]]:
+    """Deal with earlier outputs that may show what is now withheld.
+
+    Give the names to remove and warnings, or refuse the build.
+    `settled` names the files that the build writes, keeps in its manifest or removes already.
+    """
+    loose, least = loose_files(folder), spec.privacy.min_cell or 0
+    removed, warnings = [], []
+    # A build that was killed may have left files in the folder where it wrote them aside.
+    for path in sorted([*folder.iterdir(), *folder.glob(".*writing-*/*/*")]):
+        entry = loose.get(path.name) if path.parent == folder else None
+        is_output = entry is not None or path.name in _OUTPUTS or is_figure(path.name)
+        if not is_output or path in map(folder.joinpath, settled) or is_input(spec, path):
+            continue
+        is_delivery = path.suffix.lower() in (".zip", ".eml")
+        if least <= max(entry.min_cell if entry else 0, 1):
+            if has_changed and (is_delivery or not entry):
+                warnings.append(f"{path} is of an earlier build.")
+        elif path.name in (ARCHIVE, EMAIL) and is_ours(path):
+            removed.append(path.name)
+            warnings.append(f"{path} was removed: it showed counts that are now withheld.")
+        elif entry and not is_delivery:
+            warnings.append(f"{path} may show counts that this report withholds. Check it.")
+        else:
+            raise InputError(
+                f"{path} shows counts that privacy.min_cell now withholds, or may do. Delete it or "
+                "move it out of the folder, and build again."
+            )
+    return removed, warnings

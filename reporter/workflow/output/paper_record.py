@@ -22,9 +22,6 @@ class PaperRecord(BaseModel):
     with_small_counts: list[str]  # the titles of those whose spec has not decided on them
     files: dict[str, str]  # their SHA-256
 
-    def to_bytes(self) -> bytes:
-        return (self.model_dump_json(indent=2) + "\n").encode()
-
 
 def read_paper(folder: Path) -> tuple[PaperRecord, bytes]:
     """Read a paper's record and its PDF, and refuse them unless they belong together."""

@@ -1,34 +1,21 @@
 """Writing a report or a plan to disk."""
 
 from collections.abc import Iterable
-from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
 from reporter.errors import InputError
-from reporter.files import Folder, file_errors
-from reporter.protocol.store import LOCK_SUFFIX, lock_path
+from reporter.files import AnyPath, file_errors, replace_files, reserved
+from reporter.protocol.store import LOCK_SUFFIX, lock_path, read_lock
 from reporter.report.formats import DEFAULT_FORMATS, FILE_NAMES, RESULTS, checked_formats
-from reporter.report.ingredients import library_versions, logo_file
+from reporter.report.ingredients import logo_file
 from reporter.report.outputs import plan_files, report_files
 from reporter.results.assessment import Assessment, Projection
 from reporter.spec.model import Spec
-from reporter.workflow.analysing import refuse_if_superseded, with_readings_in
-from reporter.workflow.output.manifest import (
-    AS_BUILT,
-    MANIFEST,
-    MANIFEST_FORMAT,
-    Manifest,
-    formats_among,
-    is_figure,
-    listed_in,
-    sha256,
-    templates_hash,
-)
-from reporter.workflow.output.outdated import outdated_files
+from reporter.workflow.analysing import with_readings_in
+from reporter.workflow.output import overwriting
+from reporter.workflow.output.manifest import AS_BUILT, MANIFEST, Manifest, is_figure, listed_in
 from reporter.workflow.output.overwriting import check_file, check_report, is_input, write_loose
-
-_PAGES = (FILE_NAMES["pdf"], FILE_NAMES["html"])
 
 
 class Written(NamedTuple):
@@ -47,77 +34,76 @@ def check_destination(spec: Spec, path: Path, formats: Iterable[str]) -> None:
     if single_format(path):
         check_file(spec, path)
     elif path.is_dir():
-        with Folder(path):
+        with reserved(path):
             check_report(spec, path, [RESULTS, *filter(None, map(FILE_NAMES.get, formats))])
 
 
 @file_errors()
 def render(
     results: Assessment | Projection,
-    path: str | PathLike[str],
+    path: AnyPath,
     *,
     formats: str | Iterable[str] = DEFAULT_FORMATS,
-    templates: str | PathLike[str] | None = None,
+    templates: AnyPath | None = None,
 ) -> Written:
     """Write a report with its manifest, or a plan, into the folder `path`.
 
     A path that ends in .pdf, .html, .docx, .csv, .xlsx or .json gets that one file alone.
     """
     path, overrides = Path(path), None if templates is None else Path(templates)
-    if isinstance(results, Assessment):
-        refuse_if_superseded(results)
-    if single := single_format(path):
-        return _write_single(results, path, single, overrides)
-    chosen = checked_formats(formats)
-    if isinstance(results, Assessment):
-        assessment = with_readings_in(path, results)
-        written = _write_report(assessment, path, chosen, overrides)
-        if assessment.status == results.status:
-            return written
-        status = assessment.status.replace("_", " ")
-        notice = f"{path} showed an earlier reading of these outcomes: the plan is {status}."
-        return written._replace(warnings=(notice, *written.warnings))
-    files, warnings = plan_files(results, chosen, overrides)
+    if isinstance(results, Assessment) and _is_superseded(results):
+        raise InputError("The plan has been amended since these results. Analyse it again.")
+    single = single_format(path)
+    chosen = (single,) if single else checked_formats(formats)
+    if isinstance(results, Projection):
+        files, warnings = plan_files(results, chosen, overrides)
+    elif single == "json":
+        files, warnings = {RESULTS: results.to_json()}, []
+    elif single:
+        files, warnings = report_files(results, chosen, overrides)
+    else:
+        return _write_report(results, path, chosen, overrides)
+    if single:
+        if not files:
+            cause = " ".join(warnings) or f"A plan is written as PDF or HTML, not {single}."
+            raise InputError(cause)
+        (content,) = files.values()
+        path, files = path.parent, {path.name: content}
     write_loose(path, files, results.spec)
     return Written(tuple(path / name for name in files), tuple(warnings))
 
 
-def _write_single(
-    results: Assessment | Projection, path: Path, extension: str, overrides: Path | None
-) -> Written:
-    if isinstance(results, Projection):
-        files, warnings = plan_files(results, [extension], overrides)
-    elif extension == "json":
-        files, warnings = {RESULTS: results.to_json()}, []
-    else:
-        files, warnings = report_files(results, [extension], overrides)
-    if not files:
-        cause = " ".join(warnings) or f"A plan is written as PDF or HTML, not {extension}."
-        raise InputError(cause)
-    (content,) = files.values()
-    write_loose(path.parent, {path.name: content}, results.spec)
-    return Written((path,), tuple(warnings))
+def _is_superseded(results: Assessment) -> bool:
+    """Tell whether the results' pages would leave out an amendment that applies to them."""
+    history = read_lock(lock_path(results.spec))
+    stood = history.as_it_stood(results.review.reported) if results.review else history
+    is_older = history.continues(results.lock) and results.plan not in (history.plan, stood.plan)
+    return is_older and results.status != "exploratory"
 
 
 def _write_report(
-    assessment: Assessment, path: Path, formats: tuple[str, ...], overrides: Path | None
+    results: Assessment, path: Path, formats: tuple[str, ...], overrides: Path | None
 ) -> Written:
-    spec = assessment.spec
+    assessment, spec = with_readings_in(path, results), results.spec
     files, warnings = report_files(assessment, formats, overrides)
     files[RESULTS] = assessment.to_json()
-    with Folder(path) as folder:
+    if assessment.status != results.status:
+        notice = f"{path} showed an earlier reading of these outcomes"
+        warnings.insert(0, f"{notice}: the plan is {assessment.status.replace('_', ' ')}.")
+    with reserved(path):
         earlier = listed_in(path)
         copies = _copies(assessment, path, earlier)
         files |= dict(copies.values())
         check_report(spec, path, list(files))
-        manifest = _manifest(assessment, files, copies, overrides)
+        manifest = Manifest.of(assessment, files, {k: n for k, (n, _) in copies.items()}, overrides)
         removed = _left_over(path, earlier, manifest, spec) if earlier else []
         is_same = earlier is not None and _says_the_same(earlier, manifest)
-        if earlier and is_same:
+        if earlier and is_same and removed:
             manifest, removed = _keeping(manifest, earlier, removed), []
-        outdated, notices = outdated_files(spec, path, [*manifest.files, *removed], not is_same)
+        settled = [*manifest.files, *removed]
+        outdated, notices = overwriting.outdated_files(spec, path, settled, not is_same)
         files[MANIFEST] = manifest.to_bytes()
-        folder.write(files, removed + outdated)
+        replace_files(path, files, removed + outdated)
     return Written(tuple(path / name for name in files), (*warnings, *notices))
 
 
@@ -135,32 +121,9 @@ def _copies(
     if not all(map(is_free, names)):
         stem = spec.origin.path.stem + AS_BUILT
         names = (f"{stem}.yaml", stem + LOCK_SUFFIX)
-    copies = {
-        "spec": (names[0], spec.origin.text.encode()),
-        "lock": (names[1], assessment.lock.to_bytes()),
-    }
+    text, lock = spec.origin.text.encode(), assessment.lock.to_bytes()
+    copies = {"spec": (names[0], text), "lock": (names[1], lock)}
     return copies | ({"logo": logo} if (logo := logo_file(spec)) else {})
-
-
-def _manifest(
-    assessment: Assessment,
-    files: dict[str, bytes],
-    copies: dict[str, tuple[str, bytes]],
-    overrides: Path | None,
-) -> Manifest:
-    optional: dict[str, object] = {key: name for key, (name, _) in copies.items()}
-    if overrides and (pages := [name for name in _PAGES if name in files]):
-        optional["templates"] = dict.fromkeys(pages, templates_hash(overrides))
-    return Manifest.model_validate(
-        {
-            "format": MANIFEST_FORMAT,
-            "fingerprint": assessment.fingerprint,
-            "files": {name: sha256(files[name]) for name in sorted(files)},
-            "data": assessment.provenance["data"],
-            "versions": assessment.provenance["versions"] | library_versions(formats_among(files)),
-        }
-        | optional
-    )
 
 
 def _says_the_same(earlier: Manifest, manifest: Manifest) -> bool:
@@ -180,8 +143,6 @@ def _left_over(folder: Path, earlier: Manifest, manifest: Manifest, spec: Spec) 
 
 
 def _keeping(manifest: Manifest, earlier: Manifest, names: list[str]) -> Manifest:
-    if not names:
-        return manifest
     files = dict(sorted((manifest.files | {name: earlier.files[name] for name in names}).items()))
     changes = {"files": files, "versions": earlier.versions | manifest.versions}
     if templates := {n: value for n, value in earlier.templates.items() if n in names}:

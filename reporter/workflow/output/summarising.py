@@ -4,29 +4,20 @@ import json
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from reporter.errors import InputError
-from reporter.files import Folder, file_errors
+from reporter.files import AnyPath, file_errors, replace_files, reserved
 from reporter.report.formats import RESULTS
 from reporter.report.outputs import paper_files
-from reporter.wording.numbers import joined
-from reporter.workflow.audit.opening import BuiltReport, Verification, open_report
+from reporter.report.paper import Failed, Line, Verified, paper
+from reporter.wording import joined
+from reporter.workflow.audit.opening import Verification, open_report
+from reporter.workflow.output import paper_record
 from reporter.workflow.output.disclosure import may_disclose, undecided
 from reporter.workflow.output.manifest import listed_in, sha256
-from reporter.workflow.output.overwriting import check_ours, is_ours
-from reporter.workflow.output.paper_record import (
-    PAPER_EMAIL,
-    PAPER_HTML,
-    PAPER_PDF,
-    RECORD,
-    PaperRecord,
-)
-
-if TYPE_CHECKING:
-    from reporter.report.paper import Failed, Line, Verified
-
-_Path = str | PathLike[str]
+from reporter.workflow.output.overwriting import check_file, is_ours
+from reporter.workflow.output.paper_record import PAPER_EMAIL, PAPER_HTML, PAPER_PDF, RECORD
 
 
 class Summarised(NamedTuple):
@@ -37,17 +28,15 @@ class Summarised(NamedTuple):
 
 @file_errors()
 def summary(
-    reports: _Path | Iterable[_Path],
-    path: _Path,
+    reports: AnyPath | Iterable[AnyPath],
+    path: AnyPath,
     *,
     title: str | None = None,
-    templates: _Path | None = None,
+    templates: AnyPath | None = None,
 ) -> Summarised:
     """Write `summary.pdf` and `summary.html` into the folder `path`: one paper over the built
     `reports`, worst first. Each is verified, without its data; one that fails is shown as such.
     """
-    from reporter.report.paper import paper
-
     given = map(Path, [reports] if isinstance(reports, str | PathLike) else reports)
     folders, path = list({folder.resolve(): folder for folder in given}.values()), Path(path)
     if not folders:
@@ -59,14 +48,17 @@ def summary(
     for place, folder in enumerate(folders, 1):
         outcome = Verification()
         report = open_report(folder, outcome)
-        entries.append(_entry(folder, place, report, outcome))
-        if not outcome.passed:
+        if report and outcome.passed:
+            entries.append(Verified(report.assessment, report.manifest.seal))
+            if may_disclose(report.assessment):
+                disclosing.append(report.assessment.spec.title)
+        else:
             faults[folder] = outcome.faults
-        elif report and may_disclose(report.assessment):
-            disclosing.append(report.assessment.spec.title)
+            gists = list(dict.fromkeys(outcome.gists.get(each, each) for each in outcome.faults))
+            entries.append(Failed(_stated_title(folder) or f"Report {place} of those given", gists))
     document = paper(entries, title and title.strip())
     files, warnings = paper_files(document, None if templates is None else Path(templates))
-    files[RECORD] = PaperRecord(
+    record = paper_record.PaperRecord(
         title=document.summary.title,
         time=document.time,
         headline=document.summary.headline,
@@ -74,23 +66,21 @@ def summary(
         lines=[_in_brief(line) for line in document.lines],
         with_small_counts=disclosing,
         files={name: sha256(content) for name, content in files.items()},
-    ).to_bytes()
-    with Folder(path) as destination:
+    )
+    files[RECORD] = (record.model_dump_json(indent=2) + "\n").encode()
+    with reserved(path):
         _check_destination(path)  # again, now that no other command can write there
         # Without Pango, an earlier PDF must not stay beside the new page.
-        destination.write(files, {PAPER_PDF} - files.keys())
-    warnings += [
-        "Before it can be emailed: " + str(undecided(f"the report “{name}”")) for name in disclosing
-    ]
+        replace_files(path, files, {PAPER_PDF} - files.keys())
+    for name in disclosing:
+        warnings.append(f"Before it can be emailed: {undecided(f'the report “{name}”')}")
     if is_ours(path / PAPER_EMAIL):
         warnings.append(f"{path / PAPER_EMAIL} is of an earlier summary.")
-    warnings += [
-        f"{folder} fails verification: {'; '.join(own)}." for folder, own in faults.items()
-    ]
+    warnings += [f"{f} fails verification: {'; '.join(own)}." for f, own in faults.items()]
     return Summarised(tuple(path / name for name in files), tuple(warnings), tuple(faults))
 
 
-def _in_brief(line: "Line") -> tuple[str, str, str, str]:
+def _in_brief(line: Line) -> tuple[str, str, str, str]:
     tally = f" ({line.criteria})" if line.criteria else ""
     return line.name, line.verdict.text + tally, line.plan.text, joined(line.finding, line.trend)
 
@@ -99,19 +89,7 @@ def _check_destination(path: Path) -> None:
     if listed_in(path):
         raise InputError(f"{path} holds a report. Give the summary a folder of its own with -o.")
     for name in (PAPER_PDF, PAPER_HTML, RECORD):
-        check_ours(path / name)
-
-
-def _entry(
-    folder: Path, place: int, report: BuiltReport | None, outcome: Verification
-) -> "Verified | Failed":
-    from reporter.report.paper import Failed, Verified
-
-    if report and outcome.passed:
-        return Verified(report.assessment, report.manifest.seal)
-    # What follows a colon may be a path of this machine.
-    faults = list(dict.fromkeys(fault.partition(":")[0] for fault in outcome.faults))
-    return Failed(_stated_title(folder) or f"Report {place} of those given", faults)
+        check_file(None, path / name)
 
 
 def _stated_title(folder: Path) -> str:

@@ -1,12 +1,13 @@
 """Readings of a study's outcomes that its lock lacks, or holds under another period's name."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from reporter.data.reading import Source
 from reporter.errors import InputError
 from reporter.protocol.comparing import outcome_definition
 from reporter.protocol.history import Entry, Lock, Provenance
@@ -16,6 +17,7 @@ from reporter.spec.base import fold
 from reporter.spec.model import Spec
 from reporter.spec.source import Eligibility
 from reporter.workflow.output.manifest import AS_BUILT, MANIFEST, listed_in
+from reporter.workflow.plan.study import every_run
 
 _FOLDERS_DEEP = 2
 _MOST_PERIODS_ADDED = 4  # to a file that was read as one cohort, which is then still recognised
@@ -23,8 +25,9 @@ _MOST_PERIODS_ADDED = 4  # to a file that was read as one cohort, which is then 
 Runs = Mapping[str | None, Run]  # by period; a cohort with no periods stands under None
 
 
-def locks_near(folder: Path) -> list[Path]:
+def locks_near(spec: Spec) -> list[Path]:
     """List the locks in a spec's folder, and the copies in the reports below it."""
+    folder = spec.origin.path.parent
     return [*sorted(folder.glob("*" + LOCK_SUFFIX)), *_copies_below(folder, _FOLDERS_DEEP)]
 
 
@@ -49,19 +52,19 @@ class ReadingMatcher:
 
     spec: Spec
     runs: Runs
-    rehash: Callable[[Spec], Runs] | None = None  # this study's data, by another spec's rules
+    paths: list[Path]  # of the other locks
+    data: Source | None
+    may_rehash: bool = True  # read the data again, by another plan's rules
+    keep_all: bool = True  # even a reading that a separate plan made later, of the same data
     has_every_period: bool = False
     _rehashed: dict[str, Runs] = field(default_factory=dict)
 
-    def carried(self, history: Lock, paths: list[Path], keep_all: bool = False) -> Lock:
-        """Add to `history` the readings of this study's outcomes that the locks at `paths` show.
-
-        Unless `keep_all`, one that a separate plan made later, of the same data, is left out.
-        """
+    def carried(self, history: Lock) -> Lock:
+        """Add to `history` the readings of this study's outcomes that the other locks show."""
         history = self._under_present_names(history)
-        for path in paths:
+        for path in self.paths:
             with suppress(InputError, OSError):  # a damaged lock is its own study's trouble
-                history = self._from(read_lock(path), path.name, history, keep_all)
+                history = self._from(read_lock(path), path.name, history)
         return history
 
     def _under_present_names(self, history: Lock) -> Lock:
@@ -80,7 +83,7 @@ class ReadingMatcher:
                 history = _with_carried(history, reading, period, own, lock_path(self.spec).name)
         return history
 
-    def _from(self, other: Lock, name: str, history: Lock, keep_all: bool) -> Lock:
+    def _from(self, other: Lock, name: str, history: Lock) -> Lock:
         is_fork = bool(other.every_record.keys() & history.every_record.keys())
         known, in_force = {entry.first_hash for entry in history.readings}, history.plan_entry
         if not (readings := [r for r in other.readings if r.first_hash not in known]):
@@ -88,7 +91,7 @@ class ReadingMatcher:
         is_same_panel = any(r.period in self._same_data(r, other) for r in other.readings)
         for reading in readings:
             periods = self._same_data(reading, other)
-            if not (keep_all or is_fork or (in_force and reading.moment < in_force.moment)):
+            if not (self.keep_all or is_fork or (in_force and reading.moment < in_force.moment)):
                 periods = [each for each in periods if self._has_changed(each, reading, other)]
             elif not periods and is_same_panel and self.spec.periods:
                 if self.has_every_period or reading.period in self.runs:
@@ -132,14 +135,14 @@ class ReadingMatcher:
 
     def _same_rows(self, reading: Entry, lock: Lock) -> list[str | None]:
         """Find the periods that give the hashes of a reading when they are read by its rules."""
-        if not (self.rehash and (wanted := self._predictions_read(reading, lock))):
+        if not (self.may_rehash and (wanted := self._predictions_read(reading, lock))):
             return []
         for theirs, covered in self._ways_to_read(lock.plans[reading.fingerprint]):
             if (rules := _row_rules(theirs)) not in self._rehashed:
                 self._rehashed[rules] = {}
                 with suppress(InputError):
                     if rules != _row_rules(self.spec):
-                        self._rehashed[rules] = self.rehash(theirs)
+                        self._rehashed[rules] = every_run(theirs, self.data)
             for period, run in self._rehashed[rules].items():
                 if not wanted.isdisjoint(run.columns.values()):
                     return covered or [period]
@@ -169,16 +172,9 @@ def _row_rules(spec: Spec) -> str:
 def _with_carried(
     history: Lock, reading: Entry, period: str | None, other: Lock, name: str
 ) -> Lock:
-    known = history.every_record
-    source = Provenance(
-        lock=name,
-        moment=reading.moment,
-        hash=reading.first_hash,
-        history=tuple(record for key, record in other.every_record.items() if key not in known),
-    )
+    lacking = tuple(r for key, r in other.every_record.items() if key not in history.every_record)
+    source = Provenance(lock=name, moment=reading.moment, hash=reading.first_hash, history=lacking)
     kept = ("fingerprint", "outcomes", "definition", "exploratory", "verdicts")
     details = {key: getattr(reading, key) for key in kept}
-    columns = other.columns_read(reading) or None
-    return history.append(
-        reading.action, carried_from=source, period=period, read_columns=columns, **details
-    )
+    details["read_columns"] = other.columns_read(reading) or None
+    return history.append(reading.action, carried_from=source, period=period, **details)

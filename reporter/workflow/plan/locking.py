@@ -1,7 +1,6 @@
 """Locking and amending a plan."""
 
 import getpass
-from functools import partial
 from typing import Literal
 
 from reporter.analysis.computing.size import check_size
@@ -9,22 +8,15 @@ from reporter.data.cohort import Predictions
 from reporter.data.reading import Source, read_predictions
 from reporter.errors import InputError
 from reporter.files import file_errors
-from reporter.protocol.comparing import data_changes, spec_changes
+from reporter.protocol import comparing
 from reporter.protocol.fixing import fix_plan
 from reporter.protocol.history import Lock
 from reporter.protocol.plan import Plan, Run
 from reporter.protocol.store import lock_path, update_lock
 from reporter.spec.model import Spec
+from reporter.workflow.plan import study
 from reporter.workflow.plan.earlier_readings import ReadingMatcher, Runs, locks_near
-from reporter.workflow.plan.registering import (
-    baseline_moved,
-    every_run,
-    period_changes,
-    period_runs,
-    periods_gone,
-    with_periods,
-)
-from reporter.workflow.plan.study import SpecSource, changed_plan, not_locked, open_study
+from reporter.workflow.plan.study import SpecSource, open_study, period_runs
 
 
 @file_errors()
@@ -47,8 +39,8 @@ def lock(
         if not history.plan:
             history = _with_plan(history, spec, data, read_predictions(spec, data), runs, author)
         elif changes := changes_since(history, spec, data, runs)[0]:
-            raise changed_plan(spec, changes)
-        return _stamped(with_periods(history, runs), timestamp)
+            raise study.changed_plan(spec, changes)
+        return _stamped(history.with_periods(runs), timestamp)
 
     return update_lock(lock_path(spec), extend)
 
@@ -72,7 +64,7 @@ def amend(
 
     def extend(history: Lock) -> Lock:
         if not history.plan:
-            raise not_locked(spec)
+            raise study.not_locked(spec)
         runs = period_runs(history.plan.reading(spec), data)
         changes, predictions = changes_since(history, spec, data, runs)
         if not changes:
@@ -83,7 +75,7 @@ def amend(
             predictions, runs = read_predictions(spec, data), period_runs(spec, data)
         details = {"reason": reason.strip(), "severity": severity, "changes": changes}
         history = _with_plan(history, spec, data, predictions, runs, author, **details)
-        return _stamped(with_periods(history, runs), timestamp)
+        return _stamped(history.with_periods(runs), timestamp)
 
     return update_lock(lock_path(spec), extend)
 
@@ -95,11 +87,11 @@ def changes_since(
     plan, registered = history.plan, history.periods if runs else {}
     assert plan is not None
     predictions = read_predictions(plan.reading(spec), data)
-    changes = spec_changes(plan, spec)
-    changes += baseline_moved(registered, spec, runs) or data_changes(
-        plan, spec, Run(predictions.digests)
-    )
-    changes += periods_gone(registered, runs) + period_changes(registered, plan.reading(spec), runs)
+    run, moved = Run(predictions.digests), comparing.baseline_moved(registered, spec, runs)
+    changes = comparing.spec_changes(plan, spec)
+    changes += moved or comparing.data_changes(plan, spec, run)
+    changes += comparing.periods_gone(registered, runs)
+    changes += comparing.period_changes(registered, plan.reading(spec), runs)
     return list(dict.fromkeys(changes)), predictions
 
 
@@ -120,9 +112,8 @@ def _with_plan(
 ) -> Lock:
     plan = new_plan(spec, predictions)
     own: Runs = dict(runs.items()) or {None: plan.run}
-    matcher = ReadingMatcher(spec, own, partial(every_run, data=data), has_every_period=True)
-    history = matcher.carried(history, locks_near(spec.origin.path.parent), keep_all=True)
-    return history.append(
+    matcher = ReadingMatcher(spec, own, locks_near(spec), data, has_every_period=True)
+    return matcher.carried(history).append(
         "amended" if amendment else "locked",
         author=author or _user(),
         fingerprint=plan.fingerprint,

@@ -1,6 +1,6 @@
 """Putting a reading of outcomes on record, before anyone is shown the results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from reporter.analysis.verdicts.criterion_parts import span_of
@@ -11,30 +11,28 @@ from reporter.protocol.plan import Run
 from reporter.protocol.store import lock_path, read_lock, update_lock
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Verdict
-from reporter.workflow.plan.earlier_readings import Runs
-from reporter.workflow.plan.registering import with_periods
+from reporter.workflow.plan.earlier_readings import ReadingMatcher, Runs
 
 _NOT_RECORDED = {"estimate", "se", "lower", "upper", "reason", "note"}  # they could be disclosive
 
 
 def runs_of(assessment: Assessment) -> Runs:
-    if review := assessment.review:
-        return {period.name: period.run for period in review.periods}
-    return {None: assessment.run}
+    review = assessment.review
+    return {p.name: p.run for p in review.periods} if review else {None: assessment.run}
 
 
-def is_on_record(assessment: Assessment, carry: Callable[[Lock], Lock]) -> bool:
+def is_on_record(assessment: Assessment, matcher: ReadingMatcher) -> bool:
     """Tell whether the assessment's history lacks nothing, though the lock may have grown since."""
     history, latest = assessment.lock.on(None), read_lock(lock_path(assessment.spec))
     whole = latest if latest.continues(history) else history
-    return carry(whole) == whole and _with_readings(history, assessment) == history
+    return matcher.carried(whole) == whole and _with_readings(history, assessment) == history
 
 
-def recorded(assessment: Assessment, carry: Callable[[Lock], Lock]) -> Assessment:
-    """Write the assessment's readings, and those that `carry` finds elsewhere, into the lock."""
+def recorded(assessment: Assessment, matcher: ReadingMatcher) -> Assessment:
+    """Write the assessment's readings, and those that `matcher` finds elsewhere, into the lock."""
     path, history, review = lock_path(assessment.spec), assessment.lock, assessment.review
-    if not is_on_record(assessment, carry):
-        history = update_lock(path, lambda lock: _with_readings(carry(lock), assessment))
+    if not is_on_record(assessment, matcher):
+        history = update_lock(path, lambda lock: _with_readings(matcher.carried(lock), assessment))
     history = history.on(review.reported if review else None)
     if assessment.status == "exploratory":
         return replace(assessment, lock=history)
@@ -47,7 +45,7 @@ def _with_readings(lock: Lock, assessment: Assessment) -> Lock:
     if not (review := assessment.review):
         return _with_reading(lock, assessment, assessment.run, assessment.criteria)
     if assessment.status != "exploratory":
-        lock = with_periods(lock, {period.name: period.run for period in review.periods})
+        lock = lock.with_periods({period.name: period.run for period in review.periods})
     for each in (period for period in review.periods if period.has_outcomes):
         lock = _with_reading(lock.on(each.name), assessment, each.run, each.criteria)
     return lock

@@ -1,14 +1,15 @@
-"""A spec, opened together with its lock."""
+"""A spec, opened together with its lock, and the hashes of its data."""
 
 from os import PathLike
 from pathlib import Path
 
 from reporter.analysis.verdicts.criterion_parts import check_criteria
-from reporter.data.reading import Source
+from reporter.data.reading import Source, open_periods, read_predictions
 from reporter.errors import InputError
 from reporter.protocol.comparing import as_locked
 from reporter.protocol.groups import check_factors
 from reporter.protocol.history import Lock
+from reporter.protocol.plan import Run
 from reporter.protocol.store import lock_path, read_lock
 from reporter.spec.loader import load_spec, restated
 from reporter.spec.model import Spec
@@ -39,6 +40,20 @@ def with_sources(spec: Spec, data: Source | None, outcomes: Source | None) -> Sp
         if given is not None
     }
     return spec.with_origin(sources=sources)
+
+
+def period_runs(spec: Spec, data: Source | None) -> dict[str, Run]:
+    """Hash each period's predictions, if the plan has periods. No outcome is read."""
+    if not spec.periods:
+        return {}
+    reader = open_periods(spec, data)
+    return {name: Run(reader.predictions(name).digests) for name in reader.periods}
+
+
+def every_run(spec: Spec, data: Source | None) -> dict[str | None, Run]:
+    """Hash the predictions of each period, or else of the one cohort under None."""
+    runs: dict[str | None, Run] = dict(period_runs(spec, data).items())
+    return runs or {None: Run(read_predictions(spec, data).digests)}
 
 
 def changed_plan(spec: Spec, changes: list[str], alternative: str = "") -> InputError:
