@@ -45,8 +45,18 @@ def fix_plan(spec: Spec, predictions: Predictions) -> Plan:
         levels={s.label: subgroup_factor(spec, s, predictions).levels for s in spec.subgroups},
         grades=first_grades,
         forecasts=forecasts,
+        loss_strata=_strata_count(spec, predictions) if _has_challengers(spec) else None,
     )
     return Plan.of(protocol, Run(predictions.digests))
+
+
+def _has_challengers(spec: Spec) -> bool:
+    return len(spec.models.keys() - {spec.updated_model}) > 1
+
+
+def _strata_count(spec: Spec, predictions: Predictions) -> int | None:
+    count = min(max(predictions.size // _ROWS_FOR_A_STRATUM, 1), _MOST_RISK_STRATA)
+    return count if spec.outcome.censoring_model == "by_risk" else None
 
 
 def _fix_forecast(
@@ -71,8 +81,8 @@ def _fix_forecast(
         first = predictions.values[spec.primary_model, target]
         if model not in (spec.primary_model, spec.updated_model) and first.min() > 0:
             ratio_edges = quantile_edges(predictions.typical(every / first), DOUBLE_LIFT_BINS, None)
-    if spec.outcome.censoring_model == "by_risk" and model == spec.models_of(target.event)[0]:
-        count = min(max(len(values) // _ROWS_FOR_A_STRATUM, 1), _MOST_RISK_STRATA)
+    is_alone = model == spec.primary_model and not _has_challengers(spec)
+    if is_alone and (count := _strata_count(spec, predictions)):
         strata_edges = quantile_edges(values, count, span)
     # Rounded, so that the last digit of a logarithm cannot make two machines' locks differ.
     knots = place_knots(link.transform(values), spec.curve.knots or knot_count(events))

@@ -51,7 +51,7 @@ class FixedForecast(Section):
     link: LinkName
     knots: tuple[float, ...]  # on the link's scale
     ratio_edges: tuple[float, ...] | None  # double lift: this model over the first
-    strata_edges: tuple[float, ...] | None  # of risk, within which censoring is estimated
+    strata_edges: tuple[float, ...] | None  # of a lone model's risk, for estimating censoring
     grades: tuple[str, ...] | None = None  # where they are not the protocol's
 
 
@@ -63,6 +63,8 @@ class Protocol(Section):
     levels: dict[str, tuple[str, ...]]  # by subgroup
     grades: tuple[str, ...] | None
     forecasts: dict[str, dict[str, FixedForecast]]  # by model, then event or `target_name`
+    # How many strata of censoring several models make. Before 0.3.0 the first's edges made them.
+    loss_strata: int | None = None
 
     def forecast(self, model: str, target: Target) -> FixedForecast:
         fixed = self.forecasts[model]
@@ -115,6 +117,10 @@ class Protocol(Section):
             for fixed in self.forecasts.get(model, {}).values()
         ]
         own = [each.model_dump(mode="json") for each in (criterion, *rules.strata)]
+        if self.loss_strata:  # every model moves the weights
+            own.append(
+                {"strata": self.loss_strata, "of": sorted(rules.prediction_columns.values())}
+            )
         return digest([own, shared, rules.data.id, columns, update, groups])
 
 
@@ -171,7 +177,9 @@ class Plan:
     def from_dict(cls, stored: Record) -> "Plan":
         """Read a plan in any format."""
         current = migrated_plan(stored)
-        protocol = Protocol.model_validate({name: current[name] for name in Protocol.model_fields})
+        protocol = Protocol.model_validate(
+            {k: v for k, v in current.items() if k in Protocol.model_fields}
+        )
         run = Run(stored["digests"])
         return cls(digest(stored), json.dumps(stored), plan_format(stored), protocol, run)
 

@@ -4,21 +4,26 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from reporter.analysis.cells import Cell
 from reporter.analysis.outcomes.kind import LOST, NO_EVENT, Rows
 from reporter.analysis.outcomes.risks import RiskCell, Risks
 from reporter.data.cohort import Factor
-from reporter.protocol.bins import bin_by_edges
+from reporter.protocol.bins import bin_by_edges, quantile_edges
 from reporter.protocol.groups import strata_factor
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
-from reporter.stats.arrays.vectors import Floats, Integers, stable_order
+from reporter.stats.arrays.vectors import Floats, Integers, blocks, stable_order
+from reporter.stats.calibration.curve import quantiles
 from reporter.stats.censoring.cox import Cox, CoxFit
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.sample import Sample
+
+_NORMAL_SCORES = np.linspace(-2.5, 2.5, 11)
+_NEWTON_STEPS, _LARGEST_INDEX = 3, 5
 
 
 @dataclass
@@ -28,6 +33,7 @@ class _AtHorizon:
     unsorted: FollowUp
     order: Integers  # of time
     cox: Cox | None = None
+    strata: Integers | None = None  # of the chance of loss, given every model's predictions
 
 
 class TimedRisks(Risks):
@@ -59,6 +65,12 @@ class TimedRisks(Risks):
         return RiskCell(self.spec, target, sample), order
 
     def _strata(self, rows: Rows, target: Target) -> Integers | None:
+        if count := rows.protocol.loss_strata:
+            shared = self._at(rows, target.horizon)
+            if shared.strata is None and count > 1 and shared.unsorted.lost.any():
+                index = _loss_index(rows, target.horizon, shared)
+                shared.strata = bin_by_edges(index, quantile_edges(index, count, None))
+            return shared.strata
         lead = self.spec.models_of(target.event)[0]
         if edges := rows.protocol.forecast(lead, target).strata_edges:
             return bin_by_edges(rows.predictions(lead, target), edges) if len(edges) > 2 else None
@@ -71,6 +83,42 @@ class TimedRisks(Risks):
         fates[follow_up.time > follow_up.horizon] = len(self.spec.events) + NO_EVENT
         fates[follow_up.lost] = len(self.spec.events) + LOST
         return fates
+
+
+def _loss_index(rows: Rows, horizon: float | None, shared: _AtHorizon) -> Floats:
+    """Rank the rows by their hazard of loss, given all predictions (Gerds and Schumacher 2006).
+
+    The model of the losses is Poisson's, on each prediction's normal score and its square. A few
+    steps from no effect are enough for a ranking, and cost far less than a Cox model.
+    """
+    spec, order, expected = rows.spec, shared.order, np.empty(len(rows))
+    design = rows.design.take(rows.design.cells.reordered(order))
+    expected[order] = KaplanMeier(shared.unsorted.reordered(order), design).expected_losses()
+    own = 1 if rows.design.weights is None else rows.design.weights
+    lost, expected = own * shared.unsorted.lost, own * expected
+    scores = []
+    for model, target in sorted(spec.prediction_columns):
+        if model != spec.updated_model and target.horizon == horizon:
+            values = rows.predictions(model, target)
+            places = quantiles(np.sort(values), scipy.special.ndtr(_NORMAL_SCORES))
+            scores.append(np.interp(values, places, _NORMAL_SCORES).astype(np.float32))
+
+    def terms(part: slice) -> Floats:
+        lines = np.array([score[part] for score in scores], np.float64)
+        return np.vstack([np.ones(lines.shape[1]), lines, lines * lines])
+
+    index, coefficients = np.zeros(len(rows)), np.zeros(1 + 2 * len(scores))
+    for _ in range(_NEWTON_STEPS):
+        # A standard normal prior on each coefficient settles those of models that are alike.
+        information, gradient = np.eye(len(coefficients)), -coefficients
+        for part in blocks(len(rows)):
+            x, due = terms(part), expected[part] * np.exp(index[part].clip(max=_LARGEST_INDEX))
+            information += (x * due).dot(x.T)
+            gradient += x.dot(lost[part] - due)
+        coefficients = coefficients + np.linalg.solve(information, gradient)
+        for part in blocks(len(rows)):  # a matrix product could round like rows apart
+            index[part] = (coefficients[:, None] * terms(part)).sum(axis=0)
+    return index
 
 
 def _terms(rows: Rows, order: Integers) -> Floats:
