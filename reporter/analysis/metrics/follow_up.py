@@ -191,7 +191,12 @@ def censoring_ratio(losses: LossesBy) -> float:
 @_loss_test(
     "Uneven censoring p-value",
     "A log-rank test that cases are lost at the same rate in each of those, beyond what the "
-    "model of censoring expects.",
+    "model of censoring expects. A case’s expected loss is its cumulative hazard of loss when it "
+    "ends: Nelson and Aalen’s within its stratum, or the Cox model’s. The statistic is the simple "
+    "form Σ(lost − expected)² ÷ expected, against χ² on one fewer degrees of freedom than levels.",
+    particulars=(
+        ("design", "Under a design, the levels’ lost ÷ expected are compared as their O/E are."),
+    ),
     heading="p-value",
     unit="p_value",
     source="Mantel 1966",

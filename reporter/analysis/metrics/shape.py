@@ -1,17 +1,22 @@
 """Whether predictions are right across their range: intercept, slope and the smooth curve."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
-from reporter.analysis.metrics.definition import Scope, metric, probability
-from reporter.analysis.value import Value
+from reporter.analysis.metrics.definition import Scope, always, metric, probability
+from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.stats.arrays.branching import require
-from reporter.stats.calibration.regression import Fit, Regression
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.calibration.links import LINKS
+from reporter.stats.calibration.regression import Fit, Points, Regression
 from reporter.stats.inference import intervals
+from reporter.stats.inference.design import Spread
 from reporter.stats.reasons import Why
+from reporter.stats.sample import Sample
 
 _shape = partial(metric, of="forecast", applies=probability, discloses=Discloses.PATTERN)
 _fit = partial(_shape, places=2, source="Cox 1958")
@@ -36,9 +41,19 @@ def coefficient_of(fit: Fit, index: int) -> Value:
     "a in g(risk) = a + g(p), with a Wald interval.",
     particulars=(
         ("untimed", "The link g is the logit, fitted by maximum likelihood."),
-        ("timed", "The link g is the complementary log-log."),
-        ("timed", "The fit is by least squares to exact jackknife pseudo-values."),
-        ("timed", "It has a sandwich variance."),
+        (
+            "timed",
+            "The link g is the complementary log-log. The fit is to exact jackknife pseudo-values "
+            "(Klein and Andersen 2005), by least squares unless curve.variance is binomial, with "
+            "the sandwich variance (White 1980) on the expected information. Under sampling "
+            "weights or a Cox model of loss, a pseudo-value is the risk plus the case’s influence.",
+        ),
+        (
+            "risks",
+            "A prediction of 0 or 1 is moved inside by a quarter of the unit to which predictions "
+            "were rounded, or by at most 10⁻⁸ if they were not.",
+        ),
+        ("design", "The variance is by linearisation, with Student’s t in place of 1.96."),
     ),
     roles=(Role.CALIBRATION, Role.FITS),
     ideal=0,
@@ -52,18 +67,66 @@ def calibration_intercept(forecast: Forecast) -> Value:
 
 @_fit(
     "Calibration slope",
-    "b in g(risk) = a + b g(p), fitted as for the intercept. Below 1, predictions are too extreme. "
-    "Wald interval.",
-    particulars=(("timed", "This is a pseudo-value slope, not a Cox slope."),),
+    "b in g(E y) = a + b g(p), with a Wald interval. Below 1, predictions are too extreme.",
+    particulars=(
+        ("risks", "It is fitted as the intercept is."),
+        ("timed", "This is a pseudo-value slope, not a Cox slope."),
+        (
+            "amounts",
+            "The link g is the logarithm, and the fit m is quasi-Poisson (Wedderburn 1974), with "
+            "rates weighted by their exposure e. The variance is the sandwich (White 1980), which "
+            "skewed amounts make too small. So we take, if larger, the one under Var y = φm^ξ ÷ e, "
+            "where φ = Σe²(y − m)²/m^ξ ÷ Σe, and ξ is whichever of 1, 1.5 and 2 gives the least "
+            "log φ + ξ Σe log m ÷ Σe (Carroll and Ruppert 1988). If any prediction is not "
+            "positive or any amount is negative, the fit is by least squares with no link, and "
+            "the interval is skew-corrected.",
+        ),
+    ),
+    applies=always,
     roles=(Role.SLOPE, Role.CALIBRATION, Role.FITS, Role.KEY_NUMBERS),
     ideal=1,
 )
 def calibration_slope(forecast: Forecast) -> Value:
     require(forecast.varies, Why.SAME_PREDICTIONS)
+    if not forecast.cell.spec.is_probability:
+        return _slope_of_amounts(forecast)
     forecast.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
     regression = Regression(forecast.link, forecast.points, np.atleast_2d)
     flat = forecast.link.transform(forecast.sample.observed.value)
     return coefficient_of(regression.fit(np.array([0.0, 1.0]), np.outer(flat, [1, 0])), 1)
+
+
+def _slope_of_amounts(forecast: Forecast) -> Value:
+    sample, link, cohort = forecast.sample, forecast.link, forecast.cohort
+    require(sample.events >= 2 * LEAST_EVENTS_TO_FIT, Why.FEW_AMOUNTS)
+    if link is not LINKS["log"] or cohort.cell.lowest_response < 0 or cohort.lowest <= 0:
+        points = Points(forecast.predictions, sample.response, sample.design, sample.prior_weight)
+        fit = Regression(LINKS["identity"], points, np.atleast_2d).fit(np.array([0.0, 1.0]))
+        return skewed(replace(fit.coefficient(1), simple_se=None))._replace(source=None)
+    flat = np.outer(np.log(sample.mean_response), [1, 0])
+    scaled = flat - np.outer(np.log(forecast.mean_prediction), [1, 0]) + np.array([0, 1])
+    fit = Regression(link, forecast.points, np.atleast_2d).fit(scaled, flat)
+    slope = fit.coefficient(1)
+    se = np.maximum(slope.se, _power_variance(fit, sample) ** 0.5)
+    spread = Spread(se, freedom=sample.design.large_sample_freedom)
+    return Value(slope.value, se, intervals.wald(slope.value, spread))
+
+
+def _power_variance(fit: Fit, sample: Sample) -> Floats:
+    """Give the slope's variance if an amount's is a power of its mean, as in Tweedie's family."""
+    cells, points = sample.cells, fit.regression.points
+    linear, pull = (
+        cells.repeat(line[:, 0]) + cells.repeat(line[:, 1]) * points.x
+        for line in (fit.coefficients, fit.bread[:, 1])
+    )
+    fitted, exposure = np.exp(linear), 1 if sample.exposure is None else sample.exposure
+    squares = (points.y - fitted) ** 2 * exposure
+    pull = (pull if points.weight is None else pull * points.weight) ** 2 / exposure
+    shapes = fitted, fitted * np.sqrt(fitted), fitted * fitted
+    dispersions = np.array([cells.mean(squares / shape, points.weight) for shape in shapes])
+    losses = np.log(dispersions) + np.outer([1, 1.5, 2], cells.mean(linear, points.weight))
+    variances = dispersions * [cells.dot(pull, shape) for shape in shapes]
+    return np.asarray(np.choose(losses.argmin(axis=0), variances))
 
 
 def _curve_error(forecast: Forecast, index: int) -> Value:
@@ -75,7 +138,10 @@ def _curve_error(forecast: Forecast, index: int) -> Value:
     "ICI",
     "The weighted mean of |c(p) − p|. The smooth curve c is the slope’s regression on a restricted "
     "cubic spline in g(p) (Harrell 2015), with k coefficients b, their covariance V, and knots "
-    "that the plan fixes. Its band is the pointwise Wald interval on the scale of g. "
+    "that the plan fixes: at evenly spread quantiles of the rows’ g(p), from 10% to 90% for three, "
+    "5% to 95% for four to six, and 2.5% to 97.5% for seven. Unless the spec sets it, k is 3, and "
+    "one more from each of 100, 300, 1,000 and 3,000 predicted events (or non-events, if fewer). "
+    "Its band is the pointwise Wald interval on the scale of g. "
     "An error’s limits are its extremes over the region (β − b)′V⁻¹(β − b) ≤ r² (Scheffé 1953), "
     "taken at the 200 quantiles (i − ½)/200 of p. They are sought among the curves "
     "b ± rVa ÷ √(a′Va), where a is the gradient of the ICI, of the mean of c, or of c at the 5th, "

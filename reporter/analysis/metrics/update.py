@@ -29,12 +29,13 @@ def _coefficient(forecast: Forecast, index: int) -> Value:
 
 @_of_the_fit(
     "Intercept of the update",
-    "a in g(updated) = a + b g(p), fitted to all the rows as the calibration slope is. Wald "
-    "interval.",
+    "a in g(updated) = a + b g(p), fitted to all the rows as the calibration slope is, with "
+    "a Wald interval.",
     particulars=(
         (
             "amounts",
-            "Unless a prediction is not positive, g is the logarithm and the fit is quasi-Poisson.",
+            "Unless a prediction is not positive, g is the logarithm and the fit is quasi-Poisson. "
+            "The variance is the plain sandwich.",
         ),
     ),
 )
