@@ -15,14 +15,13 @@ from reporter.protocol.bins import bin_by_edges, quantile_edges
 from reporter.protocol.groups import strata_factor
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
+from reporter.stats.arrays.ranks import Ranks
 from reporter.stats.arrays.vectors import Floats, Integers, blocks, stable_order
-from reporter.stats.calibration.curve import quantiles
 from reporter.stats.censoring.cox import Cox, CoxFit
 from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.sample import Sample
 
-_NORMAL_SCORES = np.linspace(-2.5, 2.5, 11)
 _NEWTON_STEPS, _LARGEST_INDEX = 3, 5
 
 
@@ -99,9 +98,10 @@ def _loss_index(rows: Rows, horizon: float | None, shared: _AtHorizon) -> Floats
     scores = []
     for model, target in sorted(spec.prediction_columns):
         if model != spec.updated_model and target.horizon == horizon:
-            values = rows.predictions(model, target)
-            places = quantiles(np.sort(values), scipy.special.ndtr(_NORMAL_SCORES))
-            scores.append(np.interp(values, places, _NORMAL_SCORES).astype(np.float32))
+            ranks = Ranks.of(rows.predictions(model, target), rows.design.cells)
+            tied = ranks.totals(rows.design.weights)
+            normal = scipy.special.ndtri((tied.cumsum() - tied / 2) / len(rows))
+            scores.append(normal.astype(np.float32).clip(-2.5, 2.5).take(ranks.of_row))
 
     def terms(part: slice) -> Floats:
         lines = np.array([score[part] for score in scores], np.float64)
