@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import findings_of, numbers, row, settings
+from helpers import codes, findings_of, numbers, row, settings
 
 from reporter.analysis.assess import assess
+from reporter.analysis.caveats.follow_up import _hazard_trend
 from reporter.analysis.rows import AnalysedRows
 from reporter.data.reading import read_cohort
 from reporter.protocol.fixing import fix_plan
@@ -13,6 +14,7 @@ from reporter.protocol.history import Lock
 from reporter.protocol.plan import Plan
 from reporter.results.assessment import Subject
 from reporter.spec.model import Spec
+from reporter.stats.inference.design import Design
 
 
 def followed(rng, hazard, loss):
@@ -51,3 +53,29 @@ def test_an_earlier_plan_keeps_the_first_models_strata():
         row(alone, "oe_ratio", "q").estimate
     )
     assert row(found, "oe_ratio").upper < 1
+
+
+def test_the_trend_in_the_hazard_is_that_of_r():
+    i = np.arange(1, 61)
+    time = i * 7 % 11 + 1.0
+    x, design = i * 5 % 13 / 13 + time / 30, Design.of(60, 1.0 + i % 5)
+    # From the score residuals of coxph(~ x + offset(log(h)) + strata(s), ties = "breslow") at 0.
+    expected = -0.4809689295, 0.5156103340
+    assert _hazard_trend(time, i % 3 != 0, x, 1.0 + i % 4, i % 2, design) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("is_foreseen", [True, False])
+def test_drift_is_raised_unless_the_model_foresees_it(is_foreseen):
+    rng = np.random.default_rng(0)
+    entry, hazard = rng.random(3000), np.exp(rng.normal(-1, 0.6, 3000))
+    frame = followed(rng, hazard * np.exp(0.5 - entry), 9 - 7 * entry)
+    if not is_foreseen:
+        frame["p"] = -np.expm1(-hazard)
+    start = pd.Timestamp("2010-01-01") + pd.to_timedelta(np.round(2555 * entry), "D")
+    frame = frame.assign(start=start, end=start + pd.to_timedelta(np.ceil(frame.time * 365), "D"))
+    dated = {"time": None, "start": "start", "end": "end", "unit": "days", "horizon": 1825}
+    found = findings_of("survival", frame, outcome=dated)
+    assert ("calendar_drift" in codes(found)) != is_foreseen
+    for caveat in (c for c in found.caveats if c.code == "calendar_drift"):
+        assert caveat.major
+        assert caveat.facts["ratio"] == pytest.approx(np.exp(-0.8), rel=0.25)

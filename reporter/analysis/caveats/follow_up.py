@@ -1,9 +1,20 @@
-"""Caveats about censoring."""
+"""Caveats about censoring, and about the dates on which follow-up began."""
+
+import numpy as np
+import scipy
 
 from reporter.analysis.caveats.rules import Evidence, Raised, groups, rule, tries_with
 from reporter.analysis.metrics import follow_up
+from reporter.protocol.bins import bin_by_edges, quantile_edges
 from reporter.results.key import Key
 from reporter.results.metric import Role
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
+from reporter.stats.calibration.curve import quantiles
+from reporter.stats.calibration.links import LINKS, margin_for
+from reporter.stats.inference.design import Design
+
+_LEAST_EVENTS_FOR_A_TREND, _EVENTS_FOR_A_STRATUM, _MOST_STRATA = 20, 20, 20
 
 
 @rule("cohort", by_subgroup=True)
@@ -44,3 +55,71 @@ def uneven_censoring(evidence: Evidence, subgroup: str | None) -> Raised | None:
         return None
     worst = max(uneven, key=lambda key: (key.model == evidence.spec.primary_model, uneven[key]))
     return Raised({"key": worst, "ratio": uneven[worst]}, major=True)
+
+
+@rule("cohort")
+def calendar_drift(evidence: Evidence, _: str | None) -> Raised | None:
+    """Test whether martingale residuals move with the start (Therneau and others 1990)."""
+    spec, rows = evidence.spec, evidence.rows.imputations[0]
+    model, entry, status = spec.primary_model, rows.cohort.entry, rows.cohort.status
+    if entry is None or status is None or spec.horizon is None:
+        return None
+    keys = [k for k in evidence.forecasts if k.model == model and k.horizon == spec.horizon]
+    time = rows.cohort.times_for(spec.horizon)
+    early, late = quantiles(np.sort(entry), np.array([0.1, 0.9]))
+    # Clipped, so that a few mistyped dates can neither make a trend nor hide one.
+    dates = ((entry - early) / (late - early or 1)).clip(-0.5, 1.5)
+    trends = {}
+    for key in keys:
+        had_it = (status == 1 + spec.outcome.event_names.index(str(key.event))) & (
+            time <= spec.horizon
+        )
+        if (events := int(had_it.sum())) < _LEAST_EVENTS_FOR_A_TREND or late == early:
+            continue
+        risks, hazards = rows.predictions(model, key.target), np.ones(len(rows))
+        if model not in spec.scores:
+            hazards = np.exp(LINKS["cloglog"].inside(margin_for(risks)).transform(risks))
+        count = min(events // _EVENTS_FOR_A_STRATUM, _MOST_STRATA)
+        strata = bin_by_edges(risks, quantile_edges(risks, count, None))
+        slope, p = _hazard_trend(time, had_it, dates, hazards, strata, rows.design)
+        is_material = abs(slope) >= np.log1p(2 * spec.caveats.material_gap)
+        if is_material and p * len(keys) < spec.caveats.significance:
+            trends[key] = slope
+    if not trends:
+        return None
+    worst = max(trends, key=lambda key: abs(trends[key]))
+    # Late starters are the ones who are lost, so with losses the drift biases every estimate.
+    has_losses = bool(((status == 0) & (time < spec.horizon)).any())
+    return Raised({"key": worst}, has_losses, from_rows={"ratio": float(np.exp(trends[worst]))})
+
+
+def _hazard_trend(
+    time: Floats, had_it: Flags, x: Floats, hazards: Floats, strata: Integers, design: Design
+) -> tuple[float, float]:
+    """Give the log hazard ratio for a unit of `x`, by one Newton step, and its robust p-value.
+
+    This is the score test of a stratified Cox model in which the predicted `hazards` are an offset,
+    with Breslow's ties and the variance of Lin and Wei (1989).
+    """
+    order = np.lexsort((time, strata))
+    own = np.ones(len(x)) if design.weights is None else design.weights.take(order)
+    time, strata, x = time.take(order), strata.take(order), x.take(order)
+    events, mass = own * had_it.take(order), own * hazards.take(order)
+    new_stratum = np.concatenate([[True], strata[1:] != strata[:-1], [True]])
+    times = Partition.between(
+        (new_stratum | (np.diff(time, prepend=0, append=0) != 0)).nonzero()[0]
+    )
+    by_stratum = Partition.between(times.edges.searchsorted(new_stratum.nonzero()[0]))
+    at_risk, total = (by_stratum.sum_after(s) + s for s in map(times.sum, (mass, mass * x)))
+    means, steps = total / at_risk, times.sum(events) / at_risk
+    hazard, first, second = (
+        times.repeat(by_stratum.running_sum(steps * each)) for each in (1, means, means * means)
+    )
+    residuals = np.empty(len(x))
+    residuals[order] = events * (x - times.repeat(means)) - mass * (x * hazard - first)
+    information, score = mass.dot(x * x * hazard - second), residuals.mean()
+    se = design.standard_error(lambda rows: residuals[rows] - score).item()
+    if not (se > 0 and information > 1e-9):
+        return 0.0, 1.0
+    p = 2 * scipy.special.stdtr(design.freedom.item(), -abs(score) / se)
+    return float(residuals.sum() / information), float(p)
