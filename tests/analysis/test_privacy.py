@@ -245,7 +245,7 @@ def test_figures_move_in_steps_of_the_least_count():
 
 
 def test_counts_are_declared_as_counts():
-    counts = {name for name, found in DEFINITIONS.items() if found.metric.unit == "count"}
+    counts = {name for name, found in DEFINITIONS.items() if found.unit == "count"}
     assert counts >= {"n", "events", "competing_events", "censored", "event_free", "nonzero"}
 
 
