@@ -24,6 +24,8 @@ from reporter.wording.periods import trend
 
 TITLE = "Model validation: summary for the committee"
 _MOST_LIGHTS, _MOST_PERIODS, _MOST_FINDINGS = 12, 4, 3
+_SHARED = ("organisation", "colour", "paper")
+_PASSED = "every criterion met or not rejected"
 # From the worst, each with what the headline says of one report and of several.
 _STANDINGS: dict[Light | str, tuple[str, str]] = {
     "failed": ("fails verification", "fail verification"),
@@ -31,10 +33,7 @@ _STANDINGS: dict[Light | str, tuple[str, str]] = {
     "inconclusive": ("has an inconclusive criterion", "have an inconclusive criterion"),
     "amber": ("is amber", "are amber"),
     "unjudged": ("has no criteria", "have no criteria"),
-    "not_rejected": (
-        "has every criterion met or not rejected",
-        "have every criterion met or not rejected",
-    ),
+    "not_rejected": (f"has {_PASSED}", f"have {_PASSED}"),
     "met": ("meets every criterion", "meet every criterion"),
 }
 
@@ -97,9 +96,7 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
 def _shared_look(reports: Sequence[Assessment]) -> Look:
     """Take the look that the reports agree on, with every one's confidentiality line."""
     looks = [report.spec.report for report in reports]
-    values = {
-        key: {getattr(look, key) for look in looks} for key in ("organisation", "colour", "paper")
-    }
+    values = {key: {getattr(look, key) for look in looks} for key in _SHARED}
     shared = {key: found.pop() for key, found in values.items() if len(found) == 1}
     marks = dict.fromkeys(filter(None, (look.confidentiality for look in looks)))
     return Look().model_copy(update=shared | {"confidentiality": "; ".join(marks) or None})

@@ -56,6 +56,10 @@ class View(Voice[Spoken]):
     def title(self, section: str) -> str:
         return (TITLES | PLAN_TITLES | self.words.titles)[section]
 
+    def thresholds(self, target: Target) -> list[Key]:
+        """Give the planned thresholds, as keys for no model."""
+        return [Key(target=target, threshold=t) for t in self.spec.thresholds_for(target)]
+
     def cell(
         self, row: Row | None, notation: Notation | None = None, interval: bool = True
     ) -> TableCell:
@@ -181,10 +185,6 @@ class ReportView(View[Assessment]):
         """Find a series, unless it is absent or has no point left to draw."""
         series = self._series.get((kind, key.model, key.target, part))
         return series if series and any(y is not None for y in series.y) else None
-
-    def thresholds(self, target: Target) -> list[Key]:
-        """Give the planned thresholds, as keys for no model."""
-        return [Key(target=target, threshold=t) for t in self.spec.thresholds_for(target)]
 
     def event_heading(self, key: Key) -> Blocks:
         if len(self.targets) > 1:

@@ -1,31 +1,31 @@
-"""Caveats in words. Each function has a rule's name, and takes that rule's facts.
+"""Caveats in words. Each function has a rule's name, takes that rule's facts, and gives its text or
+yields its sentences.
 
 A number that has a row is read from the published table, so no sentence gives what is withheld.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
-from typing import TypeVar
 
 from reporter.results.candidates import Candidate, Clause
 from reporter.results.conclusions import Caveat
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.spec.model import Spec
 from reporter.wording import counted, fixed, joined, listed, number, percent
 from reporter.wording.findings import Speaker
 
-_Sentence = TypeVar("_Sentence", bound=Callable[..., str])
-SENTENCES: dict[str, tuple[str, Callable[..., str]]] = {}
+Said = Iterator[str]
+_Wording = Callable[..., str | Said]
+SENTENCES: dict[str, tuple[str, _Wording]] = {}
 _WITHHELD = "The numbers that raise this caveat are withheld."
 _CAP_ADVICE = "A cap on each row, fixed in the plan (outcome.cap), would test the rest."
 _BLOCKED = "Until that is settled, no criterion that rests on it is met."
 
 
-def titled(title: str) -> Callable[[_Sentence], _Sentence]:
-    def register(sentence: _Sentence) -> _Sentence:
-        SENTENCES[sentence.__name__] = title, sentence
-        return sentence
+def titled(title: str) -> Callable[[_Wording], _Wording]:
+    def register(wording: _Wording) -> _Wording:
+        SENTENCES[wording.__name__] = title, wording
+        return wording
 
     return register
 
@@ -34,15 +34,13 @@ def reworded(voice: Speaker, caveat: Caveat) -> Caveat:
     """Write a caveat's title and message. One that was stored without facts keeps its own."""
     if caveat.facts is None and caveat.message:
         return caveat
-    title, sentence = SENTENCES[caveat.code]
-    message = _WITHHELD if caveat.facts is None else sentence(voice, **caveat.facts)
-    return caveat._replace(title=title, message=message)
+    title, wording = SENTENCES[caveat.code]
+    said = _WITHHELD if caveat.facts is None else wording(voice, **caveat.facts)
+    return caveat._replace(title=title, message=said if isinstance(said, str) else joined(*said))
 
 
 def _place(voice: Speaker, key: Key) -> str:
-    group = "the whole cohort"
-    if key.level:
-        group = f"{voice.subgroup_name(key)} {voice.quoted_level(key)}"
+    group = voice.named_level(key) or "the whole cohort"
     return f"bin {key.bin} of {group}" if key.bin else group
 
 
@@ -61,49 +59,37 @@ def _cases(voice: Speaker, count: float | None) -> str:
     return f"some {case}s" if count is None else counted(count, case)
 
 
-def _residual(spec: Spec, value: float) -> str:
-    if spec.is_probability:
-        return f"{number(100 * value, 2, signed=True)} points"
-    return " ".join(filter(None, [number(value, 3, True), spec.outcome.unit_name]))
-
-
 # The plan and its history
 
 
 @titled("Not prespecified")
-def not_prespecified(voice: Speaker, status: str) -> str:
-    cause = "The plan was locked after outcomes had been read."
+def not_prespecified(voice: Speaker, status: str) -> Said:
     if status == "exploratory":
-        cause = "This is an exploratory build, not bound by a locked plan."
-    return (
-        f"{cause} Its bins, subgroups and criteria may have been chosen with the results in view."
-    )
+        yield "This is an exploratory build, not bound by a locked plan."
+    else:
+        yield "The plan was locked after outcomes had been read."
+    yield "Its bins, subgroups and criteria may have been chosen with the results in view."
 
 
 @titled("Amended after outcomes")
-def amended_after_outcomes(voice: Speaker, read_on: str, amendments: int) -> str:
-    return (
-        f"Outcomes were first read on {read_on}, and the plan has had "
-        f"{counted(amendments, 'amendment')} since. What was changed is not prespecified."
-    )
+def amended_after_outcomes(voice: Speaker, read_on: str, amendments: int) -> Said:
+    since = counted(amendments, "amendment")
+    yield f"Outcomes were first read on {read_on}, and the plan has had {since} since."
+    yield "What was changed is not prespecified."
 
 
 @titled("Outcomes changed")
 def outcomes_changed(
     voice: Speaker, periods: list[str], changes: int, days: list[str], gone: list[str]
-) -> str:
-    data, said = f"The outcome data of {listed(periods)}" if periods else "The outcome data", []
+) -> Said:
+    data = f"The outcome data of {listed(periods)}" if periods else "The outcome data"
     if changes:
-        said.append(
-            f"{data} changed after they were first read: {counted(changes, 'change')}, "
-            f"seen on {listed(days)}. The history gives the hash of each version."
-        )
+        seen = f"{counted(changes, 'change')}, seen on {listed(days)}"
+        yield f"{data} changed after they were first read: {seen}."
+        yield "The history gives the hash of each version."
     if gone:
-        said.append(
-            f"The outcomes of {listed(gone)} were read earlier, and are no longer in the data. "
-            "No criterion across periods can pass without them."
-        )
-    return joined(*said)
+        yield f"The outcomes of {listed(gone)} were read earlier, and are no longer in the data."
+        yield "No criterion across periods can pass without them."
 
 
 @titled("New since the plan")
@@ -120,14 +106,13 @@ def new_level(voice: Speaker) -> str:
 
 
 @titled("Sampling design unused")
-def unused_design(voice: Speaker, columns: list[list[str]]) -> str:
+def unused_design(voice: Speaker, columns: list[list[str]]) -> Said:
     looks = {"weight": "a sampling weight", "imputation": "the number of an imputation"}
-    sentences = [
-        f"The column “{voice.name(column)}” looks like {looks[key]}, and the plan does not use it. "
-        f"Name it in design.{key} or, if it is not one, in design.ignore."
-        for column, key in columns
-    ]
-    return joined(*sentences, "Until then any number may be wrong, and no criterion is met.")
+    for column, key in columns:
+        name = voice.name(column)
+        yield f"The column “{name}” looks like {looks[key]}, and the plan does not use it."
+        yield f"Name it in design.{key} or, if it is not one, in design.ignore."
+    yield "Until then any number may be wrong, and no criterion is met."
 
 
 @titled("Few clusters")
@@ -151,16 +136,14 @@ def implausible_scale(
         }
         advice = "Check that the times and the horizon are in the unit that the spec gives."
         return joined(faults[times], advice, _BLOCKED)
-    ratios = [
-        f"{number(voice.table.value(Role.RATIO, key) or 0, 2)} for {_whose(voice, key)}"
-        for key in keys
-    ]
+    ratios = [(voice.table.value(Role.RATIO, key) or 0, _whose(voice, key)) for key in keys]
+    found = listed([f"{number(ratio, 2)} for {whose}" for ratio, whose in ratios])
     advice = "Check that both are in one unit"
     if voice.spec.is_probability:
         advice = "Check the outcome's codes, and whether the risks are percentages (data.risks)"
     elif voice.has_exposure:
         advice += ", and whether each is a rate or a total (outcome.observed, outcome.predictions)"
-    return f"Observed ÷ predicted is {listed(ratios)}. {advice}. {_BLOCKED}"
+    return f"Observed ÷ predicted is {found}. {advice}. {_BLOCKED}"
 
 
 # The predictions
@@ -186,20 +169,16 @@ def inverted_ranking(voice: Speaker, keys: list[Key]) -> str:
 
 
 @titled("Constant prediction")
-def constant_prediction(voice: Speaker, keys: list[Key]) -> str:
+def constant_prediction(voice: Speaker, keys: list[Key]) -> Said:
     models = listed([_whose(voice, key) for key in keys])
-    return (
-        f"Every {voice.words.case} has the same prediction from {models}. "
-        "There is nothing to rank, and no slope or curve to fit."
-    )
+    yield f"Every {voice.words.case} has the same prediction from {models}."
+    yield "There is nothing to rank, and no slope or curve to fit."
 
 
 @titled("Predictions of 0 or 1")
 def extreme_predictions(voice: Speaker, keys: list[Key]) -> str:
-    extreme = [
-        f"{_cases(voice, voice.table.value('extreme_predictions', key))} by {_whose(voice, key)}"
-        for key in keys
-    ]
+    counts = {key: voice.table.value("extreme_predictions", key) for key in keys}
+    extreme = [f"{_cases(voice, count)} by {_whose(voice, key)}" for key, count in counts.items()]
     return (
         f"A risk of exactly 0 or 1 is given to {listed(extreme)}. They count as they are, except "
         "in the intercept, slope and curve, which can be swayed by them. Those move them inside by "
@@ -208,21 +187,18 @@ def extreme_predictions(voice: Speaker, keys: list[Key]) -> str:
 
 
 @titled("Risk falls with time")
-def falling_risk(voice: Speaker, keys: list[Key]) -> str:
+def falling_risk(voice: Speaker, keys: list[Key]) -> Said:
     models = listed([_whose(voice, key) for key in keys])
-    return (
-        f"Some risks are lower than at the horizon before, from {models}. A risk by a later time "
-        "cannot be lower. Check that each column is cumulative, and stands under its own horizon."
-    )
+    yield f"Some risks are lower than at the horizon before, from {models}."
+    yield "A risk by a later time cannot be lower."
+    yield "Check that each column is cumulative, and stands under its own horizon."
 
 
 @titled("Unstable ratio")
-def unstable_ratio(voice: Speaker, keys: list[Key]) -> str:
+def unstable_ratio(voice: Speaker, keys: list[Key]) -> Said:
     places = listed([f"{_whose(voice, key)} in {_place(voice, key)}" for key in keys])
-    return (
-        f"The predicted total is negative, zero or close to zero for {places}. "
-        "An O/E ratio means little there: read the residual."
-    )
+    yield f"The predicted total is negative, zero or close to zero for {places}."
+    yield "An O/E ratio means little there: read the residual."
 
 
 # Gaps that the overall numbers hide
@@ -231,25 +207,24 @@ def unstable_ratio(voice: Speaker, keys: list[Key]) -> str:
 @titled("Subgroup errors cancel")
 def offsetting_subgroups(
     voice: Speaker, pool: Key, over: Key, under: Key, others: list[Key]
-) -> str:
+) -> Said:
     def gap(key: Key) -> str:
-        return _residual(voice.spec, voice.table.value(Role.RESIDUAL, key) or 0)
+        value = voice.table.value(Role.RESIDUAL, key) or 0
+        if voice.spec.is_probability:
+            return f"{number(100 * value, 2, signed=True)} points"
+        return joined(number(value, signed=True), voice.unit)
 
     def part(key: Key) -> str:
-        name, grades = _place(voice, key), voice.protocol.grades_of(str(key.model), key.target)
-        if key.bin and grades:
+        name = f"bin {key.bin}" if key.bin else _place(voice, key)
+        if key.bin and (grades := voice.protocol.grades_of(str(key.model), key.target)):
             name = f"grade “{voice.grade_name(str(key.model), grades[key.bin - 1])}”"
-        elif key.bin:
-            name = f"bin {key.bin}"
         return f"{name} ({gap(key)}, {_cases(voice, voice.table.value(Role.SIZE, key))})"
 
-    also = [_whose(voice, k) + (f" in {_place(voice, k)}" if k.level else "") for k in others]
-    return joined(
-        f"In {_place(voice, pool)}, the residual of {gap(pool)} hides errors that cancel: "
-        f"{_whose(voice, pool)} predicted more than was seen in {part(over)} "
-        f"and less in {part(under)}.",
-        f"Errors also cancel for {listed(also)}." if also else "",
-    )
+    yield f"In {_place(voice, pool)}, the residual of {gap(pool)} hides errors that cancel:"
+    whose = _whose(voice, pool)
+    yield f"{whose} predicted more than was seen in {part(over)} and less in {part(under)}."
+    if also := [joined(_whose(voice, k), k.level and f"in {_place(voice, k)}") for k in others]:
+        yield f"Errors also cancel for {listed(also)}."
 
 
 SENTENCES["offsetting_bins"] = "Bin errors cancel", offsetting_subgroups
@@ -269,22 +244,15 @@ def where(voice: Speaker, candidate: Candidate) -> str:
 
 
 @titled("Gap found by the search")
-def unplanned_gap(voice: Speaker) -> str:
-    sentences = []
+def unplanned_gap(voice: Speaker) -> Said:
     for found in (each for each in voice.subject.candidates if each.is_confirmed):
-        inside, outside = found.inside.ratio.estimate, found.outside.ratio.estimate
-        numbers = ""
-        if inside is not None and outside is not None:
-            numbers = f": {fixed(inside, 2)} against {fixed(outside, 2)}"
-        sentences.append(
-            f"{where(voice, found)}, observed ÷ predicted for "
-            f"{_whose(voice, found.inside.ratio.key)} differs from elsewhere{numbers}."
-        )
-    return joined(
-        *sentences,
-        f"That is among {voice.words.case}s that did not choose the group. It changes no verdict, "
-        "and is a candidate for the next plan.",
-    )
+        ratios = (found.inside.ratio.estimate, found.outside.ratio.estimate)
+        shown = [fixed(ratio, 2) for ratio in ratios if ratio is not None]
+        numbers = f": {shown[0]} against {shown[1]}" if len(shown) == 2 else ""
+        what = f"observed ÷ predicted for {_whose(voice, found.inside.ratio.key)}"
+        yield f"{where(voice, found)}, {what} differs from elsewhere{numbers}."
+    yield f"That is among {voice.words.case}s that did not choose the group."
+    yield "It changes no verdict, and is a candidate for the next plan."
 
 
 # Amounts
@@ -304,13 +272,11 @@ def heavy_tail(voice: Speaker, plain: Sequence[float] = (), is_ratio: bool = Fal
 
 
 @titled("A few rows dominate")
-def dominant_rows(voice: Speaker, shares: Sequence[float] = ()) -> str:
+def dominant_rows(voice: Speaker, shares: Sequence[float] = ()) -> Said:
     fact = "The largest row holds {:.0%} of the total, and the five largest {:.0%}."
-    return joined(
-        fact.format(*shares) if shares else "A few rows hold much of the total.",
-        "The results turn on whether such amounts happened to occur.",
-        "" if voice.spec.outcome.row_cap else _CAP_ADVICE,
-    )
+    yield fact.format(*shares) if shares else "A few rows hold much of the total."
+    yield "The results turn on whether such amounts happened to occur."
+    yield "" if voice.spec.outcome.row_cap else _CAP_ADVICE
 
 
 @titled("Amounts are capped")
@@ -332,20 +298,18 @@ def thin_follow_up(voice: Speaker, keys: list[Key]) -> str:
     def described(key: Key) -> str:
         names = ("event_free", "largest_weight", "supported_horizon")
         followed, weight, longest = (voice.table.value(name, key) for name in names)
-        facts = [
-            f"{_cases(voice, followed)} followed to the horizon",
-            f"weights up to {number(weight, 2)}" if weight else "no risk can be estimated",
-            "too few to support any horizon"
-            if longest is None
-            else f"longest supported horizon {number(longest)} {voice.unit}",
-        ]
-        return f"{_place(voice, key)}{_when(voice, key)} ({'; '.join(facts)})"
+        weights = f"weights up to {number(weight, 2)}" if weight else "no risk can be estimated"
+        reach = "too few to support any horizon"
+        if longest is not None:
+            reach = f"longest supported horizon {number(longest)} {voice.unit}"
+        facts = f"{_cases(voice, followed)} followed to the horizon; {weights}; {reach}"
+        return f"{_place(voice, key)}{_when(voice, key)} ({facts})"
 
     return f"Follow-up to the horizon is thin in {listed(list(map(described, keys)))}."
 
 
 @titled("Uneven censoring")
-def uneven_censoring(voice: Speaker, key: Key, ratio: float) -> str:
+def uneven_censoring(voice: Speaker, key: Key, ratio: float) -> Said:
     between = f"levels of {voice.subgroup_name(key)}"
     if not key.subgroup:
         between = f"the bins of {_whose(voice, key)}"
@@ -354,15 +318,11 @@ def uneven_censoring(voice: Speaker, key: Key, ratio: float) -> str:
         "cox": (" given the Cox model's columns", "Further columns"),
         "by_risk": (" at each level of predicted risk", "Censoring strata"),
     }
-    within, remedy = remedies.get(
-        str(voice.spec.outcome.censoring_model),
-        ("", "Estimating them by risk, the default, or in strata"),
-    )
-    return (
-        f"The rate of loss to follow-up differs {number(ratio, 2)}-fold between {between}. "
-        f"The weights assume one rate{within}, so pooled risks may be biased. "
-        f"{remedy} can allow for this."
-    )
+    otherwise = ("", "Estimating them by risk, the default, or in strata")
+    within, remedy = remedies.get(str(voice.spec.outcome.censoring_model), otherwise)
+    yield f"The rate of loss to follow-up differs {number(ratio, 2)}-fold between {between}."
+    yield f"The weights assume one rate{within}, so pooled risks may be biased."
+    yield f"{remedy} can allow for this."
 
 
 @titled("Drift over calendar time")
@@ -381,9 +341,8 @@ def calendar_drift(voice: Speaker, key: Key, ratio: float | None = None) -> str:
 @titled("Small numbers")
 def small_group(
     voice: Speaker, subgroup: str | None, weak: list[Key], sound: list[Key], bins: int, few: int
-) -> str:
-    spec, limits, said = voice.spec, voice.spec.caveats, []
-    noun = voice.terms.event
+) -> Said:
+    spec, limits, noun = voice.spec, voice.spec.caveats, voice.terms.event
 
     def counts(key: Key) -> str:
         n, seen = (voice.table.value(role, key) for role in (Role.SIZE, Role.EVENTS))
@@ -393,57 +352,46 @@ def small_group(
         results = f"The results for {voice.name(event)}" if len(spec.events) > 1 else "The results"
         if subgroup:
             places = listed([f"{voice.quoted_level(key)} ({counts(key)})" for key in keys])
-            said.append(f"{results} are imprecise in {places}.")
+            yield f"{results} are imprecise in {places}."
         else:
-            said.append(f"{results} rest on only {counts(next(keys))}, so they are imprecise.")
-    said += [f"Those for {voice.event_name(key)} rest on {counts(key)}." for key in sound]
+            yield f"{results} rest on only {counts(next(keys))}, so they are imprecise."
+    yield from (f"Those for {voice.event_name(key)} rest on {counts(key)}." for key in sound)
     if weak:
-        events = "each with and without the event" if spec.is_probability else f"{noun}s"
-        said.append(
-            f"A group should have at least {_cases(voice, limits.min_cases)}, and "
-            f"{limits.min_events:,} {events}."
-        )
+        events = f"{limits.min_events:,} {voice.terms.enough}"
+        yield f"A group should have at least {_cases(voice, limits.min_cases)}, and {events}."
     if few:
         within = f"within levels of {voice.name(subgroup)}" if subgroup else "of the whole cohort"
         if len(spec.forecasts) > 1:
             within += ", counting every model and event"
-        said.append(
-            f"Of the {counted(bins, 'bin')} {within}, {few:,} {'falls' if few == 1 else 'fall'} "
-            f"short of {_cases(voice, limits.min_bin_cases)} or {limits.min_bin_events:,} {noun}s."
-        )
-    return joined(*said)
+        least = f"{_cases(voice, limits.min_bin_cases)} or {limits.min_bin_events:,} {noun}s"
+        fall = "falls" if few == 1 else "fall"
+        yield f"Of the {counted(bins, 'bin')} {within}, {few:,} {fall} short of {least}."
 
 
 @titled("Rows left out")
-def excluded_rows(voice: Speaker) -> str:
-    flow, said = voice.subject.flow, []
-    if flow.excluded:
-        reasons = [why if n is None else f"{why}: {n:,}" for why, n in flow.excluded.items()]
+def excluded_rows(voice: Speaker) -> Said:
+    flow = voice.subject.flow
+    if reasons := [why if n is None else f"{why}: {n:,}" for why, n in flow.excluded.items()]:
         how_many = "Some rows"
         if flow.received is not None and flow.analysed is not None:
             how_many = f"{flow.received - flow.analysed:,} of {counted(flow.received, 'row')}"
-        said.append(
-            f"{how_many} did not enter the analysis ({listed(reasons, '; ')}). "
-            "The results do not speak for them."
-        )
+        yield f"{how_many} did not enter the analysis ({listed(reasons, '; ')})."
+        yield "The results do not speak for them."
     if (unmatched := flow.unmatched_outcomes) != 0:
         rows = "Some outcome rows" if unmatched is None else counted(unmatched, "outcome row")
-        said.append(f"{rows} had no prediction.")
-    return joined(*said)
+        yield f"{rows} had no prediction."
 
 
 @titled("Eligibility rule unused")
-def unused_rule(voice: Speaker, values: list[list[str]]) -> str:
+def unused_rule(voice: Speaker, values: list[list[str]]) -> Said:
     named = [
         f"“{voice.name(column, value)}” in {voice.name(column)}"
         if value
         else f"some of the ids listed for {voice.name(column)}"
         for column, value in values
     ]
-    return (
-        f"No row has {listed(named)}, which an eligibility rule names. If that is a slip of "
-        "spelling, the rows analysed are not those intended."
-    )
+    yield f"No row has {listed(named)}, which an eligibility rule names."
+    yield "If that is a slip of spelling, the rows analysed are not those intended."
 
 
 @titled("Missing subgroup values")
@@ -477,12 +425,10 @@ def no_reference(voice: Speaker, events: list[str]) -> str:
 
 
 @titled("Many comparisons")
-def many_comparisons(voice: Speaker, count: int) -> str:
-    return (
-        f"Observed is compared with predicted in {count:,} groups and bins, each with its own 95% "
-        f"interval. Even for a perfect model, about {max(round(count / 20), 1):,} would miss by "
-        "chance alone."
-    )
+def many_comparisons(voice: Speaker, count: int) -> Said:
+    places, misses = f"{count:,} groups and bins", max(round(count / 20), 1)
+    yield f"Observed is compared with predicted in {places}, each with its own 95% interval."
+    yield f"Even for a perfect model, about {misses:,} would miss by chance alone."
 
 
 @titled("Scope")

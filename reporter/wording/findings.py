@@ -31,10 +31,8 @@ def _side_by_side(voice: Speaker, gap: Finding) -> str:
     notation, words = voice.notation([observed]), voice.words
     if gap.is_shown:
         notation = notation.telling_apart([(observed.estimate, predicted.estimate)])
-    seen, expected = (
-        NBSP.join(filter(None, (notation(value), voice.unit_name(observed))))
-        for value in (observed.estimate, predicted.estimate)
-    )
+    numbers, unit = (observed.estimate, predicted.estimate), voice.unit_name(observed)
+    seen, expected = (joined(notation(value), unit, by=NBSP) for value in numbers)
     basis = "unit of exposure" if voice.has_exposure else words.case
     per = "" if voice.spec.is_probability else f" per {basis}"
     return f"{seen} {words.observed} against {expected} {words.predicted}{per}"
@@ -42,10 +40,8 @@ def _side_by_side(voice: Speaker, gap: Finding) -> str:
 
 def evidence(voice: Speaker, row: Row) -> str:
     """Quote a row, as in 'O/E ratio 0.81, 95% CI 0.67 to 0.97; 103 events in 1,000 cases'."""
-    metric = voice.metric(row.metric)
-    numbers = ", ".join(filter(None, voice.with_limits(row, metric.mark)))
-    parts = (f"{inline(voice.label(metric))} {numbers}", voice.counts(row.key))
-    return "; ".join(filter(None, parts))
+    numbers = joined(*voice.with_limits(row, voice.metric(row.metric).mark), by=", ")
+    return joined(f"{inline(voice.label(row.metric))} {numbers}", voice.counts(row.key), by="; ")
 
 
 def gap_claim(voice: Speaker, gap: Finding) -> str:
@@ -77,11 +73,10 @@ def level(voice: Speaker, key: Key) -> str:
     estimate, limits = voice.with_limits(row, mark)
     whose = f" of {voice.the_model(key)}" if key.model != voice.spec.primary_model else ""
     label, counts = inline(voice.label(gap.metric)), voice.counts(key)
+    seen = f"{lay} the prediction{whose} ({joined(both, f'{label} {estimate}', by=', ')})"
+    reach = f"the true {label} could be anywhere from {limits.partition(' ')[2]} ({CI})"
     return (
-        f"For {outcome}, the result was {lay} the prediction{whose} "
-        f"({', '.join(filter(None, (both, f'{label} {estimate}')))}), but "
-        + (f"with {counts} " if counts else "")
-        + f"the true {label} could be anywhere from {limits.partition(' ')[2]} ({CI})."
+        f"For {outcome}, the result was {seen}, but {joined(counts and f'with {counts}', reach)}."
     )
 
 
@@ -137,9 +132,9 @@ def ranking(voice: Speaker, key: Key) -> str:
     if row.estimate is None:
         return voice.lacking(label, row)
     chance = voice.metric(Role.RANKING).chance
+    value = voice.in_brackets(row, chance)
     return (
-        f"{label}, which measures ranking, is {voice.in_brackets(row, chance)}, where {chance:g} "
-        "is no better than chance."
+        f"{label}, which measures ranking, is {value}, where {chance:g} is no better than chance."
     )
 
 
@@ -147,21 +142,13 @@ def auc_test(voice: Speaker, key: Key) -> str:
     now, test = (voice.table.get(role, key) for role in (Role.RATING_AUC, Role.AUC_FELL))
     if voice.spec.initial_auc is None or now.estimate is None or test.estimate is None:
         return ""
-    return (
-        f"{capital(voice.terms.tested_auc)} is {voice.with_limits(now)[0]}, against "
-        f"{plain(voice.spec.initial_auc)} at initial validation "
-        f"(one-sided {voice.p_value(test)} for a fall)."
-    )
+    values = f"{voice.with_limits(now)[0]}, against {plain(voice.spec.initial_auc)}"
+    fall = f"one-sided {voice.p_value(test)} for a fall"
+    return f"{capital(voice.terms.tested_auc)} is {values} at initial validation ({fall})."
 
 
 def discrimination(voice: Speaker, key: Key) -> str:
     return joined(ranking(voice, key), auc_test(voice, key), comparison(voice, key, REFERENCE))
-
-
-def differences(voice: Speaker, key: Key, versus: str) -> list[Finding]:
-    """Find the comparisons with `versus`: by the field's own score, and by ranking."""
-    both = (*found(voice, "score", key), *found(voice, "ranking", key))
-    return [finding for finding in both if finding.key.versus == versus]
 
 
 def _is_better(voice: Speaker, finding: Finding) -> bool:
@@ -191,14 +178,15 @@ def comparison_claim(voice: Speaker, finding: Finding) -> str:
 
 
 def _difference(voice: Speaker, finding: Finding) -> str:
-    numbers = ", ".join(filter(None, voice.with_limits(row_of(voice, finding), 0)))
+    numbers = joined(*voice.with_limits(row_of(voice, finding), 0), by=", ")
     doubt = "; too few events to trust the interval" if finding.answer == "too_few" else ""
     return f"(difference in {inline(voice.label(finding.metric))} {numbers}{doubt})"
 
 
 def comparison(voice: Speaker, key: Key, versus: str) -> str:
     """Compare one model with the reference or the first model. What is shown comes first."""
-    both = differences(voice, key, versus)
+    both = (*found(voice, "score", key), *found(voice, "ranking", key))
+    both = tuple(finding for finding in both if finding.key.versus == versus)
     known = sorted((f for f in both if f.answer != "no_estimate"), key=lambda f: not f.is_shown)
     if not known:
         what = f"The difference between {voice.the_model(key)} and"
@@ -220,10 +208,8 @@ def comparison(voice: Speaker, key: Key, versus: str) -> str:
 
 def benefit(voice: Speaker, key: Key) -> str:
     """Name the thresholds at which the model beats both flagging all and flagging none."""
-    known = [
-        f for f in found(voice, "benefit", key) if f.answer != "no_estimate" and not f.is_sparse
-    ]
-    if not known:
+    tests = found(voice, "benefit", key)
+    if not (known := [f for f in tests if f.answer != "no_estimate" and not f.is_sparse]):
         return ""
     better = [voice.threshold_name(f.key) for f in known if f.answer == "above"]
     rest = [voice.threshold_name(f.key) for f in known if f.answer != "above"]

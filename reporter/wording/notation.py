@@ -29,10 +29,8 @@ class Notation(NamedTuple):
         if abs(scaled) >= 1e13 or (scaled and self.places > _MOST_PLACES):
             digits, power = format(scaled, "+.2e" if self.is_signed else ".2e").split("e")
             return f"{digits}e{int(power)}".replace("-", "−") + self.suffix
-        return (
-            fixed(scaled, self.places if self.places <= _MOST_PLACES else 0, self.is_signed)
-            + self.suffix
-        )
+        places = self.places if self.places <= _MOST_PLACES else 0
+        return fixed(scaled, places, self.is_signed) + self.suffix
 
     def interval(self, row: Row) -> str:
         if row.lower is None:

@@ -1,7 +1,7 @@
 """What changed between periods, and when a period's predictions were registered, in words."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from reporter.protocol.history import Lock
 from reporter.results.assessment import Assessment
@@ -27,27 +27,24 @@ def change_claim(voice: Speaker, change: Finding) -> str:
 
 def _shown(voice: Speaker, review: Review, change: Finding) -> str:
     before = review[str(change.since)].table.get(change.metric, change.key)
-    return (
-        f"{capital(_measure(voice, change))} {_MOVES[change.answer]} from "
-        f"{voice.in_brackets(before)} in {change.since} to "
-        f"{voice.in_brackets(row_of(voice, change))}."
-    )
+    was, now = voice.in_brackets(before), voice.in_brackets(row_of(voice, change))
+    moved = f"{capital(_measure(voice, change))} {_MOVES[change.answer]}"
+    return f"{moved} from {was} in {change.since} to {now}."
 
 
-def _not_shown(voice: Speaker, review: Review, changes: list[Finding]) -> str:
+def _not_shown(voice: Speaker, review: Review, changes: list[Finding]) -> Iterator[str]:
     def both(change: Finding) -> str:
         before = review[str(change.since)].table.get(change.metric, change.key)
         was, now = (voice.with_limits(row)[0] for row in (before, row_of(voice, change)))
         return f"{_measure(voice, change)} went from {was} to {now}"
 
-    said = []
     if overlapping := [both(change) for change in changes if change.answer == "undecided"]:
         moves = capital(listed(overlapping, most=len(overlapping)))
-        said.append(f"{moves}, but the intervals overlap, so no change is claimed.")
-    if unknown := [c for c in changes if not c.is_shown and c.answer != "undecided"]:
-        measures = listed([_measure(voice, change) for change in unknown], last="or")
-        said.append(f"A change in {measures} cannot be judged.")
-    return joined(*said)
+        yield f"{moves}, but the intervals overlap, so no change is claimed."
+    if unknown := [
+        _measure(voice, c) for c in changes if not c.is_shown and c.answer != "undecided"
+    ]:
+        yield f"A change in {listed(unknown, last='or')} cannot be judged."
 
 
 def _distinct(voice: Speaker, previous: str) -> list[Finding]:
@@ -84,11 +81,8 @@ def _not_compared(voice: Speaker, compared: Collection[int], previous: str) -> s
 
 def _verdicts(voice: Speaker, review: Review, previous: str) -> str:
     before, now = _compared(voice, review)
-    moves = [
-        f"{_criterion(voice, n)} went from {in_words(before[n])} to {in_words(now[n])}"
-        for n in now
-        if before[n] != now[n]
-    ]
+    moved = [(n, in_words(before[n]), in_words(now[n])) for n in now if before[n] != now[n]]
+    moves = [f"{_criterion(voice, n)} went from {was} to {became}" for n, was, became in moved]
     rest = _not_compared(voice, now, previous)
     if moves:
         return joined(f"{capital(listed(moves, '; ', most=len(moves)))}.", rest)
@@ -106,8 +100,7 @@ def _newly_failing(voice: Speaker, review: Review) -> str:
         number, key = part.criterion, part.row.key
         is_new = number in judged_before and before.get((number, key)) != "not_met"
         if part.verdict == "not_met" and is_new and (key.bin or key.level):
-            level = f"{voice.subgroup_name(key)} {voice.quoted_level(key)}" if key.level else ""
-            places[number][voice.bin_name(key) if key.bin else level] = None
+            places[number][voice.bin_name(key) if key.bin else voice.named_level(key)] = None
     said = [f"criterion {number} in {listed(list(own))}" for number, own in places.items()]
     return f"Newly not met: {listed(said, '; ')}." if said else ""
 
@@ -117,10 +110,8 @@ def _ahead(voice: Speaker, review: Review) -> str:
     latest = review.periods[-1]
     if latest.has_outcomes:
         return ""
-    said = [
-        f"{_criterion(voice, n)} is {in_words(light)}"
-        for n, light in lights(latest.criteria).items()
-    ]
+    judged = lights(latest.criteria)
+    said = [f"{_criterion(voice, n)} is {in_words(light)}" for n, light in judged.items()]
     there = f"; there, {listed(said, most=len(said))}" if said else ""
     return f"{latest.name} has no outcomes yet{there}."
 
@@ -136,7 +127,7 @@ def changes(voice: Speaker, review: Review) -> tuple[str, str]:
         _verdicts(voice, review, previous.name),
         _newly_failing(voice, review),
         *(_shown(voice, review, change) for change in recent if change.is_shown),
-        _not_shown(voice, review, recent),
+        *_not_shown(voice, review, recent),
         *(f"Against the baseline, {inline(_shown(voice, review, c))}" for c in slow),
         _ahead(voice, review),
     )
@@ -151,10 +142,9 @@ def trend(voice: Speaker, review: Review) -> str:
     if not now:
         said = _not_compared(voice, now, previous.name)
     elif len(now) < len(lights(voice.subject.criteria)):
-        said = (
-            f"Of the criteria judged alike in both periods: {tally(before.values())} in "
-            f"{previous.name}, and {'the same' if before == now else tally(now.values())} now."
-        )
+        then = f"{tally(before.values())} in {previous.name}"
+        later = "the same" if before == now else tally(now.values())
+        said = f"Of the criteria judged alike in both periods: {then}, and {later} now."
     elif before == now:
         said = f"Same overall verdicts as in {previous.name}."
     else:
@@ -202,13 +192,11 @@ def earlier_lights(assessment: Assessment, shown: Sequence[Period]) -> str:
                 for criterion, verdict in recorded_verdicts(lock, first)
                 if criterion not in criteria and not is_across(period.table.metrics, verdict.row)
             }
-    said = []
-    if amended:
-        asked = f", which asked for {listed(list(rules))}" if rules else ""
-        said.append(f"The lights of {listed(amended)} are those of the plan then in force{asked}.")
-    if seen:
-        said.append(f"The lights of {listed(seen)} are not prespecified: outcomes were read first.")
-    return joined(*said)
+    asked = f", which asked for {listed(list(rules))}" if rules else ""
+    return joined(
+        amended and f"The lights of {listed(amended)} are those of the plan then in force{asked}.",
+        seen and f"The lights of {listed(seen)} are not prespecified: outcomes were read first.",
+    )
 
 
 def registration(assessment: Assessment, period: str) -> str:

@@ -38,14 +38,12 @@ def claim(voice: Speaker, finding: Finding) -> str:
     if not (gaps := standing_out(voice, key.pool, str(key.subgroup))):
         return f"the gap for {voice.outcome(key)} differs by {voice.subgroup_name(key)}"
     first = gaps[0]
-    opposite = [gap for gap in gaps if gap.answer != first.answer][:1]
     is_overall_too = any(f.answer == first.answer for f in found(voice, "level", first.key))
     where = "overall and for" if is_overall_too else "for"
-    where += f" {voice.subgroup_name(first.key)} {voice.quoted_level(first.key)}"
-    others = (
-        f", and {DIRECTIONS[gap.answer]} for {voice.quoted_level(gap.key)}" for gap in opposite
-    )
-    return f"{gap_claim(voice, first)} {where}{''.join(others)}"
+    said = f"{gap_claim(voice, first)} {where} {voice.named_level(first.key)}"
+    if other := next((gap for gap in gaps if gap.answer != first.answer), None):
+        said += f", and {DIRECTIONS[other.answer]} for {voice.quoted_level(other.key)}"
+    return said
 
 
 def subgroup(voice: Speaker, pool: Key, name: str) -> str:
@@ -61,17 +59,14 @@ def subgroup(voice: Speaker, pool: Key, name: str) -> str:
     clauses: list[str] = []
     for direction in dict.fromkeys(gap.answer for gap in gaps):
         same = [gap for gap in gaps if gap.answer == direction]
-        places = [
-            f"{voice.quoted_level(gap.key)} ({evidence(voice, row_of(voice, gap))})"
-            for gap in same[:_MOST_NAMED_EACH_WAY]
-        ]
+        rows = (row_of(voice, gap) for gap in same[:_MOST_NAMED_EACH_WAY])
+        places = [f"{voice.quoted_level(row.key)} ({evidence(voice, row)})" for row in rows]
         if more := len(same) - len(places):
             places.append(counted(more, "more level"))
         start = f"{gap_claim(voice, same[0])} for {voice.name(name)}"
-        clauses.append(
-            f"{f'It {DIRECTIONS[direction]} for' if clauses else start} {listed(places)}."
-        )
-    return joined(capital(clauses[0]), *clauses[1:], differ)
+        lead = f"It {DIRECTIONS[direction]} for" if clauses else capital(start)
+        clauses.append(f"{lead} {listed(places)}.")
+    return joined(*clauses, differ)
 
 
 def extremes(voice: Speaker, pool: Key, name: str) -> list[Row]:
@@ -101,17 +96,14 @@ def the_rest(voice: Speaker, pool: Key) -> str:
     untested = [voice.name(name) for name, test in rest.items() if test.answer != "undecided"]
     levels = (voice.table.get(Role.RESIDUAL, key) for key in voice.levels(pool))
     withheld = sum(row.is_withheld for row in levels)
-    gap, said = f"the gap for {voice.outcome(pool)}", []
-    if tested:
-        said.append(
-            f"{capital(gap)} is not shown to differ by {listed(tested, last='or')}, though a "
-            "difference is not ruled out."
-        )
-    if untested:
-        said.append(f"No test is shown of whether {gap} differs by {listed(untested, last='or')}.")
-    if withheld:
-        said.append(f"The results for {counted(withheld, 'level')} are withheld.")
-    return joined(*said)
+    gap = f"the gap for {voice.outcome(pool)}"
+    return joined(
+        tested
+        and f"{capital(gap)} is not shown to differ by {listed(tested, last='or')}, though a "
+        "difference is not ruled out.",
+        untested and f"No test is shown of whether {gap} differs by {listed(untested, last='or')}.",
+        withheld and f"The results for {counted(withheld, 'level')} are withheld.",
+    )
 
 
 def overview(voice: Speaker, pool: Key) -> str:

@@ -115,6 +115,9 @@ class Voice(Generic[Spoken]):
     def quoted_level(self, key: Key) -> str:
         return f"“{self.name(str(key.subgroup), key.level)}”"
 
+    def named_level(self, key: Key) -> str:
+        return f"{self.subgroup_name(key)} {self.quoted_level(key)}" if key.level else ""
+
     def group_name(self, key: Key) -> str:
         if key.level is None:
             return self.subgroup_name(key) or self.words.cohort

@@ -13,7 +13,9 @@ _ACROSS, _BETWEEN = 104, 1.5
 
 def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
     bins = view.subject.bins(pool)
-    withheld = [name for name in view.subgroups_with_few_levels if _is_withheld(view, pool, name)]
+    crossed = (key for level in levels for key in view.subject.bins(level))
+    shown = {key.subgroup for key in crossed if not view.table.get(Role.SIZE, key).is_withheld}
+    withheld = [name for name in view.subgroups_with_few_levels if name not in shown]
     levels = [level for level in levels if level.subgroup not in withheld]
     if withheld and len(bins) > 1:
         names = list(map(view.name, withheld))
@@ -44,11 +46,6 @@ def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
         yield view.level_table(
             view.titled(caption, pool), levels, *some, note=note if is_last else ""
         )
-
-
-def _is_withheld(view: ReportView, pool: Key, name: str) -> bool:
-    cells = (key for level in view.levels(pool, [name]) for key in view.subject.bins(level))
-    return all(view.table.get(Role.SIZE, key).is_withheld for key in cells)
 
 
 def _cell(view: ReportView, metric: Metric, notation: Notation, key: Key) -> TableCell:

@@ -1,4 +1,4 @@
-"""Scores and ranking, against the frozen reference and the other models."""
+"""Scores and ranking, against the reference and the other models: by event, and over classes."""
 
 from reporter.report.blocks import Figure, PrintedTable, TableCell, TableColumn, Text, folded
 from reporter.report.charts.curves import ranking_chart
@@ -108,3 +108,17 @@ def _auc_test(view: ReportView, initial: float) -> PrintedTable:
     return view.tabulated(
         caption, view.leads[:1], {"Model": view.model_of}, Role.AUC_TEST, note=note
     )
+
+
+@result_section("All classes together")
+def classes(view: ReportView) -> Blocks:
+    if not (metrics := view.having(Role.OVER_CLASSES)):
+        return
+    first, keys = view.spec.primary_model, [Key(name) for name in (*view.spec.models, REFERENCE)]
+    groups = [[row for key in keys if (row := view.table.find(m, key))] for m in metrics]
+    headings = [f"{view.heading(row)} (lower is better)" for rows in groups for row in rows]
+    caption, columns = "Accuracy over all classes", model_columns(view, groups, REFERENCE)
+    yield PrintedTable(caption, columns, headings, note="Any differences are paired.")
+    if levels := view.levels(Key(first)):
+        table = view.level_table(f"{caption}, by level", levels, *metrics)
+        yield from folded("All classes together, by level", [table])

@@ -23,7 +23,8 @@ def characteristics(view: ReportView) -> Blocks:
     shown = [among for among in names if cells[None, None, among].size != 0]
     every = dict.fromkeys(cell[:2] for cell in found)
     lines = [line for line in every if any(cells[*line, among].size != 0 for among in shown)]
-    columns = [TableColumn.of_text("Characteristic", [_label(view, *line) for line in lines])]
+    labels = ["Median (quartiles)" if x is None else view.name(str(c), x) for c, x in lines[1:]]
+    columns = [TableColumn.of_text("Characteristic", [view.label(Role.SIZE), *labels])]
     for among in shown:
         own = [_cell(cells[*line, among], cells[None, None, among].size) for line in lines]
         columns.append(TableColumn(names[among], own))
@@ -43,12 +44,6 @@ def characteristics(view: ReportView) -> Blocks:
             yield Text(view.lacking(what, row))
         else:
             yield Text(f"{what} was {view.in_brackets(row)}, by the reverse Kaplan-Meier method.")
-
-
-def _label(view: ReportView, column: str | None, level: str | None) -> str:
-    if column is None:
-        return view.label(Role.SIZE)
-    return "Median (quartiles)" if level is None else view.name(column, level)
 
 
 def _cell(cell: Characteristic, total: int | None) -> TableCell:

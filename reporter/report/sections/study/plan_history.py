@@ -72,7 +72,9 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     yield "Period", about.period
     yield "Periods", _periods(view)
     yield "Source of data", about.source
-    yield "Outcome", spec.outcome.described(_horizons(view), view.name)
+    times = list(map(plain, sorted(filter(None, spec.outcome.horizons))))
+    when = f"each of {listed(times, most=len(times))} {view.unit}" if times[1:] else view.horizon
+    yield "Outcome", spec.outcome.described(when, view.name)
     if isinstance(spec.outcome, TimedOutcome):
         yield "Censoring", _censoring(view, spec.outcome)
     yield "Sampling", _sampling(view)
@@ -91,21 +93,12 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
         yield "Search for gaps", f"Over the columns {_names(view, spec.search.columns)}."
 
 
-def _horizons(view: AnyView) -> str:
-    if len(times := sorted(filter(None, view.spec.outcome.horizons))) < 2:
-        return view.horizon
-    return f"each of {listed(list(map(plain, times)), most=len(times))} {view.unit}"
-
-
 def _for(view: AnyView, target: Target) -> str:
     return f" for {view.outcome(Key(target=target))}" if len(view.spec.targets) > 1 else ""
 
 
 def _thresholds(view: AnyView) -> str:
-    texts = {
-        target: ", ".join(f"{plain(100 * t)}%" for t in view.spec.thresholds_for(target))
-        for target in view.spec.targets
-    }
+    texts = {t: ", ".join(map(view.threshold_name, view.thresholds(t))) for t in view.spec.targets}
     if len(set(texts.values())) == 1:
         return next(iter(texts.values()))
     return _each([text + _for(view, target) for target, text in texts.items() if text]) + "."
@@ -145,10 +138,8 @@ def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
     if outcome.censoring == "refuse":
         return f"{coded} None is allowed before the horizon: every outcome must be known."
     if outcome.covariates:
-        return (
-            f"{coded} Weights from a Cox model of loss, on {_names(view, outcome.covariates)}, "
-            "stand in for those lost before the horizon."
-        )
+        model = f"a Cox model of loss, on {_names(view, outcome.covariates)}"
+        return f"{coded} Weights from {model}, stand in for those lost before the horizon."
     strata = _names(view, (stratum.label for stratum in view.spec.strata), " and ")
     within = f", estimated within each level of {strata}" if strata else ""
     if outcome.censoring == "by_risk":
@@ -162,10 +153,8 @@ def _model(view: AnyView, model: str) -> str:
     spec = view.spec
     if model == spec.updated_model:
         fitted = "intercept and slope" if spec.update == "slope" else "intercept"
-        return (
-            f"{view.name(model)}: the first with a new {fitted}, fitted to rows other than those "
-            "it predicts."
-        )
+        how = f"with a new {fitted}, fitted to rows other than those it predicts"
+        return f"{view.name(model)}: the first {how}."
     own = {t: view.name(c) for (name, t), c in spec.prediction_columns.items() if name == model}
     columns = [column + _for(view, target) for target, column in own.items()]
     if len(own) == len(spec.targets) and len(distinct := set(own.values())) == 1:
@@ -184,12 +173,8 @@ def _reference(view: AnyView) -> str:
             return f"column {view.name(value)}"
         return f"{plain(100 * value)}%" if spec.is_probability else plain(value)
 
-    forecasts = [
-        named(value) + _for(view, target)
-        for target in spec.targets
-        if (value := spec.reference_for(target)) is not None
-    ]
-    if not forecasts:
+    values = {target: spec.reference_for(target) for target in spec.targets}
+    if not (forecasts := [named(v) + _for(view, t) for t, v in values.items() if v is not None]):
         return "None."
     return f"A forecast fixed in advance for every {view.words.case}: {_each(forecasts)}."
 

@@ -125,9 +125,8 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
     told = [p for p in view.subject.prospects if p.chance is not None]
     if view.subject.unknowns and not _is_best_case(view):
         page.headline, flagged, told = _UNTOLD, "", []
-    criteria = joined(
-        criteria, *(_in_words(view, p) for p in sorted(told, key=_chance_of)[:_MOST_TOLD])
-    )
+    chances = (_in_words(view, p) for p in sorted(told, key=_chance_of)[:_MOST_TOLD])
+    criteria = joined(criteria, *chances)
     source = "an exploratory build" if view.subject.status == "exploratory" else "the lock"
     page.findings = [
         KeyMessage("Basis", _REBUILT.format(source=source) if is_rebuilt else _BLIND, "plan"),
