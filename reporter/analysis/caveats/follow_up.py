@@ -11,7 +11,7 @@ from reporter.results.metric import Role
 from reporter.stats.arrays.partition import Partition
 from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.calibration.curve import quantiles
-from reporter.stats.calibration.links import LINKS, margin_for
+from reporter.stats.calibration.links import margin_for
 from reporter.stats.inference.design import Design
 
 _LEAST_EVENTS_FOR_A_TREND, _EVENTS_FOR_A_STRATUM, _MOST_STRATA = 20, 20, 20
@@ -69,16 +69,15 @@ def calendar_drift(evidence: Evidence, _: str | None) -> Raised | None:
     early, late = quantiles(np.sort(entry), np.array([0.1, 0.9]))
     # Clipped, so that a few mistyped dates can neither make a trend nor hide one.
     dates = ((entry - early) / (late - early or 1)).clip(-0.5, 1.5)
-    trends = {}
+    trends, any_event = {}, np.sum([rows.predictions(model, k.target) for k in keys], axis=0)
     for key in keys:
         had_it = (status == 1 + spec.outcome.event_names.index(str(key.event))) & (
             time <= spec.horizon
         )
         if (events := int(had_it.sum())) < _LEAST_EVENTS_FOR_A_TREND or late == early:
             continue
-        risks, hazards = rows.predictions(model, key.target), np.ones(len(rows))
-        if model not in spec.scores:
-            hazards = np.exp(LINKS["cloglog"].inside(margin_for(risks)).transform(risks))
+        risks = rows.predictions(model, key.target)
+        hazards = np.ones(len(rows)) if model in spec.scores else _hazards(risks, any_event)
         count = min(events // _EVENTS_FOR_A_STRATUM, _MOST_STRATA)
         strata = bin_by_edges(risks, quantile_edges(risks, count, None))
         slope, p = _hazard_trend(time, had_it, dates, hazards, strata, rows.design)
@@ -91,6 +90,13 @@ def calendar_drift(evidence: Evidence, _: str | None) -> Raised | None:
     # Late starters are the ones who are lost, so with losses the drift biases every estimate.
     has_losses = bool(((status == 0) & (time < spec.horizon)).any())
     return Raised({"key": worst}, has_losses, from_rows={"ratio": float(np.exp(trends[worst]))})
+
+
+def _hazards(risks: Floats, any_event: Floats) -> Floats:
+    """Give an event's own cumulative hazard, if its share of all events is constant over time."""
+    margin = margin_for(risks) or 1e-12
+    total = any_event.clip(margin, 1 - margin)
+    return np.asarray(-np.log1p(-total) / total * risks.clip(margin))
 
 
 def _hazard_trend(

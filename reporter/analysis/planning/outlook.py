@@ -35,7 +35,7 @@ from reporter.stats.reasons import Reason, Why
 WANTED_CHANCE = 0.8
 _ROWS_LAID_OUT, _MOST_COPIES, _MOST_GROWTH = 60_000, 400, 1e4
 # A curve's error is noise alone under a right model, so its limits are simulated outright.
-_CURVE_DRAWS, _MOST_CURVE_ROWS = 60, 3000
+_CURVE_DRAWS, _MOST_CURVE_ROWS = 60, 20_000
 
 _Chance = Callable[[float], float]  # of a cohort so many times as large
 
@@ -189,7 +189,11 @@ class _Outlook:
     def _of_the_curve(self, criterion: Criterion) -> _Chance:
         size, high = self._predictions.size, criterion.limits[1] or inf
         is_of_the_first = criterion.model in (None, self._spec.primary_model)
-        rows = np.unique(np.linspace(0, size - 1, _MOST_CURVE_ROWS).astype(np.intp))
+        model = criterion.model or self._spec.primary_model
+        own = next(v for (name, _), v in self._predictions.values.items() if name == model)
+        # Taken evenly by rank, the rows include the extremes, on which the limits of Emax rest.
+        ranks = np.unique(np.linspace(0, size - 1, _MOST_CURVE_ROWS).astype(np.intp))
+        rows = np.sort(own[:size].argsort(kind="stable")[ranks])
         draws = [self._parts(rows, [criterion], seed)[1] for seed in range(_CURVE_DRAWS)]
         uppers = np.array([[row.upper or inf for _, row in parts] for parts in draws])
         truths = np.zeros(1)
