@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import findings_of
+from helpers import findings_of, numbers, row
 from panels import Panel
 
 
@@ -50,3 +50,15 @@ def test_the_ratio_over_periods_is_of_their_plain_means(tmp_path):
     names = "long_run_observed", "long_run_predicted", "pooled_oe_ratio"
     assert [rows[name]["estimate"] for name in names] == pytest.approx([0.15, 0.12, 1.25])
     assert [rows[name]["model"] for name in names] == [None, "p", "p"]
+
+
+def test_sites_are_pooled_alike_whether_or_not_they_are_the_clusters():
+    frame = pd.concat(
+        counted(events, 200, site=site) for site, events in enumerate([4, 9, 15, 20, 28, 45])
+    )
+    plan = {"subgroups": [{"column": "site", "pool": True}]}
+    plain, clustered = (
+        row(findings_of("binary", frame, **plan | more), "new_level_oe_ratio", subgroup="site")
+        for more in ({}, {"design": {"cluster": "site"}})
+    )
+    assert numbers(clustered) == pytest.approx(numbers(plain))

@@ -183,13 +183,15 @@ def _estimate(test: Result) -> float:
             "A level of n cases enters as a binomial count in n ÷ max(D − X, D/10) trials. X = "
             "R(2b − R)var(p) ÷ q(1 − q) is what the predictions explain, where R is the cohort’s "
             "ratio, b its least-squares slope, and q = R × the level’s mean p, at most 0.99. D is "
-            "the design effect, n ÷ the effective number of cases.",
+            "the design effect, n ÷ the effective number of cases. By a rule of our own it is (m × "
+            "the level’s + 30B) ÷ (m + 30), for m cases in the scarcer class, with B the cohort’s. "
+            "Weights without clusters multiply B by the level’s Kish effect ÷ the cohort’s; and "
+            "for a level of one cluster, B is its Kish effect ÷ its share not lost.",
         ),
         (
             "timed",
-            "By a rule of our own, D is (m × the level’s + 30 × B) ÷ (m + 30), for m cases in the "
-            "scarcer class. B is the cohort’s D × √(its share not lost ÷ the level’s), or the "
-            "level’s own D if that is larger and it lost any case.",
+            "B is multiplied by √(the cohort’s share not lost ÷ the level’s), and is at least the "
+            "level’s own effect if that lost any case.",
         ),
         (
             "amounts",

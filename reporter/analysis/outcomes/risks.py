@@ -66,6 +66,11 @@ class RiskCell(Cell):
         # A cell's own share of losses tells how it differs.
         by_losses = np.sqrt(_per_known(sample) / _per_known(cohort.sample))
         usual = usual * np.where(sample.lost == cohort.sample.lost, 1, by_losses)
+        if cohort.sample.design.is_clustered:  # one cluster has none of the variance between them
+            alone = _per_known(sample) * _kish_effect(sample)
+            usual = np.where(sample.design.cluster_count == 1, alone, usual)
+        elif cohort.sample.design.given is not None:
+            usual = usual * _kish_effect(sample) / _kish_effect(cohort.sample)
         own, count = _design_effect(sample), np.minimum(self.events, self.non_events)
         # A few rows cannot show how far their weights vary, so they borrow the cohort's variance.
         borrowed = np.maximum(usual, own * (sample.lost > 0))
@@ -102,6 +107,10 @@ class RiskCell(Cell):
 def _design_effect(sample: Sample) -> Floats:
     """Give the factor by which censoring and the design raise a risk's variance."""
     return sample.sizes / sample.effective_size
+
+
+def _kish_effect(sample: Sample) -> Floats:
+    return sample.sizes / sample.design.least_effective_size
 
 
 def _per_known(sample: Sample) -> Floats:
