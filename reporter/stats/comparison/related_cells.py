@@ -72,7 +72,8 @@ class RelatedCells:
         units, weights, own = self._units, self._weights, np.diag(self.covariance)
         variances = (units - 1) * units * own / (units - 1).sum()
         usual = np.maximum(variances.sum() / units, variances @ (weights / units) / weights)
-        return np.maximum(usual - own, 0) * (units <= (_FEW_UNITS if self._is_nested else 1))
+        borrows = units <= (_FEW_UNITS if self._is_nested else 1)
+        return np.where(borrows, np.maximum(usual - own, 0), 0)
 
     def differ_p(self) -> float:
         """Test by Pearson's statistic, with the second-order correction of Rao and Scott (1984)."""
