@@ -73,3 +73,9 @@ def matches(texts: ArrowColumn, pattern: str) -> Mask:
 
 def contains(texts: ArrowColumn, part: str) -> Mask:
     return to_mask(pc.match_substring(texts, part))
+
+
+def may_have_letters(texts: ArrowColumn) -> bool:
+    """Whether any stored byte is past the digits, which is far quicker to tell than a match."""
+    buffers = (chunk.buffers()[2] or b"" for chunk in chunks_of(texts))
+    return any(np.frombuffer(buffer, np.uint8).max(initial=0) >= ord("A") for buffer in buffers)

@@ -4,20 +4,17 @@ import glob
 from collections.abc import Iterator
 from os import PathLike
 from pathlib import Path, PureWindowsPath
-from typing import TYPE_CHECKING
 
+from reporter.data.formats.opening import Source
 from reporter.spec.model import Spec
-
-if TYPE_CHECKING:
-    from reporter.data.formats.opening import Source
 
 
 def files_named(spec: Spec, key: str, folder: Path | None = None) -> Iterator[Path]:
     """The files of `data.file` or `data.outcomes`, or those with the same names in `folder`."""
     named = getattr(spec.data, key) or ()
     for name in [named] if isinstance(named, str) else named:
-        base = spec.origin.path.parent if folder is None else folder
-        yield from _matching(base, name if folder is None else PureWindowsPath(name).name)
+        pattern = PureWindowsPath(name).name if folder else name
+        yield from _matching(folder or spec.origin.path.parent, pattern)
 
 
 def _matching(folder: Path, pattern: str) -> list[Path]:
@@ -28,7 +25,7 @@ def _matching(folder: Path, pattern: str) -> list[Path]:
     return [path for path in found if not path.name.startswith("~$")]  # an open workbook's lock
 
 
-def sources_of(spec: Spec, key: str, given: "Source | None") -> "list[Source]":
+def sources_of(spec: Spec, key: str, given: Source | None) -> list[Source]:
     if given is None:
         return list(files_named(spec, key))
     if not isinstance(given, str | PathLike):

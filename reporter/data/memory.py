@@ -38,7 +38,7 @@ def bytes_to_analyse(spec: Spec, rows: int) -> int:
 
 
 def room_for(need: int, most: int) -> int:
-    """How many times over the free memory holds it, up to `most`."""
+    """Count how many times over the free memory holds `need` bytes, up to `most`."""
     return most if need * most <= _ALWAYS_AT_HAND else min(_free() // need, most)
 
 
@@ -52,7 +52,7 @@ def require_memory(name: str, rows: int, need: int) -> None:
 
 
 def _free() -> int:
-    """What the machine, the container and the limit on address space each leave, at the least."""
+    """The least that the machine, the container and the limit on address space leave free."""
     import psutil
 
     rooms = [psutil.virtual_memory().available, *_left_in_control_groups()]
@@ -73,9 +73,5 @@ def _left_in_control_groups() -> Iterator[int]:
                 folder = _GROUPS / controllers / level
                 with suppress(OSError, ValueError):  # not mounted here, or 'max' for no limit
                     room = int((folder / limit).read_text()) - int((folder / usage).read_text())
-                    yield room + _statistic(folder, cache)
-
-
-def _statistic(folder: Path, name: str) -> int:
-    lines = path.read_text().splitlines() if (path := folder / "memory.stat").exists() else []
-    return int(dict(map(str.split, lines)).get(name, 0))
+                    lines = stat.read_text() if (stat := folder / "memory.stat").exists() else ""
+                    yield room + int(dict(map(str.split, lines.splitlines())).get(cache, 0))

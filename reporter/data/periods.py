@@ -12,13 +12,13 @@ from reporter.data.cohort.cases import numeric_columns
 from reporter.data.cohort.totals import without_totals
 from reporter.data.factor import Factor
 from reporter.data.formats.opening import Source, Wanted, name_of, open_raw_table, plain_errors
-from reporter.data.formats.stored_values import as_text, is_missing
+from reporter.data.formats.stored_values import as_text
 from reporter.data.formats.unpack import USUAL_ENCODINGS
 from reporter.data.parsing.ids import find, read_ids
 from reporter.data.parsing.numbers import NumberReader
-from reporter.data.parsing.periods import Place, in_time_order, place_of, read_periods
+from reporter.data.parsing.periods import Place, in_time_order, read_periods
 from reporter.data.parsing.selection import Selection, select_columns
-from reporter.errors import InputError, suggestion
+from reporter.errors import InputError
 from reporter.spec.base import MAX_PERIODS, fold
 from reporter.spec.model import Spec
 
@@ -38,7 +38,7 @@ class PeriodTables:
         if len(self._homes) > MAX_PERIODS:
             raise InputError(f"There are {len(self._homes):,} periods; the limit is {MAX_PERIODS}.")
         places = {name: place for place, (name, _) in self._homes.items()}
-        self.periods = {name: places[name] for name in in_time_order(places, spec.data.dates)}
+        self.places = {name: places[name] for name in in_time_order(places, spec.data.dates)}
 
     def __getstate__(self) -> dict[str, object]:
         """A copy opens files for itself."""
@@ -69,17 +69,6 @@ class PeriodTables:
                     "Keep each period in one file, under one spelling."
                 )
 
-    def find(self, wanted: str) -> str | None:
-        same = (
-            n for n, at in self.periods.items() if fold(n) == fold(wanted) or at == place_of(wanted)
-        )
-        return next(same, None)
-
-    def named(self, wanted: str) -> str:
-        if name := self.find(wanted):
-            return name
-        raise InputError(f"There is no period '{wanted}'. {suggestion(wanted, self.periods)}")
-
     def rows(self, place: Place) -> Selection | None:
         if place not in self._homes:
             return None
@@ -101,7 +90,7 @@ class OutcomesById:
 
     def __init__(self, spec: Spec, source: Source, wanted: Wanted, data: PeriodTables) -> None:
         self._spec, self._source, self._wanted, self._data = spec, source, wanted, data
-        ids = pa.chunked_array([as_text(self._ids_in(place)) for place in data.periods.values()])
+        ids = pa.chunked_array([as_text(self._ids_in(place)) for place in data.places.values()])
         if len(pc.unique(ids)) < len(ids):
             raise InputError(
                 f"{name_of(source, 'outcomes')}: no column is called '{data.column}'. Add it: "
@@ -136,14 +125,3 @@ def open_outcomes(
         if fold(data.column) not in map(fold, header):
             return OutcomesById(spec, sources[0], wanted, data)
     return PeriodTables(spec, sources, wanted)
-
-
-def has_outcomes(table: Selection, spec: Spec) -> bool:
-    name = spec.outcome.columns[-1]
-    if name not in table.positions:
-        return False
-    if is_missing(table.codes(name)).all():
-        return False
-    if lacking := [each for each in spec.outcome.columns if each not in table.positions]:
-        raise InputError(f"{table.raw.name}: no column is called '{lacking[0]}'. Add it.")
-    return True

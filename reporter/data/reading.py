@@ -16,10 +16,13 @@ from reporter.data.cohort.outcome_columns import in_either_file
 from reporter.data.cohort.sampling import is_suspect
 from reporter.data.files import sources_of
 from reporter.data.formats.opening import Source, Wanted, name_of, plain_errors
+from reporter.data.formats.stored_values import is_missing
 from reporter.data.memory import bytes_to_analyse, bytes_to_read, require_memory
+from reporter.data.parsing.periods import place_of
 from reporter.data.parsing.selection import Selection, select_columns
-from reporter.data.periods import OutcomesById, PeriodTables, has_outcomes, open_outcomes
-from reporter.errors import InputError
+from reporter.data.periods import PeriodTables, open_outcomes
+from reporter.errors import InputError, suggestion
+from reporter.spec.base import fold
 from reporter.spec.model import Spec
 
 __all__ = ["PeriodReader", "Source", "open_periods", "read_cohort", "read_predictions"]
@@ -42,7 +45,7 @@ def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None 
         outcomes = spec.locate(str(spec.data.outcomes))
     with _reading(name_of(data, "data")):
         wanted = _with_outcomes(spec, is_apart=outcomes is not None)
-        cases = _to_analyse(spec, select_columns(data, wanted, spec))
+        cases = _cases(spec, select_columns(data, wanted, spec), to_analyse=True)
         if outcomes is None:
             return assemble(cases, join(cases, None))
         with plain_errors(name_of(outcomes, "outcomes")):
@@ -53,49 +56,54 @@ def read_cohort(spec: Spec, data: Source | None = None, outcomes: Source | None 
 
 
 class PeriodReader:
+    """The periods in their order, each read when it is asked for."""
+
     def __init__(
-        self, spec: Spec, data: PeriodTables, outcomes: PeriodTables | OutcomesById | None
+        self, spec: Spec, data: Source | None, outcomes: Source | None = None, is_blind: bool = True
     ) -> None:
         assert spec.periods is not None
-        self._spec, self._data, self._outcomes = spec, data, outcomes
-        self.periods, self.find, self.named = list(data.periods), data.find, data.named
-        self.baseline = data.named(spec.periods.baseline or self.periods[0])
+        if not (sources := sources_of(spec, "file", data)):
+            _data_source(spec, data)
+            raise InputError(f"No file matches {data or spec.data.file}. Check the path.")
+        is_apart = not is_blind and (outcomes is not None or bool(spec.data.outcomes))
+        wanted = _blind(spec) if is_blind else _with_outcomes(spec, is_apart)
+        wanted = replace(wanted, required=(), optional=[*wanted.required, *wanted.optional])
+        self._spec, self._data, self._outcomes = spec, PeriodTables(spec, sources, wanted), None
+        if is_apart:
+            sources = sources_of(spec, "outcomes", outcomes)
+            self._outcomes = open_outcomes(spec, sources, _apart(spec), self._data)
+        self.periods = list(self._data.places)
+        self.baseline = self.named(spec.periods.baseline or self.periods[0])
 
-    def _rows(self, period: str) -> Selection:
-        return cast(Selection, self._data.rows(self._data.periods[period]))
+    def find(self, wanted: str) -> str | None:
+        places, place = self._data.places, place_of(wanted)
+        return next((n for n in places if fold(n) == fold(wanted) or places[n] == place), None)
+
+    def named(self, wanted: str) -> str:
+        if name := self.find(wanted):
+            return name
+        raise InputError(f"There is no period '{wanted}'. {suggestion(wanted, self.periods)}")
 
     def predictions(self, period: str) -> Predictions:
-        rows = self._rows(period)
+        rows = cast(Selection, self._data.rows(self._data.places[period]))
         with _reading(rows.raw.name, period):
             return _predictions(self._spec, rows)
 
     def cohort(self, period: str) -> Cohort | Predictions:
         """The period with its outcomes, or its predictions alone if it has none yet."""
-        spec, rows = self._spec, self._rows(period)
-        outcomes = self._outcomes.rows(self._data.periods[period]) if self._outcomes else rows
+        spec, place, last = self._spec, self._data.places[period], self._spec.outcome.columns[-1]
+        rows = cast(Selection, self._data.rows(place))
+        held = self._outcomes.rows(place) if self._outcomes else rows
         with _reading(rows.raw.name, period):
-            if outcomes is None or not has_outcomes(outcomes, spec):
+            if not (held and last in held.positions) or is_missing(held.codes(last)).all():
                 return _predictions(spec, rows)
-            cases = _to_analyse(spec, rows)
-            return assemble(cases, join(cases, None if outcomes is rows else outcomes))
+            if lacking := [name for name in spec.outcome.columns if name not in held.positions]:
+                raise InputError(f"{held.raw.name}: no column is called '{lacking[0]}'. Add it.")
+            cases = _cases(spec, rows, to_analyse=True)
+            return assemble(cases, join(cases, None if held is rows else held))
 
 
-def open_periods(
-    spec: Spec, data: Source | None, outcomes: Source | None = None, *, is_blind: bool = True
-) -> PeriodReader:
-    if not (sources := sources_of(spec, "file", data)):
-        _data_source(spec, data)
-        raise InputError(f"No file matches {data or spec.data.file}. Check the path.")
-    if is_blind:
-        return PeriodReader(spec, PeriodTables(spec, sources, _blind(spec)), None)
-    is_apart = outcomes is not None or bool(spec.data.outcomes)
-    wanted = _with_outcomes(spec, is_apart)
-    wanted = replace(wanted, required=(), optional=[*wanted.required, *wanted.optional])
-    tables = PeriodTables(spec, sources, wanted)
-    if not is_apart:
-        return PeriodReader(spec, tables, None)
-    held = open_outcomes(spec, sources_of(spec, "outcomes", outcomes), _apart(spec), tables)
-    return PeriodReader(spec, tables, held)
+open_periods = PeriodReader  # to stand beside `read_cohort` and `read_predictions`
 
 
 def _data_source(spec: Spec, data: Source | None) -> Source:
@@ -137,16 +145,15 @@ def _apart(spec: Spec) -> Wanted:
     return replace(wanted, is_suspect=partial(is_suspect, spec), role="outcomes")
 
 
-def _to_analyse(spec: Spec, table: Selection) -> Cases:
+def _cases(spec: Spec, table: Selection, to_analyse: bool) -> Cases:
     # Imputations are analysed one at a time, and it is not yet known how many there are.
-    at_once = 0 if spec.design.imputation else table.size
+    at_once = table.size if to_analyse and not spec.design.imputation else 0
     need = bytes_to_read(spec, table.size) + bytes_to_analyse(spec, at_once)
     require_memory(table.raw.name, table.size, need)
     return Cases(spec, table)
 
 
 def _predictions(spec: Spec, table: Selection) -> Predictions:
-    require_memory(table.raw.name, table.size, bytes_to_read(spec, table.size))
-    cases = Cases(spec, table)
+    cases = _cases(spec, table, to_analyse=False)
     table.log.raise_problems()
     return cases.finish(cases.order())

@@ -22,11 +22,9 @@ class ReadingLog:
 
 
 def describe(file: str, cause: str, count: int, remedy: str, examples: Sequence[str]) -> str:
-    """One kind of problem, with its first few rows."""
-    lines = [
-        f"{file}: {cause} in {count:,} {'row' if count == 1 else 'rows'}. {remedy}.",
-        *examples,
-    ]
+    """Describe one kind of problem, with its first few rows."""
+    rows = "row" if count == 1 else "rows"
+    lines = [f"{file}: {cause} in {count:,} {rows}. {remedy}.", *examples]
     if count > len(examples):
         lines.append(f"and {count - len(examples):,} more")
     return "\n  ".join(lines)

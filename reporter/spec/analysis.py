@@ -75,7 +75,7 @@ class Criterion(Section):
 
     @property
     def watched(self) -> "Criterion":
-        """With the amber limit in place of the red one."""
+        """The criterion with the amber limit in place of the red one."""
         rule = "within" if self.within else "below" if self.above is None else "above"
         return self.model_copy(update={rule: self.watch})
 

@@ -34,7 +34,7 @@ def is_by_event(setting: object, outcome: BaseOutcome) -> bool:
 
 
 def is_score(setting: object) -> bool:
-    """Of one event's setting."""
+    """Whether one event's setting is a score."""
     return isinstance(setting, dict) and list(setting) == [SCORE]
 
 

@@ -11,11 +11,6 @@ if TYPE_CHECKING:
     from reporter.spec.model import Spec
 
 
-def check_spec(spec: "Spec") -> None:
-    for check in _CHECKS:
-        check(spec)
-
-
 def _names_each_event(spec: "Spec", setting: object, *path: str) -> None:
     names = spec.outcome.event_names
     if len(names) > 1 and not by_target.is_by_event(setting, spec.outcome):
@@ -106,9 +101,8 @@ def _periods(spec: "Spec") -> None:
         raise SpecProblem("totals differ between periods. Remove them", "data", "control_totals")
     others = [data.id, spec.design.cluster, spec.design.imputation, *spec.label_columns]
     if fold(spec.periods.column) in map(fold, filter(None, others)):
-        raise SpecProblem(
-            "each period is analysed alone, so this column has no other use", "periods"
-        )
+        problem = "each period is analysed alone, so this column has no other use"
+        raise SpecProblem(problem, "periods")
 
 
 def _blinding(spec: "Spec") -> None:
@@ -157,9 +151,8 @@ def _options(spec: "Spec") -> None:
     if spec.curve.variance == "binomial" and not spec.is_timed:
         raise SpecProblem("this is for time to event. Remove it", "curve", "variance")
     if spec.initial_auc and (spec.is_timed or spec.outcome.is_exhaustive):
-        raise SpecProblem(
-            "the AUC test needs a binary or numeric outcome. Remove it", "initial_auc"
-        )
+        problem = "the AUC test needs a binary or numeric outcome. Remove it"
+        raise SpecProblem(problem, "initial_auc")
     totals = spec.data.control_totals
     if totals and totals.exposure and not (spec.exposure_column or spec.outcome.stake_column):
         raise SpecProblem("the outcome has no 'exposure' to total", "data", "control_totals")
@@ -172,10 +165,8 @@ def _next_steps(spec: "Spec") -> None:
     for key in ("update", "search"):
         if getattr(spec, key) and first in spec.scores:
             raise SpecProblem("a score has no calibration. Remove this", key)
-    if spec.updated_model and spec.models[spec.updated_model] != spec.models[first]:
-        raise SpecProblem(
-            f"the update is called '{spec.updated_model}'. Rename that model", "models"
-        )
+    if (updated := spec.updated_model) and spec.models[updated] != spec.models[first]:
+        raise SpecProblem(f"the update is called '{updated}'. Rename that model", "models")
     private = [fold(name) for name in (spec.data.id, spec.design.cluster) if name]
     for name in spec.search.columns if spec.search else ():
         if fold(name) in private:
@@ -190,14 +181,7 @@ def _next_steps(spec: "Spec") -> None:
             raise SpecProblem("this does not apply to the study. Remove it", "assume", key)
 
 
-_CHECKS = (
-    _models,
-    _reference,
-    _bins,
-    _design,
-    _periods,
-    _blinding,
-    _subgroups,
-    _options,
-    _next_steps,
-)
+def check_spec(spec: "Spec") -> None:
+    of_columns = (_models, _reference, _bins, _design, _periods, _blinding)
+    for check in (*of_columns, _subgroups, _options, _next_steps):
+        check(spec)

@@ -188,7 +188,7 @@ class Spec(Section):
         }
 
     def _only_ranks(self, model: str) -> bool:
-        """The first model has bins and findings, even if it is a score."""
+        """Whether a model has no bins or findings. The first has them even if it is a score."""
         return model != self.primary_model and model in self.scores
 
     @property
@@ -237,7 +237,7 @@ class Spec(Section):
         return columns
 
     def grade_column(self, model: str) -> str:
-        """A plan locked by release 0.1.0 has every model in the first one's grades."""
+        """The column of a model's grades. Under a plan of 0.1.0, all have the first model's."""
         return self.grade_columns.get(model) or self.grade_columns[self.primary_model]
 
     def edges_for(self, target: Target) -> tuple[float, ...] | None:

@@ -34,7 +34,7 @@ def lacks_ids(spec: Spec) -> bool:
 
 
 def published(spec: Spec) -> Spec:
-    """Its text names the files that were read, which need not be those that it named."""
+    """The spec to publish, whose text names the files read in place of those it named."""
     text = _without_comments(spec.origin.text.replace("\r\n", "\n"))
     for start, end, replacement in sorted(_edits(spec, text), reverse=True):
         text = text[:start] + replacement + text[end:]

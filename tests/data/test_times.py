@@ -220,3 +220,10 @@ def test_stata_periods_as_levels(study, display, stored, level):
     assert sorted(levels(study.read(path, subgroups=BY_G))) == ["(missing)", level]
     rules = [{"column": "g", "at_least": stored}]
     assert study.read(path, eligibility=rules, missing="exclude").accounting.analysed == 1
+
+
+def test_entry_is_the_start_date_in_days_whatever_the_unit(study):
+    spans = ("1970-01-11", "1970-03-01"), ("1971-01-01", "1971-02-01")
+    for unit in ("days", "years"):
+        cohort = study.read(dated(*spans), data=ID, outcome=DATED | {"unit": unit})
+        assert cohort.entry.tolist() == [10, 365]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from reporter.data.arrays import Mask, Rows
 from reporter.data.cohort import canonical
 from reporter.data.cohort.cases import Cases
-from reporter.data.cohort.checked import Cohort, Described
+from reporter.data.cohort.checked import OUTCOME_ARRAYS, Cohort, Described
 from reporter.data.cohort.join import Joined
 from reporter.data.cohort.outcome_columns import OutcomeColumns
 from reporter.data.cohort.sampling import check_one_row_each, unused_design_columns
@@ -50,11 +50,6 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
     return Cohort(
         predictions=predictions,
         known=None if known.all() else known,
-        status=values.get("status"),
-        time=values.get("time"),
-        entry=values.get("entry"),
-        amount=values.get("amount"),
-        exposure=values.get("exposure"),
         digest=canonical.digest([competing, known, *_by_meaning(values | as_hashed, events)]),
         accounting=replace(
             predictions.accounting,
@@ -64,10 +59,10 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
             notes=cases.table.log.stated(),
             unused_design=tuple(unused.items()),
         ).of_one(cases.imputations),
-        weight=values.get("weight"),
         described=described,
         calendar=read.calendar(values),
         spans_clock_changes="time" in as_hashed,
+        **{name: values.get(name) for name in OUTCOME_ARRAYS},
     )
 
 

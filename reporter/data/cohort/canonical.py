@@ -40,7 +40,7 @@ def content_order(key: NDArray[np.uint64], tie_breakers: Sequence[NDArray[Any]])
 
 
 def digest(parts: Iterable[DigestPart]) -> str:
-    """Each part goes in with its type and length, in the same bytes on every machine."""
+    """Hash the parts with their types and lengths, in the same bytes on every machine."""
     sha = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):

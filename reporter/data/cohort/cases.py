@@ -10,11 +10,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from reporter.data.arrays import ArrowColumn, Floats, Mask, Rows, from_numpy, select, take
-from reporter.data.cohort import canonical, forecasts, imputations, totals
+from reporter.data.cohort import canonical, forecasts, sampling, totals
 from reporter.data.cohort.checked import Accounting, Predictions
 from reporter.data.cohort.exclusions import NO_EXPOSURE, Exclusions, screen
 from reporter.data.cohort.forecasts import divisor_column
-from reporter.data.cohort.sampling import read_clusters
 from reporter.data.factor import MISSING_LEVEL, Factor
 from reporter.data.parsing.ids import check_ids, read_ids, simplest, sorting
 from reporter.data.parsing.levels import LevelReader, in_interval_order
@@ -56,7 +55,7 @@ class Cases:
         models = list(dict.fromkeys(spec.forecast_columns.values()))
         table = totals.without_totals(table, spec, self.reader, models)
         totals.check_row_total(table, spec)
-        self.received = imputations.imputed_copies(table, spec, blind_columns(spec))
+        self.received = sampling.imputed_copies(table, spec, blind_columns(spec))
         grades = dict.fromkeys(spec.grade_columns.values(), spec.bins.order or ())
         self.levels = LevelReader(self.received, ordered=grades)
         self.table, self._unused_values = screen(self.levels, self.reader, self.exclusions)
@@ -89,7 +88,7 @@ class Cases:
         """Find the order of the ids, and return the keys by which they were sorted."""
         keys = self.ids
         if self.table.imputation is not None:
-            keys = from_numpy(imputations.stacked_ids(keys, self.table.imputation))
+            keys = from_numpy(sampling.stacked_ids(keys, self.table.imputation))
         self._id_order = sorting(keys)
         return keys
 
@@ -97,7 +96,7 @@ class Cases:
         """Check that the `kept` rows are the same cases in each imputation, and count these."""
         if self.table.imputation is None:
             return 1
-        return imputations.check_same_cases(self.table.where(kept), select(self.ids, kept))
+        return sampling.check_same_cases(self.table.where(kept), select(self.ids, kept))
 
     def _read_forecasts(self, models: Sequence[str]) -> None:
         spec, table, values, missing = self.spec, self.table, self._columns["forecast"], {}
@@ -134,7 +133,7 @@ class Cases:
         for name in spec.covariates:
             columns["covariate"][name] = self.levels.covariate(table, name, self.reader)
         if cluster := spec.design.cluster:
-            columns["cluster"][cluster] = read_clusters(table, cluster)
+            columns["cluster"][cluster] = sampling.read_clusters(table, cluster)
         # Exposure accrues with follow-up, so before the outcomes it may be absent or unfit.
         if (name := spec.exposure_column or "") in table.positions and not columns["divisor"]:
             with suppress(InputError):
@@ -193,7 +192,7 @@ class Cases:
         self.ids = None
         pa.default_memory_pool().release_unused()
         self._take(order)
-        received, excluded = imputations.case_count(self.received), dict(self.exclusions.counts)
+        received, excluded = sampling.case_count(self.received), dict(self.exclusions.counts)
         accounting = Accounting(
             received,
             excluded,
@@ -217,7 +216,7 @@ class Cases:
         )
 
     def _digests(self, id_digest: dict[str, str]) -> dict[str, str]:
-        """A column that serves several purposes has one digest of them all."""
+        """Hash each column. One that serves several purposes has one digest of them all."""
         parts: dict[str, list[canonical.DigestPart]] = defaultdict(list)
         numbers, factors = self._content()
         for name, values in numbers:

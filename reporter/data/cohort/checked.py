@@ -14,6 +14,7 @@ from reporter.data.cohort.horizon_times import Calendar, times_for
 from reporter.data.factor import Covariate, Factor
 from reporter.spec.outcome import Target
 
+OUTCOME_ARRAYS = ("status", "time", "entry", "amount", "exposure", "weight")  # of a Cohort
 _Rows = slice | NDArray[Any]
 
 
@@ -87,7 +88,7 @@ class Predictions:
         return replace(self, imputations=1, **parts)
 
     def typical(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
-        """From the values of all imputations, as many as there are cases, spread alike."""
+        """Thin the values of all imputations to one for each case, keeping their spread."""
         if self.imputations == 1:
             return values
         ordered = np.sort(values)
@@ -126,8 +127,7 @@ class Cohort:
         rows = slice(number * size, (number + 1) * size)
         if calendar := self.calendar:
             calendar = replace(calendar, start=calendar.start[rows], end=calendar.end[rows])
-        names = ("status", "time", "entry", "amount", "exposure", "weight")
-        parts = {name: _part(getattr(self, name), rows) for name in names}
+        parts = {name: _part(getattr(self, name), rows) for name in OUTCOME_ARRAYS}
         known = _part(self.known, slice(number * every, (number + 1) * every))
         predictions = self.predictions.imputation(number)
         return replace(self, predictions=predictions, known=known, calendar=calendar, **parts)

@@ -42,7 +42,7 @@ def read_forecast(table: Selection, spec: Spec, reader: NumberReader, name: str)
 
 
 def check_percent_unit(table: Selection, spec: Spec, name: str, numbers: Numbers) -> None:
-    """A cell that shows 38% holds 0.38, which a report would then call 0.38 %."""
+    """Refuse a unit of % for cells that show 38%, which a report would call 0.38 %."""
     if spec.is_probability or fold(spec.outcome.unit_name) not in ("%", "percent", "per cent"):
         return
     shown = table.shown_as_percent(name)
@@ -55,7 +55,7 @@ def check_percent_unit(table: Selection, spec: Spec, name: str, numbers: Numbers
 
 
 def _from_percent(table: Selection, name: str, numbers: Numbers) -> Floats:
-    """A spreadsheet's cell that shows 72% holds 0.72, and must not be divided again."""
+    """Divide percentages by 100, except where a cell shows 72% and so holds 0.72."""
     values, divided = numbers.values, numbers.percent
     small = ~divided & (values > 0) & (values <= 1 + _ROUNDING)
     if small.any():

@@ -75,7 +75,7 @@ def check_labelled_ids(table: Selection, name: str, ids: ArrowColumn) -> None:
 
 
 def _words_above(table: Selection, visible: Sequence[int]) -> set[str]:
-    """What other rows hold: 'total' may be an ordinary level, as of a knee replacement."""
+    """The words in these rows: 'total' may be an ordinary level, as of a knee replacement."""
     words = {word for row in table.raw_rows[-20:] for word in table.raw.words(int(row), visible)}
     names = [name for name, at in table.positions.items() if at in visible]
     return words.union(*(distinct(table.labels(name))[0] for name in names))

@@ -101,7 +101,7 @@ class DelimitedText(RawTable):
 
     def _has_backslash_quotes(self) -> bool:
         """Whether the text has them, and makes no table unless they are escapes."""
-        if b'\\"' not in self._content:
+        if b"\\" not in self._content or b'\\"' not in self._content:  # one byte is found faster
             return False
         try:
             return len({len(cells) for _, cells in self._records() if not _is_empty(cells)}) > 1
@@ -148,7 +148,7 @@ class DelimitedText(RawTable):
         return None
 
     def _is_plain(self, size: int) -> bool:
-        """Arrow lets an unclosed quote swallow the rows below it, and knows no padding."""
+        """Whether to trust Arrow, which lets an open quote swallow rows and keeps padding."""
         content, start = self._content, self._start
         paddings = (b"  ", b"\n ") if self._header.separator == " " else ()
         if any(content.find(padding, start - 1) >= 0 for padding in paddings):
@@ -182,7 +182,7 @@ class DelimitedText(RawTable):
         return [null_where(pc.invert(pc.binary_length(c).cast(pa.bool_())), c) for c in columns]
 
     def _check_widths(self, widths: Counter[int], overflows: bool) -> None:
-        """Spare separators are harmless only if every row has them: else fields may have moved."""
+        """Refuse ragged rows. Spare separators are harmless only if every row has them."""
         width, skipped = len(self.header) + self._skipped, self._skipped
         usual = widths.most_common(1)[0][0] if widths else width
         if overflows or any(self.header[usual - skipped :]) or widths[width]:

@@ -24,10 +24,8 @@ _NOT_DATA = r"[._][^=]*"  # such as _SUCCESS; but _Imputation_=1 is a partition
 def _parts_in(folder: Path) -> dict[Path, dict[str, str]]:
     """Each part, with the columns that its folders' names give, as in region=north."""
     if (folder / "_delta_log").exists():
-        raise InputError(
-            f"{folder.name}: a Delta table keeps rows that were deleted or replaced. "
-            "Export its current version as Parquet."
-        )
+        cause = "a Delta table keeps rows that were deleted or replaced"
+        raise InputError(f"{folder.name}: {cause}. Export its current version as Parquet.")
     parts = {}
     for path in sorted(folder.rglob("*")):
         names = path.relative_to(folder).parts
@@ -70,7 +68,7 @@ class _Folder(RawTable):
         self._parts, self.decimal_marks = parts, parts[0].table.decimal_marks
 
     def _stored(self, part: _Part, positions: Sequence[int]) -> list[int]:
-        """Where a part, whose columns may be in another order, stores these."""
+        """Find these columns in a part, whose own may be in another order."""
         names = part.names
         own = (at if names == self.header else names.index(self.header[at]) for at in positions)
         return [at for at in own if at < len(part.table.header)]
@@ -100,7 +98,7 @@ class _Folder(RawTable):
         return pa.chunked_array([c for piece in pieces for c in chunks_of(piece)], pieces[0].type)
 
     def _unified(self, name: str, pieces: Sequence[ArrowColumn]) -> list[ArrowColumn]:
-        """Parts that were written one by one may each have guessed another type."""
+        """Give the pieces one type, as parts written one by one may each have guessed another."""
         kinds = {piece.type for piece in pieces if piece.null_count < len(piece)}
         if any(map(pa.types.is_duration, kinds)):
             return [piece.cast(pa.duration("us"), safe=False) for piece in pieces]
@@ -108,10 +106,8 @@ class _Folder(RawTable):
         if not any(map(pa.types.is_floating, kinds)):
             return texts
         if any(map(is_text, kinds)):
-            raise InputError(
-                f"{self.name}: '{name}' is text in some parts and numbers in others. "
-                "Write the parts with one schema."
-            )
+            cause = f"'{name}' is text in some parts and numbers in others"
+            raise InputError(f"{self.name}: {cause}. Write the parts with one schema.")
         return [piece.cast(pa.float64()) for piece in texts]
 
     def _split(self, rows: Rows) -> Iterator[tuple[_Part, Rows]]:

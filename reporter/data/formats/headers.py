@@ -113,7 +113,7 @@ def _stacked(upper: list[str], lower: list[str], groups: list[str], wanted: set[
 
 
 def _is_subheading(cells: list[str], header_row: int, merges: Sequence[Merge]) -> bool:
-    """Only a merge or a row of units shows this: any other row may be a case."""
+    """Whether a row belongs to the header, as only a merge or units show: it may be a case."""
     merged = any(first == header_row < last for (first, _), (last, _) in merges)
     has_number = any(re.fullmatch(r"[-+\d.,: e]*\d%?", cell) for cell in cells)
     return are_units(cells) or (merged and any(cells) and not has_number)

@@ -68,8 +68,7 @@ class SasStataSpssFile(RawTable):
         for group, is_raw in ((raw, True), ([name for name in names if name not in raw], False)):
             if group:
                 values |= self._read(usecols=group, disable_datetime_conversion=is_raw)[0]
-        for position in positions:
-            name = self._names[position]
+        for position, name in zip(positions, names, strict=True):
             self._columns[position] = self._convert(name, list(values[name]))
         self.size = len(self._columns[positions[0]])
 

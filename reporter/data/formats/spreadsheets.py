@@ -1,6 +1,13 @@
-"""Excel and OpenDocument workbooks."""
+"""Excel and OpenDocument workbooks.
 
+Calamine gives values alone. openpyxl also tells which cells of an .xlsx file are percentages or
+formulas, but is far slower, so it is asked only when there is a doubt.
+"""
+
+import re
+import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +22,17 @@ from reporter.data.formats import headers
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.stored_values import cell_text, from_cells
 from reporter.data.formats.unpack import check_unpacked_size
-from reporter.data.formats.xlsx_details import is_xlsx, placeholders, read_details
 from reporter.errors import InputError, suggestion
 from reporter.spec.base import fold
 
 MAX_WORKBOOK_BYTES = 1_000_000_000
 _Grid = list[list[Any]]
+_AFTER_FORMULA = rb"(?:</(?:\w+:)?f>|<(?:\w+:)?f\b[^<>]*/>)\s*"
+_NO_RESULT = re.compile(_AFTER_FORMULA + rb"<(?:/(?:\w+:)?c>|(?:\w+:)?v\s*(?:/>|><))")
+_ZERO_RESULT = re.compile(_AFTER_FORMULA + rb"<(?:\w+:)?v>0<")
+_TO_RECALCULATE = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")
+# In quotes, or after an escape, the sign is only printed and the number is not scaled.
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 
 
 class Worksheet(RawTable):
@@ -44,12 +56,22 @@ class Worksheet(RawTable):
             self.notes.append(headers.TWO_ROWS_NOTE)
 
     @cached_property
+    def _is_xlsx(self) -> bool:
+        if not zipfile.is_zipfile(self._path):
+            return False
+        with zipfile.ZipFile(self._path) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+
+    @cached_property
     def _details(self) -> dict[tuple[str, int], set[int]]:
-        return read_details(self._path, self._sheet.name)
+        return _read_details(self._path, self._sheet.name)
+
+    def places(self, rows: Rows) -> list[str]:
+        return super().places(rows + self._above)
 
     def load(self, positions: Sequence[int]) -> None:
         grid = _grid(self._sheet, None)
-        if is_xlsx(self._path) and (unreal := placeholders(self._path)):
+        if self._is_xlsx and (unreal := _placeholders(self._path)):
             for position in positions:
                 self._find_uncalculated(grid, position, unreal)
         for (top, left), (bottom, _) in self._merges:
@@ -61,7 +83,7 @@ class Worksheet(RawTable):
         self.size = len(self._rows)
 
     def _find_uncalculated(self, grid: _Grid, position: int, unreal: set[float | None]) -> None:
-        """One real result shows that a column was calculated, and so that its zeros are real."""
+        """Record a column's formulas as uncalculated, unless one has a real result."""
         rows = sorted(row for row in self._details["formula", position] if row >= self._above)
         if rows and all(grid[row][position] in unreal for row in rows if row < len(grid)):
             self._uncalculated[position] = [row - self._above for row in rows]
@@ -79,7 +101,7 @@ class Worksheet(RawTable):
         stored = np.array([type(row[position]) in (int, float) for row in self._rows], np.bool_)
         if not stored.any():
             return stored
-        if not is_xlsx(self._path):
+        if not self._is_xlsx:
             return None
         shown = np.arange(len(self._rows)) + self._above
         return stored & np.isin(shown, list(self._details["percentage", position]))
@@ -93,9 +115,6 @@ class Worksheet(RawTable):
 
     def words(self, row: int, positions: Sequence[int]) -> list[str]:
         return [cell for at in positions if isinstance(cell := self._rows[row][at], str)]
-
-    def places(self, rows: Rows) -> list[str]:
-        return super().places(rows + self._above)
 
 
 def _grid(sheet: CalamineSheet, rows: int | None) -> _Grid:
@@ -119,10 +138,8 @@ def open_worksheet(
         sheets = [Worksheet(path, sheet, names, others) for sheet in read]
     fitting = [str(sheet.title) for sheet in sheets if headers.holds_all(sheet.header, names)]
     if len(fitting) > 1:
-        raise InputError(
-            f"{path.name}: the table could be on any of the sheets {', '.join(fitting)}. "
-            f"Name one with {key}."
-        )
+        cause = f"the table could be on any of the sheets {', '.join(fitting)}"
+        raise InputError(f"{path.name}: {cause}. Name one with {key}.")
     return max(sheets, key=lambda sheet: headers.header_score(sheet.header, names)[0])
 
 
@@ -133,3 +150,45 @@ def _titles(book: CalamineWorkbook, title: str | None) -> list[str]:
     if title:
         return [sheet.name for sheet in sheets if fold(sheet.name) == fold(title)]
     return [sheet.name for sheet in sheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
+
+
+def _placeholders(path: Path) -> set[float | None]:
+    """What may stand in this file for the result of a formula that was never calculated.
+
+    Programs that write formulas store nothing, or store 0 and ask Excel to calculate on opening.
+    """
+    found: set[float | None] = set()
+    with zipfile.ZipFile(path) as archive:
+        is_stale = _TO_RECALCULATE.search(archive.read("xl/workbook.xml"))
+        for name in archive.namelist():
+            is_sheet = name.startswith("xl/worksheets/") and name.endswith(".xml")
+            if is_sheet and (b"<f" in (content := archive.read(name)) or b":f" in content):
+                if _NO_RESULT.search(content):
+                    found.add(None)
+                if is_stale and _ZERO_RESULT.search(content):
+                    found.add(0.0)
+    return found
+
+
+def _read_details(path: Path, title: str) -> dict[tuple[str, int], set[int]]:
+    """The rows with a 'formula' or a 'percentage' in each column, both counted from 0."""
+    import openpyxl
+    from openpyxl.worksheet.cell_range import CellRange
+
+    rows = defaultdict(set)
+    with path.open("rb") as file, warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # about what it would lose on saving
+        try:
+            sheet = openpyxl.load_workbook(file, read_only=True, keep_links=False)[title]
+            sheet.reset_dimensions()  # some programs state a wrong size
+            for cell in (it for row in sheet.iter_rows() for it in row if it.value is not None):
+                if "%" in (shown := cell.number_format) and "%" in _LITERALS.sub("", shown):
+                    rows["percentage", cell.column - 1].add(cell.row - 1)
+                if cell.data_type == "f":
+                    # An array formula stands in the first cell of the range that it fills.
+                    ref = getattr(cell.value, "ref", None)
+                    for row, column in CellRange(ref).cells if ref else [(cell.row, cell.column)]:
+                        rows["formula", column - 1].add(row - 1)
+        except (LookupError, SyntaxError, TypeError, ValueError) as error:
+            raise OSError(error) from None
+    return rows

@@ -82,7 +82,7 @@ def read_dates(columns: Sequence[tuple[Selection, str]], order: str | None) -> l
 
 
 def _as_timestamps(column: ArrowColumn) -> ArrowColumn | None:
-    """Stored dates, and text in ISO form, need no parsing of ours."""
+    """Stored dates or ISO text as timestamps; None for a column that needs our parsing."""
     column = decoded(column)
     if not pa.types.is_temporal(column.type):
         with suppress(pa.ArrowInvalid):
@@ -93,7 +93,7 @@ def _as_timestamps(column: ArrowColumn) -> ArrowColumn | None:
 
 
 def _read_stored(column: ArrowColumn, zone: str | None) -> Dates:
-    """Columns that have a zone are all read on the clock of one `zone`."""
+    """Read timestamps. Columns that have a zone are all read on the clock of one `zone`."""
     ticks, missing = TICKS[column.type.unit], to_mask(column.is_null())
     seconds = np.where(missing, np.nan, to_numpy(column, np.int64) // ticks)
     offset = np.broadcast_to(np.nan if column.type.tz is None else 0.0, len(column))

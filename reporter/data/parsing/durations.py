@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from reporter.data.arrays import ArrowColumn, Floats, matches, to_mask, to_numpy
+from reporter.data.arrays import ArrowColumn, Floats, matches, may_have_letters, to_mask, to_numpy
 from reporter.data.formats.stored_values import as_text, decoded, distinct, is_text
 from reporter.data.parsing.dates import DAY, TICKS
 from reporter.data.parsing.numbers import NumberReader, Numbers, plain_numbers
@@ -40,8 +40,8 @@ def read_times(table: Selection, name: str, unit: str, reader: NumberReader) -> 
     column = decoded(table.column(name))
     is_stored = pa.types.is_duration(column.type)
     # A column of bare clock times is no duration: those start again every 24 hours.
-    has_units = is_text(column.type) and matches(as_text(column), rf"(?i)\d ?{_UNIT}\b").any()
-    if not (is_stored or has_units):
+    is_worded = is_text(column.type) and may_have_letters(as_text(column))
+    if not (is_stored or (is_worded and matches(as_text(column), rf"(?i)\d ?{_UNIT}\b").any())):
         return reader.read(table, name)
     if (length := _SECONDS_IN.get(unit.lower())) is None:
         table.refuse(

@@ -42,13 +42,11 @@ def label_rules(spec: Spec) -> LabelRules:
 
 def misreadings(spec: Spec, plan_format: int) -> list[str]:
     """Why unchanged data may not fit an earlier release's plan: faults that are not repeated."""
+    has_percentages = plan_format == 1 and spec.data.risks == "percent"
+    has_lists = any(rule.one_of or rule.none_of for rule in spec.eligibility)
     faults = {
-        "it divided a workbook's percent cells twice": (
-            plan_format == 1 and spec.data.risks == "percent"
-        ),
-        "its eligibility rules did not take 1.0000 for 1": any(
-            rule.one_of or rule.none_of for rule in spec.eligibility
-        ),
+        "it divided a workbook's percent cells twice": has_percentages,
+        "its eligibility rules did not take 1.0000 for 1": has_lists,
         "it left out all of imputation 0, even cases found nowhere else": spec.design.imputation,
         "it put periods such as Dec-99 or 122023 in the wrong order": spec.periods,
     }

@@ -28,7 +28,7 @@ _INTERVAL = re.compile(rf"[(\[]{_LIMIT},{_LIMIT}[)\]]", re.ASCII | re.IGNORECASE
 
 @dataclass(frozen=True)
 class LevelReader:
-    """Reads any rows of the `received` table, which as a whole shows what `NA` means in it."""
+    """A reader for any rows of the `received` table, which as a whole shows what `NA` means."""
 
     received: Selection
     ordered: Mapping[str, Sequence[str]]  # grades and periods, with the levels that the spec lists
@@ -109,7 +109,7 @@ def _merge_spellings(texts: list[str], codes: NDArray[np.int32]) -> Factor:
 
 
 def in_interval_order(factor: Factor) -> Factor:
-    """Sorts levels such as (-1, 0.25], from a cut in pandas or R, by their limits."""
+    """Sort levels such as (-1, 0.25], from a cut in pandas or R, by their limits."""
     found = [_INTERVAL.fullmatch(level) for level in factor.levels if level != MISSING_LEVEL]
     limits = [(float(it[1]), float(it[2])) for it in found if it]
     if not limits or len(limits) < len(found):

@@ -159,12 +159,9 @@ class NumberReader:
             return marks.pop()
         if not marks and "." in table.raw.decimal_marks:
             doubtful &= contains(texts, ",")
-        table.refuse_rows(
-            doubtful,
-            f"'{name}' has a mark that could separate either decimals or thousands",
-            "Set 'data.decimal' to 'point' (1,200.5) or 'comma' (1.200,5)",
-            name,
-        )
+        cause = f"'{name}' has a mark that could separate either decimals or thousands"
+        remedy = "Set 'data.decimal' to 'point' (1,200.5) or 'comma' (1.200,5)"
+        table.refuse_rows(doubtful, cause, remedy, name)
         return "."
 
 
@@ -178,12 +175,8 @@ def _read_dressed(table: Selection, name: str, texts: ArrowColumn, mark: str) ->
     parsed = [_parse(cell, mark) for cell in cells]
     read = [number or _WrittenNumber() for number in parsed]
     unreadable = np.array([number is None for number in parsed], np.bool_)[codes]
-    table.refuse_rows(
-        unreadable,
-        f"'{name}' is not a number",
-        f"Write it like 1234{mark}5 ('data.decimal' sets the mark), or leave the cell empty",
-        name,
-    )
+    remedy = f"Write it like 1234{mark}5 ('data.decimal' sets the mark), or leave the cell empty"
+    table.refuse_rows(unreadable, f"'{name}' is not a number", remedy, name)
     symbols = sorted({number.symbol for number in read} - {""})
     if len(symbols) > 1:
         table.refuse(f"'{name}' mixes {' and '.join(symbols)}. Give every value in one unit")

@@ -83,10 +83,9 @@ def place_of(label: str) -> Place | None:
     for spelling in _SPELLINGS:
         if found := re.fullmatch(spelling, text, re.ASCII):
             fields, year = found.groupdict(), _year(found["year"])
-            name, months = fields.get("month"), _MONTHS_IN[fields.get("unit", "")]
-            month = (
-                _MONTHS.index(name) + 1 if name else (int(fields.get("part", 1)) - 1) * months + 1
-            )
+            months, name = _MONTHS_IN[fields.get("unit", "")], fields.get("month")
+            before = _MONTHS.index(name) if name else int(fields.get("part", 1)) - 1
+            month = before * months + 1
             # A count past 12, as of weeks or in 2023/24, keeps its order within December.
             if year and (months == 1 or 1 <= month <= 12):
                 start = timegm((year, min(max(month, 1), 12), 1, 0, 0, 0))
@@ -95,9 +94,8 @@ def place_of(label: str) -> Place | None:
         if (found := re.fullmatch(spelling, text)) and not re.search(_MONTH, text):
             return Place(found["word"], 100 * _year(found["year"]) + int(found["part"]))
     if found := re.fullmatch(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)", text, re.ASCII):
-        return Place(
-            f"{found[1]}#{found[3]}", abs(float(found[2])) if found[1] else float(found[2])
-        )
+        prefix, number, suffix = found.groups()
+        return Place(f"{prefix}#{suffix}", abs(float(number)) if prefix else float(number))
     return None
 
 
@@ -119,7 +117,7 @@ def in_time_order(places: dict[str, Place], dates: str | None) -> list[str]:
 
 
 def _digits_in_order(names: list[str], dates: str | None) -> list[str]:
-    """As the dates that lie closest together, if they can all be dates; otherwise as numbers."""
+    """Order labels of digits as the dates that lie closest together, or else as numbers."""
     spans: dict[tuple[str, ...], float] = {}
     for layout, fewest in _LAYOUTS.items():
         pattern = "".join(_FIELDS[letter] for letter in layout)

@@ -130,10 +130,8 @@ def select_columns(source: Source, wanted: Wanted, spec: Spec) -> Selection:
     log = ReadingLog(notes=raw.notes.copy())
     for name, (first, *repeats) in same_name.items():
         if not all(as_text(raw.column(at)).equals(as_text(raw.column(first))) for at in repeats):
-            raise InputError(
-                f"{raw.name}: the header names '{name}' more than once, over different values. "
-                "Rename or remove the others."
-            )
+            cause = f"the header names '{name}' more than once, over different values"
+            raise InputError(f"{raw.name}: {cause}. Rename or remove the others.")
     if any(raw.header[positions[name]] != name for name in wanted.identifying):
         log.notes.append("Column names were matched without regard to letter case.")
     table = Selection(raw, positions, size, spec.data.id, log, rules, suspects=suspects)

@@ -37,12 +37,8 @@ def read_status(
     if any(s >= 0 and text not in declared for s, text in zip(statuses, texts, strict=True)):
         table.note(f"Codes in '{name}' were matched to the spec's despite their spelling.")
     status = np.array(statuses, np.int8)[codes]
-    table.refuse_rows(
-        status == _UNDECLARED,
-        f"'{name}' has an unknown code",
-        f"The spec knows {', '.join(declared)}. Add the code under 'outcome', or correct it",
-        name,
-    )
+    remedy = f"The spec knows {', '.join(declared)}. Add the code under 'outcome', or correct it"
+    table.refuse_rows(status == _UNDECLARED, f"'{name}' has an unknown code", remedy, name)
     return status
 
 
