@@ -3,7 +3,7 @@
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Finding, Question
 from reporter.results.key import Key
-from reporter.results.metric import Role
+from reporter.results.metric import MetricRef, Role
 from reporter.results.table import Row
 from reporter.spec.model import REFERENCE
 from reporter.wording import CI, NBSP, capital, inline, joined, listed, plain
@@ -11,6 +11,7 @@ from reporter.wording.voice import Voice
 
 Speaker = Voice[Assessment]
 DIRECTIONS = {"above": "underpredicts", "below": "overpredicts"}
+_AMONG_MANY = "Among so many questions, that could be chance."
 _CLOSE = 0.1  # how far a ratio may be from 1 for the two numbers to be called close
 _PLAINLY = {"score": ("more accurate", "less accurate"), "ranking": ("better", "worse")}
 
@@ -23,9 +24,14 @@ def row_of(voice: Speaker, finding: Finding) -> Row:
     return voice.table.get(finding.metric, finding.key)
 
 
-def _side_by_side(voice: Speaker, gap: Finding) -> str:
+def unclaimed(sentence: str, finding: Finding) -> str:
+    """Follow a number with why nothing is claimed of it, if its own interval would allow that."""
+    return joined(sentence, finding.among_many and _AMONG_MANY)
+
+
+def side_by_side(voice: Speaker, gap: Finding, *metrics: MetricRef) -> str:
     """Say '10.3% observed against 12.8% predicted', if both can be shown."""
-    observed, predicted = (voice.table.get(r, gap.key) for r in (Role.OBSERVED, Role.PREDICTED))
+    observed, predicted = (voice.table.get(r, gap.key) for r in metrics)
     if observed.estimate is None or predicted.estimate is None:
         return ""
     notation, words = voice.notation([observed]), voice.words
@@ -51,7 +57,7 @@ def gap_claim(voice: Speaker, gap: Finding) -> str:
 def level(voice: Speaker, key: Key) -> str:
     """Set observed against predicted, in the whole cohort."""
     (gap,), words, outcome = found(voice, "level", key), voice.words, voice.outcome(key)
-    row, both = row_of(voice, gap), _side_by_side(voice, gap)
+    row, both = row_of(voice, gap), side_by_side(voice, gap, Role.OBSERVED, Role.PREDICTED)
     if row.estimate is None:
         return voice.lacking(
             f"The gap between {words.observed} and {words.predicted} {outcome}", row
@@ -63,8 +69,8 @@ def level(voice: Speaker, key: Key) -> str:
         "no_interval": "There is no interval to judge this by.",
         "too_few": "There are too few outcomes to trust this interval.",
     }
-    if gap.answer in doubts:
-        return f"For {outcome}: {numbers}. {doubts[gap.answer]}"
+    if doubt := _AMONG_MANY if gap.among_many else doubts.get(gap.answer):
+        return f"For {outcome}: {numbers}. {doubt}"
     mark = voice.metric(gap.metric).mark or 0
     is_close = mark and abs(row.estimate - mark) <= _CLOSE
     lay = "close to" if is_close else "above" if row.estimate > mark else "below"
@@ -91,7 +97,7 @@ def level_by_exposure(voice: Speaker, key: Key) -> str:
         return voice.lacking(f"The {label} by exposure", row)
     if gap.is_shown:
         return f"{capital(exposure_claim(voice, gap))}: the {label} is {voice.in_brackets(row, 1)}."
-    return f"Weighted by exposure, the {label} is {voice.in_brackets(row, 1)}."
+    return unclaimed(f"Weighted by exposure, the {label} is {voice.in_brackets(row, 1)}.", gap)
 
 
 def slope_claim(voice: Speaker, finding: Finding) -> str:
@@ -111,7 +117,7 @@ def slope(voice: Speaker, key: Key) -> str:
         if finding.is_shown:
             claim = capital(slope_claim(voice, finding))
             return f"{claim}: the calibration slope is {value}, against an ideal of{NBSP}1."
-        return f"The calibration slope, ideally{NBSP}1, is {value}."
+        return unclaimed(f"The calibration slope, ideally{NBSP}1, is {value}.", finding)
     return ""
 
 
@@ -180,6 +186,8 @@ def comparison_claim(voice: Speaker, finding: Finding) -> str:
 def _difference(voice: Speaker, finding: Finding) -> str:
     numbers = joined(*voice.with_limits(row_of(voice, finding), 0), by=", ")
     doubt = "; too few events to trust the interval" if finding.answer == "too_few" else ""
+    if finding.among_many:
+        doubt = "; this could be chance among so many questions"
     return f"(difference in {inline(voice.label(finding.metric))} {numbers}{doubt})"
 
 

@@ -11,7 +11,7 @@ from reporter.results.metric import Role
 from reporter.results.review import Period, Review, first_judged, is_across, recorded_verdicts
 from reporter.wording import capital, inline, joined, listed
 from reporter.wording.criteria import in_words, tally
-from reporter.wording.findings import Speaker, found, gap_claim, row_of
+from reporter.wording.findings import Speaker, found, gap_claim, row_of, side_by_side, unclaimed
 
 _MOVES = {"above": "rose", "below": "fell"}
 
@@ -38,7 +38,8 @@ def _not_shown(voice: Speaker, review: Review, changes: list[Finding]) -> Iterat
         was, now = (voice.with_limits(row)[0] for row in (before, row_of(voice, change)))
         return f"{_measure(voice, change)} went from {was} to {now}"
 
-    if overlapping := [both(change) for change in changes if change.answer == "undecided"]:
+    yield from (unclaimed(f"{capital(both(c))}.", c) for c in changes if c.among_many)
+    if overlapping := [both(c) for c in changes if c.answer == "undecided" and not c.among_many]:
         moves = capital(listed(overlapping, most=len(overlapping)))
         yield f"{moves}, but the intervals overlap, so no change is claimed."
     if unknown := [
@@ -166,9 +167,11 @@ def across(voice: Speaker, key: Key) -> str:
     for gap in found(voice, "level_across_periods", key):
         if (row := row_of(voice, gap)).estimate is not None:
             pooled = f"the pooled {voice.label(Role.RATIO)} is {voice.in_brackets(row, 1)}"
+            if means := side_by_side(voice, gap, "long_run_observed", "long_run_predicted"):
+                pooled += f", from a long-run average of {means}"
             if gap.is_shown:
                 return f"{capital(across_claim(voice, gap))}: {pooled}."
-            return f"For {voice.outcome(key)} over all periods, {pooled}."
+            return unclaimed(f"For {voice.outcome(key)} over all periods, {pooled}.", gap)
     return ""
 
 

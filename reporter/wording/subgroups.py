@@ -4,7 +4,7 @@ from reporter.results.conclusions import Finding
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Row
-from reporter.wording import capital, counted, inline, joined, listed
+from reporter.wording import capital, counted, findings, inline, joined, listed
 from reporter.wording.findings import DIRECTIONS, Speaker, evidence, found, gap_claim, row_of
 
 _MOST_NAMED_EACH_WAY = 2
@@ -54,6 +54,7 @@ def subgroup(voice: Speaker, pool: Key, name: str) -> str:
         differ = f"The gap differs by {voice.name(name)} ({adjusted_p(voice, test)})."
     elif test.answer == "undecided":
         differ = f"Taken together, the levels are not shown to differ ({adjusted_p(voice, test)})."
+        differ = findings.unclaimed(differ, test)
     if not gaps:
         return joined(differ, _range(voice, pool, name))
     clauses: list[str] = []

@@ -140,7 +140,12 @@ def _across(view: ReportView, count: int) -> Blocks:
 
 def _across_tables(view: ReportView, keys: Sequence[Key], count: int) -> Blocks:
     for key in keys:
-        yield pooled_table(view, key, "Summary over the periods", "period")
+        table = pooled_table(view, key, "Summary over the periods", "period")
+        table.note += (
+            f" The pooled {view.label(Role.RATIO)} is that of the periods’ plain means; a new "
+            "period’s is centred on the median period."
+        )
+        yield table
         if view.table.find(Role.ACROSS_PERIODS, key):
             yield from _normal_tests(view, key, count)
 

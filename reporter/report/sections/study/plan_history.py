@@ -20,9 +20,10 @@ _ACTIONS = {
     "outcomes_changed": "Outcomes changed",
 }
 _ADJUSTMENTS = {
-    "holm": "adjusted by Holm’s method",
+    "holm": "adjusted by Holm’s method, conditionalised for a criterion’s parts",
     "bonferroni": "adjusted by Bonferroni’s method",
-    "benjamini_hochberg": "adjusted by Benjamini and Hochberg’s method",
+    "benjamini_hochberg": "adjusted by Benjamini and Hochberg’s method, conditionalised for a "
+    "criterion’s parts",
     "none": "not adjusted for their number",
 }
 _SHORT_HASH, _MOST_LEVELS_NAMED, _MOST_TARGETS_NAMED = 12, 12, 20
@@ -144,8 +145,10 @@ def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
     within = f", estimated within each level of {strata}" if strata else ""
     if outcome.censoring == "by_risk":
         fixed = [f for events in view.protocol.forecasts.values() for f in events.values()]
-        count = max(len(each.strata_edges or ()) - 1 for each in fixed)
-        within = f", estimated within {count} strata of predicted risk" if count > 1 else ""
+        fitted = view.protocol.loss_strata
+        count = fitted or max(len(each.strata_edges or ()) - 1 for each in fixed)
+        of = "the chance of loss, given every model" if fitted else "predicted risk"
+        within = f", estimated within {count} strata of {of}" if count > 1 else ""
     return f"{coded} Kaplan-Meier weights stand in for those lost before the horizon{within}."
 
 

@@ -1,0 +1,223 @@
+"""The methods that hold for every number of a study, in words."""
+
+from collections.abc import Iterator
+
+from reporter.results.assessment import Assessment
+from reporter.spec.model import Spec
+from reporter.spec.outcome import TimedOutcome
+from reporter.wording import joined
+from reporter.wording.criteria import RULE, TEST_RULE
+from reporter.wording.voice import AnyVoice
+
+_AMOUNTS = (
+    "It is the gamma interval of Fay and Feuer (1997). Let Y be a cell’s total of absolute "
+    "amounts, v the variance of the measure on the scale of that total, and a deviation one "
+    "case’s (or cluster’s) term in √v: about its amount less its predicted amount, once "
+    "predictions are scaled to the cell’s total. For the observed value, exposure stands for the "
+    "predicted amount. The upper limit lies as far above the estimate as Y lies below the 97.5% "
+    "point of the gamma distribution with mean Y + a and variance v + a², where a is the largest "
+    "deviation. The lower limit likewise takes the 2.5% point, with mean Y − b and variance v + "
+    "b². There are five departures. (1) Their b is 0; ours is the size of the most negative "
+    "deviation. (2) A level or bin may have missed the rare large ones. If it has m of the "
+    "cohort’s M positive deviations, a is at least the mean of the cohort’s largest ⌈M/(m + 1)⌉, "
+    "times (its own mean positive deviation ÷ the cohort’s) to the power m/(m + 10); and likewise "
+    "b. (3) The limits span Y + t√v and Y exp(−t√v/Y), with t at n − 1 degrees of freedom for the "
+    "whole cohort’s n, or at those of the clusters if fewer. (4) The lower limit is at least that "
+    "found with the cell’s largest deviation taken from Y, and its square from v. (5) If the "
+    "cohort’s negative amounts total more than a fifth of its positive ones, deviations are of "
+    "the residuals, and the lower limit mirrors the upper, with b for a. In the test of whether "
+    "levels differ, one event is an amount of (v + c²)/(Y + c), where c is the larger of a and b."
+)
+_HEAVY_TAILS = (
+    "Of m positive weighted amounts, if m is at least 8, a Pareto tail is fitted to the largest k "
+    "= min(⌈2√m⌉, ⌊m/4⌋). With u the next amount, h is their mean log(amount/u) (Hill 1975), and "
+    "H = h(1 + 1/√k). The tail is used only if four things hold. (1) h > ½. (2) The squared "
+    "coefficient of variation of their excesses over u is above 1 + 0.75/√k or, if m < 100, that "
+    "of all the amounts is above 1 + 2/√m (Greenwood 1946). (3) The largest, x, shows no sign of "
+    "a limit: exp(−k(u/x)^(1/h)) is at least 0.05 (Aban, Meerschaert and Panorska 2006). (4) H > "
+    "½ also for the amounts per unit of exposure, and for those divided by each model’s "
+    "predictions, where these are positive. By a rule of our own, the cohort’s largest deviation "
+    "is then multiplied by max(1, ukʰ/x) ÷ (1 − H) in finding a, which is infinite if H ≥ 1; "
+    "under a cap, by at most the cap ÷ the largest amount. Without a cap, scores then have no "
+    "upper limit. ∞ means that there is none."
+)
+_DRIFT = (
+    "The score test of the start date in a Cox model of the event, cut at the last horizon "
+    "(Therneau, Grambsch and Fleming 1990), with the robust variance (Lin and Wei 1989). Its "
+    "offset is log(−log(1 − P) × p ÷ P), where P sums the first model’s risks of all the events "
+    "that it predicts, and its strata are quantiles of p: one for every 20 events, and at most "
+    "20. Dates are scaled so that their 10th and 90th percentiles are 0 and 1, and held between "
+    "−0.5 and 1.5. The caveat needs 20 events, a p-value below caveats.significance ÷ the number "
+    "of events tested, and a one-step hazard ratio, either way, of at least 1 + 2 × "
+    "caveats.material_gap."
+)
+_PERIODS = (
+    "Each period is analysed alone. A measure is said to have changed only where its two "
+    "intervals do not overlap: a cautious rule, which holds even though periods share cases. "
+    "Across periods the period is the unit, and takes the place of a level in the formulas below."
+)
+
+
+def paragraphs(voice: AnyVoice) -> Iterator[tuple[str, str]]:
+    """Yield those that concern this study, each with its lead."""
+    spec = voice.spec
+    yield "Notation", _notation(voice)
+    if isinstance(spec.outcome, TimedOutcome):
+        yield "Censoring", _censoring(voice)
+        if spec.outcome.start:
+            yield "Drift", _DRIFT
+    yield "Standard errors", _standard_errors(spec)
+    yield "Intervals", _intervals(spec)
+    if spec.is_probability:
+        yield "The interval for risks", _risks(spec)
+    else:
+        yield "The interval for amounts", _AMOUNTS
+        yield "Heavy tails", _HEAVY_TAILS
+    if spec.criteria:
+        yield "Verdicts", _verdicts(spec)
+    if spec.periods:
+        yield "Periods", _PERIODS
+    if isinstance(voice.subject, Assessment):
+        yield "Findings", _findings(spec)
+
+
+def _notation(voice: AnyVoice) -> str:
+    words = voice.words
+    ratio = f"{words.ratio} is {words.observed} ÷ {words.predicted}, also written O/E."
+    return joined(
+        "A case is one row of the data. For each, p is the prediction, y the outcome and w its "
+        "weight. CI is confidence interval; M, bn and tn are million, billion and trillion.",
+        voice.terms.difference,
+        voice.spec.profile == "actuarial" and ratio,
+    )
+
+
+def _censoring(voice: AnyVoice) -> str:
+    outcome, is_fitted = voice.spec.outcome, voice.protocol.loss_strata
+    is_by_risk = outcome.censoring_model == "by_risk"
+    return joined(
+        "The target is that the event came first, at or before the horizon.",
+        len(outcome.event_names) > 1 and "A competing event is a known zero.",
+        "A case lost before the horizon is unknown, and is neither counted as a zero nor dropped. "
+        "With G the chance of remaining uncensored, a case that ends in any event at time T "
+        "weighs 1/G(T−), one that is event-free at the horizon weighs 1/G(horizon−), and a lost "
+        "one weighs 0. On a shared time, events come before censorings.",
+        outcome.covariates
+        and "G comes from one Cox (1972) model of loss in the whole cohort, with Breslow’s (1974) "
+        "baseline. This assumes that, given its covariates, being lost says nothing about the "
+        "outcome.",
+        not outcome.covariates
+        and "G is estimated by Kaplan and Meier’s method (1958), again within each group and bin, "
+        "and within any censoring stratum. This assumes that, within each, being lost says "
+        "nothing about the outcome.",
+        (is_by_risk and not is_fitted)
+        and "The strata are quantiles of the first model’s risk, fixed in the plan: one for every "
+        "200 rows, and at most ten.",
+        is_fitted
+        and "The strata are quantiles of the fitted rate of loss, given every model’s predictions "
+        "for that horizon (Gerds and Schumacher 2006): one for every 200 rows, and at most ten. "
+        "Each prediction becomes the normal score of its weighted mid-rank, held between −2.5 and "
+        "2.5. Losses are fitted on the scores and their squares by a Poisson model, whose offset "
+        "is the log of each case’s Nelson-Aalen cumulative hazard of loss. The fit is three "
+        "Newton steps from zero, with a standard normal prior on each coefficient and the linear "
+        "predictor held below 5. Standard errors take the strata as given.",
+        is_by_risk and "A stratum of risk in which nobody reaches the horizon joins a neighbour.",
+    )
+
+
+def _standard_errors(spec: Spec) -> str:
+    design, through = spec.design, ", its influence through G included" if spec.is_timed else ""
+    return joined(
+        "Unless a measure says otherwise, its standard error is √(Σφ² ÷ n(n − 1)), where φ is "
+        f"each case’s influence on the estimate{through}.",
+        design.cluster
+        and "Influence is summed within clusters, which are taken as independent, and each sum is "
+        "scaled for its leverage (Bell and McCaffrey 2002).",
+        not design.cluster and "Cases are taken as independent.",
+        design.weight
+        and "Estimates use the sampling weights, with variances by linearisation (Binder 1983). "
+        "Counts are of rows; a total of amounts or exposure is of all the cases that they stand "
+        "for.",
+        design.imputation
+        and "Each imputation is analysed alone, and the results are pooled by Rubin’s rules "
+        "(1987).",
+        "A paired difference takes the difference of the two influences, case by case, and Hall’s "
+        "interval. The models are taken as fixed. Nothing is resampled.",
+    )
+
+
+def _intervals(spec: Spec) -> str:
+    return joined(
+        "All are two-sided at 95%, none is adjusted for the number of intervals, and each is cut "
+        "to its measure’s range. The t interval is estimate ± t × standard error. Here t is "
+        "Student’s 97.5% point at 2 ÷ (Σφ⁴/(Σφ²)² − 1/n) degrees of freedom (Satterthwaite 1946), "
+        "and at most n − 1; with DeLong’s variance it is z = 1.96. Hall’s interval (1992) is "
+        "estimate + (k(2z² + 1)/6 ± (t + 5z³k²/27)) × standard error, where k = Σφ³ ÷ √(Σφ²)³. It "
+        "departs from Hall in taking his inverse transformation to the second order, and in its "
+        "t.",
+        spec.design.cluster
+        and "Under clusters, φ and n are those of clusters, and the degrees of freedom are at "
+        "most (Σs²)² ÷ Σs⁴ − 1, where s is a cluster’s share of the weight; that bound is at "
+        "least 1.",
+    )
+
+
+def _risks(spec: Spec) -> str:
+    return joined(
+        "Korn and Graubard’s (1998) is Clopper and Pearson’s (1934) for a share r among an "
+        "effective number of cases, m = r(1 − r) ÷ SE² × n/(n − 1). With no variance, m is Kish’s "
+        "(Σw)² ÷ Σw².",
+        spec.design.cluster
+        and "Under clusters, (z/t)² at the clusters’ degrees of freedom replaces n/(n − 1), and "
+        "Kish’s number is of clusters.",
+        spec.is_timed
+        and "With no variance, m is also divided by the largest censoring weight or, for a rate "
+        "at a threshold, multiplied by the share not lost.",
+        (spec.is_timed or spec.design.weight)
+        and "The exact limits are those of one more case, with the event for the upper and "
+        "without it for the lower. For an observed risk we depart, after Fay and Feuer (1997), in "
+        "giving that case c times the usual weight. The limit is then a point of the beta "
+        "distribution with mean u = (rm + ac)/(m + c) and parameters that sum to u(1 − u)(m + c)² "
+        "÷ (m(r(1 − r) + (u − r)²) + c²(a − u)²), where a is 1 for the upper limit and 0 for the "
+        "lower. Here c is at least 1, and is otherwise the observed risk’s m/n × Σw² ÷ Σw over "
+        "the cases of that kind (or the largest w if there are none), for sampling weights w that "
+        "average 1.",
+        spec.is_timed
+        and "It is also multiplied by the largest censoring weight for the lower limit, and by "
+        "the mean of that and 1 for the upper.",
+    )
+
+
+def _verdicts(spec: Spec) -> str:
+    return joined(
+        f"{RULE} Counts, p-values and other exact descriptions of the cohort are judged by their "
+        f"value. {TEST_RULE} An interval that rests on too few events is inconclusive. A criterion "
+        "with several parts is not met if any part is not, and met only if all are.",
+        spec.multiplicity in ("holm", "benjamini_hochberg")
+        and "The allowance is conditionalised (Ellis, Pecanka and Goeman 2020): it counts only "
+        "the parts whose 1% interval is not inside the range, which in effect are those whose "
+        "estimates are outside it or within one event of it. A floor of our own counts at least a "
+        "fifth of all.",
+    )
+
+
+def _findings(spec: Spec) -> str:
+    share = 4 if spec.search else 4.5
+    return joined(
+        "The text claims a direction only where the whole interval lies on one side of the ideal. "
+        f"All the tests that could count against the first model share {share}% by Holm’s (1979) "
+        "weighted procedure. The tests of a topic share its weight equally: 4 for the overall "
+        "level, 3 for whether levels differ, 2 for the slope, 1 for single levels and 2 for all "
+        "else. A ranking or score is among them only if its estimate is the worse, with a "
+        "two-sided p. A caveat that alleges errors which cancel, or a gap found by search, is a "
+        "main one only at 0.5%. Findings against the model are ranked by evidence (p below 0.001, "
+        "then below 0.05), and then by the gap as a share of the larger number. Where there is no "
+        "test, p is 2Φ(−1.96 × the gap ÷ the interval’s arm on that side), with a ratio on the "
+        "square-root scale.",
+        spec.subgroups
+        and "A level stands out if its gap holds after Bonferroni’s allowance for the levels of "
+        "its subgroup, and those levels differ; or else by its own test, whose p is the larger of "
+        "those against the ideal and against the whole cohort’s ratio.",
+        "A dash stands for a number that cannot be estimated or is withheld, and its mark leads "
+        "to the reason.",
+    )
