@@ -109,9 +109,8 @@ def test_a_cap_applies_to_each_rows_total():
 def test_a_claim_count_has_about_the_exact_poisson_interval():
     found = findings_of("numeric", {"p": 0.001, "y": [1] * 6 + [0] * 5994})
     exact = stats.chi2.ppf([0.025, 0.975], [12, 14]) / 2 / 6
-    lower, upper = numbers(row(found, "oe_ratio"))[2:]
-    assert lower <= exact[0]
-    assert exact[1] <= upper
+    # The variance is that of six rows in 6,000, which is a thousandth less than Poisson's.
+    assert numbers(row(found, "oe_ratio"))[2:] == pytest.approx(exact, rel=1e-3)
 
 
 @pytest.mark.parametrize(("rows", "knots"), [(300, 3), (500, 4), (1500, 5), (20_000, 7)])

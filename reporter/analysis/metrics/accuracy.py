@@ -30,7 +30,7 @@ _loss = partial(_score, ideal="lower", bounds=(0, inf))
 
 @_loss(
     "Brier score",
-    "Σw(y − p)² ÷ Σw. Skew-corrected interval.",
+    "Σw(y − p)² ÷ Σw. Hall's interval (1992).",
     applies=probability,
     source="Brier 1950; Graf and others 1999",
     is_headline=always,
@@ -43,7 +43,7 @@ def brier(forecast: Forecast) -> Value:
 @_score(
     "Scaled Brier score",
     "1 − Brier ÷ o(1 − o), where o is the group's own observed risk: 0 for a model no better than "
-    "that one number. Skew-corrected interval.",
+    "that one number. Hall's interval (1992).",
     applies=probability,
     source="Kattan and Gerds 2018",
     places=3,
@@ -59,7 +59,7 @@ def scaled_brier(forecast: Forecast) -> Value:
 
 @_loss(
     "Log loss",
-    "−Σw(y log p + (1 − y) log(1 − p)) ÷ Σw. Skew-corrected interval.",
+    "−Σw(y log p + (1 − y) log(1 − p)) ÷ Σw. Hall's interval (1992).",
     applies=probability,
     by_level=untimed_risk,
 )
@@ -80,7 +80,7 @@ def _of_amounts(forecast: Forecast, loss: Estimate) -> Value:
 
 @_loss(
     "Mean squared error",
-    "Σw(y − p)² ÷ Σw. Skew-corrected interval.",
+    "Σw(y − p)² ÷ Σw. Hall's interval (1992).",
     applies=numeric,
     is_headline=always,
 )
@@ -90,7 +90,7 @@ def mse(forecast: Forecast) -> Value:
 
 @_loss(
     "Mean absolute error",
-    "Σw|y − p| ÷ Σw. It rewards the median, not the mean. Skew-corrected interval.",
+    "Σw|y − p| ÷ Σw. It rewards the median, not the mean. Hall's interval (1992).",
     applies=numeric,
     unit="outcome",
 )
@@ -115,7 +115,7 @@ def _deviance_inputs(forecast: Forecast, zero_allowed: bool = True) -> tuple[Flo
 
 @_loss(
     "Poisson deviance",
-    "2Σw(y log(y/p) − y + p) ÷ Σw. Skew-corrected interval.",
+    "2Σw(y log(y/p) − y + p) ÷ Σw. Hall's interval (1992).",
     applies=numeric,
     source="McCullagh and Nelder 1989",
     is_headline=lambda spec: spec.outcome.counts_events,
@@ -126,7 +126,7 @@ def poisson_deviance(forecast: Forecast) -> Value:
 
 @_loss(
     "Gamma deviance",
-    "2Σw(y/p − log(y/p) − 1) ÷ Σw. Skew-corrected interval.",
+    "2Σw(y/p − log(y/p) − 1) ÷ Σw. Hall's interval (1992).",
     applies=numeric,
     source="McCullagh and Nelder 1989",
 )
@@ -138,7 +138,7 @@ def gamma_deviance(forecast: Forecast) -> Value:
 @_loss(
     "Tweedie deviance",
     "2Σw(y^b/(ab) − y p^a/a + p^b/b) ÷ Σw, where a = 1 − k and b = 2 − k for the power k in the "
-    "plan. Skew-corrected interval.",
+    "plan. Hall's interval (1992).",
     applies=numeric,
     source="Jørgensen 1987",
     is_headline=lambda spec: (

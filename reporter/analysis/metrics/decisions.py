@@ -29,17 +29,20 @@ _of_rate = partial(
 _by_level = partial(_of_rate, scope=Scope.GROUPS, roles=(Role.RATES, Role.RATES_BY_LEVEL))
 _of_counts = partial(_decision, paired=False, scope=Scope.COHORT, roles=(Role.DECISION_COUNTS,))
 _of_count = partial(_of_counts, unit="count")
-_of_likelihood = partial(_of_counts, places=2, bounds=(0, inf))
-_EXACT = "Exact interval, at the effective number of cases."
+_of_likelihood = partial(
+    _of_counts, places=2, bounds=(0, inf), source="Simel, Samsa and Matchar 1991"
+)
+_EXACT = "The interval is Korn and Graubard's (1998)."
 
 
 @_decision(
     "Net benefit",
     "TP − FP × t/(1 − t) at threshold t, where TP and FP are the shares of all cases that are "
     "flagged (p ≥ t) with and without the event. The risk is estimated among those flagged. "
-    "Skew-corrected interval.",
+    "Hall's interval. Where all or none of those flagged had the event, it also spans the share "
+    "flagged × (v − t)/(1 − t) at each limit v of the positive predictive value.",
     particulars=(("timed", "Censoring is estimated among those flagged too."),),
-    source="Vickers and Elkin 2006",
+    source="Vickers and Elkin 2006; Hall 1992",
     roles=(Role.BENEFIT,),
     ideal="higher",
     bounds=(-inf, 1),
@@ -48,7 +51,15 @@ _EXACT = "Exact interval, at the effective number of cases."
 def net_benefit(decision: Decision) -> Value:
     odds = decision.threshold / (1 - decision.threshold)
     value = skewed(decision.true_positive * (1 + odds) - decision.flagged * odds)
-    return value._replace(limits=value.limits and value.limits.within(-odds))
+    limits, share, hits = value.limits, decision.flagged.value, decision.true_positive.value
+    assert limits is not None
+    # Flagged cases that all end alike show no variance.
+    if alike((share > 0) & (np.minimum(hits, share - hits) < 1e-12)):
+        exact = _rate(decision, decision.true_positive, decision.false_positive, Why.NONE_FLAGGED)
+        limits = limits.spanning(
+            (exact.limits or limits).rescaled(share * (1 + odds), -share * odds)
+        )
+    return value._replace(limits=limits.within(-odds))
 
 
 def _rate(decision: Decision, part: Estimate, rest: Estimate, if_empty: Why) -> Value:
@@ -158,7 +169,7 @@ def _likelihood_ratio(decision: Decision, with_event: Estimate, without: Estimat
 
 @_of_likelihood(
     "Positive likelihood ratio",
-    "Sensitivity ÷ (1 − specificity). The interval is on the log scale.",
+    "Sensitivity ÷ (1 − specificity). The interval is the t interval on the log scale.",
 )
 def positive_likelihood_ratio(decision: Decision) -> Value:
     return _likelihood_ratio(decision, decision.true_positive, decision.false_positive)

@@ -20,6 +20,7 @@ from reporter.results.metric import Discloses, Role
 from reporter.stats.arrays.branching import alike, require
 from reporter.stats.arrays.vectors import Floats
 from reporter.stats.comparison.related_cells import Part, parts_of
+from reporter.stats.inference.amounts import Total
 from reporter.stats.reasons import Why
 from reporter.stats.sample import Sample
 
@@ -82,9 +83,9 @@ def observed_value(cell: Cell) -> Value:
     "Σwy ÷ Σw.",
     particulars=(
         ("risks", "Here y is 1 if the event happened."),
-        ("risks", "The interval is the exact binomial one at the effective number of cases."),
+        ("risks", "The interval is Korn and Graubard's (1998)."),
         ("amounts", "Here y is the amount for each unit of exposure, and w is the exposure."),
-        ("amounts", "The interval is that for amounts."),
+        ("amounts", "The interval is Fay and Feuer's (1997), for amounts."),
     ),
     of="cell",
     roles=(Role.OBSERVED, Role.CALIBRATION, Role.KEY_NUMBERS),
@@ -145,6 +146,14 @@ def residual(forecast: Forecast) -> Value:
     "{ratio} ratio",
     "Observed ÷ predicted: above 1 when the model underpredicts. The interval is built as for the "
     "observed value, from the variance that the predictions leave unexplained.",
+    particulars=(
+        (
+            "risks",
+            "The effective number of cases is divided by the largest of three shares: the "
+            "residual's variance ÷ the observed risk's; 0.1; and what a right model would leave, "
+            "1 − that number × the variance of the mean prediction p ÷ p(1 − p).",
+        ),
+    ),
     of="forecast",
     roles=(Role.RATIO, Role.CALIBRATION, Role.KEY_NUMBERS),
     places=2,
@@ -161,17 +170,20 @@ def oe_ratio(forecast: Forecast) -> Value:
 
 
 def _parts(forecast: Forecast) -> list[Part | None]:
-    """Give each cell's part in a comparison, unless it is one cluster or the whole cohort."""
+    """Give each cell's part in a comparison, unless it is the whole cohort."""
     sample, everyone = forecast.sample, forecast.cohort.cells.rows
     parts = parts_of(forecast.ratio, forecast.mean_prediction * sample.total_exposure)
-    is_part = (sample.design.cluster_count > 1) & (sample.sizes < everyone)
+    is_part = sample.sizes < everyone
     return [part if is_one else None for part, is_one in zip(parts, is_part, strict=True)]
 
 
 @_of_totals(
     "{ratio} by exposure",
-    "Σey ÷ Σep, where e is the exposure. The interval is the exact one at the effective number of "
-    "cases, which a few large exposures make small.",
+    "Σey ÷ Σep, where e is the exposure. The interval spans two: that of the plain ratio with the "
+    "exposures as weights and, where they differ, the gamma interval on Σey. The upper limit of "
+    "that adds the largest exposure, defaulted or not, to the mean, and its square to the "
+    "variance.",
+    source="Korn and Graubard 1998; Fay and Feuer 1997",
     of="forecast",
     roles=(Role.RATIO_BY_STAKE, Role.CALIBRATION),
     places=2,
@@ -189,13 +201,20 @@ def exposure_oe_ratio(forecast: Forecast) -> Value:
     weights = cell.stake.take(rows) * (1 if design.given is None else design.given)
     sample = Sample(cell.sample.response.take(rows), replace(design, given=weights))
     weighted = Forecast(cell.with_sample(sample), forecast.predictions.take(rows))
-    return Value(weighted.ratio.value, weighted.ratio.se, weighted.cell.ratio_limits(weighted))
+    ratio, limits = weighted.ratio, weighted.cell.ratio_limits(weighted)
+    if limits and (shares := sample.design.weights) is not None:
+        largest, most = sample.cells.max(shares) / sample.sizes, 1 / weighted.mean_prediction
+        margins = Total(ratio.value, ratio.se**2, largest * most).margins
+        limits = limits.spanning(margins.rescaled(1, ratio.value)).within(0, most)
+    return Value(ratio.value, ratio.se, limits)
 
 
 @metric(
     "Lift",
-    "A bin's observed value ÷ its group's. The interval is the bin's own, rescaled by the delta "
-    "method for the part that the two share.",
+    "L, a bin's observed value ÷ its group's. By the delta method its standard error is "
+    "√(s²(1 − 2fL) + L²S²) ÷ the group's value, where s and S are the standard errors of the bin "
+    "and group, and f is the bin's share of the exposure. Its limits are as many standard errors "
+    "away as those of the bin's observed value.",
     of="cell",
     applies=numeric,
     discloses=Discloses.TOTALS,

@@ -58,10 +58,13 @@ def _chance(forecast: Forecast, estimate: Estimate) -> Value:
 @_ranking(
     "AUC",
     "The weighted chance that a case with the event has a higher prediction than one known not to "
-    "have had it; ties count half. The interval is on the logit scale.",
+    "have had it; ties count half. The interval is the t interval on the logit scale. At 0 or 1, "
+    "with no variance, or with one case in a class, it is Clopper and Pearson's among as many "
+    "cases as the smaller class has, which give the largest variance that an AUC can have.",
     particulars=(("untimed", "For independent cases of equal weight, the variance is DeLong's."),),
     applies=probability,
-    source="DeLong and others 1988; Blanche and others 2013",
+    source="DeLong and others 1988; Blanche and others 2013; Qin and Hotilovac 2008; "
+    "Birnbaum and Klose 1957",
     roles=_MAIN,
     chance=0.5,
     bounds=(0, 1),
@@ -74,7 +77,7 @@ def auc(forecast: Forecast) -> Value:
     "C-index",
     "Uno's, cut at the horizon: the chance that a case with the event has a higher prediction than "
     "one still followed at that time, with weight 1/G(T−)², or (after Wolbers) than one with an "
-    "earlier competing event. The interval is on the logit scale.",
+    "earlier competing event. The interval is built as the AUC's.",
     applies=timed,
     source="Uno and others 2011; Wolbers and others 2014",
     roles=(Role.SCORES,),
@@ -90,7 +93,7 @@ def c_index(forecast: Forecast) -> Value:
 @_ranking(
     "Gini",
     "1 − 2 × the area under the share of the outcome against the share of exposure, from the "
-    "lowest prediction up. Ties are pooled; not normalised. Skew-corrected interval.",
+    "lowest prediction up. Ties are pooled; not normalised. Hall's interval (1992).",
     applies=numeric,
     source="Frees, Meyers and Cummings 2011",
     roles=_MAIN,
@@ -104,7 +107,7 @@ def gini(forecast: Forecast) -> Value:
 
 @_ranking(
     "Normalised Gini",
-    "The Gini ÷ that of ranking by the outcome itself. Skew-corrected interval.",
+    "The Gini ÷ that of ranking by the outcome itself. Hall's interval (1992).",
     applies=on_request("normalised_gini", "actuarial", numeric),
     roles=(Role.SCORES,),
     bounds=(-1, 1),
@@ -126,7 +129,7 @@ _on_request = partial(_ranking, roles=(Role.SCORES,), scope=Scope.COHORT, bounds
 
 @_on_request(
     "KS statistic",
-    "The largest sensitivity + specificity − 1 over all cuts. The interval is on the logit scale, "
+    "The largest sensitivity + specificity − 1 over all cuts. The interval is built as the AUC's, "
     "at the best cut; choosing that cut raises the estimate a little in a small cohort.",
     applies=on_request("ks", "credit"),
 )
@@ -137,7 +140,7 @@ def ks(forecast: Forecast) -> Value:
 @_on_request(
     "Average precision",
     "The mean, over cases with the event, of the positive predictive value at their own "
-    "prediction. Chance gives the risk itself. The interval is on the logit scale.",
+    "prediction. Chance gives the risk itself. The interval is built as the AUC's.",
     applies=on_request("average_precision", "clinical"),
 )
 def average_precision(forecast: Forecast) -> Value:
@@ -192,7 +195,7 @@ def rating_auc(forecast: Forecast) -> Value:
 @_auc_test(
     "Generalised AUC",
     "(1 + Somers' D of the outcome given the prediction) ÷ 2, with both cut at the bins' edges and "
-    "the outer bins open. Wald interval.",
+    "the outer bins open. The t interval.",
     roles=(Role.RATING_AUC, Role.AUC_TEST),
     places=3,
     ideal="higher",

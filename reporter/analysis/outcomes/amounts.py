@@ -1,9 +1,8 @@
 """Amounts, for each row or for each unit of its exposure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from math import nan, sqrt
-from typing import Self
+from dataclasses import dataclass, field
+from math import inf, nan, sqrt
 
 import numpy as np
 
@@ -15,20 +14,17 @@ from reporter.results.series import Series
 from reporter.spec.outcome import Target
 from reporter.stats.arrays.branching import alike, gathered, require
 from reporter.stats.arrays.lazy import lazy
-from reporter.stats.arrays.partition import Selection
 from reporter.stats.arrays.vectors import Floats, Integers
 from reporter.stats.calibration.curve import SmoothCurve
 from reporter.stats.calibration.links import LINKS
 from reporter.stats.calibration.regression import Points
 from reporter.stats.comparison.heterogeneity import Tally
-from reporter.stats.inference import intervals
-from reporter.stats.inference.amounts import Amounts, CellAmounts, CohortAmounts
-from reporter.stats.inference.design import Spread
+from reporter.stats.inference.amounts import Extremes, Tail, Total, deviations, largest_step
 from reporter.stats.inference.intervals import ALPHA, Limits, Z
 from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.sample import Sample
 
-_POSITIVE_TO_NEGATIVE = 5
+_POSITIVE_TO_NEGATIVE = 5  # amounts are signed unless the first total is this many times the second
 
 
 class NumericOutcome(OutcomeKind):
@@ -38,26 +34,26 @@ class NumericOutcome(OutcomeKind):
         if cap := self.spec.outcome.row_cap:
             amount = np.minimum(amount, cap)
         sample = Sample(amount if exposure is None else amount / exposure, rows.design, exposure)
-        baseline = self._baseline(rows, target, sample)
-        return AmountCell(self.spec, target, sample, baseline=baseline), slice(None)
+        return AmountCell(self.spec, target, sample, reach=self._reach(rows, sample)), slice(None)
 
-    def _baseline(self, rows: Rows, target: Target, sample: Sample) -> Floats:
-        """Take the first model's amounts, unless exposure alone is the better guide."""
-        exposure = np.ones(len(rows)) if sample.exposure is None else sample.exposure
-        if self.spec.primary_model in self.spec.scores:
-            return exposure
-        predicted = rows.predictions(self.spec.primary_model, target) * exposure
-        if (
-            predicted.min() < 0
-            or not (predicted[sample.response != 0] > 0).all()
-            or not predicted.any()
-        ):
-            return exposure
-        return min(
-            predicted,
-            exposure,
-            key=lambda b: Amounts(sample.amounts, b, sample.design).relative_variance.item(),
-        )
+    def _reach(self, rows: Rows, sample: Sample) -> float:
+        """Tell how many times the largest amount a fitted tail allows for: 1 if there is none."""
+        spec, positive = self.spec, sample.response > 0
+        amounts, weights = sample.amounts[positive], sample.design.weights
+        tail = Tail.of(amounts if weights is None else amounts * weights[positive])
+        if tail is None or not tail.is_heavy or tail.shows_a_limit:
+            return 1
+        # Amounts that are large only because their exposure or prediction is come as no surprise.
+        rates = sample.response[positive]
+        predicted = [
+            rows.known(values)[positive]
+            for (model, _), values in rows.cohort.predictions.values.items()
+            if model in spec.models and model not in spec.scores
+        ]
+        for sizes in (rates, *(rates / each for each in predicted if each.min() > 0)):
+            if (beside := Tail.of(sizes)) and beside.high_heaviness <= 0.5:
+                return 1
+        return min(tail.reach, (spec.outcome.row_cap or inf) / float(amounts.max()))
 
     def fates(self, rows: Rows, horizon: float | None) -> Integers:
         return np.asarray(rows.cohort.amount == 0, np.int8)
@@ -71,86 +67,82 @@ class NumericOutcome(OutcomeKind):
 
 @dataclass
 class AmountCell(Cell):
-    baseline: Floats | None = None  # what each row's amount is expected to be in proportion to
-
-    def part(self, chosen: Selection) -> Self:
-        part = super().part(chosen)
-        part.baseline = None if self.baseline is None else self.baseline.take(chosen.rows)
-        return part
+    reach: float = 1  # the multiple of the cohort's largest amount that upper limits allow for
+    # By the id of a forecast's predictions, or under None for the observed value.
+    _extremes: dict[int | None, tuple[Extremes, Extremes]] = field(init=False, default_factory=dict)
 
     @lazy
-    def _dispersion(self) -> Floats:
-        return self.sample.dispersion(self.sample.cells.repeat(self.sample.mean_response))
+    def _is_signed(self) -> bool:
+        amounts = self.sample.amounts
+        negative = self.sample.design.total(np.minimum(amounts, 0))
+        positive = self.sample.design.total(amounts) - negative
+        return bool(positive < -_POSITIVE_TO_NEGATIVE * negative)
 
     @lazy
-    def _amounts(self) -> Amounts | None:
-        """None unless some are positive and, beside those, few or none are negative."""
-        seen, cells = self.sample.amounts, self.sample.cells
-        is_positive = cells.sum(seen) > -_POSITIVE_TO_NEGATIVE * cells.sum(np.minimum(seen, 0))
-        if self.baseline is None or not alike(is_positive):
+    def _size(self) -> Floats:
+        return self.sample.design.total(np.abs(self.sample.amounts))
+
+    def _deviations(self, forecast: Forecast | None) -> Floats:
+        """Take them about the predictions, scaled to the observed total where they can be."""
+        estimate = self.sample.observed
+        if forecast and self.cohort._is_signed:
+            estimate = forecast.residual
+        elif forecast and alike(forecast.mean_prediction > 0):
+            estimate = forecast.ratio * forecast.mean_prediction
+        return deviations(estimate, self.sample.total_exposure)
+
+    def _total(self, se: Floats, forecast: Forecast | None, reach: float) -> Total | None:
+        """Describe each cell's total, unless nothing varies in the whole cohort."""
+        cohort, whole, design = self.cohort, forecast and forecast.cohort, self.sample.design
+        if (key := id(whole.predictions) if whole else None) not in cohort._extremes:
+            everyone = cohort._deviations(whole)
+            cohort._extremes[key] = Extremes(everyone), Extremes(-everyone)
+        high, low = cohort._extremes[key]
+        if not (high or alike(se > 0)):
             return None
-        return Amounts(seen, self.baseline, self.sample.design)
-
-    @lazy
-    def _as_cohort(self) -> CohortAmounts | None:
-        return CohortAmounts(self._amounts, self.spec.outcome.row_cap) if self._amounts else None
-
-    @lazy
-    def _beside_cohort(self) -> CellAmounts | None:
-        """None unless the cell's total is positive, and so is the cohort's."""
-        cohort = self.cohort._as_cohort
-        if cohort and self._amounts and alike(self.sample.observed.value > 0):
-            return CellAmounts(self._amounts, cohort)
-        return None
-
-    @property
-    def _typical_amount(self) -> float:
-        """The whole cohort's variance over its mean; 0 unless its amounts are mostly positive."""
-        cohort = self.cohort
-        return (cohort._dispersion / cohort.sample.mean_response).item() if cohort._as_cohort else 0
-
-    def _limits(self, spread: Spread, dispersion: Floats) -> Limits | None:
-        """Give the observed value's limits. With no spread, a cell takes this `dispersion`."""
-        value, exposure, cohort = (
-            self.sample.observed.value,
-            self.sample.total_exposure,
-            self.cohort,
+        own = self._deviations(forecast)
+        return Total(
+            self._size,
+            (se * self.sample.total_exposure) ** 2,
+            high.one_more(own, design.units, reach),
+            low.one_more(-own, design.units),
+            largest_step(own, design.units),
+            np.minimum(design.large_sample_freedom, np.maximum(cohort.sample.design.freedom, 1)),
+            cohort._is_signed,
         )
-        if self._beside_cohort:
-            return self._beside_cohort.limits(value, spread.se)
-        if not alike(self.events > 0) and self._typical_amount:
-            return self.loss_limits(intervals.none_seen(self._typical_amount, exposure))
-        if alike((self.events > 0) & (spread.se > 0)):
-            return self.loss_limits(intervals.skew_corrected(value, spread))
-        if dispersion > (1e-12 * cohort.sample.mean_response) ** 2 and cohort.events:
-            return self.loss_limits(intervals.wald(value, Spread(np.sqrt(dispersion / exposure))))
-        return None
+
+    def _limits(self, se: Floats, forecast: Forecast | None = None) -> Limits | None:
+        """Give the observed value's limits, if `se` is the part of its error that counts."""
+        sample, cohort = self.sample, self.cohort
+        if (total := self._total(se, forecast, cohort.reach)) is None:
+            return None
+        limits = total.margins.rescaled(1 / sample.total_exposure, sample.observed.value)
+        return limits if cohort.lowest_response < 0 else limits.within(0)
 
     def loss_limits(self, limits: Limits) -> Limits:
-        """Drop the upper limit if the mean has none: a loss grows at least as the amount does."""
-        cohort = self.cohort._as_cohort
-        return limits.without_upper() if cohort and not cohort.has_upper_limit else limits
+        """Drop the upper limit under a heavy tail: a loss grows at least as the amount does."""
+        has_tail = self.cohort.reach > 1 and not self.spec.outcome.row_cap
+        return limits.without_upper() if has_tail else limits
 
     def observed_limits(self) -> Limits | None:
-        return self._limits(self.sample.observed.spread, self.cohort._dispersion)
+        return self._limits(self.sample.observed.se)
 
     def residual_limits(self, forecast: Forecast) -> Limits | None:
-        limits = self._limits(forecast.residual.spread, forecast.cohort.dispersion)
+        limits = self._limits(forecast.residual.se, forecast)
         return limits and limits.rescaled(1, -forecast.mean_prediction)
 
     def ratio_limits(self, forecast: Forecast) -> Limits | None:
-        limits = self._limits(_ratio_spread(forecast), forecast.cohort.dispersion)
+        limits = self._limits(forecast.ratio.se * forecast.mean_prediction, forecast)
         return limits and limits.rescaled(1 / forecast.mean_prediction)
 
     def tally(self, forecast: Forecast) -> Tally | None:
-        observed, predicted = self.sample.observed.value, forecast.mean_prediction
-        if self._beside_cohort:
-            count = self._beside_cohort.as_count((_ratio_spread(forecast).se / observed) ** 2)
-            is_told = alike(np.isfinite(count) & (count > 0))
-            return Tally(count, count * predicted / observed) if is_told else None
-        if alike(self.events > 0) or not self._typical_amount:
+        """Count each cell in its own dispersion, as a quasi-Poisson model would."""
+        sample, predicted = self.sample, forecast.mean_prediction
+        total = self._total(forecast.ratio.se * predicted, forecast, 1)
+        if total is None or total.is_signed or not alike(total.dispersion > 0):
             return None
-        return Tally(0, predicted * self.sample.total_exposure / self._typical_amount)
+        events = sample.total_exposure / total.dispersion
+        return Tally(np.maximum(sample.observed.value, 0) * events, predicted * events)
 
     def cases_and_controls(self) -> tuple[Floats, Floats]:
         sample = self.sample
@@ -174,12 +166,6 @@ class AmountCell(Cell):
         for model, forecast in forecasts.items():
             if forecast.fixed and (edges := forecast.fixed.ratio_edges):
                 yield from _double_lift(model, forecast, forecasts[self.spec.primary_model], edges)
-
-
-def _ratio_spread(forecast: Forecast) -> Spread:
-    """Give the ratio's spread, on the scale of the observed value."""
-    spread = forecast.ratio.spread
-    return spread._replace(se=spread.se * forecast.mean_prediction)
 
 
 def _double_lift(

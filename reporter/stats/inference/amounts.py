@@ -1,224 +1,154 @@
-"""Intervals for a mean of amounts that are skewed, and may have a heavy tail.
+"""The gamma interval of Fay and Feuer (1997), for a total of skewed amounts.
 
-A cell that happened to see no large amount looks more precise than it is, and one that did looks
-less so from below. Each cell therefore leans on the whole cohort, as far as its own variance is in
-doubt.
+Each limit allows for one more row, as extreme as any seen. A row's part in the total's error is
+its *deviation*: its amount less what the cell's own rate would give it. Under clusters, a
+cluster takes the place of a row.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from math import ceil, hypot, inf, log, nan, sqrt
+from math import ceil, exp, inf, sqrt
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from reporter.stats.arrays.lazy import lazy
-from reporter.stats.arrays.partition import Selection
-from reporter.stats.arrays.vectors import Floats, Integers, Numbers
-from reporter.stats.inference.design import Design
-from reporter.stats.inference.estimate import Estimate, mean
-from reporter.stats.inference.intervals import ALPHA, Interval, Limits, quantile
+from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.vectors import Floats, Numbers
+from reporter.stats.inference.estimate import Estimate
+from reporter.stats.inference.intervals import Interval, Limits, quantile
 
-# The degrees of freedom at which a cell's own variance counts as much as the cohort's.
-_HALF_CREDIBLE = 20
-_RARE = 2  # amounts are, if trimming them divides the standard error by more than this
-_LEAST_FOR_A_TAIL, _WINSORISED = 20, (1, 2, 4)
+_HALF_CREDIBLE = 10  # with this many deviations, a cell's mean size counts as much as the cohort's
+_LEAST_FOR_A_TAIL, _FEW_FOR_A_TAIL = 8, 100
+_SIGN_OF_A_LIMIT = 0.05  # the level of the test for truncation
 
 
 class Tail(NamedTuple):
     """A Pareto tail, fitted to the largest amounts as in Hill (1975)."""
 
-    rows: int
-    heaviness: float  # the reciprocal of the exponent: from 1, the mean is infinite
-    floor_share: float  # of the total, had each of them been at their threshold
-    share: float  # of the total, as they are
-    floor_error: float  # relative, of the total at a known exponent
-    most_unseen: float = inf  # under a cap: one capped amount, as a share of the total
+    largest: Floats  # in rising order
+    threshold: float
+    heaviness: float  # 1 ÷ the exponent: from ½ the variance is infinite, and from 1 the mean
+    is_uneven: bool  # more so than an exponential's
 
     @classmethod
     def of(cls, sizes: Floats) -> "Tail | None":
-        """None where the largest fall away no more slowly than an exponential's."""
+        """Fit the largest 2√m of m positive amounts, or a quarter if that is fewer."""
         if len(sizes) < _LEAST_FOR_A_TAIL:
             return None
         count = min(ceil(2 * sqrt(len(sizes))), len(sizes) // 4)
-        largest = np.sort(np.partition(sizes, -count - 1)[-count - 1 :])
-        threshold, top, total = float(largest[0]), largest[1:], float(sizes.sum())
-        excess = top - threshold
-        # Greenwood's statistic, at about the 20% level.
-        if excess.var() <= excess.mean() ** 2 * (1 + 0.75 / sqrt(count)):
-            return None
-        heaviness = float(np.log(top / threshold).mean())
-        fitted = np.where(sizes > threshold, threshold / max(1 - heaviness, 0.1), sizes)
-        error = float(fitted.std() / fitted.mean()) / sqrt(len(sizes))
-        return cls(count, heaviness, count * threshold / total, float(top.sum()) / total, error)
-
-    def unseen(self, alpha: float) -> float:
-        """By what share the total may fall short, for want of amounts yet larger (Peng 2001)."""
-        # Half of this side's alpha is kept back: the tail is only nearly Pareto's.
-        most = self.heaviness * self.rows / float(scipy.special.gammaincinv(self.rows, alpha / 4))
-        unseen = inf
-        if most < 1:
-            likely, at_most = (self.floor_share / (1 - each) for each in (self.heaviness, most))
-            margin = hypot(at_most - likely, quantile(alpha) * self.floor_error)
-            unseen = likely + margin - self.share
-        return min(unseen, -log(alpha / 2) * self.most_unseen)
-
-
-@dataclass
-class Amounts:
-    """Each row's amount, and one that it is expected to be in proportion to."""
-
-    seen: Floats
-    baseline: Floats
-    design: Design
-
-    @lazy
-    def ratio(self) -> Estimate:
-        weights, design = self.design.weights, self.design
-        return mean(self.seen, weights, design) / mean(self.baseline, weights, design)
-
-    @lazy
-    def relative_variance(self) -> Floats:
-        return np.where(self.ratio.value > 0, (self.ratio.se / self.ratio.value) ** 2, inf)
-
-    @lazy
-    def _nonzero(self) -> Selection:
-        return self.design.cells.where(self.seen != 0)
+        top = np.sort(np.partition(sizes, -count - 1)[-count - 1 :])
+        # Among few amounts the largest are too few to test, so the spread of them all counts too.
+        is_uneven = _is_uneven(top[1:] - top[0], 0.75) or (
+            len(sizes) < _FEW_FOR_A_TAIL and _is_uneven(sizes, 2)
+        )
+        return cls(top[1:], float(top[0]), float(np.log(top[1:] / top[0]).mean()), is_uneven)
 
     @property
-    def count(self) -> Integers:
-        return self._nonzero.cells.sizes
-
-    def effective_count(self, power: float) -> Floats:
-        """Give Kish's count of amounts other than zero, if they go as a power of the baseline."""
-        rows, cells, _ = self._nonzero
-        sizes = self.baseline.take(rows) ** power
-        if self.design.weights is not None:
-            sizes *= self.design.weights.take(rows)
-        return cells.sum(sizes) ** 2 / cells.dot(sizes, sizes)
-
-    def mean_size(self, power: float) -> Floats:
-        """Divide the total by that power of the baselines of the amounts other than zero."""
-        rows, cells, _ = self._nonzero
-        return self.design.cells.sum(self.seen) / cells.sum(self.baseline.take(rows) ** power)
-
-    def winsorised(self) -> Iterator["Amounts"]:
-        """Bring the largest 1, 2 and then 4 down to the next, in cells that have enough."""
-        cells, rest = self.design.cells, self.seen.copy()
-        for count in range(_WINSORISED[-1] + 1):
-            cap = cells.max(rest)
-            ties, by_cell, _ = cells.where(rest == cells.repeat(cap))
-            rest[ties.take(by_cell.edges[:-1])] = -inf
-            if count in _WINSORISED:
-                caps = cells.repeat(np.where(self.count > 2 * count, cap, inf))
-                yield Amounts(np.minimum(self.seen, caps), self.baseline, self.design)
-
-
-class CohortAmounts:
-    """How the whole cohort's amounts vary."""
-
-    def __init__(self, amounts: Amounts, cap: float | None) -> None:
-        # Where few rows have an amount, a higher baseline means more of them; else larger ones.
-        self.power = amounts.count.item() / len(amounts.seen)
-        count = amounts.effective_count(self.power)
-        self.variance = amounts.relative_variance * count  # relative, of one amount
-        self.mean_size = amounts.mean_size(self.power)
-        *_, usual = amounts.winsorised()
-        self.usual_variance = np.minimum(usual.relative_variance * count, self.variance)
-        self.freedom_of_one = np.minimum(amounts.ratio.spread.freedom / amounts.count, 1)
-        self.freedom = np.maximum(np.minimum(amounts.count - 1, amounts.design.freedom), 1)
-        positive = amounts.seen > 0
-        sizes = amounts.seen[positive]
-        # A tail is heavy only if it is so both as it stands and beside the baseline.
-        tails = [Tail.of(sizes), Tail.of(sizes / amounts.baseline[positive] ** self.power)]
-        self.tail = None if None in tails else min(filter(None, tails), key=lambda t: t.heaviness)
-        if self.tail and cap:
-            self.tail = self.tail._replace(most_unseen=cap / float(sizes.sum()))
+    def high_heaviness(self) -> float:
+        """The heaviness, raised by its standard error."""
+        return self.heaviness * (1 + 1 / sqrt(len(self.largest)))
 
     @property
-    def has_upper_limit(self) -> bool:
-        return self.tail is None or self.tail.unseen(ALPHA) < inf
+    def is_heavy(self) -> bool:
+        return self.heaviness > 0.5 and self.is_uneven
+
+    @property
+    def shows_a_limit(self) -> bool:
+        """Whether the largest is too small for it (Aban, Meerschaert and Panorska 2006)."""
+        beyond = len(self.largest) * (self.threshold / self.largest[-1]) ** (1 / self.heaviness)
+        return exp(-beyond) < _SIGN_OF_A_LIMIT
+
+    @property
+    def reach(self) -> float:
+        """The mean of the amounts past the largest, seen or fitted, as a multiple of that seen."""
+        fitted = self.threshold * len(self.largest) ** self.heaviness / float(self.largest[-1])
+        return max(fitted, 1) / (1 - self.high_heaviness) if self.high_heaviness < 1 else inf
 
 
-class CellAmounts:
-    """The amounts of cells that have some, with variances that borrow from the cohort's."""
+def _is_uneven(sizes: Floats, margin: float) -> bool:
+    """Apply the test of Greenwood (1946): an exponential's variance is its mean squared."""
+    return bool(sizes.var() > sizes.mean() ** 2 * (1 + margin / sqrt(len(sizes))))
 
-    def __init__(self, amounts: Amounts, cohort: CohortAmounts) -> None:
-        self.cohort, self.count = cohort, amounts.effective_count(cohort.power)
-        freedom = amounts.count * cohort.freedom_of_one
-        self.credibility = freedom / (freedom + _HALF_CREDIBLE)
-        self.smallness = np.minimum(amounts.mean_size(cohort.power) / cohort.mean_size, 1)
-        self.freedom = np.minimum(cohort.freedom, amounts.design.large_sample_freedom)
-        # Where a few amounts make most of the variance: the total and variance without them.
-        is_uneven = np.asarray(amounts.ratio.spread.freedom < _HALF_CREDIBLE)
-        self.winsorised = [
-            (
-                is_uneven & (amounts.count > 2 * count),
-                each.ratio.value / amounts.ratio.value,
-                each.relative_variance,
-            )
-            for count, each in zip(
-                _WINSORISED, amounts.winsorised() if is_uneven.any() else (), strict=False
-            )
-        ]
 
-    def _floored(self, own: Floats, of_one: Floats) -> Floats:
-        borrowed: Floats = self.credibility * own + (1 - self.credibility) * of_one / self.count
-        return np.maximum(own, borrowed)
+def deviations(estimate: Estimate, total_weight: Floats) -> Floats:
+    """Give each unit's part in the error of `estimate` × `total_weight`."""
+    design = estimate.design
+    terms = np.concatenate([each.terms for each in design.unit_terms(estimate.influence)])
+    return np.asarray(terms * design.units.repeat(total_weight * (estimate.se > 0)))
 
-    def as_count(self, own: Floats) -> Floats:
-        """Give the Poisson count that is as informative as a relative variance of `own`.
 
-        One tiny amount must not pass for one event among very many expected: with this power, the
-        deviance has the skewness of a gamma's.
+def largest_step(own: Floats, units: Partition) -> Floats:
+    """Give what each total would lose if its largest deviation were the mean of the others."""
+    return np.asarray(units.max(own) * np.sqrt(units.sizes / np.maximum(units.sizes - 1, 1)))
+
+
+class Extremes:
+    """The whole cohort's deviations on one side, which tell what a small cell may have missed."""
+
+    def __init__(self, deviations: Floats) -> None:
+        self._running = np.sort(deviations[deviations > 0])[::-1].cumsum()
+
+    def __len__(self) -> int:
+        return len(self._running)
+
+    def one_more(self, own: Floats, units: Partition, reach: float = 1) -> Floats:
+        """Give each cell's largest deviation or, if greater, what the cohort's suggest for it.
+
+        A cell with m has probably seen none of the cohort's largest 1/(m + 1), so it takes their
+        mean, in proportion to the size of its own. The very largest counts `reach` times.
         """
-        return np.asarray(self.smallness ** (2 / 3) / self._floored(own, self.cohort.variance))
-
-    def limits(self, value: Floats, se: Floats) -> Limits:
-        """Give the limits of a positive `value`, whose own standard error is `se`."""
-        own, cohort = (se / value) ** 2, self.cohort
-        versions = [
-            np.where(is_used, each, [1 + 0 * own, own]) for is_used, *each in self.winsorised
-        ]
-        shares, variances = np.array([[1 + 0 * own, own], *versions]).swapaxes(0, 1)
-        errors = shares * np.sqrt(variances)
-        # As far as the error is that of a few rare amounts, it is their count that is in doubt.
-        powers = cohort.power * np.minimum(_RARE * errors.min(axis=0) / (errors + (errors == 0)), 1)
-        below = shares, self._floored(variances, cohort.usual_variance), powers
-        above = self._floored(own, cohort.variance)
-        given = below, np.where(above > 0, above, nan), cohort.power, self.freedom, cohort.tail
-        return Limits(_of_amounts, *given).rescaled(value)
+        largest, running = np.asarray(np.maximum(units.max(own), 0)), self._running
+        if not len(running):
+            return largest
+        count = units.count_nonzero(own > 0)
+        top = -(-len(running) // (count + 1))
+        missed = (running.take(top - 1) + (reach - 1) * running[0]) / top
+        size = units.sum(np.maximum(own, 0)) / np.maximum(count, 1) / (running[-1] / len(running))
+        return np.asarray(np.maximum(largest, missed * size ** (count / (count + _HALF_CREDIBLE))))
 
 
-def _of_amounts(
-    below: tuple[Floats, Floats, Floats],
-    above: Floats,
-    power: float,
-    freedom: Floats,
-    tail: Tail | None,
-    alpha: float,
-) -> Interval:
-    """Give the limits of an estimate of one. `below` has shares, variances and powers."""
-    (shares, variances, powers), widening = below, (quantile(alpha, freedom) / quantile(alpha)) ** 2
-    lower = (shares * _factors(variances * widening, powers, alpha)[0]).max(axis=0)
-    upper = _factors(above * widening, power, alpha)[1]
-    return lower, np.maximum(upper, 1 + tail.unseen(alpha) if tail else 0)
+class Total(NamedTuple):
+    """What the interval needs to know of each cell's total."""
+
+    size: Floats  # of the amounts, whatever their signs
+    variance: Floats
+    above: Floats  # what one more row could add
+    below: Numbers = 0.0  # or take away
+    largest: Numbers = 0.0  # what its own largest row adds
+    freedom: Numbers = inf
+    is_signed: bool = False  # amounts of both signs are common, so either side may be the long one
+
+    @property
+    def margins(self) -> Limits:
+        """The limits, less the total."""
+        return Limits(_margins, self)
+
+    @property
+    def dispersion(self) -> Floats:
+        """The amount that counts as one Poisson event: the gamma's scale, with one more row."""
+        step: Floats = np.maximum(self.above, self.below)
+        return np.asarray((self.variance + step**2) / (self.size + step))
 
 
-def _factors(relative_variance: Floats, power: Numbers, alpha: float) -> Interval:
-    """Give the limits of an estimate of one.
+def _margins(total: Total, alpha: float) -> Interval:
+    size, variance, above, below, largest, freedom, is_signed = total
+    # With few clusters, the variance is in more doubt than one more of them allows for.
+    student = quantile(alpha, freedom)
 
-    With `power` 0 they are exact for a Poisson count (Garwood 1936), and with 1 for a gamma
-    variable. Between, as for a compound of the two, they lie between.
-    """
-    count, inverse = 1 / np.maximum(relative_variance, 1e-24), scipy.special.gammaincinv
-    low, next_high = inverse(count, alpha / 2) / count, inverse(count + 1, 1 - alpha / 2) / count
-    # A gamma variable of shape under one has no useful limits; a count still has.
-    shape = np.maximum(count, 1)
-    gamma_high, gamma_low = (shape / inverse(shape, each) for each in (alpha / 2, 1 - alpha / 2))
-    upper = next_high ** (1 - power) * np.maximum(gamma_high, next_high) ** power
-    lower, upper = np.where(
-        count < 1e24, [low ** (1 - power) * gamma_low**power, upper], 1 + 0 * count
-    )
-    return lower, upper
+    def upward(step: Numbers) -> Floats:
+        margin = _gamma_point(size + step, variance + step**2, 1 - alpha / 2) - size
+        return np.where(step < inf, np.maximum(margin, student * np.sqrt(variance)), inf)
+
+    def lower(size: Floats, variance: Floats) -> Floats:
+        limit = _gamma_point(size - below, variance + below**2, alpha / 2)
+        return np.asarray(np.fmin(limit, size * np.exp(-student * np.sqrt(variance) / size)))
+
+    if is_signed:
+        return -upward(below), upward(above)
+    # One very large amount swells the variance, but is no reason to think the total lower.
+    without_it = lower(size - largest, np.maximum(variance - largest**2, 0))
+    return np.maximum(lower(size, variance), without_it) - size, upward(above)
+
+
+def _gamma_point(mean: Floats, variance: Floats, level: float) -> Floats:
+    point = scipy.special.gammaincinv(mean**2 / variance, level) * variance / mean
+    return np.where(mean > 0, np.where(variance > 0, point, mean), 0)

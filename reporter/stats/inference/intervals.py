@@ -1,7 +1,7 @@
 """Two-sided intervals. Each can be asked for at any level, so that verdicts can allow for many."""
 
 from collections.abc import Callable
-from math import inf, log, nan
+from math import inf, nan
 
 import numpy as np
 import scipy
@@ -45,6 +45,10 @@ class Limits:
     def without_upper(self) -> "Limits":
         return Limits(_without_upper, self)
 
+    def spanning(self, other: "Limits") -> "Limits":
+        """Give the shortest interval that holds both."""
+        return Limits(_spanning, self, other)
+
     def within(self, least: Numbers = -inf, most: Numbers = inf) -> "Limits":
         return Limits(_within, self, least, most)
 
@@ -72,6 +76,11 @@ def _without_upper(limits: Limits, alpha: float) -> Interval:
     return low, low + inf
 
 
+def _spanning(limits: Limits, other: Limits, alpha: float) -> Interval:
+    first, second = limits.at(alpha), other.at(alpha)
+    return np.fmin(first[0], second[0]), np.fmax(first[1], second[1])
+
+
 def _within(limits: Limits, least: Numbers, most: Numbers, alpha: float) -> Interval:
     low, high = limits.at(alpha)
     return np.maximum(low, least), np.minimum(high, most)
@@ -90,7 +99,7 @@ def quantile(alpha: float, freedom: Numbers = inf) -> Numbers:
 
 
 def proportion(share: Numbers, size: Numbers, one_case: Interval = (1, 1)) -> Limits:
-    """Give the exact interval of Clopper and Pearson (1934), among `size` effective rows.
+    """Give the interval of Korn and Graubard (1998): the exact one, among `size` effective rows.
 
     Its upper limit is that of one more event, and its lower that of one more case without. Where
     weights differ, `one_case` gives those two in effective rows, as in Fay and Feuer (1997).
@@ -130,7 +139,7 @@ def on_logit_scale(value: Numbers, spread: Spread) -> Limits:
 
 
 def skew_corrected(value: Numbers, spread: Spread) -> Limits:
-    """Give a t interval, with the first two terms of the correction for skewness in Hall (1992)."""
+    """Give the interval of Hall (1992), with its inverse transformation to the second order."""
     return Limits(_skew_corrected, value, *spread)
 
 
@@ -141,12 +150,3 @@ def _skew_corrected(
     shift = skewness * ((2 * z**2 + 1) / 6)
     half = quantile(alpha, freedom) + 5 / 27 * z**3 * skewness**2
     return value + (shift - half) * se, value + (shift + half) * se
-
-
-def none_seen(typical_amount: float, exposure: Numbers) -> Limits:
-    """Give the exact Poisson limits of a rate where nothing happened, in typical amounts."""
-    return Limits(_none_seen, typical_amount / exposure)
-
-
-def _none_seen(rate_of_one: Numbers, alpha: float) -> Interval:
-    return 0 * rate_of_one, -log(alpha / 2) * rate_of_one
