@@ -195,7 +195,7 @@ def _estimate(test: Result) -> float:
         ),
         (
             "amounts",
-            "A level enters as the Poisson count whose relative variance is that of its interval. "
+            "A level enters as a quasi-Poisson count: its total ÷ the dispersion of its interval. "
             "The test is Cochran’s also where amounts have both signs.",
         ),
         (
