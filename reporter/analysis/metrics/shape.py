@@ -146,7 +146,9 @@ def _curve_error(forecast: Forecast, index: int) -> Value:
     "taken at the 200 quantiles (i − ½)/200 of p. They are sought among the curves "
     "b ± rVa ÷ √(a′Va), where a is the gradient of the ICI, of the mean of c, or of c at the 5th, "
     "15th, …, 195th of those places. For the upper limit r = 1.96, as in an intersection-union "
-    "test (Berger 1982). For the lower, each error keeps the sign of its estimate, so that one "
+    "test (Berger 1982), and a move d on the scale of g is shortened to 2 asinh(d/2), which turns "
+    "Wald’s limit into Wilson’s (Newcombe 2001). "
+    "For the lower, each error keeps the sign of its estimate, so that one "
     "which crosses the diagonal counts as negative, and r² is the 97.5% point of χ² on k degrees "
     "of freedom. Where Wald’s statistic W for c(p) = p exceeds that point, we depart from Scheffé: "
     "r = √W − √λ, with λ the lower 97.5% limit of W’s noncentrality, and W at most 10,000. "
@@ -189,8 +191,8 @@ def e90(forecast: Forecast) -> Value:
 @_error(
     "Emax",
     "The largest |c(p) − p| in this cohort. The lower limit is the largest distance to the band of "
-    "E90, and the upper the largest to the far side of the pointwise band (Berger 1982), both "
-    "taken out to the least and the greatest p. Few cases lie there, so we add an allowance of our "
+    "E90, and the upper the largest to the far side of the pointwise band, shortened as for "
+    "the ICI (Berger 1982). Both are taken out to the least and the greatest p. Few cases lie there, so we add an allowance of our "
     "own: the upper limit also covers the Wald interval, at each end, of the straight line in p "
     "through c at the 2nd and 10th places from that end.",
 )

@@ -164,6 +164,10 @@ class _Region:
     def _error(self, move: Floats | float) -> Floats:
         return self._inverse(self._linear + move) - self._grid
 
+    def _far(self, move: Floats) -> Floats:
+        """Shorten Wald's move to Wilson's (Newcombe 2001), or an eventless tail would reach 1."""
+        return abs(self._error(2 * np.arcsinh(move / 2)))
+
     def limits(self, alpha: float) -> Interval:
         """The grid stands in for the rows, so only its changes are carried over to them."""
         lower = self._estimates * np.fmax(self._least(alpha) / self._seen, 0)
@@ -174,10 +178,10 @@ class _Region:
     def _most(self, alpha: float) -> Floats:
         """Every way to have a large error must fail, so one test's radius will do (Berger 1982)."""
         radii = quantile(alpha, self._freedom) * np.array([[1], [-1]])
-        most = _summaries(abs(self._error(np.vstack(radii[..., None] * self._moves)))).max(axis=0)
+        most = _summaries(self._far(np.vstack(radii[..., None] * self._moves))).max(axis=0)
         ends = self._grid[_ENDS[0]]
         straight = (ends + self._end_errors + radii * self._end_se).clip(0, 1) - ends
-        most[3] = max(abs(self._error(radii * self._se)).max(), abs(straight).max())
+        most[3] = max(self._far(radii * self._se).max(), abs(straight).max())
         return np.asarray(most)
 
     def _least(self, alpha: float) -> Floats:
