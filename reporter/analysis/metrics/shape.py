@@ -1,13 +1,12 @@
 """Whether predictions are right across their range: intercept, slope and the smooth curve."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
 from reporter.analysis.metrics.definition import Scope, always, metric, probability
-from reporter.analysis.value import Value, skewed
+from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
 from reporter.stats.arrays.branching import require
 from reporter.stats.arrays.vectors import Floats
@@ -76,10 +75,10 @@ def calibration_intercept(forecast: Forecast) -> Value:
             "The link g is the logarithm, and the fit m is quasi-Poisson (Wedderburn 1974), with "
             "rates weighted by their exposure e. The variance is the sandwich (White 1980), which "
             "skewed amounts make too small. So we take, if larger, the one under Var y = φm^ξ ÷ e, "
-            "where φ = Σe²(y − m)²/m^ξ ÷ Σe, and ξ is whichever of 1, 1.5 and 2 gives the least "
+            "where φ = Σe²(y − m)²/m^ξ ÷ Σe, and ξ is whichever of 0, 1, 1.5 and 2 gives the least "
             "log φ + ξ Σe log m ÷ Σe (Carroll and Ruppert 1988). If any prediction is not "
             "positive or any amount is negative, the fit is by least squares with no link, and "
-            "the interval is skew-corrected.",
+            "m in that variance is |m|, or half its mean if that is more.",
         ),
     ),
     applies=always,
@@ -102,12 +101,12 @@ def _slope_of_amounts(forecast: Forecast) -> Value:
     if link is not LINKS["log"] or cohort.cell.lowest_response < 0 or cohort.lowest <= 0:
         points = Points(forecast.predictions, sample.response, sample.design, sample.prior_weight)
         fit = Regression(LINKS["identity"], points, np.atleast_2d).fit(np.array([0.0, 1.0]))
-        return skewed(replace(fit.coefficient(1), simple_se=None))._replace(source=None)
-    flat = np.outer(np.log(sample.mean_response), [1, 0])
-    scaled = flat - np.outer(np.log(forecast.mean_prediction), [1, 0]) + np.array([0, 1])
-    fit = Regression(link, forecast.points, np.atleast_2d).fit(scaled, flat)
+    else:
+        flat = np.outer(np.log(sample.mean_response), [1, 0])
+        scaled = flat - np.outer(np.log(forecast.mean_prediction), [1, 0]) + np.array([0, 1])
+        fit = Regression(link, forecast.points, np.atleast_2d).fit(scaled, flat)
     slope = fit.coefficient(1)
-    se = np.maximum(slope.se, _power_variance(fit, sample) ** 0.5)
+    se = np.fmax(slope.se, _power_variance(fit, sample) ** 0.5)
     spread = Spread(se, freedom=sample.design.large_sample_freedom)
     return Value(slope.value, se, intervals.wald(slope.value, spread))
 
@@ -119,12 +118,15 @@ def _power_variance(fit: Fit, sample: Sample) -> Floats:
         cells.repeat(line[:, 0]) + cells.repeat(line[:, 1]) * points.x
         for line in (fit.coefficients, fit.bread[:, 1])
     )
-    fitted, exposure = np.exp(linear), 1 if sample.exposure is None else sample.exposure
+    size = fitted = fit.regression.link.inverse(linear)
+    if fit.regression.link is not LINKS["log"]:
+        size = np.maximum(abs(fitted), cells.repeat(cells.mean(abs(fitted), points.weight)) / 2)
+    exposure = 1 if sample.exposure is None else sample.exposure
     squares = (points.y - fitted) ** 2 * exposure
     pull = (pull if points.weight is None else pull * points.weight) ** 2 / exposure
-    shapes = fitted, fitted * np.sqrt(fitted), fitted * fitted
+    shapes = np.ones(len(size)), size, size * np.sqrt(size), size * size
     dispersions = np.array([cells.mean(squares / shape, points.weight) for shape in shapes])
-    losses = np.log(dispersions) + np.outer([1, 1.5, 2], cells.mean(linear, points.weight))
+    losses = np.log(dispersions) + np.outer([0, 1, 1.5, 2], cells.mean(np.log(size), points.weight))
     variances = dispersions * [cells.dot(pull, shape) for shape in shapes]
     return np.asarray(np.choose(losses.argmin(axis=0), variances))
 
@@ -192,7 +194,8 @@ def e90(forecast: Forecast) -> Value:
     "Emax",
     "The largest |c(p) − p| in this cohort. The lower limit is the largest distance to the band of "
     "E90, and the upper the largest to the far side of the pointwise band, shortened as for "
-    "the ICI (Berger 1982). Both are taken out to the least and the greatest p. Few cases lie there, so we add an allowance of our "
+    "the ICI (Berger 1982). Both are taken out to the least and the greatest p. Few cases lie "
+    "there, so we add an allowance of our "
     "own: the upper limit also covers the Wald interval, at each end, of the straight line in p "
     "through c at the 2nd and 10th places from that end.",
 )
