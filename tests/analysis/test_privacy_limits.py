@@ -83,7 +83,10 @@ def test_a_mean_over_grades_of_withheld_size_is_blurred_or_withheld(scale, mean)
     frame = graded(sizes, events, [0.05, 0.35, 0.95])
     found = findings_of("binary", frame, bins={"grades": "p"}, **PRIVATE)
     assert row(found, "predicted").estimate == mean  # 0.1102 in the larger cohort
-    assert row(found, "oe_ratio").is_withheld == (mean is None)
+    own = (r for r in found.table if r.key.model and not r.key.bin and r.estimate is not None)
+    shown = {r.metric for r in own if found.table.metrics[r.metric].unit != "count"}
+    assert shown == ({"predicted", "residual", "oe_ratio"} if mean else set())
+    assert not row(found, "observed").is_withheld
 
 
 @pytest.mark.parametrize(("lacking", "shown"), [(10, (None, None)), (11, (200, 11))])
@@ -138,3 +141,33 @@ def test_a_double_lift_chart_needs_a_crowd_on_each_side(thousand, nonzero, is_sh
     assert (
         bool(figures(thousand, sizes, sizes._replace(y=(50, nonzero), part="nonzero"))) is is_shown
     )
+
+
+@pytest.mark.parametrize(
+    ("extreme", "shown"), [(0, 0), (10, None), (11, 11), (189, 189), (190, None), (200, 200)]
+)
+def test_a_count_of_its_own_is_withheld_if_it_or_the_rest_is_small(extreme, shown):
+    frame = plain(200, 60)
+    frame.loc[: extreme - 1, "p"] = frame.y
+    assert row(findings_of("binary", frame, **PRIVATE), "extreme_predictions").estimate == shown
+
+
+def test_a_curve_is_rounded_and_goes_with_the_events(thousand):
+    curve = Series("calibration", "p", thousand.spec.targets[0], (0.12345, 0.6), (0.23456, 0.7))
+    assert figures(thousand, curve) == [curve._replace(x=(0.123, 0.6), y=(0.235, 0.7))]
+    assert figures(findings_of("binary", plain(1000, 10), **PRIVATE), curve) == []
+
+
+def test_a_small_level_takes_the_smallest_that_has_what_it_lacks():
+    # By events and other cases: the second level is smaller, but its events would hide nothing.
+    counts = np.array([[93, 400], [3, 100], [0, 50], [40, 100], [50, 150]])
+    total = [Identity(np.arange(1, 5), np.array([0]))]
+    flags = hide_cells(counts, counts.sum(axis=1), total, np.zeros(5, bool), LEAST)
+    assert np.flatnonzero(flags).tolist() == [1, 3]
+
+
+@pytest.mark.parametrize(("flagged", "is_withheld"), [(20, True), (22, False)])
+def test_a_threshold_must_cut_off_a_crowd_of_events_and_of_others(flagged, is_withheld):
+    frame = {"p": np.repeat([0.2, 0.6], [200, flagged]), "y": np.arange(200 + flagged) % 2}
+    found = findings_of("binary", frame, thresholds=[0.4], **PRIVATE)
+    assert row(found, "net_benefit", threshold=0.4).is_withheld is is_withheld
