@@ -66,13 +66,10 @@ class Block:
 class Exhibit(Block):
     """A table or figure: it has a number, and can be linked to."""
 
+    kind = "Figure"
     _: KW_ONLY
     anchor: str = ""  # by which findings refer to it, from `View.anchor`
     number: str = ""
-
-    @property
-    def kind(self) -> str:
-        return "Figure"
 
     @property
     def label(self) -> str:
@@ -94,6 +91,7 @@ class PrintedTable(Exhibit):
     has_upright_headings: bool = False  # of boxed columns too narrow for them
 
     def __post_init__(self) -> None:
+        self.kind = "Figure" if self.chart else "Table"
         self.reasons: dict[str, str] = {}
         self.columns = [c._replace(cells=list(map(self._marked, c.cells))) for c in self.columns]
 
@@ -115,10 +113,6 @@ class PrintedTable(Exhibit):
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)
-
-    @property
-    def kind(self) -> str:
-        return "Figure" if self.chart else "Table"
 
     @property
     def is_grid(self) -> bool:

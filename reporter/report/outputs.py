@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from reporter.report.paper import Paper
 
+_Subject = Assessment | Projection
 Files = tuple[dict[str, bytes], list[str]]
 
 
@@ -39,10 +40,7 @@ def plan_files(
 
 
 def _pages(
-    subject: Assessment | Projection,
-    formats: Collection[str],
-    templates: Path | None,
-    is_rebuilt: bool = False,
+    subject: _Subject, formats: Collection[str], templates: Path | None, is_rebuilt: bool = False
 ) -> Files:
     is_report = isinstance(subject, Assessment)
     if not (ILLUSTRATED if is_report else {"pdf", "html"}) & set(formats):

@@ -36,6 +36,19 @@ _STANDINGS: dict[Light | str, tuple[str, str]] = {
     "not_rejected": (f"has {_PASSED}", f"have {_PASSED}"),
     "met": ("meets every criterion", "meet every criterion"),
 }
+_READING = {
+    "Verification": "Each report’s files match its manifest, and its spec, history and results "
+    "agree. No number was recomputed from the data, and no timestamp was checked: “reporter "
+    "verify” can do both. Compare each seal with the one that its author quotes.",
+    "Verdicts": joined(criteria.RULE, criteria.TEST_RULE, criteria.AMBER),
+    "Order": "Reports that fail verification come first, and the rest by their worst verdict, "
+    "counting those from before any late amendment. Each has its own criteria, so the order "
+    "does not compare the models.",
+    "Measures": "O/E, or A/E, is the observed outcome ÷ the predicted one: above 1, the model "
+    "underpredicts. The AUC and the Gini measure ranking: higher is better.",
+    "Trend": "A measure is said to have changed only where its two 95% intervals (CI) do not "
+    f"overlap. {over_time.PSI_MEANS}",
+}
 
 
 class Verified(NamedTuple):
@@ -66,7 +79,6 @@ class _Item(NamedTuple):
     order: tuple[float, ...]  # among those of the same standing
     line: Line
     account: list[Block]
-    is_doubtful: bool = False
 
 
 @dataclass
@@ -83,10 +95,11 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
     time = max(filter(None, (assessment.date for assessment in sound)), default=None)
     page = Summary("Committee paper", title or TITLE, long_date(time), "", [], _headline(items))
     lines = [item.line for item in items]
+    reading: list[Block] = [Text(_READING[lead], f"{lead}.", "small_print") for lead in _READING]
     chapters = [
         Chapter("overview", "Overview", [_overview(lines)]),
         *(Chapter(f"report-{n}", i.line.name, i.account) for n, i in enumerate(items, 1)),
-        Chapter("reading", "How to read this paper", list(_reading()), is_appendix=True),
+        Chapter("reading", "How to read this paper", reading, is_appendix=True),
     ]
     logos = {logo_url(assessment.spec) for assessment in sound}
     logo = logos.pop() if len(logos) == 1 else None
@@ -105,7 +118,7 @@ def _shared_look(reports: Sequence[Assessment]) -> Look:
 def _headline(items: Sequence[_Item]) -> str:
     counts = Counter(item.standing for item in items)
     parts = [f"{counts[s]:,} {said[counts[s] > 1]}" for s, said in _STANDINGS.items() if counts[s]]
-    doubtful = sum(item.is_doubtful for item in items)
+    doubtful = sum(item.line.plan.is_warning for item in items)
     return joined(
         f"Of {counted(len(items), 'report')}, {listed(parts, most=len(parts))}.",
         doubtful and f"{doubtful:,} {'are' if doubtful > 1 else 'is'} not wholly prespecified.",
@@ -157,7 +170,7 @@ def _verified(report: Verified) -> _Item:
     concern = min((CONCERNS.index(f.concern) for f in assessment.findings), default=len(CONCERNS))
     failures = 0 if worst is None or worst in PASSING else own.count(worst)
     account = list(_account(view, page, report.seal))
-    return _Item(worst or "unjudged", (-failures, -doubtful, concern), line, account, doubtful)
+    return _Item(worst or "unjudged", (-failures, -doubtful, concern), line, account)
 
 
 def _account(view: ReportView, page: Summary, seal: str) -> Blocks:
@@ -186,20 +199,3 @@ def _account(view: ReportView, page: Summary, seal: str) -> Blocks:
     if opinion := page.opinion:
         yield Text(joined(opinion.text, opinion.issues), "Author’s opinion.", "commentary")
     yield blocks.Facts([("Verified, with the seal", seal)], "hashes")
-
-
-def _reading() -> Blocks:
-    notes = {
-        "Verification": "Each report’s files match its manifest, and its spec, history and results "
-        "agree. No number was recomputed from the data, and no timestamp was checked: “reporter "
-        "verify” can do both. Compare each seal with the one that its author quotes.",
-        "Verdicts": joined(criteria.RULE, criteria.TEST_RULE, criteria.AMBER),
-        "Order": "Reports that fail verification come first, and the rest by their worst verdict, "
-        "counting those from before any late amendment. Each has its own criteria, so the order "
-        "does not compare the models.",
-        "Measures": "O/E, or A/E, is the observed outcome ÷ the predicted one: above 1, the model "
-        "underpredicts. The AUC and the Gini measure ranking: higher is better.",
-        "Trend": "A measure is said to have changed only where its two 95% intervals (CI) do not "
-        f"overlap. {over_time.PSI_MEANS}",
-    }
-    return (Text(text, f"{lead}.", "small_print") for lead, text in notes.items())

@@ -5,7 +5,7 @@ A column that only an optional feature fills is there only for those who use it.
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from io import StringIO
 from typing import Any, NamedTuple
@@ -23,15 +23,11 @@ class Records(NamedTuple):
     rows: Sequence[Sequence[Any]]
 
 
-def _with_period(assessment: Assessment, columns: Iterable[str]) -> list[str]:
-    return ["period", *columns] if assessment.review else list(columns)
-
-
 def result_records(assessment: Assessment) -> Records:
     """List the results of every period. A row that is across periods names none."""
-    rows = assessment.every_row()
-    lines = [[period, *row.flat] if assessment.review else [*row.flat] for period, row in rows]
-    return Records(_with_period(assessment, COLUMNS), lines)
+    if not assessment.review:
+        return Records([*COLUMNS], [row.flat for row in assessment.table])
+    return Records(["period", *COLUMNS], [(p, *row.flat) for p, row in assessment.every_row()])
 
 
 def verdict_records(assessment: Assessment, of_original_plan: bool = False) -> Records:
@@ -40,8 +36,8 @@ def verdict_records(assessment: Assessment, of_original_plan: bool = False) -> R
     reported = [(review and review.reported, verdict) for verdict in own]
     verdicts = review.verdicts() if review and not of_original_plan else reported
     found = [{"period": period} | verdict.to_dict() for period, verdict in verdicts]
-    unused = {"row"} | (set() if any("watch" in record for record in found) else {"watch"})
-    columns = _with_period(assessment, [*(f for f in Verdict._fields if f not in unused), *COLUMNS])
+    used = {"period": review, "row": False, "watch": any("watch" in record for record in found)}
+    columns = [name for name in ("period", *Verdict._fields, *COLUMNS) if used.get(name, True)]
     return Records(columns, [[record.get(name) for name in columns] for record in found])
 
 

@@ -123,16 +123,10 @@ class View(Voice[Spoken]):
         return [column for column in columns if any(cell.text for cell in column.cells)]
 
     def tabulated(
-        self,
-        caption: str,
-        keys: Sequence[Key],
-        *declared: Declared,
-        under: Callable[[Key], str] | None = None,
-        note: str = "",
+        self, caption: str, keys: Sequence[Key], *declared: Declared, note: str = ""
     ) -> PrintedTable:
-        """Lay out a row for each key, beneath the heading that `under` gives it."""
-        headings = list(map(under, keys)) if under else []
-        return PrintedTable(caption, self.columns(keys, *declared), headings, note=note)
+        """Lay out a row for each key."""
+        return PrintedTable(caption, self.columns(keys, *declared), note=note)
 
     def level_table(
         self, caption: str, keys: Sequence[Key], *declared: Declared, note: str = ""

@@ -1,6 +1,6 @@
 """What is true of a metric, whatever its value."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 from math import inf
@@ -109,26 +109,20 @@ class Metric:
 MetricRef = Metric | Role | str
 
 
-class Catalogue(Mapping[str, Metric]):
+class Catalogue(dict[str, Metric]):
     """The metrics of one study, by name and in the order of their declaration."""
 
     def __init__(self, metrics: Iterable[Metric], others: Iterable[Metric] = ()) -> None:
         """`others` can be looked up too: an earlier plan's criteria may name them."""
-        self._by_name = {metric.name: metric for metric in metrics}
-        self._every = {metric.name: metric for metric in others} | self._by_name
+        super().__init__((metric.name, metric) for metric in metrics)
+        self._every = {metric.name: metric for metric in others} | self
         self._by_role = {role: [m for m in self.values() if role in m.roles] for role in Role}
 
     def __getitem__(self, metric: MetricRef) -> Metric:
         return self._every[self.name(metric)]
 
-    def __contains__(self, name: object) -> bool:
-        return name in self._by_name
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._by_name)
 
-    def __len__(self) -> int:
-        return len(self._by_name)
 
     def having(self, *roles: Role) -> list[Metric]:
         return [metric for role in roles for metric in self._by_role[role]]

@@ -151,11 +151,10 @@ def implausible_scale(
 
 @titled("Inverted ranking")
 def inverted_ranking(voice: Speaker, keys: list[Key]) -> str:
-    values = [
-        f"{fixed(voice.table.value(Role.RANKING, key) or 0, 2)} for {_whose(voice, key)} "
-        f"in {_place(voice, key)}"
-        for key in keys
-    ]
+    values = []
+    for key in keys:
+        value = fixed(voice.table.value(Role.RANKING, key) or 0, 2)
+        values.append(f"{value} for {_whose(voice, key)} in {_place(voice, key)}")
     label = voice.metric(Role.RANKING).label
     fact = f"Higher predictions go with lower outcomes: the {label} is {listed(values)}."
     if keys[0].subgroup:
@@ -403,13 +402,12 @@ def missing_subgroup(voice: Speaker, key: Key) -> str:
 
 
 @titled("Small counts withheld")
-def withheld_cells(voice: Speaker) -> str:
-    return (
-        f"Counts from 1 to {(voice.spec.privacy.min_cell or 0) - 1} are withheld, with whatever "
-        "would give them back. Verdicts use all the data. Curves and histograms are rounded to "
-        f"that many {voice.words.case}s, or left out where this would distort them. "
-        "Other numbers are rounded to the digits that a reader needs, and intervals outwards."
-    )
+def withheld_cells(voice: Speaker) -> Said:
+    most, many = (voice.spec.privacy.min_cell or 0) - 1, f"that many {voice.words.case}s"
+    yield f"Counts from 1 to {most} are withheld, with whatever would give them back."
+    yield "Verdicts use all the data."
+    yield f"Curves and histograms are rounded to {many}, or left out where this would distort them."
+    yield "Other numbers are rounded to the digits that a reader needs, and intervals outwards."
 
 
 # What no report can say
@@ -432,10 +430,9 @@ def many_comparisons(voice: Speaker, count: int) -> Said:
 
 
 @titled("Scope")
-def scope(voice: Speaker) -> str:
+def scope(voice: Speaker) -> Said:
     units = "clusters" if voice.spec.design.cluster else f"{voice.words.case}s"
-    return (
-        "A gap between observed and predicted does not show its cause. Good ranking is not good "
-        f"calibration. The results hold for this population and period, and treat {units} as "
-        "independent of one another."
-    )
+    treated = f"treat {units} as independent of one another"
+    yield "A gap between observed and predicted does not show its cause."
+    yield "Good ranking is not good calibration."
+    yield f"The results hold for this population and period, and {treated}."

@@ -12,6 +12,7 @@ from reporter.wording.voice import Voice
 Speaker = Voice[Assessment]
 DIRECTIONS = {"above": "underpredicts", "below": "overpredicts"}
 _AMONG_MANY = "Among so many questions, that could be chance."
+_SCOPES = {"level_by_exposure": "weighted by exposure", "level_across_periods": "over all periods"}
 _CLOSE = 0.1  # how far a ratio may be from 1 for the two numbers to be called close
 _PLAINLY = {"score": ("more accurate", "less accurate"), "ranking": ("better", "worse")}
 
@@ -51,7 +52,8 @@ def evidence(voice: Speaker, row: Row) -> str:
 
 
 def gap_claim(voice: Speaker, gap: Finding) -> str:
-    return f"{voice.the_model(gap.key)} {DIRECTIONS[gap.answer]} {voice.outcome(gap.key)}"
+    claim = f"{voice.the_model(gap.key)} {DIRECTIONS[gap.answer]} {voice.outcome(gap.key)}"
+    return joined(_SCOPES.get(gap.question), claim, by=", ")
 
 
 def level(voice: Speaker, key: Key) -> str:
@@ -86,17 +88,13 @@ def level(voice: Speaker, key: Key) -> str:
     )
 
 
-def exposure_claim(voice: Speaker, gap: Finding) -> str:
-    return f"weighted by exposure, {gap_claim(voice, gap)}"
-
-
 def level_by_exposure(voice: Speaker, key: Key) -> str:
     (gap,) = found(voice, "level_by_exposure", key)
     row, label = row_of(voice, gap), voice.label(Role.RATIO)
     if row.estimate is None:
         return voice.lacking(f"The {label} by exposure", row)
     if gap.is_shown:
-        return f"{capital(exposure_claim(voice, gap))}: the {label} is {voice.in_brackets(row, 1)}."
+        return f"{capital(gap_claim(voice, gap))}: the {label} is {voice.in_brackets(row, 1)}."
     return unclaimed(f"Weighted by exposure, the {label} is {voice.in_brackets(row, 1)}.", gap)
 
 
@@ -128,13 +126,9 @@ def calibration(voice: Speaker, key: Key) -> str:
     return joined(*(tell[question](voice, key) for question in questions if question in tell))
 
 
-def _for_outcome(voice: Speaker, key: Key) -> str:
-    return f" for {voice.outcome(key)}" if len(voice.spec.targets) > 1 else ""
-
-
 def ranking(voice: Speaker, key: Key) -> str:
-    row, label = voice.table.get(Role.RANKING, key), f"The {voice.label(Role.RANKING)}"
-    label += _for_outcome(voice, key)
+    row = voice.table.get(Role.RANKING, key)
+    label = f"The {voice.label(Role.RANKING)}{voice.for_outcome(key)}"
     if row.estimate is None:
         return voice.lacking(label, row)
     chance = voice.metric(Role.RANKING).chance
@@ -176,8 +170,7 @@ def _other(voice: Speaker, finding: Finding) -> str:
 
 
 def comparison_claim(voice: Speaker, finding: Finding) -> str:
-    model = voice.the_model(finding.key)
-    of = _for_outcome(voice, finding.key)
+    model, of = voice.the_model(finding.key), voice.for_outcome(finding.key)
     if finding.key.versus is None:
         return f"{model} ranks worse than chance{of}"
     return f"{model} {_predicate(voice, finding)} {_other(voice, finding)}{of}"

@@ -2,7 +2,7 @@
 
 from reporter.protocol.history import Status
 from reporter.results.assessment import Projection, Subject
-from reporter.wording import long_date, moment
+from reporter.wording import joined, long_date, moment
 
 _STATUS: dict[Status, tuple[str, str]] = {
     "locked": ("Locked", "The history records no reading of outcomes before this plan was locked."),
@@ -57,10 +57,9 @@ def evidence(subject: Subject) -> str:
             "The times are self-declared: they come from the clock of the machine that wrote the "
             "lock, and no third party attests them."
         )
-    files = {
+    files: dict[bool | None, str] = {
         True: "Outcomes were in the same file as the predictions when the plan was fixed, though "
         "fixing it reads no outcome column.",
         False: "The file of predictions held no outcome column when the plan was fixed.",
-        None: "",
     }
-    return " ".join(filter(None, (source, files[subject.outcomes_in_file_at_lock], LIMIT)))
+    return joined(source, files.get(subject.outcomes_in_file_at_lock), LIMIT)

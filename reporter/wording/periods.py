@@ -159,10 +159,6 @@ def trend(voice: Speaker, review: Review) -> str:
     )
 
 
-def across_claim(voice: Speaker, gap: Finding) -> str:
-    return f"over all periods, {gap_claim(voice, gap)}"
-
-
 def across(voice: Speaker, key: Key) -> str:
     for gap in found(voice, "level_across_periods", key):
         if (row := row_of(voice, gap)).estimate is not None:
@@ -170,7 +166,7 @@ def across(voice: Speaker, key: Key) -> str:
             if means := side_by_side(voice, gap, "long_run_observed", "long_run_predicted"):
                 pooled += f", from a long-run average of {means}"
             if gap.is_shown:
-                return f"{capital(across_claim(voice, gap))}: {pooled}."
+                return f"{capital(gap_claim(voice, gap))}: {pooled}."
             return unclaimed(f"For {voice.outcome(key)} over all periods, {pooled}.", gap)
     return ""
 

@@ -105,7 +105,3 @@ def the_rest(voice: Speaker, pool: Key) -> str:
         untested and f"No test is shown of whether {gap} differs by {listed(untested, last='or')}.",
         withheld and f"The results for {counted(withheld, 'level')} are withheld.",
     )
-
-
-def overview(voice: Speaker, pool: Key) -> str:
-    return joined(*(subgroup(voice, pool, n) for n in notable(voice, pool)), the_rest(voice, pool))

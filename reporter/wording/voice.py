@@ -20,7 +20,6 @@ from reporter.wording.reasons import text_of
 # A subgroup with more levels than this is one figure and a list of those that stand out.
 MOST_LEVELS = 15
 _BASELINES = {REFERENCE: "Reference", TREAT_ALL: "Flag all"}
-NEW = " (new)"  # after a level or grade that the plan did not know
 Spoken = TypeVar("Spoken", bound=Assessment | Projection, covariant=True)
 
 
@@ -102,12 +101,16 @@ class Voice(Generic[Spoken]):
     def the_model(self, key: Key) -> str:
         return f"“{self.model_name(key.model)}”" if len(self.spec.models) > 1 else "the model"
 
-    def outcome(self, key: Key) -> str:
+    def outcome(self, key: Key | Target) -> str:
         """The event, with its horizon where there are several."""
         is_one_of_many = len(self.spec.outcome.horizons) > 1 and key.horizon is not None
         name = self.event_name(key)
         name = f"class “{name}”" if self.spec.outcome.is_exhaustive else name
         return name + self.by_time(key.horizon) if is_one_of_many else name
+
+    def for_outcome(self, key: Key | Target) -> str:
+        """Give " for death", or nothing if the study has one target."""
+        return f" for {self.outcome(key)}" if len(self.spec.targets) > 1 else ""
 
     def subgroup_name(self, key: Key) -> str:
         return self.name(key.subgroup) if key.subgroup else ""
@@ -132,13 +135,13 @@ class Voice(Generic[Spoken]):
             return key.bin > planned.bin_count(str(key.model), key.target)
         return key.level is not None and key.level not in planned.levels[str(key.subgroup)]
 
+    def new_mark(self, key: Key) -> str:
+        return " (new)" if self.is_new(key) else ""
+
     def level_name(self, key: Key) -> str:
         if key.level is None:
             return self.words.cohort
-        return self._marked(self.name(str(key.subgroup), key.level), key._replace(bin=None))
-
-    def _marked(self, name: str, key: Key) -> str:
-        return name + NEW if self.is_new(key) else name
+        return self.name(str(key.subgroup), key.level) + self.new_mark(key._replace(bin=None))
 
     def grade_name(self, model: str, grade: str) -> str:
         return self.name(self.spec.grade_column(model), grade)
@@ -147,7 +150,7 @@ class Voice(Generic[Spoken]):
         """Name the grades of the key's model. It has none if its bins lie between edges."""
         model = str(key.model)
         own = enumerate(self.protocol.grades_of(model, key.target), 1)
-        return [self._marked(self.grade_name(model, g), key._replace(bin=n)) for n, g in own]
+        return [self.grade_name(model, g) + self.new_mark(key._replace(bin=n)) for n, g in own]
 
     def bin_word(self, key: Key) -> str:
         return "grade" if self.grades(key) else "bin"

@@ -51,16 +51,11 @@ def _is_wide(means: Sequence[float]) -> bool:
 
 
 def _fitted_axis(
-    view: ReportView,
-    means: Sequence[float],
-    values: Sequence[float],
-    limits: Sequence[float],
-    steps: int = 6,
-    prefers_log: bool = False,
+    view: ReportView, values: Sequence[float], limits: Sequence[float], is_log: bool, steps: int = 6
 ) -> Axis:
-    """Fit an axis with no label. `means`, the bins' mean predictions, decide its kind of scale."""
+    """Fit an axis with no label. It can be logarithmic only if no value is negative."""
     is_risk = view.spec.is_probability
-    if min(values) < 0 or not (_is_wide(means) or (prefers_log and max(values) > 0)):
+    if min(values) < 0 or not (is_log and max(values) > 0):
         return axis("", *span(view, values, limits), is_percent=is_risk, steps=steps)
     low, high = min(value for value in values if value > 0), max(values)
     low = max(min([low, *limits]), low / 2)
@@ -84,9 +79,7 @@ def with_zeros(marks: Sequence[Mark], y: Axis) -> list[Mark]:
     return [*marks, arrows] if zeros else list(marks)
 
 
-def _square(
-    view: ReportView, key: Key, marks: Sequence[Mark], steps: int
-) -> tuple[Axis, Axis] | None:
+def _square(view: ReportView, key: Key, marks: list[Mark], steps: int) -> tuple[Axis, Axis] | None:
     """One scale for both axes of all the panels, so that the diagonal means agreement."""
     binned = [mark for mark in marks if mark.kind == "points"]
     values = [x for mark in marks for x in mark.x] + [y for m in binned for y in known(m.y)]
@@ -94,7 +87,7 @@ def _square(
         return None
     limits = [limit for mark in binned for limit in mark.limits]
     limits += [y for mark in marks if mark.kind == "line" for y in known(mark.y)]
-    scale = _fitted_axis(view, [x for mark in binned for x in mark.x], values, limits, steps)
+    scale = _fitted_axis(view, values, limits, _is_wide([x for m in binned for x in m.x]), steps)
     words, noun = view.words, view.terms.means[view.has_exposure]
     across = _labelled(scale, f"{words.predicted.capitalize()} {noun}{view.by_time(key.horizon)}")
     return across, _labelled(scale, f"{words.observed.capitalize()} {noun}")
@@ -197,5 +190,5 @@ def marks_axis(view: ReportView, marks: Sequence[Mark], prefers_log: bool = Fals
     values = [y for mark in marks for y in known(mark.y)]
     limits = [limit for mark in marks for limit in mark.limits]
     means = [y for mark in marks if mark.kind == "line" for y in known(mark.y)]
-    scale = _fitted_axis(view, means, values, limits, prefers_log=prefers_log)
+    scale = _fitted_axis(view, values, limits, prefers_log or _is_wide(means))
     return _labelled(scale, view.terms.scales[view.has_exposure])

@@ -91,10 +91,8 @@ class Forest:
         # With the numbers in the label, a row that is off the scale still reads.
         cells = self.view.cells(self.rows)
         names = (isolated(self.view.group_name(key)) for key in self.keys)
-        labels = {
-            float(place): f"{name}   {cell.text} {cell.interval}".rstrip()
-            for place, name, cell in zip(places, names, cells, strict=True)
-        }
+        texts = (f"{n}   {c.text} {c.interval}".rstrip() for n, c in zip(names, cells, strict=True))
+        labels = {float(place): text for place, text in enumerate(texts)}
         groups = Axis("", len(self.keys) - 0.5, -0.5, labels)
         ideal = Mark.guide(groups.ends, (self.ideal, self.ideal))
         arrows = (a for n, row in enumerate(self.rows) for a in self._arrows(row, n, POINTS))

@@ -8,7 +8,8 @@ from reporter.report.charts.chart import GREY, INK, Chart, Mark, Pen, axis, log_
 from reporter.report.view import Key, ReportView, Role
 from reporter.stats.inference.intervals import ALPHA
 
-_STEPS = 40
+_STEPS, _Z = 40, NormalDist().inv_cdf(1 - ALPHA / 2)
+_LIMITS = "95% limits around the overall ratio"
 
 
 def funnel_chart(view: ReportView, key: Key, standing_out: Collection[Key]) -> Chart | None:
@@ -32,7 +33,12 @@ def funnel_chart(view: ReportView, key: Key, standing_out: Collection[Key]) -> C
     y = axis(label, min(0, *ratios), 1.08 * max(*ratios, 1.5))
     marks = [Mark.guide(x.ends, (1, 1), "Perfect agreement")]
     if whole.estimate is not None and whole.estimate > 0 and whole.se:
-        marks += _limits(whole.estimate, whole.se, x.low, x.high)
+        # For a level that has the ratio of the whole: symmetric on the square-root scale.
+        grid = [x.low * (x.high / x.low) ** (step / _STEPS) for step in range(_STEPS + 1)]
+        reaches = [_Z * whole.se / (2 * sqrt(whole.estimate * share)) for share in grid]
+        for sign in (-1, 1):
+            side = [max(sqrt(whole.estimate) + sign * reach, 0) ** 2 for reach in reaches]
+            marks.append(Mark("line", Pen(GREY, width=0.8), grid, side, label=_LIMITS))
     for is_out in (False, True):
         if chosen := [xy for level, xy in points.items() if (level in standing_out) == is_out]:
             across, up = zip(*chosen, strict=True)
@@ -42,13 +48,3 @@ def funnel_chart(view: ReportView, key: Key, standing_out: Collection[Key]) -> C
     subject = view.titled(f"{label} by {view.subgroup_name(key)}", key)
     alt = f"Funnel plot of {len(points):,} levels, of which {len(standing_out):,} stand out."
     return Chart("funnel", "", alt, x, y, marks, subject=subject)
-
-
-def _limits(ratio: float, se: float, low: float, high: float) -> list[Mark]:
-    """For a level that has the ratio of the whole: symmetric on the square-root scale."""
-    shares = [low * (high / low) ** (step / _STEPS) for step in range(_STEPS + 1)]
-    z = NormalDist().inv_cdf(1 - ALPHA / 2)
-    reaches = [z * se / (2 * sqrt(ratio * share)) for share in shares]
-    pen, label = Pen(GREY, width=0.8), "95% limits around the overall ratio"
-    sides = ([max(sqrt(ratio) + sign * reach, 0) ** 2 for reach in reaches] for sign in (-1, 1))
-    return [Mark("line", pen, shares, side, label=label) for side in sides]

@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from html import unescape
 from pathlib import Path
-from re import findall
 from typing import Any
 
 from reporter.report import fonts, look
@@ -56,7 +55,7 @@ class Pages:
         folded = {key: chart for key, chart in every.items() if key not in self.printed}
         if painter:
             for charts in (self.printed, folded):
-                painter.begin(list(charts.values()), self.size)
+                painter.begin(list(charts.values()), self.size, ["svg"])
         if setter and (warning := setter.unavailable()):
             setter, warnings = None, [warning]
         urls = {key: f"{PICTURE}{number}" for number, key in enumerate(self.printed)}
@@ -81,9 +80,8 @@ class Pages:
         setter.add_files({url: face.path.read_bytes() for face, url in _FACES["print"].items()})
 
         def fits(summary: Summary) -> bool:
-            page = self._render(
-                "print", dict.fromkeys(urls, _BLANK), summary=summary, is_trial=True
-            )
+            blanks = dict.fromkeys(urls, _BLANK)
+            page = self._render("print", blanks, summary=summary, is_trial=True)
             return PAGE_ONE not in page or setter.fits(page)
 
         # Choose the first of ever shorter summaries that fits, or else the last.
@@ -102,15 +100,13 @@ class Pages:
 
     def _with_font(self, pictures: Sequence[bytes]) -> list[str]:
         """Give each picture as a URL with its own font, since a browser lends it none."""
-        texts = [unescape("".join(findall(r">([^<]*)</text>", svg.decode()))) for svg in pictures]
-        if not any(texts):
-            return list(map(look.data_url, pictures))
-        url = _embedded(fonts.TEXT, "".join(texts))
-        style = self.templates.render("font.svg", face=fonts.TEXT, url=url).encode()
-        return [
-            look.data_url(svg.replace(b"<defs>", b"<defs>" + style, 1) if text else svg)
-            for svg, text in zip(pictures, texts, strict=True)
-        ]
+        found = (re.findall(r">([^<]*)</text>", svg.decode()) for svg in pictures)
+        texts, style = [unescape("".join(words)) for words in found], b"<defs>"
+        if any(texts):
+            url = _embedded(fonts.TEXT, "".join(texts))
+            style += self.templates.render("font.svg", face=fonts.TEXT, url=url).encode()
+        pairs = zip(pictures, texts, strict=True)
+        return [look.data_url(s.replace(b"<defs>", style, 1) if text else s) for s, text in pairs]
 
 
 def _embedded(face: fonts.Face, characters: str) -> str:

@@ -18,9 +18,7 @@ class Painting:
         self._worker = worker
         self.missing_characters = ""  # in the last result
 
-    def begin(
-        self, charts: Sequence[Chart], font_size: float | None, formats: Sequence[str] = ("svg",)
-    ) -> None:
+    def begin(self, charts: list[Chart], font_size: float | None, formats: Sequence[str]) -> None:
         """Order panels with type of this size or, with None, figures that stand alone."""
         self._worker.send((charts, font_size, formats))
 

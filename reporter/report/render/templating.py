@@ -25,7 +25,6 @@ def common_context(subject: Subject) -> dict[str, Any]:
         "fingerprint": subject.fingerprint,
         "time": subject.date,
         "status": lock_status.status(subject)[0],
-        "is_doubtful": lock_status.is_doubtful(subject),
         "is_unlocked": subject.status == "exploratory",
     }
 

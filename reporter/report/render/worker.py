@@ -33,20 +33,19 @@ _received: SimpleQueue[bytes] = SimpleQueue()  # in a worker
 
 class Worker:
     def __init__(self, module: str, process: subprocess.Popen[bytes], log: IO[bytes]) -> None:
-        self._module, self._process, self._log = module, process, log
+        assert process.stdin and process.stdout
+        self._module, self._to, self._from, self._log = module, process.stdin, process.stdout, log
 
     def send(self, message: object) -> None:
         """Send a message, which the worker queues even while it is busy."""
-        assert self._process.stdin is not None
         with suppress(OSError):  # if the worker has gone, `receive` says why
-            pickle.dump(pickle.dumps(message), self._process.stdin)
-            self._process.stdin.flush()
+            pickle.dump(pickle.dumps(message), self._to)
+            self._to.flush()
 
     def receive(self) -> Any:
         """Give the next answer, or raise it if it is an error."""
-        assert self._process.stdout is not None
         try:
-            answer = pickle.load(self._process.stdout)
+            answer = pickle.load(self._from)
         except (EOFError, pickle.UnpicklingError):
             self._log.seek(0)
             cause = self._log.read().decode(errors="replace").strip().rpartition("\n")[2]

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from reporter.report.blocks import PrintedTable, TableCell, Text
 from reporter.report.view import Blocks, ReportView, Role
-from reporter.spec.presentation import Profile
 
 
 class Item(NamedTuple):
@@ -111,13 +110,9 @@ _ASOP = Guidance(
 
 
 def checklist(view: ReportView, sections: Collection[str]) -> Blocks:
-    by_profile: dict[Profile, list[Guidance]] = {
-        "general": [_AI_ACT],
-        "clinical": [_TRIPOD],
-        "credit": [_ECB_FOR_RISKS if view.spec.is_probability else _ECB_FOR_AMOUNTS, _MODEL_RISK],
-        "actuarial": [_ASOP],
-    }
-    guidance, available = by_profile[view.spec.profile], _available(view)
+    ecb = _ECB_FOR_RISKS if view.spec.is_probability else _ECB_FOR_AMOUNTS
+    own = {"clinical": [_TRIPOD], "credit": [ecb, _MODEL_RISK], "actuarial": [_ASOP]}
+    guidance, available = own.get(view.spec.profile, [_AI_ACT]), _available(view)
     every = [(each.name, item) for each in guidance for item in each.items]
     absent = [item for _, item in every if item.is_optional and item.section not in sections]
     names, items = zip(*(pair for pair in every if pair[1] not in absent), strict=True)

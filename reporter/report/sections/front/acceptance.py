@@ -59,6 +59,7 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
     """Give page one the number or, of several parts, the worst one's and the others' names."""
     criterion, parts = view.spec.criteria[judged.number - 1], judged.verdicts
     limits, varying = criterion.limits, _varying(parts)
+    is_one_scale = parts[0].row.key.bin and len({part.row.key.pool for part in parts}) == 1
     has_levels = any(part.row.key.subgroup for part in parts)
 
     def number(verdict: Verdict) -> str:
@@ -75,7 +76,7 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         key = some[0].row.key
         if not key.bin:
             return listed(list(map(name, some)), "; ")
-        if len(some) == 1 or not _is_one_scale(parts):
+        if len(some) == 1 or not is_one_scale:
             return "; ".join(map(name, some))
         labels, bins = view.bin_labels(key), sorted(v.row.key.bin or 0 for v in some)
         return f"{view.bin_word(key)}s {listed([labels[n - 1] for n in bins], most=len(bins))}"
@@ -87,7 +88,7 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         said_alone = number(parts[0]) + span
         return f"{said_alone}. {passing}, but amber." if judged.light == "amber" else said_alone
     if judged.light in PASSING:
-        every = f"{view.bin_word(parts[0].row.key)}s" if _is_one_scale(parts) else "parts"
+        every = f"{view.bin_word(parts[0].row.key)}s" if is_one_scale else "parts"
         count = "both" if len(parts) == 2 else f"all {len(parts):,}"
         nearest = f"Nearest a limit: {name(ranked[0])}, {number(ranked[0])}."
         return f"{passing} in {count} {every}{span}. {nearest}"
@@ -100,11 +101,6 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         if some and light not in PASSING:
             said.append(f"{capital(word)}: {names(some)}.")
     return joined(*said)
-
-
-def _is_one_scale(parts: Sequence[Verdict]) -> bool:
-    """Whether they are the bins of one model and target."""
-    return bool(parts[0].row.key.bin) and len({part.row.key.pool for part in parts}) == 1
 
 
 def _beyond(value: float, limits: Sequence[float | None]) -> tuple[float, str]:

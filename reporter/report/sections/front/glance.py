@@ -39,12 +39,10 @@ def glance(view: ReportView) -> Glance | None:
 def _levels(view: ReportView, pool: Key) -> list[Key]:
     """Choose the levels that stand out, and then whole subgroups while there is room."""
     notable, few = subgroups.notable(view, pool), view.subgroups_with_few_levels
-    gaps = [
-        key
-        for name in notable
-        for key in [gap.key for gap in subgroups.standing_out(view, pool, name)[:3]]
-        or [row.key for row in subgroups.extremes(view, pool, name)]
-    ]
+    gaps: list[Key] = []
+    for name in notable:
+        found = subgroups.standing_out(view, pool, name)[:3] or subgroups.extremes(view, pool, name)
+        gaps += [each.key for each in found]
     chosen = set(gaps[:_MOST_GROUPS])
     order = list(dict.fromkeys([*notable, *few]))
     for name in (name for name in order if name in few):

@@ -17,8 +17,8 @@ _CLAIMS: dict[Question, Callable[[ReportView, Finding], str]] = {
     "score": findings.comparison_claim,
     "ranking": findings.comparison_claim,
     "ranking_fell": lambda view, _: f"{view.terms.tested_auc} is below that at initial validation",
-    "level_by_exposure": findings.exposure_claim,
-    "level_across_periods": periods.across_claim,
+    "level_by_exposure": findings.gap_claim,
+    "level_across_periods": findings.gap_claim,
     "level_changed": periods.change_claim,
     "ranking_changed": periods.change_claim,
 }
@@ -38,7 +38,8 @@ def chief_claim(view: ReportView) -> str:
     ranked, words, first = view.subject.findings, view.words, view.spec.primary_model
     if any(caveat.code == "implausible_scale" for caveat in view.subject.caveats):
         return "the units need checking"
-    if _is_inverted(view):
+    inverted = (c for c in view.subject.caveats if c.code == "inverted_ranking" and c.major)
+    if any(key.model == first for c in inverted if c.facts for key in c.facts["keys"]):
         return "higher predictions go with lower outcomes, so their direction needs checking"
     if top := next((f for f in ranked if f.concern != "none" and f.question in _CLAIMS), None):
         return cut(_CLAIMS[top.question](view, top), _LONGEST_CLAIM)
@@ -47,13 +48,6 @@ def chief_claim(view: ReportView) -> str:
     }:
         return f"the overall gap between {words.observed} and {words.predicted} could be chance"
     return ""
-
-
-def _is_inverted(view: ReportView) -> bool:
-    """Whether the model under validation has the caveat that blocks its criteria."""
-    raised = (c for c in view.subject.caveats if c.code == "inverted_ranking" and c.major)
-    keys = (key for caveat in raised if caveat.facts for key in caveat.facts["keys"])
-    return any(key.model == view.spec.primary_model for key in keys)
 
 
 def messages(view: ReportView) -> list[KeyMessage]:

@@ -10,7 +10,6 @@ from reporter.results.series import Series
 from reporter.stats.inference.intervals import ALPHA
 from reporter.wording import DASH, capital, counted, cut, joined, percent
 from reporter.wording.notation import Notation
-from reporter.wording.voice import NEW
 
 # How many characters fit across a page beside the names, and between two columns.
 _ACROSS, _BETWEEN = 105, 0.5
@@ -52,10 +51,8 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
         f"{DASH} is withheld to protect small counts." if is_partial else "",
     )
     column = view.spec.grade_columns.get(str(key.model), "")
-    names = [
-        view.name(column, line.part) + (NEW if view.is_new(key._replace(bin=number)) else "")
-        for number, line in enumerate(counts, 1)
-    ]
+    parts = enumerate((line.part for line in counts), 1)
+    names = [view.name(column, part) + view.new_mark(key._replace(bin=n)) for n, part in parts]
 
     headings = [*view.bin_labels(key), "Event" if has_events else None, "Left"]
 

@@ -38,24 +38,21 @@ def periods(view: ReportView) -> Blocks:
     yield Text(text)
     for some, _, is_last in in_parts(every, _MOST_LIGHTS_ACROSS):
         yield from lights_table(view, some, LIGHTS_KEY if is_last else "")
+    figures = (
+        ("Calibration and ranking over time", (Role.RATIO, Role.RANKING), view.figure_limits()),
+        ("Stability over time", (Role.SHIFT,), PSI_MEANS),
+    )
     for target in view.targets:
         keys = view.subject.forecasts_of(target)
-        yield from _trends(view, every, keys) if len(every) > 1 else ()
+        for caption, roles, note in figures if len(every) > 1 else ():
+            if charts := [c for role in roles if (c := trend_chart(view, every, keys, role))]:
+                yield blocks.Figure(view.titled(caption, Key(target=target)), charts, note)
         caption, metrics = "Results by period", view.having(*_TRENDS)
         yield from recent_and_all(view, keys[0], caption, view.having(Role.COUNTS) + metrics)
         others = (by_period(view, every, key, caption, metrics) for key in keys[1:])
         yield from folded("Other models by period", others)
     if len(every) - waiting > 1:
         yield from _across(view, len(every) - waiting)
-
-
-def _trends(view: ReportView, shown: Sequence[Period], keys: Sequence[Key]) -> Blocks:
-    for caption, roles, note in (
-        ("Calibration and ranking over time", (Role.RATIO, Role.RANKING), view.figure_limits()),
-        ("Stability over time", (Role.SHIFT,), PSI_MEANS),
-    ):
-        if charts := [chart for role in roles if (chart := trend_chart(view, shown, keys, role))]:
-            yield blocks.Figure(view.titled(caption, Key(target=keys[0].target)), charts, note)
 
 
 def lights_table(view: ReportView, shown: Sequence[Period], note: str = LIGHTS_KEY) -> Blocks:

@@ -2,7 +2,6 @@
 
 from reporter.report.blocks import PrintedTable, TableColumn, Text
 from reporter.report.view import Blocks, Key, ReportView, Role, result_section
-from reporter.results.candidates import Candidate
 from reporter.wording import CI, listed
 from reporter.wording.caveats import where
 
@@ -11,9 +10,9 @@ from reporter.wording.caveats import where
 def search(view: ReportView) -> Blocks:
     if not (planned := view.spec.search):
         return
-    columns = listed(list(map(view.name, planned.columns)))
+    over = listed(list(map(view.name, planned.columns)))
     yield Text(
-        f"The plan asked for a search over {columns}. One half of the data chose "
+        f"The plan asked for a search over {over}. One half of the data chose "
         "the group, of up to three conditions, in which the first model is furthest from its "
         "overall error. The other half judged it. This changes no verdict."
     )
@@ -26,16 +25,12 @@ def search(view: ReportView) -> Blocks:
         if candidate.is_confirmed:
             verdict = "The other half confirmed a gap. The group is a candidate for the next plan."
         yield Text(verdict)
-        yield _table(view, key, candidate)
-
-
-def _table(view: ReportView, key: Key, candidate: Candidate) -> PrintedTable:
-    sides = candidate.inside, candidate.outside
-    columns = [
-        TableColumn.of_text("Group", [where(view, candidate), "Elsewhere"]),
-        TableColumn(view.label(Role.SIZE), [view.count(side.n) for side in sides]),
-        TableColumn(view.label(Role.EVENTS), [view.count(side.events) for side in sides]),
-        TableColumn(f"{view.label(Role.RATIO)} ({CI})", view.cells([side.ratio for side in sides])),
-    ]
-    caption = "The group that was found, in the half that did not choose it"
-    return PrintedTable(view.titled(caption, key), columns)
+        sides = candidate.inside, candidate.outside
+        columns = [
+            TableColumn.of_text("Group", [where(view, candidate), "Elsewhere"]),
+            TableColumn(view.label(Role.SIZE), [view.count(side.n) for side in sides]),
+            TableColumn(view.label(Role.EVENTS), [view.count(side.events) for side in sides]),
+            TableColumn(f"{view.label(Role.RATIO)} ({CI})", view.cells([s.ratio for s in sides])),
+        ]
+        caption = "The group that was found, in the half that did not choose it"
+        yield PrintedTable(view.titled(caption, key), columns)

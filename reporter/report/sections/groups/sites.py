@@ -9,9 +9,15 @@ from reporter.wording import CI
 def sites(view: ReportView) -> Blocks:
     for name in (subgroup.label for subgroup in view.spec.subgroups if subgroup.pool):
         leads = [key._replace(subgroup=name) for key in view.leads]
-        over = f"over the levels of {view.name(name)}"
+        over, ratio = f"over the levels of {view.name(name)}", view.metric(Role.RATIO)
         for key in leads:
-            yield from _expectation(view, key)
+            pooled, new = (view.table.get(m, key) for m in _by_measure(view)[ratio][:2])
+            if pooled.estimate is not None and new.lower is not None:
+                yield Text(
+                    f"For {view.outcome(key)}, the {view.label(ratio)} of a typical "
+                    f"{view.name(name)} is {view.in_brackets(pooled)}. In a new one like these it "
+                    f"is expected to lie from {view.notation([new]).interval(new)}."
+                )
             yield pooled_table(view, key, f"Summary {over}")
         others = [key._replace(subgroup=name) for key in view.forecasts if key not in view.leads]
         tables = (pooled_table(view, key, f"Summary {over}") for key in others)
@@ -24,17 +30,6 @@ def _by_measure(view: ReportView) -> dict[Metric, list[Metric]]:
     for metric in view.having(Role.POOLED):
         found.setdefault(metric.summarises or metric, []).append(metric)
     return found
-
-
-def _expectation(view: ReportView, key: Key) -> Blocks:
-    ratio = view.metric(Role.RATIO)
-    pooled, new = (view.table.get(metric, key) for metric in _by_measure(view)[ratio][:2])
-    if pooled.estimate is not None and new.lower is not None:
-        yield Text(
-            f"For {view.outcome(key)}, the {view.label(ratio)} of a typical "
-            f"{view.subgroup_name(key)} is {view.in_brackets(pooled)}. In a new one like these it "
-            f"is expected to lie from {view.notation([new]).interval(new)}."
-        )
 
 
 def pooled_table(view: ReportView, key: Key, caption: str, unit: str = "level") -> PrintedTable:

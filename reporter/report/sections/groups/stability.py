@@ -50,27 +50,26 @@ def _of_model(view: ReportView, review: Review, key: Key) -> Blocks:
 
 
 def _of_subgroups(view: ReportView, review: Review) -> Blocks:
-    def key_of(name: str) -> Key:
-        return Key(target=view.any_event, subgroup=name)
+    whole = {name: Key(target=view.any_event, subgroup=name) for name in view.protocol.levels}
+
+    def heading(key: Key) -> str:
+        return f"{view.subgroup_name(key)}: {_psi(view, whole[str(key.subgroup)])}"
 
     def table(names: Sequence[str]) -> PrintedTable:
         keys = view.levels(Key(target=view.targets[0]), names)
-        headings = {name: f"{view.name(name)}: {_psi(view, key_of(name))}" for name in names}
         columns = view.columns(keys, {"Group": view.level_name}, *_mix(view, review, keys))
-        under = [headings[str(key.subgroup)] for key in keys]
-        return PrintedTable("Mix by subgroup", columns, under, note=_uncounted(view))
+        return PrintedTable(
+            "Mix by subgroup", columns, [*map(heading, keys)], note=_uncounted(view)
+        )
 
     if review.reported != review.baseline:
         if few := view.subgroups_with_few_levels:
             yield table(few)
         for name in view.subgroups_with_many_levels:
-            yield Text(f"By {view.name(name)}: {_psi(view, key_of(name))}.")
+            yield Text(f"By {heading(whole[name])}.")
             yield from folded(f"Mix by {view.name(name)}", [table([name])])
-    shift = view.having(Role.SHIFT)
-    trends = (
-        by_period(view, review.periods, key_of(n), f"PSI of {view.name(n)}", shift)
-        for n in view.protocol.levels
-    )
+    every, shift = review.periods, view.having(Role.SHIFT)
+    trends = (by_period(view, every, whole[n], f"PSI of {view.name(n)}", shift) for n in whole)
     yield from folded("PSI of each subgroup by period", trends)
 
 

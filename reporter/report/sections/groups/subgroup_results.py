@@ -4,9 +4,8 @@ from reporter.report.blocks import Figure, PrintedTable, TableColumn, Text, fold
 from reporter.report.charts.calibration import level_charts
 from reporter.report.charts.forest import Forest
 from reporter.report.charts.funnel import funnel_chart
-from reporter.report.sections.groups.contributions import contributions
 from reporter.report.sections.groups.level_grid import level_grid
-from reporter.report.view import Blocks, Key, ReportView, Role, result_section
+from reporter.report.view import Blocks, Key, ReportView, Role, Row, result_section
 from reporter.wording import joined
 from reporter.wording import subgroups as said
 
@@ -21,7 +20,8 @@ def subgroups(view: ReportView) -> Blocks:
         return
     for key in view.calibrated_leads:
         yield from view.event_heading(key)
-        yield Text(said.overview(view, key))
+        notable = (said.subgroup(view, key, name) for name in said.notable(view, key))
+        yield Text(joined(*notable, said.the_rest(view, key)))
         if levels := view.levels(key, view.subgroups_with_few_levels):
             yield _forest(view, [key, *levels], "by subgroup", view.anchor("subgroups", key))
         for name in view.subgroups_with_many_levels:
@@ -30,7 +30,7 @@ def subgroups(view: ReportView) -> Blocks:
             yield from level_grid(view, key, levels)
             yield from folded(
                 "Calibration within each level, and its part in the pooled gap",
-                [*_panels(view, key, levels), contributions(view, key)],
+                [*_panels(view, key, levels), _contributions(view, key)],
             )
     yield from folded("Tests of whether levels differ, for every model", [_tests(view)])
 
@@ -109,4 +109,34 @@ def _tests(view: ReportView) -> PrintedTable:
     residuals = view.column(Role.RESIDUAL, pooled, "Pooled residual", interval=False)
     columns = view.columns(keys, {"Subgroup": view.subgroup_name}, residuals, Role.SUBGROUP_TESTS)
     caption = "Whether the levels of a subgroup differ"
-    return view.tabulated(caption, keys, *columns, under=view.forecast_name, note=note)
+    return PrintedTable(caption, columns, list(map(view.forecast_name, keys)), note=note)
+
+
+def _contributions(view: ReportView, pool: Key) -> PrintedTable:
+    """Show how the levels of each subgroup make up the pooled residual."""
+    get, pooled = view.table.get, view.table.get(Role.RESIDUAL, pool)
+    has_remainder = bool(view.having(Role.LOST)) and view.table.value(Role.LOST, pool) != 0
+    lines: list[tuple[str, str, Key | None, Row]] = []
+    for name in view.subgroups_with_few_levels:
+        heading = view.name(name)
+        for key in view.subject.levels(name, pool):
+            lines.append((heading, view.name(name, key.level), key, get(Role.CONTRIBUTION, key)))
+        if has_remainder:
+            lines.append(
+                (heading, "Remainder", None, get(Role.REMAINDER, pool._replace(subgroup=name)))
+            )
+        lines.append((heading, "Pooled residual", None, pooled))
+    headings, names, levels, rows = zip(*lines, strict=True)
+    notation = view.notation([pooled])
+    cells = [view.cell(row, notation._replace(places=notation.places + 1), False) for row in rows]
+    columns = [
+        TableColumn.of_text("Group", names),
+        *(view.column(role, levels) for role in (Role.SHARE, Role.RESIDUAL)),
+        view.values(view.heading(rows[0]), rows[:1], cells),
+    ]
+    note = "Each level contributes its share × its residual. These add up to the pooled residual"
+    if has_remainder:
+        note += ", but for a remainder: each level estimates its own censoring weights"
+    caption = view.titled("How the levels make up the pooled residual", pool)
+    totals = [place for place, row in enumerate(rows) if row == pooled]
+    return PrintedTable(caption, columns, headings, totals, f"{note}.")

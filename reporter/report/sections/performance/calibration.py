@@ -10,6 +10,7 @@ from reporter.wording import NBSP, findings, joined
 
 _MODELS_ACROSS = 3
 BY_BIN = (Role.PREDICTED, Role.OBSERVED, Role.RESIDUAL, Role.RATIO)
+_BY_EXPOSURE = (Role.COUNTS, Role.EXPOSURE, Role.RATIO, Role.RATIO_BY_STAKE)
 READING = "Points above the diagonal are underpredicted, and those below it overpredicted."
 
 
@@ -35,7 +36,10 @@ def calibration(view: ReportView) -> Blocks:
             folded("Residuals and ratios by grade or bin", bins) if view.has_back_test else bins
         )
         if view.having(Role.RATIO_BY_STAKE) and view.subgroups_with_few_levels:
-            yield _by_exposure(view, lead)
+            levels = [lead, *view.levels(lead, view.subgroups_with_few_levels)]
+            caption = view.titled("By count and by exposure", lead)
+            note = f"Every other result counts each {view.words.case} once, whatever its exposure."
+            yield view.level_table(caption, levels, *_BY_EXPOSURE, note=note)
     if view.calibrated_leads and view.having(Role.EVENT_FREE):
         yield from folded("The remainder, free of every event", [_event_free(view)])
 
@@ -61,13 +65,6 @@ def _by_bin(view: ReportView, key: Key) -> PrintedTable:
         view.has_exposure and "Values are per unit of exposure.",
     )
     return view.bin_table(caption, keys, *view.size_metrics, *BY_BIN, note=note)
-
-
-def _by_exposure(view: ReportView, lead: Key) -> PrintedTable:
-    keys = [lead, *view.levels(lead, view.subgroups_with_few_levels)]
-    roles = (Role.COUNTS, Role.EXPOSURE, Role.RATIO, Role.RATIO_BY_STAKE)
-    note = f"Every other result counts each {view.words.case} once, whatever its exposure."
-    return view.level_table(view.titled("By count and by exposure", lead), keys, *roles, note=note)
 
 
 def _event_free(view: ReportView) -> PrintedTable:

@@ -25,7 +25,14 @@ def discrimination(view: ReportView) -> Blocks:
         terms = view.terms
         yield Figure(terms.curve_name, charts, joined(terms.curve_note, view.figure_limits()))
     if spec.initial_auc is not None:
-        yield _auc_test(view, spec.initial_auc)
+        yield view.tabulated(
+            f"Test of the AUC against {plain(spec.initial_auc)}, its value at initial validation",
+            view.leads[:1],
+            {"Model": view.model_of},
+            Role.AUC_TEST,
+            note="One-sided: a small p-value is evidence that the AUC has fallen. A large one does "
+            "not show that it has held.",
+        )
     if len(spec.models) > 1 and spec.reference is not None:
         tables = (_scores(view, target) for target in view.targets)
         yield from folded("Every model against the reference", tables)
@@ -97,17 +104,6 @@ def _scores(view: ReportView, target: Target) -> PrintedTable:
     columns = [TableColumn.of_text("Model", models), *model_columns(view, groups, REFERENCE)[1:]]
     note = f"From {view.counts(keys[0]) or 'all the rows analysed'}. Any differences are paired."
     return PrintedTable(caption, columns, names, note=note)
-
-
-def _auc_test(view: ReportView, initial: float) -> PrintedTable:
-    caption = f"Test of the AUC against {plain(initial)}, its value at initial validation"
-    note = joined(
-        "One-sided: a small p-value is evidence that the AUC has fallen.",
-        "A large one does not show that it has held.",
-    )
-    return view.tabulated(
-        caption, view.leads[:1], {"Model": view.model_of}, Role.AUC_TEST, note=note
-    )
 
 
 @result_section("All classes together")

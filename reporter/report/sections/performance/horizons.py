@@ -59,9 +59,8 @@ def _caption(view: ReportView, caption: str, key: Key) -> str:
 
 
 def _table(view: ReportView, keys: list[Key]) -> PrintedTable:
-    first, times = keys[0], {"Horizon": lambda key: view.time(key.horizon)}
+    first = keys[0]
     roles = (Role.EVENTS, Role.RANKING) if first.model in view.spec.scores else _COLUMNS
+    columns = view.columns(keys, {"Horizon": lambda key: view.time(key.horizon)}, *roles)
     caption = _caption(view, "Subgroups by horizon" if first.level else "Results by horizon", first)
-    return view.tabulated(
-        caption, keys, times, *roles, under=view.group_name if first.level else None
-    )
+    return PrintedTable(caption, columns, [view.group_name(key) for key in keys if key.level])

@@ -37,22 +37,18 @@ def update(view: ReportView) -> Blocks:
     for target in (t for t in view.targets if spec.primary_model in spec.models_of(t.event)):
         key = Key(spec.primary_model, None, target)
         yield from view.event_heading(key)
-        yield from _parts(view, key)
+        removable, rest = (view.table.value(m, key) for m in view.having(Role.LOSS_PARTS))
+        if removable is not None and rest:
+            yield Text(
+                f"Of the original’s {view.terms.score} of {number(removable + rest)}, about "
+                f"{number(removable, 2)} ({percent(removable / (removable + rest))}) is "
+                "miscalibration: the most that recalibrating could remove, and this update may "
+                "remove less. The rest is lack of discrimination."
+            )
         yield _beside_the_original(view, key)
         yield from _to_deploy(view, key)
         if len(spec.outcome.horizons) > 1:
             yield _by_horizon(view, key)
-
-
-def _parts(view: ReportView, key: Key) -> Blocks:
-    removable, rest = (view.table.value(metric, key) for metric in view.having(Role.LOSS_PARTS))
-    if removable is not None and rest:
-        yield Text(
-            f"Of the original’s {view.terms.score} of {number(removable + rest)}, about "
-            f"{number(removable, 2)} ({percent(removable / (removable + rest))}) is "
-            "miscalibration: the most that recalibrating could remove, and this update may remove "
-            "less. The rest is lack of discrimination."
-        )
 
 
 def _beside_the_original(view: ReportView, key: Key) -> PrintedTable:
@@ -87,10 +83,9 @@ def _to_deploy(view: ReportView, key: Key) -> Blocks:
     link = view.protocol.forecast(str(key.model), key.target).link
     outer, inner = _FORMULAS[link.removesuffix("_binomial")]
     formula = outer.format(f"{fixed(intercept, _PLACES)} + {fixed(slope, _PLACES)} × {inner}")
-    closing = joined(
-        "Fitted to all of these data.",
-        view.spec.outcome.is_exhaustive and "Then divide each class’s value by their sum.",
-    )
+    closing = "Fitted to all of these data."
+    if view.spec.outcome.is_exhaustive:
+        closing += " Then divide each class’s value by their sum."
     coefficients = [(view.label(row.metric), view.in_brackets(row)) for row in rows]
     what = f"a risk p by {view.horizon}" if view.horizon else "a prediction p"
     yield Facts([("To deploy", f"For {what}, use {formula}. {closing}"), *coefficients])

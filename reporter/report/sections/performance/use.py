@@ -4,11 +4,12 @@ from reporter.report.blocks import Figure, PrintedTable, TableColumn, Text, fold
 from reporter.report.charts.calibration import by_bin_charts
 from reporter.report.charts.chart import MOST_MODELS_DRAWN
 from reporter.report.charts.curves import decision_chart, double_lift_chart
-from reporter.report.sections.performance.back_test import back_test
+from reporter.report.sections.front.acceptance import badge
 from reporter.report.sections.performance.discrimination import model_columns
 from reporter.report.view import Blocks, Key, ReportView, Role, Target, result_section
+from reporter.results.conclusions import light
 from reporter.spec.model import TREAT_ALL
-from reporter.wording import capital, findings, joined
+from reporter.wording import capital, criteria, findings, joined
 
 _MOST_THRESHOLDS = 3  # across a page
 _BY_LEVEL = "Sensitivity and specificity by level"
@@ -19,10 +20,10 @@ def use(view: ReportView) -> Blocks:
     if not view.calibrated_leads:
         return
     is_expected = view.has_back_test or view.grades(view.calibrated_leads[0])
-    yield from back_test(view) if is_expected else ()
+    yield from _back_test(view) if is_expected else ()
     yield from _decisions(view) if view.spec.is_probability else _lift(view)
     if not is_expected:
-        yield from folded("Test of underprediction in each bin", back_test(view))
+        yield from folded("Test of underprediction in each bin", _back_test(view))
 
 
 def _decisions(view: ReportView) -> Blocks:
@@ -118,3 +119,36 @@ def _lift(view: ReportView) -> Blocks:
             "the two disagree most at the ends. Look for the line that follows the points there."
         )
         yield Figure("Double lift", charts, note)
+
+
+def _back_test(view: ReportView) -> Blocks:
+    if not view.having(Role.BACK_TEST):
+        return
+    lead, *others = keys = view.calibrated(view.calibrated_leads[0].target)
+    # The lift chart of a numeric outcome is the same picture.
+    is_drawn = view.has_back_test or (view.grades(lead) and view.spec.is_probability)
+    if is_drawn and (charts := by_bin_charts(view, keys[:MOST_MODELS_DRAWN])):
+        yield Figure(f"Back-test by {view.bin_word(lead)}", charts, view.figure_limits())
+    yield from (_tests(view, key) for key in view.calibrated_leads)
+    yield from folded("Back-test of the other models", (_tests(view, key) for key in others))
+
+
+def _tests(view: ReportView, pool: Key) -> PrintedTable:
+    keys, test = [*view.subject.bins(pool), pool], view.metric(Role.BACK_TEST)
+    has_exposure = view.has_exposure or bool(view.having(Role.RATIO_BY_STAKE))
+    sizes = [Role.COUNTS, Role.EXPOSURE] if has_exposure else [Role.COUNTS]
+    columns = view.columns(keys, *sizes, Role.PREDICTED, Role.OBSERVED, test)
+    judged = [v for v in view.subject.criteria if v.row.metric == test.name]
+    parts = [[verdict for verdict in judged if verdict.row.key == key] for key in keys]
+    lights = "The plan sets no limit for these tests, so they have no lights."
+    if any(parts):
+        lights = "A light is the verdict of the plan’s criteria on this test."
+        columns.append(TableColumn.of_text("Light", [badge(light(p)) if p else "" for p in parts]))
+    note = joined(
+        "One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
+        "underprediction. A large one does not show that the prediction is right.",
+        (any(parts) or view.has_back_test) and lights,
+        any(verdict.watch for own in parts for verdict in own) and criteria.AMBER,
+    )
+    caption = f"{view.terms.back_test} by {view.bin_word(pool)}"
+    return view.bin_table(caption, keys, *columns, note=note)

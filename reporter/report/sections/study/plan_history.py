@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from reporter.protocol.history import Entry
 from reporter.report.blocks import Facts, Heading, PrintedTable, Text, folded
-from reporter.report.view import AnyView, Blocks, Key, Target
+from reporter.report.view import AnyView, Blocks, Key
 from reporter.results.assessment import Assessment
 from reporter.spec.outcome import Numeric, TimedOutcome, quoted
 from reporter.spec.published import WITHHELD
@@ -94,15 +94,11 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
         yield "Search for gaps", f"Over the columns {_names(view, spec.search.columns)}."
 
 
-def _for(view: AnyView, target: Target) -> str:
-    return f" for {view.outcome(Key(target=target))}" if len(view.spec.targets) > 1 else ""
-
-
 def _thresholds(view: AnyView) -> str:
     texts = {t: ", ".join(map(view.threshold_name, view.thresholds(t))) for t in view.spec.targets}
     if len(set(texts.values())) == 1:
         return next(iter(texts.values()))
-    return _each([text + _for(view, target) for target, text in texts.items() if text]) + "."
+    return _each([text + view.for_outcome(t) for t, text in texts.items() if text]) + "."
 
 
 def _names(view: AnyView, names: Iterable[str], between: str = ", ") -> str:
@@ -159,7 +155,7 @@ def _model(view: AnyView, model: str) -> str:
         how = f"with a new {fitted}, fitted to rows other than those it predicts"
         return f"{view.name(model)}: the first {how}."
     own = {t: view.name(c) for (name, t), c in spec.prediction_columns.items() if name == model}
-    columns = [column + _for(view, target) for target, column in own.items()]
+    columns = [column + view.for_outcome(target) for target, column in own.items()]
     if len(own) == len(spec.targets) and len(distinct := set(own.values())) == 1:
         columns = list(distinct)
     role = " (under validation)" if model == spec.primary_model and len(spec.models) > 1 else ""
@@ -177,7 +173,9 @@ def _reference(view: AnyView) -> str:
         return f"{plain(100 * value)}%" if spec.is_probability else plain(value)
 
     values = {target: spec.reference_for(target) for target in spec.targets}
-    if not (forecasts := [named(v) + _for(view, t) for t, v in values.items() if v is not None]):
+    if not (
+        forecasts := [named(v) + view.for_outcome(t) for t, v in values.items() if v is not None]
+    ):
         return "None."
     return f"A forecast fixed in advance for every {view.words.case}: {_each(forecasts)}."
 

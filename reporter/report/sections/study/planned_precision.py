@@ -13,7 +13,7 @@ from reporter.wording.reasons import text_of
 
 # The usual target for the width of an O/E interval in an external validation.
 USUAL_WIDTH = 0.2
-_MOST_TOLD = 6
+_MOST_TOLD, _UNLIKELY = 6, 0.5
 PlanView = View[Projection]
 _UNTOLD = "Whether any group is large enough cannot be told yet"
 _BLIND = "This document rests on the spec and the predictions alone. Making it reads no outcome."
@@ -79,10 +79,6 @@ def _chance_of(prospect: Prospect) -> float:
     return 1.0 if prospect.chance is None else prospect.chance
 
 
-def _is_unlikely(prospect: Prospect) -> bool:
-    return _chance_of(prospect) < 0.5
-
-
 def _share(chance: float) -> str:
     return "<1%" if chance < 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
 
@@ -118,7 +114,7 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
     criteria = "The plan sets no acceptance criteria, so the report will give no verdict."
     if count := len(view.spec.criteria):
         criteria = f"The plan sets {count:,} acceptance {'criteria' if count > 1 else 'criterion'}."
-    if doubtful := [p for p in view.subject.prospects if _is_unlikely(p)]:
+    if doubtful := [p for p in view.subject.prospects if _chance_of(p) < _UNLIKELY]:
         numbers = listed([str(prospect.criterion) for prospect in doubtful])
         which = f"criteria {numbers} are" if len(doubtful) > 1 else f"criterion {numbers} is"
         page.headline = f"Even if the model is right, {which} unlikely to be met"
@@ -148,7 +144,7 @@ def planned_criteria(view: PlanView) -> Blocks:
         chances, needed = [], []
         for each in prospects:
             unknown = TableCell(DASH, reason=text_of(each.reason))
-            chance = TableCell(_share(_chance_of(each)), is_warning=_is_unlikely(each))
+            chance = TableCell(_share(_chance_of(each)), is_warning=_chance_of(each) < _UNLIKELY)
             chances.append(unknown if each.chance is None else chance)
             needed.append(view.count(each.rows_needed) if each.rows_needed else unknown)
         columns.append(TableColumn("Chance of being met" + at_most, chances))

@@ -16,7 +16,11 @@ def cohort(view: ReportView) -> Blocks:
         yield _counts(view)
     if view.spec.is_timed:
         yield _extremes(view)
-        yield from folded("Numbers at risk", _at_risk(view))
+    if series := view.series("at_risk", Key(target=view.any_event)):
+        columns = [TableColumn.of_text(f"Time, {view.unit}", ["Followed and free of events"])]
+        for time, count in zip(series.x, series.y, strict=True):
+            columns.append(TableColumn(plain(float(f"{time:.6g}")), [view.count(count)]))
+        yield from folded("Numbers at risk", [PrintedTable("Numbers at risk", columns)])
 
 
 def flow(view: AnyView) -> Blocks:
@@ -63,17 +67,6 @@ def _counts(view: ReportView) -> PrintedTable:
             "stands for."
         )
     return view.level_table(caption, keys, *columns, note=note)
-
-
-def _at_risk(view: ReportView) -> Blocks:
-    if not (series := view.series("at_risk", Key(target=view.any_event))):
-        return
-    columns = [
-        TableColumn(plain(float(f"{time:.6g}")), [view.count(count)])
-        for time, count in zip(series.x, series.y, strict=True)
-    ]
-    label = TableColumn.of_text(f"Time, {view.unit}", ["Followed and free of events"])
-    yield PrintedTable("Numbers at risk", [label, *columns])
 
 
 def _extremes(view: ReportView) -> PrintedTable:
