@@ -121,9 +121,6 @@ class Catalogue(dict[str, Metric]):
     def __getitem__(self, metric: MetricRef) -> Metric:
         return self._every[self.name(metric)]
 
-
-
-
     def having(self, *roles: Role) -> list[Metric]:
         return [metric for role in roles for metric in self._by_role[role]]
 
