@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from math import hypot, inf
 from typing import NamedTuple
 
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
-from reporter.analysis.computing.computed import Computed
+from reporter.analysis.computing.computed import Computed, Measured
 from reporter.analysis.computing.family import measured
 from reporter.analysis.computing.imputed import Pooled
 from reporter.analysis.metrics import DEFINITIONS, catalogue, counts, level
@@ -54,8 +55,11 @@ def search(imputations: list[AnalysedRows]) -> tuple[Candidate, ...]:
             if not (rule := _chosen(first)):
                 continue
             later = (_halves(rows, target, cuts) for rows in imputations[1:])
-            each = [_judged(first, rule), *(_judged(halves, rule) for halves in later)]
-            computed = each[0] if len(each) == 1 else Pooled(each)
+            made = [[*_judged(halves, rule)] for halves in chain([first], later)]
+            each = [Computed(catalogue(spec)) for _ in made]
+            for computed, own in zip(each, made, strict=True):
+                computed.extend(own)
+            computed = each[0] if len(each) == 1 else Pooled(each, made)
             clauses = [
                 _clause(spec.search.columns[c.column], values[c.column], cuts[c.column], c)
                 for c in rule
@@ -128,16 +132,13 @@ def _key(halves: _Halves, side: str) -> Key:
     return Key(cell.spec.primary_model, None, cell.target, "search", side)
 
 
-def _judged(halves: _Halves, rule: Rule) -> Computed:
-    spec = halves.forecast.cell.spec
-    computed = Computed(catalogue(spec))
+def _judged(halves: _Halves, rule: Rule) -> Iterator[Measured]:
+    metrics = catalogue(halves.forecast.cell.spec)
     for side, forecast in _sides(halves, rule, ~halves.chooses):
-        key = _key(halves, side)
-        roles = Role.SIZE, Role.EVENTS, Role.RATIO, Role.RESIDUAL
-        for definition in (DEFINITIONS[computed.table.metrics.name(role)] for role in roles):
+        for role in (Role.SIZE, Role.EVENTS, Role.RATIO, Role.RESIDUAL):
+            definition = DEFINITIONS[metrics.name(role)]
             subject = forecast if definition.basis.has_model else forecast.cell
-            computed.extend([measured(key, definition, subject)])
-    return computed
+            yield measured(_key(halves, side), definition, subject)
 
 
 def _ratio(forecast: Forecast) -> float:

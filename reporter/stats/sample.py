@@ -52,7 +52,8 @@ class Sample:
     def unstratified(self) -> "Sample":
         """The same cells in order of time, each under one Kaplan-Meier estimate of censoring."""
         assert self.censoring is not None
-        if isinstance(self.censoring, KaplanMeier) and self.censoring.stratum is None:
+        is_one_each = self.censoring.planned_strata.count == np.count_nonzero(self.sizes)
+        if is_one_each and isinstance(self.censoring, KaplanMeier):
             return self
         order = self._time_order  # only this is kept: the rest would take six times the room
         design = self.design.take(self.cells.reordered(order))
@@ -142,11 +143,13 @@ class Sample:
     def observed(self) -> Estimate:
         """The mean response. It is exact where all the known ones are the same."""
         cells, weight = self.cells, self.weight
-        largest = cells.max(self.response)
         if weight is None or not self.censoring:
+            largest = cells.max(self.response)
             is_constant = cells.min(self.response) == largest
         else:
-            is_constant = (self.events == 0) | (self.events == cells.count_nonzero(weight))
+            largest, is_constant = np.sign(self.events).astype(float), self.events == 0
+            if (self.events + self.lost == self.sizes).any():
+                is_constant |= self.events == cells.count_nonzero(weight)
         if is_constant.all():
             return Estimate(largest, self.design)
         risk = self.mean(self.response)

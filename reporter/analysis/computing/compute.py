@@ -60,19 +60,26 @@ def compute(
     together = len(units) - len(units) % workers
     tasks = [*units[:together], *([step] for steps in units[together:] for step in steps)]
     each = [Computed(catalogue(spec)) for _ in imputations]
+    made: list[_Made] = [[] for _ in imputations]  # kept only to be pooled
+
+    def add(number: int, results: _Made) -> None:
+        each[number].extend(results)
+        if len(each) > 1:
+            made[number] += results
+
     with cores.ONE_BLAS_THREAD, np.errstate(all="ignore"):  # an overflow becomes a null
         freedom = replace(imputations[0]).design.freedom.item()
         done = cores.side_by_side([partial(work.run, steps) for steps in tasks], workers, progress)
         for steps, results in zip(tasks, done, strict=True):
-            for step, made in zip(steps, results, strict=True):
-                each[step.imputation].extend(made)
+            for step, own in zip(steps, results, strict=True):
+                add(step.imputation, own)
                 if step.groups is None:
                     each[step.imputation].relate_cells(freedom)
         del work, done
-        for computed, rows in zip(each, imputations, strict=True):
-            computed.extend(tabulator.of_rows(replace(rows)))
-            computed.extend(over_classes(tabulator, replace(rows)))
-        computed = each[0] if len(each) == 1 else Pooled(each)
+        for number, rows in enumerate(imputations):
+            add(number, [*tabulator.of_rows(replace(rows))])
+            add(number, [*over_classes(tabulator, replace(rows))])
+        computed = each[0] if len(each) == 1 else Pooled(each, made)
         computed.extend(tabulator.from_table(computed))
     return computed
 

@@ -1,8 +1,10 @@
 """The results of several imputations, pooled into one set."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from math import inf, nan
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,6 @@ from reporter.analysis.computing.computed import Computed, Measured
 from reporter.analysis.series import finite
 from reporter.analysis.value import Value
 from reporter.results.key import Key
-from reporter.results.metric import Metric
 from reporter.results.series import Series
 from reporter.stats.arrays.vectors import Floats
 from reporter.stats.comparison.heterogeneity import Tally
@@ -22,17 +23,30 @@ from reporter.stats.reasons import Reason, Why
 _WIDEST = 1e-12
 
 
+class _Piece(NamedTuple):
+    """The limits of some cells in one imputation."""
+
+    imputation: int
+    cells: list[int]
+    limits: Limits
+
+
 class Pooled(Computed):
-    def __init__(self, each: Sequence[Computed]) -> None:
+    def __init__(
+        self, each: Sequence[Computed], made: Sequence[Iterable[Measured | Series]]
+    ) -> None:
+        """Take each imputation's results, both as they were computed and as they were made."""
         super().__init__(each[0].table.metrics)
         self._each = each
-        by_metric = defaultdict(list)
+        places: dict[tuple[str, str | None], dict[Key, int]] = defaultdict(dict)
         for place, row in enumerate(each[0].table):
-            by_metric[row.metric, row.key.versus].append((place, row.key))
+            places[row.metric, row.key.versus][row.key] = place
+        pieces = defaultdict(list)
+        for number, own in enumerate(made):
+            for item in (item for item in own if isinstance(item, Measured)):
+                pieces[item.metric.name, item.keys[0].versus].append((number, item))
         self.extend(
-            made
-            for (name, _), found in by_metric.items()
-            for made in self._pooled(self.table.metrics[name], *zip(*found, strict=True))
+            item for name, own in places.items() for item in self._pooled(own, pieces[name])
         )
         self.extend(_pooled_series([one.series for one in each]))
         for key in each[0].tallies:
@@ -40,36 +54,32 @@ class Pooled(Computed):
                 self.tallies[key] = Tally(*np.mean([one.tallies[key] for one in each], axis=0))
 
     def _pooled(
-        self, metric: Metric, places: Sequence[int], keys: Sequence[Key]
+        self, places: dict[Key, int], pieces: list[tuple[int, Measured]]
     ) -> Iterator[Measured]:
-        whole = []
-        for place, key in zip(places, keys, strict=True):
-            rows = [one.table.get(metric.name, key) for one in self._each]
-            if lacking := [row for row in rows if row.estimate is None]:
-                reason = lacking[0].why
-                if len(lacking) < len(rows):
-                    reason = Reason(Why.IN_SOME_IMPUTATIONS, reason)
-                yield Measured([key], metric, reason, places=[place])
-            else:
-                whole.append((place, key, rows))
-        if not whole:
-            return
-        places, keys, by_cell = zip(*whole, strict=True)
-        estimates, errors = np.array([[row[2:4] for row in rows] for rows in by_cell], float).T
+        """Pool one metric, or its differences from one model, in all of its cells."""
+        metric, cell_of = pieces[0][1].metric, {key: cell for cell, key in enumerate(places)}
+        numbers, limits = np.full((2, len(self._each), len(places)), nan), []
+        for number, item in pieces:
+            if not item.reason:
+                cells = [cell_of[key] for key in item.keys]
+                numbers[:, number, cells] = np.array(item.numbers[:2], float)
+                if item.limits:
+                    limits.append(_Piece(number, cells, item.limits))
+        (estimates, errors), is_known = numbers, np.isfinite(numbers[0])
         if metric.unit == "p_value":
             value = Value(np.array([imputation.p_value(own) for own in estimates.T.tolist()]))
         else:
-            each = [
-                [one.limits(row) for one, row in zip(self._each, rows, strict=True)]
-                for rows in by_cell
-            ]
-            has_limits = any(map(all, each))
+            pooled = Limits(_in_range, estimates, limits) if limits else None
             value = Value(
-                imputation.mean_of(estimates),
-                imputation.standard_error(estimates, errors),
-                Limits(_in_range, estimates, each) if has_limits else None,
+                imputation.mean_of(estimates), imputation.standard_error(estimates, errors), pooled
             )
-        yield Measured.of(keys, metric, value, places)
+        yield Measured.of(list(places), metric, value, list(places.values()))
+        # These then take the places of the rows that some imputation lacks.
+        for key in compress(places, ~is_known.all(axis=0)):
+            known = is_known[:, cell_of[key]]
+            reason = self._each[known.argmin()].table.get(metric, key).why
+            reason = Reason(Why.IN_SOME_IMPUTATIONS, reason) if known.any() else reason
+            yield Measured([key], metric, reason, places=[places[key]])
 
     def widening(self, subgroup: Key) -> float:
         return float(imputation.mean_of(np.array([one.widening(subgroup) for one in self._each])))
@@ -78,20 +88,21 @@ class Pooled(Computed):
         return imputation.p_value([one.differ_p(cells) for one in self._each])
 
 
-def _in_range(estimates: Floats, each: list[list[Limits | None]], alpha: float) -> Interval:
-    """Pool intervals, given as (cells, imputations), within their metric's range."""
-    intervals = [[one.at(alpha) if one else (nan, nan) for one in own] for own in each]
-    lows, highs = np.array(intervals).T
+def _in_range(estimates: Floats, pieces: list[_Piece], alpha: float) -> Interval:
+    """Pool the imputations' intervals, within the range that their metric can have."""
+    lows, highs = ends = np.full((2, *estimates.shape), nan)
+    for number, cells, limits in pieces:
+        ends[:, number, cells] = np.reshape(limits.at(alpha), (2, -1))
+    ends[:, ~(lows < highs)] = nan
     lower, upper = imputation.interval(estimates, lows, highs, alpha)
-    for cell in np.flatnonzero((lower < lows.min(axis=0)) | (upper > highs.max(axis=0))):
-        least, most = inf, -inf
-        for limits in filter(None, each[cell]):
+    least, most = lows.min(axis=0), highs.max(axis=0)
+    is_beyond = (lower < least) | (upper > most)
+    for _, cells, limits in pieces:
+        if is_beyond[cells].any():
             low, high = limits.at(_WIDEST)
-            least, most = min(least, low), max(most, high)
-            if least <= lower[cell] and upper[cell] <= most:
-                break
-        lower[cell], upper[cell] = max(lower[cell], least), min(upper[cell], most)
-    return lower, upper
+            least[cells], most[cells] = np.minimum(least[cells], low), np.maximum(most[cells], high)
+            is_beyond = (lower < least) | (upper > most)
+    return np.maximum(lower, least), np.minimum(upper, most)
 
 
 def _pooled_series(every: list[list[Series]]) -> Iterator[Series]:

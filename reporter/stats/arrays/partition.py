@@ -96,6 +96,15 @@ class Partition:
         whole = sums_before(np.rint(values / unit).astype(np.int64))
         return np.asarray((whole[1:] - self.repeat(whole[self.edges[:-1]])) * unit)
 
+    def running_growth(self, rises: Floats) -> Floats:
+        """Multiply each cell's values of 1 + `rises`, up to and including each row."""
+        if self.rows <= _LONG * self.count / 10:
+            return np.exp(self.running_sum(np.log1p(rises)))
+        products = 1 + rises
+        for own in np.split(products, self.edges[1:-1]):
+            own.cumprod(out=own)
+        return products
+
     def sum_after(self, values: Floats) -> Floats:
         """Sum each cell's values that come after each row."""
         running = self.running_sum(values)

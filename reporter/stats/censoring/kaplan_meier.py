@@ -160,13 +160,16 @@ class _Steps:
         else:
             self.own, self.remaining = case_weights[self.losses], self._after_losses(case_weights)
         self.rise = self.own / self.remaining
-        self.inverse = np.exp(self._running(np.log1p(self.rise)))
+        self.inverse = self.by_step.running_growth(self._by_step(self.rise))
+
+    def _by_step(self, at_losses: Floats) -> Floats:
+        steps = np.zeros(self.by_step.rows)
+        steps[self.loss_steps] = at_losses
+        return steps
 
     def _running(self, at_losses: Floats) -> Floats:
         """Sum, for each step, over its stratum's losses so far."""
-        steps = np.zeros(self.by_step.rows)
-        steps[self.loss_steps] = at_losses
-        return self.by_step.running_sum(steps)
+        return self.by_step.running_sum(self._by_step(at_losses))
 
     def _after_losses(self, values: Floats) -> Floats:
         """Sum, for each loss, over the later rows of its stratum."""

@@ -22,9 +22,10 @@ def net_benefits(sample: Sample, predictions: Floats, thresholds: Floats) -> Flo
     while done < len(firsts) and len(predictions):
         some = slice(done, done + max(BATCH // len(predictions), 1))
         flags = predictions >= thresholds[firsts[some], None]
-        flagged = Partition([flags.size]).where(flags.ravel())
-        cells = Partition(np.count_nonzero(flags, axis=1))
-        chosen = Selection(flagged.rows % len(predictions), cells, 0 * cells.sizes)
+        rows, cells, _ = Partition([len(predictions)] * len(flags)).where(flags.ravel())
+        if cells.count > 1:
+            rows -= cells.codes * len(predictions)
+        chosen = Selection(rows, cells, 0 * cells.sizes)
         family = sample.take(chosen)
         shares[some] = family.design.total() / everyone
         risks[some] = gathered(partial(_risk, family), cells.count, 1)[0]

@@ -44,7 +44,7 @@ def interval(estimates: Floats, lower: Floats, upper: Floats, alpha: float) -> I
 
 def p_value(p_values: Sequence[float]) -> float:
     """Pool p-values as normal deviates (Licht 2010)."""
-    if min(p_values) == max(p_values):
+    if np.ptp(p_values) == 0:
         return p_values[0]
     deviates = scipy.special.ndtri(np.clip(p_values, 1e-300, 1 - 1e-9))
     added = between(deviates)
