@@ -6,6 +6,7 @@ Logistic recalibration is that of Cox (1958). The fit to pseudo-values is that o
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,8 @@ class RowTerms(NamedTuple):
 
 @dataclass(frozen=True)
 class Link:
+    """A link and its loss. It travels between processes with an interval, so it holds no lambda."""
+
     transform: Callable[[Floats], Floats]
     inverse: Callable[[Floats], Floats]
     terms: Callable[[Floats, Floats], RowTerms]
@@ -39,7 +42,11 @@ class Link:
         """Taking risks as no nearer to 0 or 1 than `margin`."""
         if not margin:
             return self
-        return replace(self, transform=lambda risk: self.transform(risk.clip(margin, 1 - margin)))
+        return replace(self, transform=partial(_clipped, self.transform, margin))
+
+
+def _clipped(transform: Callable[[Floats], Floats], margin: float, risks: Floats) -> Floats:
+    return transform(risks.clip(margin, 1 - margin))
 
 
 def margin_for(risks: Floats) -> float:
@@ -69,6 +76,10 @@ def _inside(risk: Floats) -> Floats:
 def _logit(risk: Floats) -> Floats:
     risk = _inside(risk)
     return np.log(risk / (1 - risk))
+
+
+def _from_logit(linear: Floats) -> Floats:
+    return 1 / (1 + _exp(-linear))
 
 
 def _logistic(linear: Floats, target: Floats) -> RowTerms:
@@ -121,7 +132,7 @@ def _least_squares(linear: Floats, response: Floats) -> RowTerms:
 
 
 LINKS = {
-    "logit": Link(_logit, lambda linear: 1 / (1 + _exp(-linear)), _logistic, sandwich=False),
+    "logit": Link(_logit, _from_logit, _logistic, sandwich=False),
     "cloglog": Link(_cloglog, _from_cloglog, _gaussian_cloglog),
     "cloglog_binomial": Link(_cloglog, _from_cloglog, _binomial_cloglog),
     "log": Link(np.log, _exp, _poisson, is_for_risks=False),
