@@ -138,31 +138,25 @@ def test_links_and_paths_exist(path):
     assert [target for target in links + paths if not target.exists()] == []
 
 
-@pytest.mark.parametrize(
-    ("name", "lesson"),
-    list(
-        zip(
-            DEMOS,
-            [
-                "small_group",
-                "offsetting_subgroups",
-                "scope",
-                "offsetting_subgroups",
-                "excluded_rows",
-                "offsetting_subgroups",
-                "scope",
-                "new_level",
-                "unplanned_gap",
-            ],
-            strict=True,
-        )
-    ),
-)
-def test_each_example_runs(tmp_path, name, lesson):
+LESSONS = {
+    "recurrence": "small_group",
+    "readmission": "offsetting_subgroups",
+    "loans": "scope",
+    "claims": "offsetting_subgroups",
+    "kidney": "excluded_rows",
+    "implants": "offsetting_subgroups",
+    "triage": "scope",
+    "review": "new_level",
+    "falls": "unplanned_gap",
+}
+
+
+@pytest.mark.parametrize("name", DEMOS)
+def test_each_example_runs(tmp_path, name):
     spec = copy_demo(name, tmp_path)
     reporter.lock(spec)
     results = reporter.analyse(spec)
-    assert lesson in set(results.caveats_frame().code)
+    assert LESSONS[name] in set(results.caveats_frame().code)
     assert ("not_met" in set(results.criteria_frame().verdict)) == (
         name not in ("recurrence", "kidney", "triage", "falls")
     )

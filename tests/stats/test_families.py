@@ -67,4 +67,5 @@ def test_no_result_depends_on_the_batches(kind, outcome, design, monkeypatch):
     alone = findings_of(kind, columns, **more).table
     for first, second in zip(together, alone, strict=True):
         assert (first.key, first.metric, first.reason) == (second.key, second.metric, second.reason)
-        assert numbers(first) == pytest.approx(numbers(second), rel=1e-9, abs=1e-9), first
+        own, other = (np.array(numbers(row), float) for row in (first, second))
+        assert own == pytest.approx(other, rel=1e-9, abs=1e-9, nan_ok=True), first
