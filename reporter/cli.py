@@ -202,8 +202,9 @@ def build(
     if strict and not results.passed:
         say("Not every criterion is shown to be met.", error=True)
         raise _CheckFailed
-    if strict and not results.criteria:
-        say("Warning: the plan has no criteria, so --strict checked nothing.", error=True)
+    if strict and all(verdict.advisory for verdict in results.criteria):
+        which = "only advisory" if results.criteria else "no"
+        say(f"Warning: the plan has {which} criteria, so --strict checked nothing.", error=True)
 
 
 @app.command(epilog="Example: reporter verify report --data cohort.csv")

@@ -36,6 +36,9 @@ def settings_of(spec: Spec) -> dict[str, Any]:
     # The hash of the id column already fixes which rows a rule on ids leaves.
     settings = without_ids(spec).model_dump(mode="json", exclude=set(_UNLOCKED))
     settings["data"] = {key: settings["data"][key] for key in _LOCKED_DATA_KEYS}
+    settings["criteria"] = [
+        each.model_dump(mode="json", exclude=set(each.WORDS)) for each in spec.criteria
+    ]
     return settings
 
 
@@ -88,7 +91,14 @@ class Protocol(Section):
         """Restore the spec that was locked, reading its data as `like` does."""
         unlocked = {key: getattr(like, key) for key in _UNLOCKED}
         data = like.data.model_dump() | self.settings["data"]
-        return self._spec(unlocked | {"data": data}).with_origin(like.origin)
+        named = list(like.criteria)
+
+        def with_its_words(locked: Criterion) -> Criterion:
+            alike = (place for place, each in enumerate(named) if each.unnamed == locked)
+            return locked if (place := next(alike, None)) is None else named.pop(place)
+
+        criteria = tuple(map(with_its_words, self.rules.criteria))
+        return self._spec(unlocked | {"data": data, "criteria": criteria}).with_origin(like.origin)
 
     def _spec(self, keys: dict[str, Any]) -> Spec:
         models = self.settings["models"]

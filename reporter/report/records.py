@@ -11,7 +11,7 @@ from io import StringIO
 from typing import Any, NamedTuple
 
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import Verdict
+from reporter.results.conclusions import IF_USED, Verdict
 from reporter.results.table import COLUMNS
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
@@ -36,7 +36,8 @@ def verdict_records(assessment: Assessment, of_original_plan: bool = False) -> R
     reported = [(review and review.reported, verdict) for verdict in own]
     verdicts = review.verdicts() if review and not of_original_plan else reported
     found = [{"period": period} | verdict.to_dict() for period, verdict in verdicts]
-    used = {"period": review, "row": False, "watch": any("watch" in record for record in found)}
+    used = {name: any(name in record for record in found) for name in IF_USED}
+    used |= {"period": bool(review), "row": False}
     columns = [name for name in ("period", *Verdict._fields, *COLUMNS) if used.get(name, True)]
     return Records(columns, [[record.get(name) for name in columns] for record in found])
 

@@ -10,7 +10,7 @@ from reporter.protocol.history import Lock, Status
 from reporter.protocol.plan import Additions, Plan, Protocol, Run
 from reporter.results.candidates import Candidate
 from reporter.results.characteristics import Characteristic
-from reporter.results.conclusions import PASSING, Caveat, Finding, Verdict
+from reporter.results.conclusions import PASSING, Caveat, Finding, Verdict, binding
 from reporter.results.key import Key, restored
 from reporter.results.metric import Catalogue
 from reporter.results.migrations import RESULTS_FORMAT, migrated_results
@@ -143,8 +143,8 @@ class Assessment(Subject):
 
     @property
     def passed(self) -> bool:
-        """Whether every criterion is met or, if it is a test, not rejected."""
-        return all(verdict.verdict in PASSING for verdict in self.criteria)
+        """Whether every criterion is met or, if it is a test, not rejected, or is advisory."""
+        return all(verdict.verdict in PASSING for verdict in binding(self.criteria))
 
     def to_dict(self) -> dict[str, Any]:
         """The content of results.json."""

@@ -34,6 +34,9 @@ class Doubt(Enum):
     SHIFT_BY_CHANCE = auto()
 
 
+IF_USED = ("watch", "advisory", "name", "source")  # the fields of a verdict that may be left out
+
+
 class Verdict(NamedTuple):
     """The ruling on one part of a criterion.
 
@@ -46,16 +49,17 @@ class Verdict(NamedTuple):
     verdict: Ruling
     note: Doubt | Reason | str | None = None  # why, where the interval alone does not show it
     watch: bool | None = None  # it passes, but not the amber limit; None if there is no such limit
+    advisory: bool | None = None  # True if it counts in no tally
+    name: str | None = None
+    source: str | None = None
 
     @property
     def light(self) -> Light:
         return light([self])
 
     def to_dict(self) -> dict[str, Any]:
-        fields = self._asdict()
+        fields = {k: v for k, v in self._asdict().items() if v is not None or k not in IF_USED}
         del fields["row"]
-        if self.watch is None:
-            del fields["watch"]
         return fields | self.row.to_dict()
 
     @classmethod
@@ -71,9 +75,14 @@ def light(parts: Sequence[Verdict]) -> Light:
     return "amber" if ruling in PASSING and any(part.watch for part in parts) else ruling
 
 
+def binding(verdicts: Iterable[Verdict]) -> list[Verdict]:
+    """Leave out the verdicts on advisory criteria."""
+    return [verdict for verdict in verdicts if not verdict.advisory]
+
+
 def lights(verdicts: Iterable[Verdict]) -> dict[int, Light]:
-    """Give each criterion's light, by its number."""
-    return {n: light(list(parts)) for n, parts in groupby(verdicts, lambda v: v.criterion)}
+    """Give the light of each criterion that is not advisory, by its number."""
+    return {n: light(list(own)) for n, own in groupby(binding(verdicts), lambda v: v.criterion)}
 
 
 Question = Literal[

@@ -13,7 +13,7 @@ from reporter.results.series import Series
 from reporter.results.table import Row, Table
 from reporter.spec.analysis import Criterion
 
-_LIMITS = {"within", "below", "above", "watch"}
+_LIMITS = {"within", "below", "above", "watch", "advisory"}
 MIGRATION_KINDS = ("migration", "migration_p")
 
 

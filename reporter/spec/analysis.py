@@ -1,6 +1,6 @@
 """The choices that must be made before outcomes are seen."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -61,6 +61,11 @@ class Subgroup(Section):
 
 
 class Criterion(Section):
+    WORDS: ClassVar = frozenset({"name", "source"})  # the keys that are not locked
+
+    name: Name | None = None
+    source: Name | None = None
+    advisory: bool = False
     metric: Name
     model: Name | None = None
     versus: Name | None = None
@@ -72,6 +77,11 @@ class Criterion(Section):
     below: float | None = None
     above: float | None = None
     watch: base.OrList[float, Range] | None = None
+
+    @property
+    def unnamed(self) -> "Criterion":
+        """The criterion as the lock holds it."""
+        return self.model_copy(update=dict.fromkeys(self.WORDS))
 
     @property
     def watched(self) -> "Criterion":

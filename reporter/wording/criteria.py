@@ -29,6 +29,7 @@ RULE = (
 )
 TEST_RULE = "A test is not met or not rejected; not rejected does not show that the model is right."
 AMBER = "Amber: the criterion is passed, but its stricter amber limit is not."
+ADVISORY = "An advisory criterion is judged and shown, but counts in no tally."
 
 
 def in_words(light: Light) -> str:
@@ -71,12 +72,30 @@ def requirement(voice: AnyVoice, criterion: Criterion, spec: Spec, each_bin: str
     )
 
 
+def titled(criterion: Criterion, asked: str) -> str:
+    """Set a criterion's name and source around what it asks, and say if it is advisory."""
+    about = joined(criterion.advisory and "advisory", criterion.source, by="; ")
+    name = criterion.name and f"{criterion.name}:"
+    return joined(name, asked, about and f"({about})")
+
+
+def called(spec: Spec, *numbers: int) -> str:
+    """Refer to criteria within a sentence, as in "criterion 2" or "criteria “Grades” and 3"."""
+    names = [spec.criteria[number - 1].name for number in numbers]
+    each = [f"“{name}”" if name else str(n) for n, name in zip(numbers, names, strict=True)]
+    return f"{'criteria' if numbers[1:] else 'criterion'} {listed(each)}"
+
+
 class Judged(NamedTuple):
     """One criterion's verdicts, taken together."""
 
     number: int
-    requirement: str
+    requirement: str  # with any name and source
     verdicts: list[Verdict]
+
+    @property
+    def is_advisory(self) -> bool:
+        return bool(self.verdicts[0].advisory)
 
     @property
     def outcome(self) -> Ruling:
@@ -95,7 +114,8 @@ def by_criterion(voice: Voice[Assessment], verdicts: Sequence[Verdict], spec: Sp
         each_bin = (
             "grade" if (criterion.model or spec.primary_model) in spec.grade_columns else "bin"
         )
-        judged.append(Judged(number, requirement(voice, criterion, spec, each_bin), list(parts)))
+        asked = requirement(voice, criterion, spec, each_bin)
+        judged.append(Judged(number, titled(criterion, asked), list(parts)))
     return judged
 
 
@@ -104,9 +124,10 @@ def tally(outcomes: Iterable[Light]) -> str:
     return ", ".join(f"{counts[o]:,} {in_words(o)}" for o in reversed(SIGNS) if counts[o])
 
 
-def headline(criteria: Sequence[Judged]) -> str:
-    if not criteria:
-        return "The plan sets no acceptance criteria, so there is no verdict"
+def headline(judged: Sequence[Judged]) -> str:
+    if not (criteria := [each for each in judged if not each.is_advisory]):
+        which = "only advisory" if judged else "no acceptance"
+        return f"The plan sets {which} criteria, so there is no verdict"
     if len(criteria) == 1:
         amber = ", but amber" if criteria[0].light == "amber" else ""
         return f"The one acceptance criterion is {in_words(criteria[0].outcome)}{amber}"

@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterator, Sequence
 
 from reporter.protocol.history import Lock
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import PASSING, Finding, Light, Verdict, lights
+from reporter.results.conclusions import PASSING, Finding, Light, Verdict, binding, lights
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import Period, Review, first_judged, is_across, recorded_verdicts
 from reporter.wording import capital, inline, joined, listed
-from reporter.wording.criteria import in_words, tally
+from reporter.wording.criteria import called, in_words, tally
 from reporter.wording.findings import Speaker, found, gap_claim, row_of, side_by_side, unclaimed
 
 _MOVES = {"above": "rose", "below": "fell"}
@@ -58,7 +58,9 @@ def _distinct(voice: Speaker, previous: str) -> list[Finding]:
 
 
 def _criterion(voice: Speaker, number: int) -> str:
-    return f"criterion {number} ({inline(voice.label(voice.spec.criteria[number - 1].metric))})"
+    criterion = voice.spec.criteria[number - 1]
+    measure = not criterion.name and f"({inline(voice.label(criterion.metric))})"
+    return joined(called(voice.spec, number), measure)
 
 
 def _previous_verdicts(voice: Speaker, review: Review) -> list[Verdict]:
@@ -74,9 +76,9 @@ def _compared(voice: Speaker, review: Review) -> tuple[dict[int, Light], dict[in
 
 
 def _not_compared(voice: Speaker, compared: Collection[int], previous: str) -> str:
-    if not (others := [str(n) for n in lights(voice.subject.criteria) if n not in compared]):
+    if not (others := [n for n in lights(voice.subject.criteria) if n not in compared]):
         return ""
-    which = f"Criteria {listed(others)} have" if others[1:] else f"Criterion {others[0]} has"
+    which = f"{capital(called(voice.spec, *others))} {'have' if others[1:] else 'has'}"
     return f"{which} no comparable verdict in {previous}."
 
 
@@ -97,12 +99,12 @@ def _newly_failing(voice: Speaker, review: Review) -> str:
     before = {(v.criterion, v.row.key): v.verdict for v in _previous_verdicts(voice, review)}
     judged_before = {number for number, _ in before}
     places: dict[int, dict[str, None]] = defaultdict(dict)
-    for part in voice.subject.criteria:
+    for part in binding(voice.subject.criteria):
         number, key = part.criterion, part.row.key
         is_new = number in judged_before and before.get((number, key)) != "not_met"
         if part.verdict == "not_met" and is_new and (key.bin or key.level):
             places[number][voice.bin_name(key) if key.bin else voice.named_level(key)] = None
-    said = [f"criterion {number} in {listed(list(own))}" for number, own in places.items()]
+    said = [f"{called(voice.spec, n)} in {listed(list(own))}" for n, own in places.items()]
     return f"Newly not met: {listed(said, '; ')}." if said else ""
 
 
@@ -173,7 +175,8 @@ def across(voice: Speaker, key: Key) -> str:
 
 def earlier_lights(assessment: Assessment, shown: Sequence[Period]) -> str:
     """Say which earlier periods were judged under another plan, and which were not judged blind."""
-    lock, review, criteria = assessment.lock, assessment.review, assessment.spec.criteria
+    lock, review = assessment.lock, assessment.review
+    criteria = assessment.plan.protocol.rules.criteria
     if assessment.status == "exploratory" or not review:
         return ""
     earlier, amended, seen = {period.name for period in review.earlier}, [], []

@@ -58,14 +58,15 @@ def _table(table: Table) -> Table:
 
 
 def _verdicts(voice: _Literal, verdicts: tuple[Verdict, ...], spec: Spec) -> tuple[Verdict, ...]:
-    return tuple(
-        v._replace(
-            requirement=v.requirement or requirement(voice, spec.criteria[v.criterion - 1], spec),
-            row=_row(v.row),
-            note=text_of(v.note),
-        )
-        for v in verdicts
-    )
+    def in_words(verdict: Verdict) -> Verdict:
+        verdict = verdict._replace(row=_row(verdict.row), note=text_of(verdict.note))
+        if verdict.criterion > len(spec.criteria):  # it was dropped
+            return verdict
+        criterion = spec.criteria[verdict.criterion - 1]
+        asked = verdict.requirement or requirement(voice, criterion, spec)
+        return verdict._replace(requirement=asked, name=criterion.name, source=criterion.source)
+
+    return tuple(map(in_words, verdicts))
 
 
 def _candidate(voice: _Literal, found: Candidate) -> Candidate:

@@ -29,6 +29,7 @@ from reporter.results.conclusions import Verdict
 from reporter.results.key import Key
 from reporter.results.review import is_across, recorded_verdicts
 from reporter.results.table import Row
+from reporter.spec.analysis import Criterion
 from reporter.spec.loader import restated
 from reporter.spec.model import Spec
 from reporter.spec.published import published
@@ -233,9 +234,13 @@ def _blind_verdicts(
                 parts[verdict.criterion].append(verdict)
         found |= parts
     note = "Never judged, and its data are no longer at hand"
+
+    def unjudged(number: int, criterion: Criterion) -> Verdict:
+        row = Row(Key(), criterion.metric, reason=note)
+        return Verdict(number, "", row, "inconclusive", note, advisory=criterion.advisory or None)
+
     return tuple(
         verdict
         for number, criterion in enumerate(spec.criteria, 1)
-        for verdict in found.get(number)
-        or [Verdict(number, "", Row(Key(), criterion.metric, reason=note), "inconclusive", note)]
+        for verdict in found.get(number) or [unjudged(number, criterion)]
     )

@@ -42,7 +42,8 @@ def judge(
             if criterion.watch is not None:
                 amber = _ruling(spec, criterion.watched, row, table)[0]
                 watch = ruling in PASSING and amber not in PASSING
-            verdicts.append(Verdict(number, "", row, ruling, doubt or row.reason, watch))
+            note, advisory = doubt or row.reason, criterion.advisory or None
+            verdicts.append(Verdict(number, "", row, ruling, note, watch, advisory))
     return tuple(verdicts)
 
 

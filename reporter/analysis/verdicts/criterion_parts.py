@@ -14,6 +14,7 @@ from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Table
 from reporter.spec.analysis import Criterion
+from reporter.spec.base import repeated
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 from reporter.spec.outcome import Target
 
@@ -22,6 +23,8 @@ BINS = "bins"
 
 def check_criteria(spec: Spec) -> None:
     """Refuse a criterion that no row of the results could answer."""
+    if name := repeated([each.name for each in spec.criteria if each.name]):
+        raise spec.error(f"two are called '{name}'. Rename one", "criteria")
     for index, criterion in enumerate(spec.criteria):
         _check(spec, index, criterion)
 

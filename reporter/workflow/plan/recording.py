@@ -11,9 +11,11 @@ from reporter.protocol.plan import Run
 from reporter.protocol.store import lock_path, read_lock, update_lock
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Verdict
+from reporter.spec.analysis import Criterion
 from reporter.workflow.plan.earlier_readings import ReadingMatcher, Runs
 
 _NOT_RECORDED = {"estimate", "se", "lower", "upper", "reason", "note"}  # they could be disclosive
+_NOT_RECORDED |= Criterion.WORDS
 
 
 def runs_of(assessment: Assessment) -> Runs:

@@ -25,7 +25,12 @@ def criteria(view: ReportView) -> Blocks:
         judged = verdicts.by_criterion(view, assessment.criteria, view.spec)
         has_test = any(view.metric(v.row.metric).unit == "p_value" for v in assessment.criteria)
         has_amber = any(verdict.watch is not None for verdict in assessment.criteria)
-        rules = joined(verdicts.RULE, has_test and verdicts.TEST_RULE, has_amber and verdicts.AMBER)
+        rules = joined(
+            verdicts.RULE,
+            has_test and verdicts.TEST_RULE,
+            has_amber and verdicts.AMBER,
+            any(each.is_advisory for each in judged) and verdicts.ADVISORY,
+        )
         yield Text(rules, lead=f"{verdicts.headline(judged)}.")
         yield from _tables(view, "Verdicts", assessment.criteria, view.spec)
     if assessment.original_criteria:
@@ -39,7 +44,10 @@ def criteria(view: ReportView) -> Blocks:
         yield from _tables(view, caption, assessment.original_criteria, assessment.original_spec)
 
 
-def badge(light: Light, note: str | None = None) -> TableCell:
+def badge(light: Light, note: str | None = None, is_advisory: bool | None = None) -> TableCell:
+    """Print a verdict, which has no colour if it is only advice."""
+    if is_advisory:
+        return TableCell(f"Advisory: {verdicts.in_words(light)}", reason=note)
     return TableCell(capital(verdicts.in_words(light)), outcome=light, reason=note)
 
 
@@ -185,7 +193,8 @@ def _tables(view: ReportView, caption: str, judged: Sequence[Verdict], spec: Spe
     for number, _, parts in every:
         if len(parts) > _MOST_PARTS:
             tally = f"{len(parts):,} parts ({verdicts.tally(part.light for part in parts)})"
-            notes.append(f"Criterion {number} has {tally}, of which these are the worst.")
+            which = capital(verdicts.called(spec, number))
+            notes.append(f"{which} has {tally}, of which these are the worst.")
             parts = _worst_first(parts, spec.criteria[number - 1].limits)[: _MOST_PARTS // 2]
         shown += parts
     varying = {each.number: _varying(each.verdicts) for each in every}
@@ -194,7 +203,7 @@ def _tables(view: ReportView, caption: str, judged: Sequence[Verdict], spec: Spe
     def row(part: Verdict) -> tuple[str, TableCell]:
         place = _place(view, part, varying[part.criterion], spec)
         note = None if part.row.reason else text_of(part.note)  # a dash has its own reason
-        return capital(place) if part.row.key.bin else place, badge(part.light, note)
+        return capital(place) if part.row.key.bin else place, badge(part.light, note, part.advisory)
 
     def table(caption: str, parts: Sequence[Verdict], note: str = "") -> PrintedTable:
         names, badges = zip(*map(row, parts), strict=True)

@@ -10,6 +10,7 @@ from reporter.report.sections.front.glance import glance
 from reporter.report.sections.front.issues import opinion
 from reporter.report.sections.front.messages import conclusion, messages
 from reporter.report.view import Key, ReportView, Role
+from reporter.results.conclusions import binding
 from reporter.wording import CI, NBSP, cut, joined, periods, subgroups
 from reporter.wording import criteria as verdicts
 
@@ -29,16 +30,17 @@ def in_words(view: ReportView, most_criteria: int | None = _MOST_CRITERIA) -> Su
     subject = view.subject
     judged = verdicts.by_criterion(view, subject.criteria, view.spec)
     page = title_block(view, "Validation report", conclusion(view, verdicts.headline(judged)))
-    if original := verdicts.by_criterion(view, subject.original_criteria, subject.original_spec):
+    blind = binding(subject.original_criteria)
+    if original := verdicts.by_criterion(view, blind, subject.original_spec):
         tally = verdicts.tally(criterion.outcome for criterion in original)
         page.originally = f"Under the plan as it stood before outcomes were read: {tally}."
-    ranked = sorted(judged, key=lambda criterion: list(verdicts.SIGNS).index(criterion.light))
-    page.criteria = [
-        CriterionLine(c.number, cut(c.requirement, 150), in_brief(view, c), badge(c.light))
-        for c in sorted(ranked[:most_criteria])
-    ]
+    ranked = sorted(judged, key=lambda c: (c.is_advisory, list(verdicts.SIGNS).index(c.light)))
+    page.criteria = [_line(view, each) for each in sorted(ranked[:most_criteria])]
     if rest := ranked[len(page.criteria) :]:
-        page.other_criteria = f"Not listed here: {verdicts.tally(c.light for c in rest)}."
+        tally = verdicts.tally(c.light for c in rest if not c.is_advisory)
+        advisory = sum(c.is_advisory for c in rest)
+        unlisted = joined(tally, advisory and f"{advisory:,} advisory", by=", ")
+        page.other_criteria = f"Not listed here: {unlisted}."
     if review := subject.review:
         page.period = cut(review.reported, 40)
         registered = periods.registration(subject, review.reported)
@@ -48,6 +50,12 @@ def in_words(view: ReportView, most_criteria: int | None = _MOST_CRITERIA) -> Su
     page.caveats = [caveat for caveat in view.caveats if caveat.major]
     page.closing = _closing(view, page, page)
     return page
+
+
+def _line(view: ReportView, judged: verdicts.Judged) -> CriterionLine:
+    verdict = badge(judged.light, is_advisory=judged.is_advisory)
+    asked = cut(judged.requirement, 200)
+    return CriterionLine(judged.number, asked, in_brief(view, judged), verdict)
 
 
 def _key_numbers(view: ReportView, key: Key) -> Iterator[Fact]:

@@ -7,7 +7,7 @@ from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, f
 from reporter.report.charts.trends import trend_chart
 from reporter.report.sections.groups.sites import pooled_table
 from reporter.report.view import Blocks, Key, Metric, ReportView, Role
-from reporter.results.conclusions import lights
+from reporter.results.conclusions import binding, lights
 from reporter.results.review import Period, Review, is_across
 from reporter.stats.comparison.stability import size_of_normal_test
 from reporter.stats.inference.intervals import ALPHA
@@ -56,10 +56,10 @@ def periods(view: ReportView) -> Blocks:
 
 
 def lights_table(view: ReportView, shown: Sequence[Period], note: str = LIGHTS_KEY) -> Blocks:
-    judged = criteria.by_criterion(view, view.subject.criteria, view.spec)
+    judged = criteria.by_criterion(view, binding(view.subject.criteria), view.spec)
     judged = [c for c in judged if not is_across(view.table.metrics, c.verdicts[0].row)]
     rows = {each.number: f"{each.number}. {each.requirement}" for each in judged}
-    for verdict in (verdict for period in shown for verdict in period.criteria):
+    for verdict in (verdict for period in shown for verdict in binding(period.criteria)):
         if verdict.criterion > len(view.spec.criteria):
             rows[verdict.criterion] = f"Dropped: {verdict.requirement}"
     if not rows:

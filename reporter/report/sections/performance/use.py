@@ -7,7 +7,7 @@ from reporter.report.charts.curves import decision_chart, double_lift_chart
 from reporter.report.sections.front.acceptance import badge
 from reporter.report.sections.performance.discrimination import model_columns
 from reporter.report.view import Blocks, Key, ReportView, Role, Target, result_section
-from reporter.results.conclusions import light
+from reporter.results.conclusions import binding, light
 from reporter.spec.model import TREAT_ALL
 from reporter.wording import capital, criteria, findings, joined
 
@@ -138,7 +138,7 @@ def _tests(view: ReportView, pool: Key) -> PrintedTable:
     has_exposure = view.has_exposure or bool(view.having(Role.RATIO_BY_STAKE))
     sizes = [Role.COUNTS, Role.EXPOSURE] if has_exposure else [Role.COUNTS]
     columns = view.columns(keys, *sizes, Role.PREDICTED, Role.OBSERVED, test)
-    judged = [v for v in view.subject.criteria if v.row.metric == test.name]
+    judged = [v for v in binding(view.subject.criteria) if v.row.metric == test.name]
     parts = [[verdict for verdict in judged if verdict.row.key == key] for key in keys]
     lights = "The plan sets no limit for these tests, so they have no lights."
     if any(parts):
