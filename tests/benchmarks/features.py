@@ -39,21 +39,21 @@ def _variants(spec):
         "Cox censoring, five terms": {
             "outcome": outcome | {"censoring": {"cox": ["age", "region"]}}
         },
-        "500 pooled sites": {"subgroups": [{"column": "site", "pool": True}]},
+        "400 pooled sites": {"subgroups": [{"column": "site", "pool": True}]},
         "The search, five columns": {
             "search": {"columns": ["age", "sex", "region", "stage", "site"]}
         },
         "An update": {"update": "slope"},
         "200 criteria over 100 levels": {
-            "subgroups": [{"column": "site", "cuts": list(range(5, 500, 5)), "name": "band"}],
+            "subgroups": [{"column": "site", "cuts": list(range(4, 400, 4)), "name": "band"}],
             "criteria": [criterion | {"within": [0.5 + step / 1000, 1.25]} for step in range(200)],
         },
         "`min_cell` with a crossed subgroup": {
             "subgroups": [*spec["subgroups"], {"cross": ["region", "stage"]}],
             "privacy": {"min_cell": 11},
         },
-        "20 imputations of a twentieth": {"design": {"imputation": "copy"}, "data": _data("case")},
-        "60 periods of a sixtieth": {"periods": {"column": "month"}, "data": _data("account")},
+        "25 imputations": {"design": {"imputation": "copy"}, "data": _data("case")},
+        "48 periods": {"periods": {"column": "month"}, "data": _data("account")},
         "40 horizons, one model and event": {
             "outcome": outcome | {"horizon": HORIZONS},
             "models": {"m0": {"relapse": "by{horizon}"}},
@@ -74,10 +74,10 @@ def _data(id_column):
 def write(folder, rows):
     workloads.write(folder, rows, file="cohort.parquet", seed=7)
     frame, rng = pd.read_parquet(folder / "cohort.parquet"), np.random.default_rng(7)
-    more = {"who": rng.permutation(rows) // 5, "site": rng.integers(500, size=rows)}
+    more = {"who": rng.permutation(rows) // 5, "site": rng.integers(400, size=rows)}
     more |= {"size": rng.uniform(1, 5, rows), "age": rng.integers(20, 90, rows)}
-    more |= {"copy": frame.id % 20 + 1, "case": frame.id // 20}
-    more |= {"month": frame.id % 60, "account": frame.id // 60}
+    more |= {"copy": frame.id % 25 + 1, "case": frame.id // 25}
+    more |= {"month": frame.id % 48, "account": frame.id // 48}
     more |= {f"by{horizon:g}": frame.m0_relapse * horizon / 5 for horizon in HORIZONS}
     chances = rng.dirichlet(np.ones(20), rows)
     more |= {f"c{number}": column for number, column in enumerate(chances.T)}
@@ -85,14 +85,20 @@ def write(folder, rows):
     pd.concat([frame, pd.DataFrame(more)], axis=1).to_parquet(folder / "cohort.parquet")
 
 
+def set_up(folder, spec, feature):
+    """Write the spec with one feature, and clear away the last one's lock and report."""
+    changed = spec | _variants(spec)[feature]
+    settings = {key: value for key, value in changed.items() if value is not None}
+    (folder / "spec.yaml").write_text(json.dumps(settings))
+    for path in [*folder.glob("*.lock.json"), *folder.glob("report/*")]:
+        path.unlink()
+
+
 def timings(folder, rows):
     write(folder, rows)
     spec = json.loads((folder / "spec.yaml").read_text())
-    for name, changes in _variants(spec).items():
-        settings = {key: value for key, value in (spec | changes).items() if value is not None}
-        (folder / "spec.yaml").write_text(json.dumps(settings))
-        for path in [*folder.glob("*.lock.json"), *folder.glob("report/*")]:
-            path.unlink()
+    for name in _variants(spec):
+        set_up(folder, spec, name)
         seconds(LOCK, folder)
         typed, called = (seconds(each, folder) for each in _OTHER_COMMANDS.get(name, (JSON, API)))
         yield name, [f"{typed:.2f} / {called:.2f}"]
