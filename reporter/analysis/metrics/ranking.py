@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import scipy
 
-from reporter.analysis.cells import Forecast
+from reporter.analysis.cells import Forecast, once
 from reporter.analysis.metrics.definition import (
     Scope,
+    always,
     metric,
     numeric,
     on_request,
@@ -55,6 +56,11 @@ def _chance(forecast: Forecast, estimate: Estimate) -> Value:
     return Value(value, estimate.se, limits, estimate)
 
 
+@once
+def _auc(forecast: Forecast) -> Value:
+    return _chance(forecast, _area(forecast))
+
+
 @_ranking(
     "AUC",
     "The weighted chance that a case with the event has a higher prediction than one known not to "
@@ -70,7 +76,7 @@ def _chance(forecast: Forecast, estimate: Estimate) -> Value:
     bounds=(0, 1),
 )
 def auc(forecast: Forecast) -> Value:
-    return _chance(forecast, _area(forecast))
+    return _auc(forecast)
 
 
 @_ranking(
@@ -90,19 +96,40 @@ def c_index(forecast: Forecast) -> Value:
     return _chance(forecast, concordance.c_index(cell.sample, cell.competing, forecast.ranks))
 
 
+def _reads_gini(spec: Spec) -> bool:
+    return numeric(spec) or on_request("gini", "credit")(spec)
+
+
 @_ranking(
     "Gini",
-    "1 − 2 × the area under the share of the outcome against the share of exposure, from the "
-    "lowest prediction up. Ties are pooled; not normalised. Hall's interval (1992).",
-    applies=numeric,
-    source="Frees, Meyers and Cummings 2011",
+    "It is 0 for a ranking that knows nothing.",
+    particulars=(
+        (
+            "risks",
+            "It is the accuracy ratio, 2 × AUC − 1 (Engelmann, Hayden and Tasche 2003), and its "
+            "limits are those of the AUC on that scale.",
+        ),
+        (
+            "amounts",
+            "It is 1 − 2 × the area under the share of the outcome against the share of exposure, "
+            "from the lowest prediction up (Frees, Meyers and Cummings 2011). Ties are pooled; not "
+            "normalised. Hall's interval (1992).",
+        ),
+    ),
+    applies=always,
+    featured=_reads_gini,
+    by_level=_reads_gini,
     roles=_MAIN,
     chance=0,
     bounds=(-1, 1),
 )
 def gini(forecast: Forecast) -> Value:
-    area = _area(forecast)
-    return skewed(area.mapped(2 * area.value - 1, 2))
+    if not forecast.cell.spec.is_probability:
+        area = _area(forecast)
+        return skewed(area.mapped(2 * area.value - 1, 2))
+    value, se, limits, source, *_ = _auc(forecast)
+    assert limits and source
+    return Value(2 * value - 1, 2 * se, limits.rescaled(2, -1), source.mapped(2 * value - 1, 2))
 
 
 @_ranking(
