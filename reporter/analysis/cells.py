@@ -4,9 +4,10 @@ Each object holds a family of cells, and each number is an array with a value fo
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import wraps
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -35,6 +36,8 @@ from reporter.stats.sample import Sample
 LEAST_EVENTS_TO_FIT = 5
 # Predictions that are closer than this share of their size differ only by rounding error.
 _ROUNDING = 1e-12
+
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -146,6 +149,7 @@ class Forecast:
     lacking: Reason | None = None  # why its predictions only stand in for the real ones
     parent: "Forecast | None" = None
     rows: Integers | None = None  # within the parent
+    results: dict[object, Any] = field(init=False, default_factory=dict)  # see `once`
 
     def part(self, chosen: Selection, cell: Cell | None = None) -> "Forecast":
         """Make other cells of some rows. Several models can share one `cell` for them."""
@@ -201,6 +205,19 @@ class Forecast:
     @lazy
     def residual(self) -> Estimate:
         return self.sample.observed - self.predicted
+
+    @lazy
+    def by_stake(self) -> "Forecast":
+        """The rows that have an exposure, weighted by it in every estimate, censoring included."""
+        stake, sample = self.cell.stake, self.sample
+        assert stake is not None
+        chosen = self.cells.where(stake != 0)
+        rows, design = chosen.rows, sample.design.take(chosen)
+        weights = stake.take(rows) * (1 if design.given is None else design.given)
+        design = replace(design, given=weights)
+        censoring = sample.censoring and sample.censoring.take(rows, design)
+        weighted = Sample(sample.response.take(rows), design, censoring=censoring)
+        return Forecast(self.cell.with_sample(weighted), self.predictions.take(rows))
 
     @lazy
     def dispersion(self) -> Floats:
@@ -291,6 +308,19 @@ class Forecast:
         # Quantiles interpolate between cases, of which the lightest row is taken to be one.
         cases = design.weights.take(order) / design.weights.min()
         return curve.errors(self.ordered, cases)
+
+
+def once(compute: Callable[[Forecast], _Result]) -> Callable[[Forecast], _Result]:
+    """Keep a function's result with its forecast, for the other metrics that build on it."""
+
+    @wraps(compute)
+    def kept(forecast: Forecast) -> _Result:
+        if compute not in forecast.results:
+            forecast.results[compute] = compute(forecast)
+        result: _Result = forecast.results[compute]
+        return result
+
+    return kept
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """What is true of a metric, whatever its value."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 from math import inf
@@ -20,6 +20,7 @@ class Role(Enum):
     CLUSTERS = auto()
     WEIGHTED_SIZE = auto()
     RATIO_BY_STAKE = auto()
+    SHORTFALL = auto()
     SHIFT = auto()
     EVENTS = auto()  # or, of amounts, those other than zero
     EXPOSURE = auto()
@@ -112,11 +113,18 @@ MetricRef = Metric | Role | str
 class Catalogue(dict[str, Metric]):
     """The metrics of one study, by name and in the order of their declaration."""
 
-    def __init__(self, metrics: Iterable[Metric], others: Iterable[Metric] = ()) -> None:
-        """`others` can be looked up too: an earlier plan's criteria may name them."""
+    def __init__(
+        self, metrics: Iterable[Metric], others: Iterable[Metric] = (), aside: Container[str] = ()
+    ) -> None:
+        """Take `others` to be looked up too, since an earlier plan's criteria may name them.
+
+        The metrics that are named in `aside` play no role, and so are left to the supplement.
+        """
         super().__init__((metric.name, metric) for metric in metrics)
         self._every = {metric.name: metric for metric in others} | self
-        self._by_role = {role: [m for m in self.values() if role in m.roles] for role in Role}
+        shown = [metric for metric in self.values() if metric.name not in aside]
+        self._by_role = {role: [m for m in shown if role in m.roles] for role in Role}
+        del self._by_role[Role.RANKING][1:]  # the Gini of risks only restates their AUC
 
     def __getitem__(self, metric: MetricRef) -> Metric:
         return self._every[self.name(metric)]

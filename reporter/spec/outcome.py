@@ -145,6 +145,11 @@ class TimedOutcome(BaseOutcome):
     horizon: base.OrList[Positive, _Horizons]
     unit: Name
     censoring: base.OrMapping[_NamedCensoring, CensoringModel] = "by_risk"
+    exposure: Name | None = None
+
+    @property
+    def stake_column(self) -> str | None:
+        return self.exposure
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -152,7 +157,7 @@ class TimedOutcome(BaseOutcome):
 
     @property
     def other_columns(self) -> tuple[str, ...]:
-        return (self.start,) if self.start else ()
+        return tuple(filter(None, [self.start, self.exposure]))
 
     @property
     def horizons(self) -> tuple[float, ...]:

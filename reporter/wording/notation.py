@@ -80,7 +80,8 @@ def notation_for(
         return Notation(3, is_p_value=True)
     if unit in ("total", "exposure"):
         is_whole = all(float(row.estimate or 0).is_integer() for row in rows)
-        return Notation(0 if is_whole else decimals_for(size, 4 if size >= 100 else 3))
+        places = 0 if is_whole else decimals_for(size, 4 if size >= 100 and metric.is_exact else 3)
+        return Notation(places, is_signed=metric.is_signed)
     if metric.places is not None:
         notation = Notation(metric.places)
     elif unit == "share":

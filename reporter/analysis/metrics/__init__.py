@@ -7,7 +7,7 @@ from reporter.analysis.metrics.definition import DEFINITIONS, catalogue, definit
 __all__ = ["DEFINITIONS", "catalogue", "definitions"]
 
 for _module in (
-    *("counts", "level", "back_tests", "shape", "ranking", "accuracy", "classes", "decisions"),
-    *("subgroups", "sites", "periods", "update", "follow_up", "projected"),
+    *("counts", "level", "exposure", "back_tests", "shape", "ranking", "accuracy", "classes"),
+    *("decisions", "subgroups", "sites", "periods", "update", "follow_up", "projected"),
 ):
     import_module(f"{__name__}.{_module}")

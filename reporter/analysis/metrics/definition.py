@@ -67,6 +67,7 @@ class Definition(Metric):
     applies: Applies
     scope: Scope = Scope.GROUPS
     by_level: Applies = always  # where it is not, a GROUPS metric is for the cohort alone
+    featured: Applies = always  # where it is not, only the supplement shows it
     ranks_only: bool = False  # it needs no more than the order, so a score has it too
     first_model_only: bool = False
     paired: bool = False  # later models are compared with the first
@@ -108,4 +109,5 @@ def definitions(spec: Spec, *bases: BasisName) -> list[Definition]:
 
 
 def catalogue(spec: Spec) -> Catalogue:
-    return Catalogue(definitions(spec), DEFINITIONS.values())
+    own = definitions(spec)
+    return Catalogue(own, DEFINITIONS.values(), {d.name for d in own if not d.featured(spec)})

@@ -1,11 +1,10 @@
 """Observed against predicted, on average."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from reporter.analysis.cells import Cell, Forecast
+from reporter.analysis.cells import Cell, Forecast, once
 from reporter.analysis.metrics.counts import capped_rows
 from reporter.analysis.metrics.definition import (
     Scope,
@@ -22,7 +21,6 @@ from reporter.stats.arrays.vectors import Floats
 from reporter.stats.comparison.related_cells import Part, parts_of
 from reporter.stats.inference.amounts import Total
 from reporter.stats.reasons import Why
-from reporter.stats.sample import Sample
 
 _everywhere = partial(metric, applies=always, scope=Scope.GROUPS_AND_BINS)
 _total = partial(_everywhere, applies=numeric, unit="total", is_exact=True)
@@ -159,6 +157,7 @@ def residual(forecast: Forecast) -> Value:
     places=2,
     ideal=1,
 )
+@once
 def oe_ratio(forecast: Forecast) -> Value:
     # Predictions of both signs can cancel to a rounding error, which is no total to divide by.
     least = np.maximum(-1e-12 * forecast.lowest, 1e-100)
@@ -183,6 +182,14 @@ def _parts(forecast: Forecast) -> list[Part | None]:
     "exposures as weights and, where they differ, the gamma interval on Σey. The upper limit of "
     "that adds the largest exposure, defaulted or not, to the mean, and its square to the "
     "variance.",
+    particulars=(
+        (
+            "timed",
+            "The observed risk, with its Kaplan-Meier estimate of censoring, takes the exposures "
+            "as case weights. The largest exposure is multiplied by the mean of 1 and the largest "
+            "censoring weight.",
+        ),
+    ),
     source="Korn and Graubard 1998; Fay and Feuer 1997",
     of="forecast",
     roles=(Role.RATIO_BY_STAKE, Role.CALIBRATION),
@@ -190,20 +197,18 @@ def _parts(forecast: Forecast) -> list[Part | None]:
     ideal=1,
     applies=lambda spec: bool(spec.outcome.stake_column),
 )
+@once
 def exposure_oe_ratio(forecast: Forecast) -> Value:
     cell = forecast.cell
     assert cell.stake is not None
     cell.sample.require_cases()
     at_stake = forecast.predictions * (cell.stake != 0)
     require(forecast.cells.count_nonzero(at_stake) > 0, Why.PREDICTED_NOT_POSITIVE)
-    chosen = forecast.cells.where(cell.stake != 0)
-    rows, design = chosen.rows, cell.sample.design.take(chosen)
-    weights = cell.stake.take(rows) * (1 if design.given is None else design.given)
-    sample = Sample(cell.sample.response.take(rows), replace(design, given=weights))
-    weighted = Forecast(cell.with_sample(sample), forecast.predictions.take(rows))
-    ratio, limits = weighted.ratio, weighted.cell.ratio_limits(weighted)
+    weighted = forecast.by_stake
+    sample, ratio, limits = weighted.sample, weighted.ratio, weighted.cell.ratio_limits(weighted)
     if limits and (shares := sample.design.weights) is not None:
         largest, most = sample.cells.max(shares) / sample.sizes, 1 / weighted.mean_prediction
+        largest *= (1 + sample.largest_censoring_weight) / 2  # it might default at any time
         margins = Total(ratio.value, ratio.se**2, largest * most).margins
         limits = limits.spanning(margins.rescaled(1, ratio.value)).within(0, most)
     return Value(ratio.value, ratio.se, limits)

@@ -61,7 +61,8 @@ class TimedRisks(Risks):
             shared.cox = Cox(follow_up, design, CoxFit(follow_up, design, _terms(rows, order)))
         censoring = shared.cox or KaplanMeier(follow_up, design, stratum, model == "by_risk")
         sample = Sample(had_it.astype(np.float64), censoring.design, censoring=censoring)
-        return RiskCell(self.spec, target, sample), order
+        stake = None if rows.cohort.exposure is None else rows.cohort.exposure.take(order)
+        return RiskCell(self.spec, target, sample, stake), order
 
     def _strata(self, rows: Rows, target: Target) -> Integers | None:
         if count := rows.protocol.loss_strata:

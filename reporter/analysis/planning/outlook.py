@@ -113,7 +113,8 @@ class _Outlook:
         is_of_the_update = spec.update and spec.updated_model in (criterion.model, criterion.versus)
         is_summary = definition.basis.is_pooled or Role.UPDATE in definition.roles
         is_weighted_up = spec.design.weight and definition.unit in ("total", "exposure")
-        is_beyond_reach = is_of_the_update or is_summary or is_weighted_up
+        grows_with_the_rows = Role.SHORTFALL in definition.roles
+        is_beyond_reach = is_of_the_update or is_summary or is_weighted_up or grows_with_the_rows
         return span_of(spec, criterion) == "outcomes" and not is_beyond_reach
 
     def _prospect(self, number: int, chance: _Chance) -> Prospect:

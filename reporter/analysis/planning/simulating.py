@@ -33,9 +33,9 @@ def as_predicted(spec: Spec, predictions: Predictions, seed: int | None) -> Coho
         amounts = _amounts(first * (1 if exposure is None else exposure), spec, draws[0])
         return replace(cohort, amount=amounts, exposure=exposure)
     status, time = _first_events(spec, predictions, draws[0], draws[1])
+    cohort = replace(cohort, exposure=np.ones(len(first)) if spec.outcome.stake_column else None)
     if not spec.is_timed:
-        stake = np.ones(len(first)) if spec.outcome.stake_column else None
-        return replace(cohort, status=status, exposure=stake)
+        return replace(cohort, status=status)
     loss = _loss_times(
         time, max(filter(None, spec.outcome.horizons)), spec.assume.lost or 0, draws[2]
     )

@@ -34,7 +34,7 @@ def rounded(row: Row, metrics: Catalogue) -> Row:
     reaches = [abs(limit - row.estimate) for limit in (row.lower, row.upper) if limit is not None]
     if metric.unit == "p_value":
         places = max(_PLACES_OF_P_VALUES, places_for(row.estimate, 1))
-    elif metric.unit in ("total", "exposure"):
+    elif metric.unit in ("total", "exposure") and metric.is_exact:
         places = places_for(row.estimate, _DIGITS_OF_TOTALS)
     elif metric.places is not None:
         places = metric.places

@@ -44,6 +44,10 @@ class OutcomeColumns:
         self.table.check_calculated([*self.spec.outcome.columns, *in_either_file(self.spec)])
         joined.own.check_calculated(in_either_file(self.spec))
         _read_outcome(self.spec.outcome, self)
+        if stake := self.spec.outcome.stake_column:
+            self.add_number_columns(stake)
+            table = self.read_size("exposure", stake, NO_EXPOSURE)
+            check_exposure_total(joined.as_received(table), self.spec, self.reader, stake)
         if weight := self.spec.design.weight:
             self.read_size("weight", weight, "Missing weight")
             self._leave_out("Weight of zero", self.known & (self.values["weight"] == 0))
@@ -121,10 +125,6 @@ def in_either_file(spec: Spec) -> list[str]:
 def _read_outcome(outcome: BaseOutcome, columns: OutcomeColumns) -> None:
     """Fill `columns` with the outcome, which by default is a code for each row."""
     columns.read_status(outcome.columns[-1], outcome.status_codes)
-    if name := outcome.stake_column:
-        columns.add_number_columns(name)
-        table = columns.read_size("exposure", name, NO_EXPOSURE)
-        check_exposure_total(columns.joined.as_received(table), columns.spec, columns.reader, name)
 
 
 @_read_outcome.register

@@ -10,7 +10,7 @@ from reporter.wording import NBSP, findings, joined
 
 _MODELS_ACROSS = 3
 BY_BIN = (Role.PREDICTED, Role.OBSERVED, Role.RESIDUAL, Role.RATIO)
-_BY_EXPOSURE = (Role.COUNTS, Role.EXPOSURE, Role.RATIO, Role.RATIO_BY_STAKE)
+_BY_EXPOSURE = (Role.COUNTS, Role.EXPOSURE, Role.RATIO, Role.RATIO_BY_STAKE, Role.SHORTFALL)
 READING = "Points above the diagonal are underpredicted, and those below it overpredicted."
 
 
