@@ -12,7 +12,7 @@ from reporter.wording.methods import paragraphs
 def methods(view: AnyView, printed: Collection[str] | None = None) -> Blocks:
     """Write the appendix. Formulas of measures that are not `printed` are folded."""
     for lead, text in paragraphs(view):
-        yield Text(text, f"{lead}.", "small_print")
+        yield Text(text, f"{lead}.", "small_print", cites=True)
     metrics = view.metrics if isinstance(view.subject, Assessment) else view.table.metrics.values()
     main = [m for m in metrics if printed is None or (m.name in printed and m.unit != "count")]
     yield Heading("Measures")
@@ -29,5 +29,5 @@ def method(view: AnyView, metric: Metric) -> str:
 
 
 def _formula(view: AnyView, metric: Metric) -> Text:
-    source = f" ({metric.source})" if metric.source else ""
-    return Text(method(view, metric), f"{view.label(metric)}{source}.", "small_print")
+    text = joined(method(view, metric), metric.source and f"After {metric.source}.")
+    return Text(text, f"{view.label(metric)}.", "small_print", cites=True)
