@@ -146,6 +146,9 @@ class Text(Block):
     text: str
     lead: str = ""  # set in bold before the text
     role: Literal["statement", "small_print", "commentary"] = "statement"
+    _: KW_ONLY
+    cites: bool = False  # its citations are linked to the references; never so of a user's text
+    work: str = ""  # the key of the work whose reference it is
 
 
 class Facts(Block):

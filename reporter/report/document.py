@@ -10,13 +10,23 @@ from string import ascii_uppercase
 from typing import NamedTuple
 
 from reporter.report import blocks, sections
-from reporter.report.blocks import Block, Chapter, Exhibit, Figure, Folded, PrintedTable, unfolded
+from reporter.report.blocks import (
+    Block,
+    Chapter,
+    Exhibit,
+    Figure,
+    Folded,
+    PrintedTable,
+    Text,
+    unfolded,
+)
 from reporter.report.charts.chart import Chart
 from reporter.report.page_one import Glance, Summary
 from reporter.report.sections.appendix.checklist import checklist
 from reporter.report.sections.appendix.details import details, leftovers
 from reporter.report.sections.appendix.methods import methods
 from reporter.report.sections.appendix.record import record
+from reporter.report.sections.appendix.references import references
 from reporter.report.sections.front.acceptance import criteria
 from reporter.report.sections.front.issues import issues
 from reporter.report.sections.front.summary import summaries
@@ -28,6 +38,7 @@ from reporter.report.sections.titles import RESULTS, TITLES
 from reporter.report.view import AnyView, ReportView, View
 from reporter.results.assessment import Assessment, Projection, Subject
 from reporter.spec.presentation import Look
+from reporter.wording.citations import split_at_citations
 
 _Parts = Mapping[str, Iterable[Block]]  # by the id of their section
 
@@ -68,6 +79,9 @@ class Outline:
                 for caveat in outer.items if isinstance(outer, blocks.Caveats) else ():
                     place = Place(f"caveat-{next(caveats)}", label)
                     self._places[blocks.caveat_anchor(caveat)] = place
+        works = (b.work for b in self.blocks() if isinstance(b, Text) and b.work)
+        for number, work in enumerate(works, 1):
+            self._places[work] = Place(f"reference-{number}", f"[{number}]")
 
     @property
     def summary(self) -> Summary:
@@ -98,6 +112,10 @@ class Outline:
                 yield from ((block, chart) for chart in block.panels)
             elif isinstance(block, PrintedTable) and block.chart:
                 yield block, block.chart
+
+    def runs(self, block: Text) -> Iterable[tuple[str, str | None]]:
+        """A text's parts, each with the anchor of the reference that is to follow it, if any."""
+        return split_at_citations(block.text) if block.cites else [(block.text, None)]
 
     def place(self, anchor: str) -> Place:
         """Where a link goes: to what has the anchor, or the longest start of it."""
@@ -175,7 +193,7 @@ def _place_caveats(view: ReportView, body: dict[str, list[Block]]) -> None:
 def _prose(text: str) -> Iterator[Block]:
     for place, paragraph in enumerate(filter(str.strip, text.split("\n\n"))):
         lead = "" if place else "Author’s note."
-        yield blocks.Text(" ".join(paragraph.split()), lead, "commentary")
+        yield Text(" ".join(paragraph.split()), lead, "commentary")
 
 
 def _chapters(
@@ -187,4 +205,7 @@ def _chapters(
         Chapter(key, view.title(key), [*_prose(prose.get(key, "")), *part], key in appendices)
         for key, part in {**body, **appendices}.items()
     ]
+    every = [block for chapter in chapters for block in chapter.blocks]
+    works = list(references(every, view.spec.report.detail == "full"))
+    chapters.append(Chapter("references", "References", works, is_appendix=True))
     return [chapter for chapter in chapters if chapter.blocks]

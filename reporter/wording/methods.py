@@ -51,6 +51,12 @@ _DRIFT = (
     "of events tested, and a one-step hazard ratio, either way, of at least 1 + 2 × "
     "caveats.material_gap."
 )
+_ALLOWANCES = {
+    "holm": "Among parts, “not met” allows for their number by Holm’s procedure (1979).",
+    "benjamini_hochberg": "Among parts, “not met” allows for their number by Benjamini and "
+    "Hochberg’s procedure (1995).",
+    "bonferroni": "Among parts, “not met” needs an interval at 5% ÷ their number (Bonferroni).",
+}
 _PERIODS = (
     "Each period is analysed alone. A measure is said to have changed only where its two "
     "intervals do not overlap: a cautious rule, which holds even though periods share cases. "
@@ -140,7 +146,7 @@ def _standard_errors(spec: Spec) -> str:
         "for.",
         design.imputation
         and "Each imputation is analysed alone, and the results are pooled by Rubin’s rules "
-        "(1987).",
+        "(1987), and p-values as normal deviates (Licht 2010).",
         "A paired difference takes the difference of the two influences, case by case, and Hall’s "
         "interval. The models are taken as fixed. Nothing is resampled.",
     )
@@ -164,9 +170,9 @@ def _intervals(spec: Spec) -> str:
 
 def _risks(spec: Spec) -> str:
     return joined(
-        "Korn and Graubard’s (1998) is Clopper and Pearson’s (1934) for a share r among an "
-        "effective number of cases, m = r(1 − r) ÷ SE² × n/(n − 1). With no variance, m is Kish’s "
-        "(Σw)² ÷ Σw².",
+        "Korn and Graubard’s (1998) is the exact binomial one of Clopper and Pearson (1934), for a "
+        "share r among an effective number of cases, m = r(1 − r) ÷ SE² × n/(n − 1). With no "
+        "variance, m is Kish’s (1965), (Σw)² ÷ Σw².",
         spec.design.cluster
         and "Under clusters, (z/t)² at the clusters’ degrees of freedom replaces n/(n − 1), and "
         "Kish’s number is of clusters.",
@@ -193,6 +199,7 @@ def _verdicts(spec: Spec) -> str:
         f"{RULE} Counts, p-values and other exact descriptions of the cohort are judged by their "
         f"value. {TEST_RULE} An interval that rests on too few events is inconclusive. A criterion "
         "with several parts is not met if any part is not, and met only if all are.",
+        _ALLOWANCES.get(spec.multiplicity),
         spec.multiplicity in ("holm", "benjamini_hochberg")
         and "The allowance is conditionalised (Ellis, Pecanka and Goeman 2020): it counts only "
         "the parts whose 1% interval is not inside the range, which in effect are those whose "

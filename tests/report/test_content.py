@@ -69,7 +69,8 @@ def test_every_metric_is_printed_and_explained(each_kind):
     present = {row.metric for row in each_kind.table}
     assert present <= printed
     page = Page(html_of(each_kind))
-    assert all(each_kind.table.metrics[name].method in page.text for name in present)
+    text = re.sub(r" \[\d+\]", "", page.text)  # the numbers of references
+    assert all(each_kind.table.metrics[name].method in text for name in present)
     ids = {attributes.get("id") for _, attributes in page.elements}
     assert {a["href"][1:] for tag, a in page.elements if tag == "a"} <= ids
     assert all(attributes["alt"] for tag, attributes in page.elements if tag == "img")
@@ -120,7 +121,7 @@ def test_a_profile_sets_the_order_and_the_checklist(findings, profile, guidance,
     document = report(replace(findings, spec=findings.spec.model_copy(update={"profile": profile})))
     order = [section.id for section in document.sections]
     assert order.index(first) < order.index(second)
-    note, table, left_out, *_ = document.sections[-1].blocks
+    note, table, left_out, *_ = document.sections[-2].blocks
     assert guidance in left_out.lead and "left out" in left_out.lead
     assert "no claim of compliance" in note.text and guidance in table.caption
 
