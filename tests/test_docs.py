@@ -103,6 +103,8 @@ def test_the_reference_names_every_key_and_no_other():
     sections = {"Spec": schema} | schema["$defs"]
     elsewhere = {
         "Look": "report.md",
+        "Label": "report.md",
+        "Figures": "report.md",
         "CaveatThresholds": "caveats.md",
         "Assumptions": "questions.md",
     }

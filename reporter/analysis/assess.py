@@ -126,5 +126,10 @@ def projection_of(
 
 def _flow(rows: Accounting) -> Flow:
     return Flow(
-        rows.received, dict(rows.excluded), rows.analysed, rows.unmatched_outcomes, rows.notes
+        rows.received,
+        dict(rows.excluded),
+        rows.analysed,
+        rows.unmatched_outcomes,
+        rows.notes,
+        variable_labels=rows.variable_labels,
     )

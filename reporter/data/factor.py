@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-MISSING_LEVEL = "(missing)"
+from reporter.spec.base import MISSING_LEVEL
+
+__all__ = ["MISSING_LEVEL", "Covariate", "Factor"]
 
 
 @dataclass(frozen=True)

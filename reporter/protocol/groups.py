@@ -11,6 +11,7 @@ from reporter.errors import InputError
 from reporter.protocol.plan import Protocol
 from reporter.spec.analysis import Subgroup
 from reporter.spec.base import MAX_COVARIATES, MAX_LEVELS, fold
+from reporter.spec.labels import check_level_labels
 from reporter.spec.model import Spec
 from reporter.stats.arrays.vectors import Flags, Integers
 
@@ -48,6 +49,14 @@ def check_levels(spec: Spec, predictions: Predictions) -> None:
                 "rows each has, and the report would name each one. Use a column of larger groups",
                 "subgroups",
             )
+
+
+def check_labelled_levels(spec: Spec, protocol: Protocol) -> None:
+    levels = {s.column: protocol.levels[s.label] for s in spec.subgroups if s.column and not s.cuts}
+    for model, target in spec.forecasts:
+        if grades := protocol.grades_of(model, target):
+            levels[spec.grade_column(model)] = grades
+    check_level_labels(spec, protocol.levels | levels)
 
 
 def _are_people(name: str, clusters: Factor) -> bool:

@@ -125,7 +125,7 @@ def _size(view: AnyView) -> Fact:
     lost = view.table.value(Role.LOST, Key(target=view.targets[-1]))
     details = joined(
         lost and size and f"{percent(lost / size)} censored before {view.horizon}",
-        design.cluster and f"In {counted(clusters, 'cluster') if clusters else 'clusters'}",
+        design.cluster and f"In {view.clusters(clusters)}",
         design.weight and "Weighted",
         design.imputation and "Imputations pooled",
         not (spec.data.id or design.cluster) and "No id: independence not checked",

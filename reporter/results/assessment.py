@@ -31,6 +31,11 @@ class Flow:
     analysed: int | None
     unmatched_outcomes: int | None
     notes: tuple[str, ...]
+    # What a SAS, Stata or SPSS file calls its columns, kept so that pages need no data.
+    variable_labels: dict[str, str] = field(default_factory=dict, kw_only=True)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {k: v for k, v in asdict(self).items() if v or k != "variable_labels"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -157,7 +162,7 @@ class Assessment(Subject):
             "format": RESULTS_FORMAT,
             "title": self.spec.title,
             "prespecification": self.prespecification(),
-            "flow": asdict(self.flow),
+            "flow": self.flow.to_dict(),
             "bins": bins,
             "criteria": [verdict.to_dict() for verdict in self.criteria],
             "original_criteria": [verdict.to_dict() for verdict in self.original_criteria],

@@ -18,6 +18,7 @@ class Role(Enum):
     # In any one study, at most one metric has each of these.
     SIZE = auto()
     CLUSTERS = auto()
+    CLUSTERS_WITH_EVENTS = auto()
     WEIGHTED_SIZE = auto()
     RATIO_BY_STAKE = auto()
     SHORTFALL = auto()

@@ -1,13 +1,24 @@
 """How the report looks and what it withholds. None of this is locked: it changes no number."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, StringConstraints, WithJsonSchema
+from pydantic import AfterValidator, Field, StringConstraints, WithJsonSchema
 
-from reporter.spec.base import Count, Name, Prose, Section
+from reporter.spec.base import (
+    MAX_LEVELS,
+    Count,
+    Name,
+    OrList,
+    OrMapping,
+    Prose,
+    Section,
+    Share,
+    repeated,
+)
 from reporter.spec.source import FilePath
 
 Profile = Literal["general", "clinical", "credit", "actuarial"]
+FigureFormat = Literal["pdf", "svg", "png", "tiff"]
 
 
 class Privacy(Section):
@@ -29,6 +40,27 @@ _InlineIssue = Annotated[Issue, WithJsonSchema(Issue.model_json_schema())]
 _SIGNERS = ("Prepared by", "Reviewed by", "Approved by")
 
 
+def _each_once(labels: dict[str, Any]) -> dict[str, Any]:
+    if name := repeated(list(labels)):
+        raise ValueError(f"'{name}' is labelled twice. Keep one")
+    return labels
+
+
+_ONCE = AfterValidator(_each_once)
+_FigureFormats = Annotated[tuple[FigureFormat, ...], Field(min_length=1)]
+
+
+class Label(Section):
+    label: Name | None = None
+    levels: Annotated[dict[Name, Name], _ONCE] = Field(max_length=MAX_LEVELS, default_factory=dict)
+
+
+class Figures(Section):
+    scale: Literal["auto", "linear", "log"] = "auto"
+    thresholds_to: Share | None = None
+    formats: OrList[FigureFormat, _FigureFormats] = ("pdf", "svg", "png")
+
+
 class Look(Section):
     detail: Literal["standard", "full"] = "standard"
     paper: Literal["a4", "letter"] = "a4"
@@ -42,3 +74,11 @@ class Look(Section):
     issues: Annotated[tuple[_InlineIssue, ...], Field(max_length=100)] = ()
     prose: dict[Name, Prose] = Field(max_length=30, default_factory=dict)
     sign_off: Annotated[tuple[Name, ...], Field(max_length=10)] = _SIGNERS
+    labels: Annotated[dict[Name, OrMapping[Name, Label]], _ONCE] = Field(default_factory=dict)
+    clusters: Name | None = None
+    figures: Figures = Field(default_factory=Figures)
+
+    @property
+    def labelled(self) -> dict[str, Label]:
+        """The labels, all in their long form."""
+        return {n: Label(label=it) if isinstance(it, str) else it for n, it in self.labels.items()}

@@ -119,7 +119,7 @@ def unused_design(voice: Speaker, columns: list[list[str]]) -> Said:
 def few_clusters(voice: Speaker, clusters: int | None = None) -> str:
     if clusters == 1:
         return "All rows are in one cluster, so they are treated as independent."
-    count = "few clusters" if clusters is None else counted(clusters, "cluster")
+    count = joined(clusters is None and "few", voice.clusters(clusters))
     return f"Every interval rests on only {count}, so its own width is uncertain."
 
 

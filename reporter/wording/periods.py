@@ -22,14 +22,16 @@ def _measure(voice: Speaker, change: Finding) -> str:
 
 
 def change_claim(voice: Speaker, change: Finding) -> str:
-    return f"{_measure(voice, change)} {_MOVES[change.answer]} since {change.since}"
+    return (
+        f"{_measure(voice, change)} {_MOVES[change.answer]} since {voice.period_name(change.since)}"
+    )
 
 
 def _shown(voice: Speaker, review: Review, change: Finding) -> str:
     before = review[str(change.since)].table.get(change.metric, change.key)
     was, now = voice.in_brackets(before), voice.in_brackets(row_of(voice, change))
     moved = f"{capital(_measure(voice, change))} {_MOVES[change.answer]}"
-    return f"{moved} from {was} in {change.since} to {now}."
+    return f"{moved} from {was} in {voice.period_name(change.since)} to {now}."
 
 
 def _not_shown(voice: Speaker, review: Review, changes: list[Finding]) -> Iterator[str]:
@@ -79,7 +81,7 @@ def _not_compared(voice: Speaker, compared: Collection[int], previous: str) -> s
     if not (others := [n for n in lights(voice.subject.criteria) if n not in compared]):
         return ""
     which = f"{capital(called(voice.spec, *others))} {'have' if others[1:] else 'has'}"
-    return f"{which} no comparable verdict in {previous}."
+    return f"{which} no comparable verdict in {voice.period_name(previous)}."
 
 
 def _verdicts(voice: Speaker, review: Review, previous: str) -> str:
@@ -116,7 +118,7 @@ def _ahead(voice: Speaker, review: Review) -> str:
     judged = lights(latest.criteria)
     said = [f"{_criterion(voice, n)} is {in_words(light)}" for n, light in judged.items()]
     there = f"; there, {listed(said, most=len(said))}" if said else ""
-    return f"{latest.name} has no outcomes yet{there}."
+    return f"{voice.period_name(latest.name)} has no outcomes yet{there}."
 
 
 def changes(voice: Speaker, review: Review) -> tuple[str, str]:
@@ -126,7 +128,7 @@ def changes(voice: Speaker, review: Review) -> tuple[str, str]:
         return "First period", joined(text, _ahead(voice, review))
     recent = [f for f in voice.subject.findings if f.since == previous.name and not f.criterion]
     slow = [change for change in _distinct(voice, previous.name) if change not in recent]
-    return f"Since {previous.name}", joined(
+    return f"Since {voice.period_name(previous.name)}", joined(
         _verdicts(voice, review, previous.name),
         _newly_failing(voice, review),
         *(_shown(voice, review, change) for change in recent if change.is_shown),
@@ -145,13 +147,13 @@ def trend(voice: Speaker, review: Review) -> str:
     if not now:
         said = _not_compared(voice, now, previous.name)
     elif len(now) < len(lights(voice.subject.criteria)):
-        then = f"{tally(before.values())} in {previous.name}"
+        then = f"{tally(before.values())} in {voice.period_name(previous.name)}"
         later = "the same" if before == now else tally(now.values())
         said = f"Of the criteria judged alike in both periods: {then}, and {later} now."
     elif before == now:
-        said = f"Same overall verdicts as in {previous.name}."
+        said = f"Same overall verdicts as in {voice.period_name(previous.name)}."
     else:
-        said = f"In {previous.name}: {tally(before.values())}."
+        said = f"In {voice.period_name(previous.name)}: {tally(before.values())}."
     is_warned = any(light not in PASSING for light in lights(review.periods[-1].criteria).values())
     return joined(
         said,
@@ -173,8 +175,9 @@ def across(voice: Speaker, key: Key) -> str:
     return ""
 
 
-def earlier_lights(assessment: Assessment, shown: Sequence[Period]) -> str:
+def earlier_lights(voice: Speaker, shown: Sequence[Period]) -> str:
     """Say which earlier periods were judged under another plan, and which were not judged blind."""
+    assessment = voice.subject
     lock, review = assessment.lock, assessment.review
     criteria = assessment.plan.protocol.rules.criteria
     if assessment.status == "exploratory" or not review:
@@ -186,9 +189,9 @@ def earlier_lights(assessment: Assessment, shown: Sequence[Period]) -> str:
             continue
         known = lock.before(lock.on(period.name).readings[0])
         if first.fingerprint not in {entry.fingerprint for entry in known if entry.plan}:
-            seen.append(period.name)
+            seen.append(voice.period_name(period.name))
         if lock.is_amended_since(first):
-            amended.append(period.name)
+            amended.append(voice.period_name(period.name))
             rules |= {
                 f"“{verdict.requirement}”": None
                 for criterion, verdict in recorded_verdicts(lock, first)

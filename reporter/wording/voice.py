@@ -1,6 +1,7 @@
 """A study's results as they are spoken of: named, rounded and in the profile's words."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import pairwise
 from typing import Generic, TypeVar
 
@@ -8,18 +9,17 @@ from reporter.results.assessment import Assessment, Projection
 from reporter.results.key import Key
 from reporter.results.metric import Metric, MetricRef, Role
 from reporter.results.table import Row
-from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Target
 from reporter.stats.inference.intervals import ALPHA
-from reporter.wording import CI, NBSP, counted, inline, joined, plain
+from reporter.wording import CI, NBSP, capital, counted, inline, joined, plain
 from reporter.wording.kinds import TERMS
+from reporter.wording.labels import BASELINES, Labels, spaced
 from reporter.wording.notation import Notation, for_risk, for_size, is_difference, notation_for
 from reporter.wording.profiles import words_for
 from reporter.wording.reasons import text_of
 
 # A subgroup with more levels than this is one figure and a list of those that stand out.
 MOST_LEVELS = 15
-_BASELINES = {REFERENCE: "Reference", TREAT_ALL: "Flag all"}
 Spoken = TypeVar("Spoken", bound=Assessment | Projection, covariant=True)
 
 
@@ -68,15 +68,27 @@ class Voice(Generic[Spoken]):
 
     # Names
 
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.subject)
+
     def name(self, name: str, level: str | None = None) -> str:
         """The reader's word for a model, event, column or subgroup, or for one of its levels.
 
         Every such name passes through here on its way to a page, a figure or an email.
         """
-        return name if level is None else level
+        return self.labels.name(name) if level is None else self.labels.level(name, level)
+
+    def column_name(self, name: str) -> str:
+        """Name a column of the file: by its label if it has one, or else exactly."""
+        return name if (label := self.name(name)) == spaced(name) else f"“{label}”"
+
+    def period_name(self, period: str | None) -> str:
+        return self.name(self.spec.periods.column, period) if self.spec.periods and period else ""
 
     def label(self, metric: MetricRef) -> str:
-        return self.words.label(self.metric(metric))
+        label, word = self.words.label(self.metric(metric)), self.spec.report.clusters
+        return label.replace("Clusters", capital(word)) if word else label
 
     def time(self, horizon: float | None) -> str:
         unit = self.unit.removesuffix("s") if horizon == 1 else self.unit
@@ -96,7 +108,7 @@ class Voice(Generic[Spoken]):
         return f"at {self.threshold_name(key)}" if key.threshold else ""
 
     def model_name(self, model: str | None) -> str:
-        return (_BASELINES.get(model) or self.name(model)) if model else ""
+        return (BASELINES.get(model) or self.name(model)) if model else ""
 
     def the_model(self, key: Key) -> str:
         return f"“{self.model_name(key.model)}”" if len(self.spec.models) > 1 else "the model"
@@ -262,7 +274,26 @@ class Voice(Generic[Spoken]):
         case = f"sampled {self.words.case}" if self.spec.design.weight else self.words.case
         nouns = {Role.EVENTS: "event", Role.SIZE: case}
         known = ((self.table.value(role, key), nouns[role]) for role in self.terms.counts)
-        return " in ".join(counted(count, noun) for count, noun in known if count is not None)
+        parts = [counted(count, noun) for count, noun in known if count is not None]
+        affected = self.having_events(key)
+        return (
+            f"{parts[0]} in {affected}, among {parts[1]}"
+            if affected and parts[1:]
+            else " in ".join(parts)
+        )
+
+    def clusters(self, count: float | None) -> str:
+        """Give "842 patients", or the bare word where the count is withheld."""
+        word = self.spec.report.clusters or "clusters"
+        if count == 1:
+            return f"one of the {word}" if self.spec.report.clusters else "1 cluster"
+        return word if count is None else f"{count:,.0f} {word}"
+
+    def having_events(self, key: Key) -> str:
+        """Say in how many clusters the whole cohort's events occurred, if that may be said."""
+        is_whole = self.spec.design.cluster and not (key.level or key.bin)
+        count = is_whole and self.table.value(Role.CLUSTERS_WITH_EVENTS, Key(target=key.target))
+        return self.clusters(count) if count else ""
 
     def lacking(self, what: str, row: Row) -> str:
         if row.is_withheld:

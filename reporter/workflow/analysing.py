@@ -22,6 +22,7 @@ from reporter.errors import InputError
 from reporter.files import file_errors
 from reporter.protocol import comparing
 from reporter.protocol.comparing import baseline_moved, data_changes, periods_gone, spec_changes
+from reporter.protocol.groups import check_labelled_levels
 from reporter.protocol.history import Entry, Lock
 from reporter.protocol.plan import Run
 from reporter.results.assessment import Assessment, Projection, Subject
@@ -60,6 +61,7 @@ def preview(spec: SpecSource, data: Source | None = None) -> Projection:
     if history.plan and not spec_changes(history.plan, spec):
         changes, predictions = changes_since(history, spec, data, {})
         if not changes:
+            check_labelled_levels(spec, history.plan.protocol)
             subject = Subject(published(spec), history.plan, history, history.status)
             return worded_plan(project_plan(subject, predictions))
     predictions = read_predictions(spec, data)
@@ -96,6 +98,7 @@ def analyse(
         if not history.plan:
             raise not_locked(spec, _OR_EXPLORE)
         _refuse_changes(spec, spec_changes(history.plan, spec))
+        check_labelled_levels(spec, history.plan.protocol)
     request = Request(data, outcomes, None if period is None else str(period), progress, executor)
 
     def matcher(assessment: Assessment) -> ReadingMatcher:

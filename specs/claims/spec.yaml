@@ -17,3 +17,10 @@ criteria:
   - {metric: oe_ratio, within: [0.85, 1.15]}
   - {metric: oe_ratio, within: [0.8, 1.25], groups: driver_age}
   - {metric: poisson_deviance, model: proposed, versus: tariff, below: 0}
+report:
+  labels:
+    tariff: current tariff
+    proposed: proposed tariff
+    driver_age:
+      label: driver’s age
+      levels: {"<25": under 25, "25 to <40": 25 to 39, "40 to <60": 40 to 59, "≥60": 60 or over}

@@ -20,3 +20,8 @@ criteria:
 assume: {lost: 0.15}  # for `reporter plan`
 update: slope
 search: {columns: [age, sex, bmi, region]}
+report:
+  labels:
+    model: falls score
+    bmi: body mass index
+    region: {levels: {north: North, east: East, south: South, west: West}}

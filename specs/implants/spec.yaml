@@ -16,3 +16,8 @@ thresholds: [0.05]
 criteria:
   - {metric: oe_ratio, within: [0.8, 1.25], groups: each}
   - {metric: brier, versus: reference, below: 0}
+report:
+  labels:
+    failure: implant failure
+    smoker: {label: smoking, levels: {no: non-smoker, yes: smoker}}
+  clusters: patients

@@ -28,3 +28,8 @@ criteria:
   - {metric: oe_ratio, within: [0.8, 1.25]}
   - {metric: new_level_oe_ratio, within: [0.5, 2], horizon: 5}
   - {metric: auc, versus: points, above: 0, horizon: 5}
+report:
+  labels:
+    equation: risk equation
+    points: points score
+    age: age in years

@@ -23,3 +23,7 @@ criteria:
   - {metric: auc, above: 0.7}
   - {metric: brier, versus: reference, below: 0}
 privacy: {min_cell: 0}
+report:
+  labels:
+    channel: sales channel
+    product: type of loan

@@ -24,3 +24,7 @@ thresholds: [0.3]
 criteria:
   - {metric: oe_ratio, within: [0.8, 1.25]}
   - {metric: oe_ratio, within: [0.8, 1.25], groups: hospital}
+report:
+  labels:
+    current: current model
+    age: {levels: {"<65": under 65, "65 to <80": 65 to 79, "≥80": 80 or over}}

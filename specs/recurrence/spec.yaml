@@ -30,3 +30,9 @@ criteria:
   - {metric: oe_ratio, event: recurrence, within: [0.8, 1.25], groups: each}
   - {metric: brier, event: recurrence, versus: reference, below: 0}
   - {metric: auc, event: recurrence, above: 0.65}
+report:
+  labels:
+    full: full model
+    simple: simple model
+    age: {levels: {"<50": under 50, "50 to <65": 50 to 64, "≥65": 65 or over}}
+    nodes: {label: positive nodes, levels: {"<1": none, "1 to <4": 1 to 3, "≥4": 4 or more}}

@@ -17,3 +17,6 @@ criteria:
   - {metric: jeffreys_p, above: 0.01, watch: 0.05, groups: bins}
   - {metric: psi, below: 0.25, watch: 0.1}
   - {metric: auc, above: 0.65, watch: 0.7}
+report:
+  labels:
+    channel: sales channel

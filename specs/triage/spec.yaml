@@ -18,3 +18,8 @@ subgroups:
 criteria:
   - {metric: oe_ratio, within: [0.75, 1.33]}
   - {metric: multiclass_brier, versus: reference, below: 0}
+report:
+  labels:
+    model: triage model
+    home: discharge home
+    ward: ward admission

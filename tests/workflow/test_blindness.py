@@ -13,6 +13,7 @@ from helpers import settings
 import reporter
 from reporter.report.view import ReportView
 from reporter.wording import periods
+from reporter.wording.voice import Voice
 
 BLIND = ("locked", "amended")
 STRICT, LOOSE = 0.99, 0.2  # limits on the AUC that every period fails, and passes
@@ -316,4 +317,4 @@ def test_a_whole_cohorts_verdict_is_no_periods_light():
     save(Q1, Q2, Q3)
     results = build()
     assert (results.status, lights(results)) == ("amended", ["met"] * 3)
-    assert "not prespecified" in periods.earlier_lights(results, results.review.periods)
+    assert "not prespecified" in periods.earlier_lights(Voice(results), results.review.periods)

@@ -8,6 +8,7 @@ from reporter.analysis.cells import Cell, Forecast
 from reporter.analysis.metrics.definition import Scope, always, metric, numeric, probability
 from reporter.analysis.rows import AnalysedRows
 from reporter.results.metric import Discloses, Role
+from reporter.stats.arrays.branching import one_at_a_time
 from reporter.stats.arrays.vectors import Floats, Integers
 
 _of_every_cell = partial(metric, of="cell", scope=Scope.GROUPS_AND_BINS)
@@ -62,6 +63,24 @@ def weighted_n(cell: Cell) -> Floats:
 )
 def events(cell: Cell) -> Integers:
     return cell.events
+
+
+@metric(
+    "Clusters with an event",
+    "Clusters in which at least one row is seen to have the event.",
+    of="cell",
+    scope=Scope.COHORT,
+    applies=lambda spec: bool(spec.design.cluster) and spec.is_probability,
+    discloses=Discloses.TOTALS,
+    roles=(Role.CLUSTERS_WITH_EVENTS,),
+    unit="count",
+    can_be_judged=False,
+)
+def clusters_with_events(cell: Cell) -> Integers:
+    sample = cell.sample
+    one_at_a_time(sample.cells)
+    assert sample.design.clusters is not None
+    return np.array([len(np.unique(sample.design.clusters[sample.response != 0]))])
 
 
 @_of_every_cell(

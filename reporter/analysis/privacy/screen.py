@@ -129,6 +129,14 @@ class Screen:
         for model in () if key.threshold is None else (key.model, key.versus):
             if key.subgroup in self.pattern.decisions.get((str(model), key.target), ()):
                 return True
+        if Role.CLUSTERS_WITH_EVENTS in metric.roles:
+            # Each difference is a count of clusters, as is that between two horizons.
+            others = [
+                0,
+                *(self.table.value(role, key) or 0 for role in (Role.CLUSTERS, Role.EVENTS)),
+            ]
+            gaps = np.abs(np.subtract(others, row.estimate or 0))
+            return key.horizon != spec.horizon or bool(is_small(gaps, self.pattern.least).any())
         if discloses is not Discloses.OWN_COUNT or not row.estimate:
             return False
         count = self.table.value(metric.counted_by or row.metric, key) or 0

@@ -199,6 +199,7 @@ class Cases:
             self.table.size,
             notes=self._notes,
             unused_values=self._unused_values,
+            variable_labels=self.table.variable_labels,
         )
         header = set(map(fold, self.table.raw.header))
         return Predictions(

@@ -31,6 +31,7 @@ class Accounting:
     unused_values: tuple[tuple[str, str], ...] = ()
     # Each column that the spec leaves out but that `design` seems to need, with its key there.
     unused_design: tuple[tuple[str, str], ...] = ()
+    variable_labels: dict[str, str] = field(default_factory=dict)  # by the column's name
 
     def of_one(self, imputations: int) -> "Accounting":
         """The account of cases, from one whose other counts than `received` are of stacked rows."""

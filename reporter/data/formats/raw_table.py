@@ -22,6 +22,7 @@ class RawTable(ABC):
         self.is_void = not any(self.header)  # as a part that a worker had no rows for
         self.title: str | None = None  # of a worksheet
         self.notes: list[str] = []
+        self.variable_labels: dict[int, str] = {}  # by position, where the format has them
         self.advice = ""  # for a message about a column that was not found
         self.decimal_marks = ""  # those that this kind of file does not use for thousands
 

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from reporter.data.arrays import ArrowColumn, Floats, from_numpy, from_texts, null_where, to_numpy
 from reporter.data.formats.raw_table import RawTable
-from reporter.data.formats.stored_values import cell_text, from_cells
+from reporter.data.formats.stored_values import cell_text, from_cells, tidy
 from reporter.errors import InputError
 from reporter.spec.source import Data
 
@@ -52,6 +52,8 @@ class SasStataSpssFile(RawTable):
         self._names: list[str] = self._about.column_names
         self._columns: dict[int, ArrowColumn] = {}
         super().__init__(path.name, [name or "" for name in self._names])
+        described = enumerate(self._about.column_labels)
+        self.variable_labels = {at: tidy(label) for at, label in described if label}
 
     def _read(self, **options: Any) -> Any:
         options |= {"encoding": self._settings.encoding, "output_format": "dict"}

@@ -35,6 +35,16 @@ class Selection:
     def raw_rows(self) -> Rows:
         return np.arange(self.size) if self.rows is None else self.rows
 
+    @property
+    def variable_labels(self) -> dict[str, str]:
+        """What the file calls the columns that the spec names, where that says more."""
+        found = {name: self.raw.variable_labels.get(at) for name, at in self.positions.items()}
+        return {
+            name: label
+            for name, label in found.items()
+            if label and fold(label) != fold(name) and name not in self.suspects
+        }
+
     def column(self, name: str) -> ArrowColumn:
         return self._selected(name, self.raw.column(self.positions[name]))
 

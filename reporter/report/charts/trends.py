@@ -42,8 +42,8 @@ def time_charts(view: ReportView, keys: list[Key], others: list[list[Key]]) -> l
     return charts
 
 
-def _period_axis(periods: Sequence[Period]) -> Axis:
-    names, label = [period.name for period in periods], "Period"
+def _period_axis(view: ReportView, periods: Sequence[Period]) -> Axis:
+    names, label = [view.period_name(period.name) for period in periods], "Period"
     if not all(n.isascii() and n.isprintable() and len(n) <= _LONGEST_NAME for n in names):
         names, label = [str(n + 1) for n in range(len(names))], "Period, in order"
     every = ceil(len(names) * (max(map(len, names)) + 2) / _CHARACTERS_ACROSS)
@@ -56,7 +56,7 @@ def trend_chart(
     view: ReportView, periods: Sequence[Period], keys: Sequence[Key], role: Role
 ) -> Chart | None:
     """A line for each model, with the first one's intervals."""
-    x, across, metric = range(len(periods)), _period_axis(periods), view.metric(role)
+    x, across, metric = range(len(periods)), _period_axis(view, periods), view.metric(role)
     models = [(key, [period.table.value(role, key) for period in periods]) for key in keys]
     if not (marks := _lines(view, x, models)):
         return None

@@ -54,7 +54,8 @@ def attachment_name(title: str, period: str) -> str:
 def report_letter(assessment: Assessment, pdf: bytes) -> Letter:
     is_exploratory = assessment.status == "exploratory"
     kind = "Exploratory validation report" if is_exploratory else "Validation report"
-    title, period = assessment.spec.title, assessment.review.reported if assessment.review else ""
+    title, review = assessment.spec.title, assessment.review
+    period = ReportView(assessment).period_name(review.reported) if review else ""
     subject = joined(f"{kind}: {cut(title, 150)}", period, by=", ")
     text, html = brief(assessment, "brief.txt"), brief(assessment, "brief.html")
     return Letter(subject, assessment.date, text, html, pdf, attachment_name(title, period))

@@ -1,9 +1,10 @@
 """results.xlsx: the tables, with numbers as numbers and every label as text."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 from io import BytesIO
 from typing import Any
 
@@ -18,6 +19,8 @@ from reporter.report.view import ReportView, Role
 from reporter.results.assessment import Assessment
 from reporter.results.review import Period
 from reporter.wording import lock_status
+from reporter.wording.criteria import requirement
+from reporter.wording.labels import spaced
 
 _MOST_ROWS = 1_048_575  # below the heading of one sheet
 _WIDEST_COLUMN, _ROWS_MEASURED = 70, 200
@@ -63,20 +66,55 @@ def _fill(page: Any, sheet: Records, heading: Any) -> None:
 
 def _sheets(view: ReportView) -> Iterator[tuple[str, Records]]:
     assessment = view.subject
-    yield "About", Records(["item", "value"], _about(assessment))
-    yield "Criteria", verdict_records(assessment)
-    yield "Original criteria", verdict_records(assessment, of_original_plan=True)
-    yield "Groups", _cells(view, are_bins=False)
-    yield "Bins", _cells(view, are_bins=True)
-    yield "Results", result_records(assessment)
+    yield "About", Records(["item", "value"], _about(view))
+    yield "Criteria", _labelled(view, verdict_records(assessment))
+    yield "Original criteria", _labelled(view, verdict_records(assessment, of_original_plan=True))
+    yield "Groups", _labelled(view, _cells(view, are_bins=False))
+    yield "Bins", _labelled(view, _cells(view, are_bins=True))
+    yield "Results", _labelled(view, result_records(assessment))
     caveats = [(c.code, c.subgroup, c.title, c.message) for c in view.caveats]
     yield "Caveats", Records(["code", "subgroup", "title", "message"], caveats)
     measures = [(m.name, view.label(m), method(view, m)) for m in view.metrics]
     yield "Methods", Records(["metric", "label", "method"], measures)
+    yield "Labels", Records(["name", "level", "label"], list(view.labels.listed()))
 
 
-def _about(assessment: Assessment) -> list[tuple[str, object]]:
-    flow = assessment.flow
+def _labelled(view: ReportView, sheet: Records) -> Records:
+    """Put labels in place of names. A name that has none stays exact, for programs that read it."""
+    subject = view.subject
+    plans = ((subject.original_criteria, subject.original_spec), (subject.criteria, subject.spec))
+    requirements = {
+        v.requirement: requirement(view, spec.criteria[v.criterion - 1], spec)
+        for verdicts, spec in (plans if any(view.labels.listed()) else ())
+        for v in verdicts
+    }
+
+    @cache
+    def name(given: str) -> str:
+        return given if (label := view.name(given)) == spaced(given) else label
+
+    changes: dict[str, Callable[[str], str]] = {
+        **dict.fromkeys(("model", "versus", "event", "subgroup"), name),
+        "period": view.period_name,
+        "requirement": lambda text: requirements.get(text, text),
+    }
+    places = [(at, changes[each]) for at, each in enumerate(sheet.columns) if each in changes]
+    subgroup, level = map(sheet.columns.index, ("subgroup", "level"))
+
+    def line(row: Sequence[Any]) -> list[Any]:
+        cells = list(row)
+        if row[level] is not None:
+            cells[level] = view.name(row[subgroup], row[level])
+        for at, change in places:
+            cells[at] = row[at] and change(row[at])
+        return cells
+
+    return Records(sheet.columns, list(map(line, sheet.rows)))
+
+
+def _about(view: ReportView) -> list[tuple[str, object]]:
+    assessment = view.subject
+    flow, review = assessment.flow, assessment.review
     counts = {
         "Rows received": flow.received,
         **{f"Left out: {reason}": count for reason, count in flow.excluded.items()},
@@ -84,7 +122,7 @@ def _about(assessment: Assessment) -> list[tuple[str, object]]:
     }
     return [
         ("Title", assessment.spec.title),
-        *([("Period reported", assessment.review.reported)] if assessment.review else []),
+        *([("Period reported", view.period_name(review.reported))] if review else []),
         ("Confidentiality", assessment.spec.report.confidentiality or "None stated"),
         ("Plan", ". ".join(lock_status.status(assessment))),
         ("Fingerprint", assessment.fingerprint),

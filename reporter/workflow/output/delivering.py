@@ -1,6 +1,7 @@
 """Sending a built report on its way: a submission archive, or an email draft."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from reporter.analysis.assess import projection_of
@@ -89,6 +90,7 @@ def _projection(assessment: Assessment) -> Projection:
         table = review[review.baseline].table
         size = table.value(Role.SIZE, Key(target=assessment.spec.targets[0]))
         flow = Flow(None, {}, None if size is None else int(size), 0, ())
+        flow = replace(flow, variable_labels=assessment.flow.variable_labels)
     if assessment.spec.design.weight:  # weighted up, the exposure would promise too much precision
         exposure = table.metrics.name(Role.EXPOSURE)
         table = Table(table.metrics, (row for row in table if row.metric != exposure))

@@ -10,6 +10,7 @@ from reporter.errors import InputError
 from reporter.files import file_errors
 from reporter.protocol import comparing
 from reporter.protocol.fixing import fix_plan
+from reporter.protocol.groups import check_labelled_levels
 from reporter.protocol.history import Lock
 from reporter.protocol.plan import Plan, Run
 from reporter.protocol.store import lock_path, update_lock
@@ -98,6 +99,7 @@ def changes_since(
 def new_plan(spec: Spec, predictions: Predictions) -> Plan:
     plan = fix_plan(spec, predictions)
     check_size(spec, plan.protocol)
+    check_labelled_levels(spec, plan.protocol)
     return plan
 
 

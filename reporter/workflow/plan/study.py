@@ -11,6 +11,7 @@ from reporter.protocol.groups import check_factors
 from reporter.protocol.history import Lock
 from reporter.protocol.plan import Run
 from reporter.protocol.store import lock_path, read_lock
+from reporter.spec.labels import check_labels
 from reporter.spec.loader import load_spec, restated
 from reporter.spec.model import Spec
 from reporter.spec.published import lacks_ids
@@ -26,6 +27,7 @@ def open_study(
         raise spec.error("this copy lists no ids. Use the original spec", "eligibility")
     check_criteria(spec)
     check_factors(spec)
+    check_labels(spec)
     history = read_lock(lock_path(spec))
     if history.plan:
         spec = as_locked(spec, history.plan, history.first_release)

@@ -1,12 +1,30 @@
-"""The spec as it was written, and the hashes and versions that pin the analysis."""
+"""The labels, the spec as it was written, and the hashes and versions that pin the analysis."""
 
-from reporter.report.blocks import Block, Facts, Listing, Text, folded
+from dataclasses import replace
+
+from reporter.report.blocks import Block, Facts, Listing, PrintedTable, Text, folded
 from reporter.report.view import AnyView, Blocks
 from reporter.results.assessment import Assessment
 
 
+def _labels(view: AnyView) -> Blocks:
+    own: dict[str, str] = {}
+    levels: dict[str, list[str]] = {}
+    for name, level, label in view.labels.listed():
+        levels.setdefault(name, [])
+        if level is None:
+            own[name] = label
+        else:
+            levels[name].append(f"{level} = {label}")
+    if rows := [(name, own.get(name, ""), "; ".join(levels[name])) for name in levels]:
+        note = "Labels are not locked, so they can change after outcomes are read."
+        table = PrintedTable.of_texts("Labels", ("Name", "Label", "Levels"), rows, note)
+        yield replace(table, columns=view.filled(table.columns))
+
+
 def record(view: AnyView) -> Blocks:
     subject = view.subject
+    yield from _labels(view)
     yield Text(
         "These hashes are SHA-256. The fingerprint covers the spec’s analytic settings with their "
         "defaults, the bins, the levels and the columns that the plan reads. It does not cover the "

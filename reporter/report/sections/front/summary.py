@@ -42,7 +42,7 @@ def in_words(view: ReportView, most_criteria: int | None = _MOST_CRITERIA) -> Su
         unlisted = joined(tally, advisory and f"{advisory:,} advisory", by=", ")
         page.other_criteria = f"Not listed here: {unlisted}."
     if review := subject.review:
-        page.period = cut(review.reported, 40)
+        page.period = cut(view.period_name(review.reported), 40)
         registered = periods.registration(subject, review.reported)
         page.facts.insert(0, Fact("Period", page.period, registered))
         page.changes = KeyMessage(*periods.changes(view, review), "periods/lights")

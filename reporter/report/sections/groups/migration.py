@@ -24,7 +24,8 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
     if not counts:
         return
     before = review.periods[[period.name for period in review.periods].index(review.reported) - 1]
-    span = f"from {before.name} to {review.reported}"
+    earlier, later = map(view.period_name, (before.name, review.reported))
+    span = f"from {earlier} to {later}"
     if all(count is None for line in counts for count in line.y):
         yield Text(f"{view.titled(f'Migration {span}', key)} is withheld to protect small counts.")
         return
@@ -43,10 +44,10 @@ def migration(view: ReportView, review: Review, key: Key) -> Blocks:
     is_partial = any(None in line.y for line in counts)
     note = joined(
         f"{f'Percentages of the {cases}' if as_shares else capital(cases)} in each {by} of "
-        f"{before.name} (rows), by {by} in {review.reported} (columns). The darker, the larger "
+        f"{earlier} (rows), by {by} in {later} (columns). The darker, the larger "
         "the share of the row; an empty square has none.",
-        f"“Event”: it had the event in {before.name}." if has_events else "",
-        f"“Left”: not in the data of {review.reported}. Underlined: commoner than the next shorter "
+        f"“Event”: it had the event in {earlier}." if has_events else "",
+        f"“Left”: not in the data of {later}. Underlined: commoner than the next shorter "
         f"move (one-sided p below {ALPHA:g}; among so many, some are by chance).",
         f"{DASH} is withheld to protect small counts." if is_partial else "",
     )

@@ -32,7 +32,8 @@ def periods(view: ReportView) -> Blocks:
     waiting = sum(not period.has_outcomes for period in every)
     text = joined(
         f"The report covers {counted(len(every), 'period')}, and the baseline is "
-        f"{review.baseline}. The other sections are about {review.reported} alone.",
+        f"{view.period_name(review.baseline)}. The other sections are about "
+        f"{view.period_name(review.reported)} alone.",
         waiting and f"With no outcomes yet, {counted(waiting, 'period')} can show stability only.",
     )
     yield Text(text)
@@ -68,16 +69,16 @@ def lights_table(view: ReportView, shown: Sequence[Period], note: str = LIGHTS_K
     def column(period: Period) -> TableColumn:
         own = map(lights(period.criteria).get, rows)
         cells = [TableCell(criteria.SIGNS[light] if light else "", outcome=light) for light in own]
-        return TableColumn(cut(period.name, 24), cells, is_boxed=True)
+        return TableColumn(cut(view.period_name(period.name), 24), cells, is_boxed=True)
 
     columns = list(map(column, shown))
     width = len(columns) * max(len(each.heading) + 1 for each in columns)
-    span = " to ".join(dict.fromkeys((shown[0].name, shown[-1].name)))
+    span = " to ".join(dict.fromkeys(view.period_name(p.name) for p in (shown[0], shown[-1])))
     waiting = "" if all(p.has_outcomes for p in shown) else "An empty square awaits outcomes."
     yield PrintedTable(
         f"Verdicts, {span}",
         [TableColumn.of_text("Criterion", list(rows.values())), *columns],
-        note=joined(note, waiting, earlier_lights(view.subject, shown)),
+        note=joined(note, waiting, earlier_lights(view, shown)),
         boxes="lights",
         has_upright_headings=width > _CHARACTERS_ACROSS,
         anchor="periods/lights",
@@ -91,7 +92,7 @@ def by_period(
     assert review is not None
     names = [
         joined(
-            p.name,
+            view.period_name(p.name),
             p.name == review.baseline and "(baseline)",
             not p.has_outcomes and "(no outcomes)",
         )

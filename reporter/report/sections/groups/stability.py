@@ -20,8 +20,8 @@ def stability(view: ReportView) -> Blocks:
     metrics = view.having(Role.STABILITY, Role.MIGRATION)
     yield Text(
         f"The population stability index (PSI) measures how far the mix of {view.words.case}s has "
-        f"moved from that of the baseline, {review.baseline}; 0 is no move. It has no interval, "
-        "and says nothing of whether the predictions are right."
+        f"moved from that of the baseline, {view.period_name(review.baseline)}; 0 is no move. "
+        "It has no interval, and says nothing of whether the predictions are right."
     )
     note = (
         "The Herfindahl index runs from 0, for an even spread, to 1; a small p-value is evidence "
@@ -91,5 +91,5 @@ def _mix(view: ReportView, review: Review, keys: Sequence[Key]) -> Iterator[Tabl
         shares = [
             _SHARE(r.estimate / total) if total and r.estimate is not None else "" for r in rows
         ]
-        yield TableColumn(f"{view.label(Role.SIZE)}, {name}", view.cells(rows))
-        yield TableColumn(f"Share, {name}", list(map(TableCell, shares)))
+        yield TableColumn(f"{view.label(Role.SIZE)}, {view.period_name(name)}", view.cells(rows))
+        yield TableColumn(f"Share, {view.period_name(name)}", list(map(TableCell, shares)))

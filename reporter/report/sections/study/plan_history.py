@@ -1,6 +1,7 @@
 """What was planned, and the lock's history."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from reporter.protocol.history import Entry
 from reporter.report.blocks import Facts, Heading, PrintedTable, Text, folded
@@ -44,7 +45,7 @@ def plan(view: AnyView) -> Blocks:
         yield Text(
             f"{periods.registration(subject, reported)}. The history shows when outcomes were "
             "read, and not when they became known.",
-            lead=f"Period {reported}.",
+            lead=f"Period {view.period_name(reported)}.",
         )
     shown = [entry for entry in entries if not _is_routine(entry) or entry.period == reported]
     if 0 < len(shown) < len(entries):
@@ -75,7 +76,7 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     yield "Source of data", about.source
     times = list(map(plain, sorted(filter(None, spec.outcome.horizons))))
     when = f"each of {listed(times, most=len(times))} {view.unit}" if times[1:] else view.horizon
-    yield "Outcome", spec.outcome.described(when, view.name)
+    yield "Outcome", spec.outcome.described(when, partial(_event_or_column, view))
     if isinstance(spec.outcome, TimedOutcome):
         yield "Censoring", _censoring(view, spec.outcome)
     yield "Sampling", _sampling(view)
@@ -105,6 +106,10 @@ def _names(view: AnyView, names: Iterable[str], between: str = ", ") -> str:
     return between.join(map(view.name, names))
 
 
+def _event_or_column(view: AnyView, name: str) -> str:
+    return view.name(name) if name in view.spec.outcome.event_names else view.column_name(name)
+
+
 def _each(parts: Sequence[str]) -> str:
     return listed(parts, "; ", most=_MOST_TARGETS_NAMED)
 
@@ -114,12 +119,12 @@ def _periods(view: AnyView) -> str:
         return ""
     review = view.subject.review if isinstance(view.subject, Assessment) else None
     registered = () if view.subject.status == "exploratory" else view.subject.lock.periods
-    first = next(iter(registered), "the first period")
-    baseline = review.baseline if review else planned.baseline or first
+    first = review.baseline if review else planned.baseline or next(iter(registered), None)
+    baseline = view.period_name(first) or "the first period"
     return joined(
-        f"A standing plan, run on each period in column {view.name(planned.column)}; a new period "
-        f"is no amendment. The baseline is {baseline}: it fixes the bins and levels, and stability "
-        "is measured against it.",
+        f"A standing plan, run on each period in column {view.column_name(planned.column)}; a new "
+        f"period is no amendment. The baseline is {baseline}: it fixes the bins and levels, and "
+        "stability is measured against it.",
         "" if review else "The sizes in this plan are the baseline’s.",
     )
 
@@ -127,7 +132,9 @@ def _periods(view: AnyView) -> str:
 def _sampling(view: AnyView) -> str:
     design, roles = view.spec.design, ("Clusters", "Weights", "Imputations")
     columns = zip(roles, (design.cluster, design.weight, design.imputation), strict=True)
-    return " ".join(f"{role}: column {view.name(column)}." for role, column in columns if column)
+    return " ".join(
+        f"{role}: column {view.column_name(column)}." for role, column in columns if column
+    )
 
 
 def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
@@ -154,7 +161,9 @@ def _model(view: AnyView, model: str) -> str:
         fitted = "intercept and slope" if spec.update == "slope" else "intercept"
         how = f"with a new {fitted}, fitted to rows other than those it predicts"
         return f"{view.name(model)}: the first {how}."
-    own = {t: view.name(c) for (name, t), c in spec.prediction_columns.items() if name == model}
+    own = {
+        t: view.column_name(c) for (name, t), c in spec.prediction_columns.items() if name == model
+    }
     columns = [column + view.for_outcome(target) for target, column in own.items()]
     if len(own) == len(spec.targets) and len(distinct := set(own.values())) == 1:
         columns = list(distinct)
@@ -169,7 +178,7 @@ def _reference(view: AnyView) -> str:
 
     def named(value: float | str) -> str:
         if isinstance(value, str):
-            return f"column {view.name(value)}"
+            return f"column {view.column_name(value)}"
         return f"{plain(100 * value)}%" if spec.is_probability else plain(value)
 
     values = {target: spec.reference_for(target) for target in spec.targets}
@@ -190,7 +199,7 @@ def _rule(view: AnyView, rule: Eligibility) -> str:
         rule.at_least is not None and f"at least {plain(rule.at_least)}",
         rule.at_most is not None and f"at most {plain(rule.at_most)}",
     )
-    return f"Column {view.name(rule.column)} is {joined(*conditions, by=' and ')}{reason}."
+    return f"Column {view.column_name(rule.column)} is {joined(*conditions, by=' and ')}{reason}."
 
 
 def _bins(view: AnyView) -> str:
@@ -198,7 +207,7 @@ def _bins(view: AnyView) -> str:
 
     def of(model: str, key: Key, whose: str = "each model’s") -> str:
         if grades := view.grades(key):
-            column = view.name(spec.grade_column(model))
+            column = view.column_name(spec.grade_column(model))
             return f"The grades in column {column}: {', '.join(grades)}."
         if spec.edges_for(key.target):
             return "At the edges that the spec gives. Each includes its lower edge."
