@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
-from pydantic_core import to_json
+import orjson
 
 from reporter.protocol.history import Lock, Status
 from reporter.protocol.plan import Additions, Plan, Protocol, Run
@@ -215,7 +215,8 @@ class Assessment(Subject):
         return self.review.rows() if self.review else ((None, row) for row in self.table)
 
     def to_json(self) -> bytes:
-        return to_json(self.to_dict(), inf_nan_mode="null") + b"\n"
+        options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
+        return orjson.dumps(self.to_dict(), default=list, option=options)  # for named tuples
 
 
 def _in_brief(record: dict[str, Any]) -> dict[str, Any]:
