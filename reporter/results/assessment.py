@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
+from functools import partial
+from itertools import islice
 from typing import Any, Literal, NamedTuple, Self
 
 import orjson
@@ -153,6 +155,13 @@ class Assessment(Subject):
 
     def to_dict(self) -> dict[str, Any]:
         """The content of results.json."""
+        return self._content([*self._records()])
+
+    def _records(self) -> Iterator[dict[str, Any]]:
+        for period, row in self.every_row():
+            yield {"period": period} | row.to_dict() if self.review else row.to_dict()
+
+    def _content(self, results: object) -> dict[str, Any]:
         protocol, described = self.protocol, [cell._asdict() for cell in self.characteristics]
         bins = {
             model: {event: f.edges or f.grades or protocol.grades for event, f in events.items()}
@@ -168,7 +177,7 @@ class Assessment(Subject):
             "original_criteria": [verdict.to_dict() for verdict in self.original_criteria],
             "findings": [finding.to_dict() for finding in self.findings],
             "caveats": [caveat.to_dict() for caveat in self.caveats],
-            "results": [] if self.review else [row.to_dict() for row in self.table],
+            "results": results,
             "series": [series.to_dict() for series in self.series],
             **({"characteristics": described} if described else {}),
             **({"search": [c.to_dict() for c in self.candidates]} if self.spec.search else {}),
@@ -215,8 +224,12 @@ class Assessment(Subject):
         return self.review.rows() if self.review else ((None, row) for row in self.table)
 
     def to_json(self) -> bytes:
-        options = orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY
-        return orjson.dumps(self.to_dict(), default=list, option=options)  # for named tuples
+        dumps = partial(orjson.dumps, default=list, option=orjson.OPT_SERIALIZE_NUMPY)
+        # A few rows at a time, since all of them as dictionaries would take ten times the memory.
+        records, parts = self._records(), []
+        while some := list(islice(records, 1000)):
+            parts.append(memoryview(dumps(some))[1:-1])
+        return dumps(self._content(orjson.Fragment(b"[%b]" % b",".join(parts)))) + b"\n"
 
 
 def _in_brief(record: dict[str, Any]) -> dict[str, Any]:

@@ -146,8 +146,10 @@ class Review:
 
     def rows(self) -> Iterator[tuple[str | None, Row]]:
         for period in self.periods:
+            may_be_across = period.name == self.reported
             for row in period.table:
-                yield None if is_across(period.table.metrics, row) else period.name, row
+                is_of_all = may_be_across and is_across(period.table.metrics, row)
+                yield None if is_of_all else period.name, row
 
     def verdicts(self) -> Iterator[tuple[str | None, Verdict]]:
         for period in self.periods:
@@ -160,7 +162,6 @@ class Review:
         return {
             "periods": {"baseline": self.baseline, "reported": self.reported, "runs": runs},
             "criteria": [verdict.to_dict() | {"period": name} for name, verdict in self.verdicts()],
-            "results": [{"period": name} | row.to_dict() for name, row in self.rows()],
         }
 
     @classmethod

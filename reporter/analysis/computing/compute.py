@@ -29,6 +29,7 @@ _Made = list[Measured | Series]
 _ROWS_FOR_A_TARGET, _LEAST_WORK_TO_SHARE = 30_000, 200_000
 # In a cohort smaller than this the time goes to Python, not NumPy, and threads only get in the way.
 _LEAST_ROWS_FOR_THREADS = 40_000
+_COMPARED = {Role.RESIDUAL, Role.RATIO}
 
 
 class _Step(NamedTuple):
@@ -63,7 +64,12 @@ def compute(
     made: list[_Made] = [[] for _ in imputations]  # kept only to be pooled
 
     def add(number: int, results: _Made) -> None:
-        each[number].extend(results)
+        # Of a later imputation, only the comparisons of cells look up rows.
+        each[number].extend(
+            item
+            for item in results
+            if not number or isinstance(item, Series) or _COMPARED.intersection(item.metric.roles)
+        )
         if len(each) > 1:
             made[number] += results
 
