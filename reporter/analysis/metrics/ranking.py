@@ -119,6 +119,7 @@ def _reads_gini(spec: Spec) -> bool:
     applies=always,
     featured=_reads_gini,
     by_level=_reads_gini,
+    cedes={Role.RANKING: probability},
     roles=_MAIN,
     chance=0,
     bounds=(-1, 1),

@@ -1,4 +1,4 @@
-"""The columns of `design`: clusters, stacked imputations, and columns that look like these."""
+"""The columns of `design`: clusters, strata, imputations, and columns that look like these."""
 
 import re
 from collections.abc import Iterator
@@ -20,6 +20,7 @@ from reporter.data.parsing.selection import Selection
 from reporter.errors import InputError
 from reporter.spec.base import MAX_HORIZONS, fold
 from reporter.spec.model import Spec
+from reporter.stats.inference.strata import Strata
 
 # Patterns for a whole name, as `words_of` gives it.
 IMPUTATION = r"(mi_)?(imp|imputation|imputed_(data_?)?set)(_?(no|nr|num|number|id|index))?|mi_m"
@@ -36,6 +37,10 @@ MOST_IMPUTATIONS = 200
 # mice, Stata and SPSS keep the number 0 for the data before imputation.
 _RESERVING_ZERO = (".imp", "_mi_m", "imputation_", "_imputation_")
 _ORIGINAL = r".*(origin|oorspronk|unimputed).*|observed( data)?"
+_IF_MISSING = {
+    "cluster": "Give each row its cluster; a row that stands alone needs a value of its own",
+    "stratum": "Give each row its stratum",
+}
 
 
 def words_of(name: str) -> str:
@@ -43,18 +48,40 @@ def words_of(name: str) -> str:
     return re.sub(r"[\W_]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name)).strip("_").lower()
 
 
-def read_clusters(table: Selection, name: str) -> NDArray[np.int32]:
-    """Each row's cluster, read as ids are but without regard to letter case."""
+def read_groups(table: Selection, name: str, group: str) -> NDArray[np.int32]:
+    """Number each row's `group`, a cluster or stratum, as ids are but in any letter case."""
     ids = read_ids(table, name)
     if ids.type != pa.int64():
         missing = is_missing(ids)
         # Among codes like EU or APAC, NA is a place too.
         if 0 < missing.sum() < len(ids) and matches(select(ids, ~missing), "^[A-Z]{2,5}$").all():
             missing &= ~matches(ids, "^NA$")
-        remedy = "Give each row its cluster; a row that stands alone needs a value of its own"
-        table.refuse_rows(missing, f"the cluster '{name}' is missing", remedy, name)
+        table.refuse_rows(missing, f"the {group} '{name}' is missing", _IF_MISSING[group], name)
         ids = simplest(pc.utf8_lower(ids))
     return ranks(ids).astype(np.int32)
+
+
+def nested(inner: NDArray[np.int32], outer: NDArray[Any] | None) -> NDArray[np.int32]:
+    """Number groups so that one name in two `outer` groups makes two."""
+    if outer is None:
+        return inner
+    pairs = outer.astype(np.int64) * (int(inner.max(initial=0)) + 1) + inner
+    return np.unique(pairs, return_inverse=True)[1].astype(np.int32)
+
+
+def check_strata(
+    table: Selection, spec: Spec, strata: NDArray[np.int32], clusters: NDArray[np.int32] | None
+) -> None:
+    """Refuse a stratum with one sampled unit, which tells nothing of its variance."""
+    strata, unit = nested(strata, table.imputation), "row" if clusters is None else "cluster"
+    units = Strata.of(strata, None if clusters is None else nested(clusters, strata)).units
+    name = str(spec.design.strata)
+    cause = f"a stratum of '{name}' has only one {unit} to analyse, and so no variance"
+    remedy = (
+        "Merge it with a similar stratum, by giving both one value. If an eligibility rule took "
+        f"its other {unit}s, you can instead keep those rows and make the condition a subgroup"
+    )
+    table.refuse_rows(units.take(strata) == 1, cause, remedy, name)
 
 
 def is_suspect(spec: Spec, title: str) -> bool:
