@@ -261,7 +261,7 @@ class Forecast:
         """The limits of an observed risk, some of whose variance the predictions explain."""
         sample, predicted = self.sample, self.mean_prediction
         explained = self.prediction_variance / sample.sizes
-        if sample.design.is_clustered:  # a cluster's predictions go together, and explain more
+        if not sample.design.is_independent:  # predictions go together in clusters and strata
             explained = self.predicted.se**2
         # A lucky small sample must not look more precise than a right model would make it.
         if_right = 1 - explained * sample.effective_size / (predicted * (1 - predicted))

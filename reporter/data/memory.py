@@ -33,7 +33,7 @@ def bytes_to_read(spec: Spec, rows: int) -> int:
 
 def bytes_to_analyse(spec: Spec, rows: int) -> int:
     fixed, for_a_model = _TO_ANALYSE[spec.outcome.form]
-    design = _FOR_A_DESIGN if spec.design.weight or spec.design.cluster else 0
+    design = 0 if spec.design.is_simple else _FOR_A_DESIGN
     return rows * (fixed + for_a_model * len(spec.models) + design)
 
 

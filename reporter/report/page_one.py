@@ -126,6 +126,7 @@ def _size(view: AnyView) -> Fact:
     details = joined(
         lost and size and f"{percent(lost / size)} censored before {view.horizon}",
         design.cluster and f"In {view.clusters(clusters)}",
+        design.strata and "Stratified",
         design.weight and "Weighted",
         design.imputation and "Imputations pooled",
         not (spec.data.id or design.cluster) and "No id: independence not checked",

@@ -1,6 +1,6 @@
 """What is true of a metric, whatever its value."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from enum import Enum, auto
 from math import inf
@@ -115,17 +115,15 @@ class Catalogue(dict[str, Metric]):
     """The metrics of one study, by name and in the order of their declaration."""
 
     def __init__(
-        self, metrics: Iterable[Metric], others: Iterable[Metric] = (), aside: Container[str] = ()
+        self, metrics: Mapping[Metric, Container[Role]], others: Iterable[Metric] = ()
     ) -> None:
-        """Take `others` to be looked up too, since an earlier plan's criteria may name them.
+        """Take each metric with the roles that it plays in this study.
 
-        The metrics that are named in `aside` play no role, and so are left to the supplement.
+        `others` can be looked up too: an earlier plan's criteria may name them.
         """
         super().__init__((metric.name, metric) for metric in metrics)
         self._every = {metric.name: metric for metric in others} | self
-        shown = [metric for metric in self.values() if metric.name not in aside]
-        self._by_role = {role: [m for m in shown if role in m.roles] for role in Role}
-        del self._by_role[Role.RANKING][1:]  # the Gini of risks only restates their AUC
+        self._by_role = {role: [m for m in metrics if role in metrics[m]] for role in Role}
 
     def __getitem__(self, metric: MetricRef) -> Metric:
         return self._every[self.name(metric)]

@@ -83,7 +83,8 @@ def _design(spec: "Spec") -> None:
             "or remove it",
             *("design", "cluster"),
         )
-    roles = [spec.data.id, design.cluster, design.weight, design.imputation, spec.exposure_column]
+    roles = [spec.data.id, design.cluster, design.strata, design.weight, design.imputation]
+    roles.append(spec.exposure_column)
     if name := repeated(list(filter(None, roles))):
         raise SpecProblem(f"the column '{name}' has two parts to play. Give it one", "design")
     if design.imputation and fold(design.imputation) in map(fold, spec.label_columns):
@@ -99,7 +100,8 @@ def _periods(spec: "Spec") -> None:
         return
     if data.control_totals:
         raise SpecProblem("totals differ between periods. Remove them", "data", "control_totals")
-    others = [data.id, spec.design.cluster, spec.design.imputation, *spec.label_columns]
+    design = spec.design
+    others = [data.id, design.cluster, design.strata, design.imputation, *spec.label_columns]
     if fold(spec.periods.column) in map(fold, filter(None, others)):
         problem = "each period is analysed alone, so this column has no other use"
         raise SpecProblem(problem, "periods")
@@ -111,7 +113,7 @@ def _blinding(spec: "Spec") -> None:
         raise SpecProblem(f"the column '{name}' is named twice", "outcome")
     uses: dict[str, list[str | None]] = {
         "data": [spec.data.id],
-        "design": [design.cluster, design.imputation],
+        "design": [design.cluster, design.strata, design.imputation],
         "models": [*spec.prediction_columns.values()],
         "reference": [*spec.reference_columns.values()],
         "bins": [*spec.grade_columns.values()],

@@ -50,9 +50,15 @@ class Sampling(Section):
     """How the rows depart from a simple random sample."""
 
     cluster: Name | None = None
+    strata: Name | None = None
     weight: Name | None = None
     imputation: Name | None = None
     ignore: Names | None = None  # columns that only look like a weight or an imputation number
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether the rows are a simple random sample."""
+        return not (self.cluster or self.strata or self.weight)
 
 
 class Eligibility(Section):

@@ -136,10 +136,17 @@ def _standard_errors(spec: Spec) -> str:
     return joined(
         "Unless a measure says otherwise, its standard error is √(Σφ² ÷ n(n − 1)), where φ is "
         f"each case’s influence on the estimate{through}.",
+        design.strata
+        and f"Within survey strata, the units ({'clusters' if design.cluster else 'cases'}) are "
+        "taken as drawn with replacement. The variance is Σ m/(m − 1) × (u − ū)² ÷ n², where u is "
+        "a unit’s summed φ, and ū its mean over the m units analysed in that stratum. Levels and "
+        "bins are domains, in which a unit with no row has u = 0, as in R’s survey package "
+        "(Lumley 2004). Within a single cluster, cases are taken as independent.",
         design.cluster
+        and not design.strata
         and "Influence is summed within clusters, which are taken as independent, and each sum is "
         "scaled for its leverage (Bell and McCaffrey 2002).",
-        not design.cluster and "Cases are taken as independent.",
+        not (design.cluster or design.strata) and "Cases are taken as independent.",
         design.weight
         and "Estimates use the sampling weights, with variances by linearisation (Binder 1983). "
         "Counts are of rows; a total of amounts or exposure is of all the cases that they stand "
@@ -161,7 +168,12 @@ def _intervals(spec: Spec) -> str:
         "estimate + (k(2z² + 1)/6 ± (t + 5z³k²/27)) × standard error, where k = Σφ³ ÷ √(Σφ²)³. It "
         "departs from Hall in taking his inverse transformation to the second order, and in its "
         "t.",
+        spec.design.strata
+        and "Under strata, φ is a unit’s term in the variance, and n counts the k units with a row "
+        "in the group. The degrees of freedom are at most k less their strata, as in survey; we "
+        "depart from it in holding that bound at (k − 1)/2 or more, and at least 1.",
         spec.design.cluster
+        and not spec.design.strata
         and "Under clusters, φ and n are those of clusters, and the degrees of freedom are at "
         "most (Σs²)² ÷ Σs⁴ − 1, where s is a cluster’s share of the weight; that bound is at "
         "least 1.",
@@ -173,9 +185,9 @@ def _risks(spec: Spec) -> str:
         "Korn and Graubard’s (1998) is the exact binomial one of Clopper and Pearson (1934), for a "
         "share r among an effective number of cases, m = r(1 − r) ÷ SE² × n/(n − 1). With no "
         "variance, m is Kish’s (1965), (Σw)² ÷ Σw².",
-        spec.design.cluster
-        and "Under clusters, (z/t)² at the clusters’ degrees of freedom replaces n/(n − 1), and "
-        "Kish’s number is of clusters.",
+        (spec.design.cluster or spec.design.strata)
+        and "Under this design, (z/t)² at its degrees of freedom replaces n/(n − 1), and "
+        "Kish’s number is of any clusters.",
         spec.is_timed
         and "With no variance, m is also divided by the largest censoring weight or, for a rate "
         "at a threshold, multiplied by the share not lost.",

@@ -1,5 +1,7 @@
 """Caveats about how the rows were sampled."""
 
+import numpy as np
+
 from reporter.analysis.caveats.rules import Block, Evidence, Raised, rule
 
 _FEW_CLUSTERS = 10
@@ -16,7 +18,8 @@ def unused_design(evidence: Evidence, _: str | None) -> Raised | None:
 def few_clusters(evidence: Evidence, _: str | None) -> Raised | None:
     design = evidence.rows.design
     count = design.cluster_count.item()
-    if design.clusters is None or count >= _FEW_CLUSTERS:
+    further_strata = np.count_nonzero(design.strata.units) - 1 if design.strata else 0
+    if design.clusters is None or count - further_strata >= _FEW_CLUSTERS:
         return None
     if count == 1:
         return Raised({"clusters": 1}, major=True)

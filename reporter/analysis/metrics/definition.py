@@ -1,13 +1,13 @@
 """A metric is one decorated function, whose declaration says all that is true of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
 from reporter.analysis.metrics.bases import BASES, Basis, BasisName
 from reporter.analysis.value import Value
-from reporter.results.metric import Catalogue, Metric
+from reporter.results.metric import Catalogue, Metric, Role
 from reporter.spec.model import Spec
 from reporter.stats.arrays.vectors import Floats, Integers
 
@@ -68,6 +68,7 @@ class Definition(Metric):
     scope: Scope = Scope.GROUPS
     by_level: Applies = always  # where it is not, a GROUPS metric is for the cohort alone
     featured: Applies = always  # where it is not, only the supplement shows it
+    cedes: Mapping[Role, Applies] = field(default_factory=dict)  # where another metric has a role
     ranks_only: bool = False  # it needs no more than the order, so a score has it too
     first_model_only: bool = False
     paired: bool = False  # later models are compared with the first
@@ -90,6 +91,10 @@ class Definition(Metric):
     def __reduce__(self) -> tuple[Callable[[str], "Definition"], tuple[str]]:
         return _named, (self.name,)  # another process then has the same object, not a copy
 
+    def roles_in(self, spec: Spec) -> list[Role]:
+        own = self.roles if self.featured(spec) else ()
+        return [role for role in own if not self.cedes.get(role, never)(spec)]
+
     @property
     def basis(self) -> Basis:
         return BASES.get(self.of, Basis())
@@ -109,5 +114,4 @@ def definitions(spec: Spec, *bases: BasisName) -> list[Definition]:
 
 
 def catalogue(spec: Spec) -> Catalogue:
-    own = definitions(spec)
-    return Catalogue(own, DEFINITIONS.values(), {d.name for d in own if not d.featured(spec)})
+    return Catalogue({d: d.roles_in(spec) for d in definitions(spec)}, DEFINITIONS.values())

@@ -32,9 +32,9 @@ class Rows:
 
     @lazy
     def design(self) -> Design:
-        clusters = self.cohort.predictions.clusters
-        own = None if clusters is None else self.known(clusters)
-        return Design.of(len(self), self.cohort.weight, own)
+        groups = self.cohort.predictions.clusters, self.cohort.predictions.strata
+        clusters, strata = (None if each is None else self.known(each) for each in groups)
+        return Design.of(len(self), self.cohort.weight, clusters, strata)
 
     def known(self, values: NDArray[Any]) -> NDArray[Any]:
         """Pick these rows from an array over all the predictions."""

@@ -48,7 +48,7 @@ def unknowns(spec: Spec) -> list[str]:
         "dispersion": not spec.is_probability and assume.dispersion is None,
         "correlation": spec.design.cluster and assume.correlation is None,
         "design_effect": assume.design_effect is None
-        and (spec.design.weight or spec.design.imputation),
+        and (spec.design.weight or spec.design.strata or spec.design.imputation),
     }
     return [key for key, is_lacking in lacking.items() if is_lacking]
 
@@ -81,12 +81,13 @@ class _Outlook:
         self._subject, self._spec, self._predictions = subject, spec, predictions
         self._copies = min(ceil(_ROWS_LAID_OUT / predictions.size), _MOST_COPIES)
         self._levels = level_codes(spec, subject.protocol, predictions)
+        self._design = Design.of(predictions.size, None, predictions.clusters, predictions.strata)
 
     def _parts(
         self, rows: np.ndarray, criteria: list[Criterion], seed: int | None
     ) -> tuple[Table, list[tuple[int, Row]]]:
-        spec = self._subject.spec
-        cohort = as_predicted(spec, replace(self._predictions, clusters=None).take(rows), seed)
+        spec, plain = self._subject.spec, replace(self._predictions, clusters=None, strata=None)
+        cohort = as_predicted(spec, plain.take(rows), seed)
         analysed = AnalysedRows(spec, self._subject.protocol, cohort)
         computed = compute([analysed], only=criteria)
         verdicts = judge(self._subject, computed, criteria.__contains__)
@@ -133,18 +134,18 @@ class _Outlook:
 
     def _inflation(self, key: Key) -> tuple[float, float]:
         """Give the design's inflation of a cell's variance, and its degrees of freedom."""
-        assume, clusters = self._spec.assume, self._predictions.clusters
-        if clusters is None:
+        assume, design = self._spec.assume, self._design
+        if design.is_independent:
             return assume.design_effect or 1, inf
         if key.bin:
             model, protocol = str(key.model), self._subject.protocol
             codes = bin_codes(self._spec, protocol, self._predictions, model, key.target)
-            clusters = clusters[codes == key.bin - 1]
+            design = design.take(design.cells.where(codes == key.bin - 1))
         elif key.subgroup and key.level is not None:
             code = self._subject.protocol.levels[key.subgroup].index(key.level)
-            clusters = clusters[self._levels[key.subgroup] == code]
-        design = Design.of(len(clusters), clusters=clusters)
-        together = len(clusters) / design.least_effective_size.item() if len(clusters) else 1
+            design = design.take(design.cells.where(self._levels[key.subgroup] == code))
+        size = design.cells.rows
+        together = size / design.least_effective_size.item() if size else 1
         inflation = 1 + (together - 1) * (assume.correlation or 0)
         return inflation * (assume.design_effect or 1), np.asarray(
             design.large_sample_freedom

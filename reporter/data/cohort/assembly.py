@@ -26,7 +26,7 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
     read = OutcomeColumns(cases, joined)
     known = joined.matched.copy()
     known[known] = read.known
-    cases.check_imputations(known)
+    cases.check_design(known)
     values, as_hashed, events = read.values, read.as_hashed, cases.spec.outcome.event_names
     finest = next(values[name] for name in ("time", "amount", "status") if name in values)
     check_one_row_each(cases.spec, joined.own, finest)

@@ -25,7 +25,7 @@ from reporter.spec.model import REFERENCE, Spec
 from reporter.spec.outcome import Target
 
 # What a column is read for, in the order in which a digest takes them.
-_HASHED_USES = ("forecast", "cut", "label", "covariate", "cluster", "divisor")
+_HASHED_USES = ("forecast", "cut", "label", "covariate", "cluster", "divisor", "stratum")
 _ONE_IN_EACH = "Keep one row for each id in each imputation"
 _IF_REPEATED = (
     "Keep one row for each id. If a subject has several rows, name this column in "
@@ -42,7 +42,8 @@ def numeric_columns(spec: Spec) -> list[str]:
 def blind_columns(spec: Spec) -> list[str]:
     rules = [rule.column for rule in spec.eligibility]
     names = [spec.data.id, *numeric_columns(spec), *spec.label_columns, *rules]
-    names += [spec.design.cluster, spec.design.imputation, *spec.covariates, *spec.describe]
+    names += [spec.design.cluster, spec.design.strata, spec.design.imputation]
+    names += [*spec.covariates, *spec.describe]
     return list(dict.fromkeys(filter(None, names)))
 
 
@@ -68,7 +69,7 @@ class Cases:
             self._read_ids(name)
         self._read_forecasts(models)
         self._read_others()
-        self.imputations = self.check_imputations(np.ones(self.table.size, np.bool_))
+        self.imputations = self.check_design(np.ones(self.table.size, np.bool_))
         self._notes = table.log.stated()
 
     def only(self, use: str) -> NDArray[Any] | None:
@@ -92,8 +93,12 @@ class Cases:
         self._id_order = sorting(keys)
         return keys
 
-    def check_imputations(self, kept: Mask) -> int:
-        """Check that the `kept` rows are the same cases in each imputation, and count these."""
+    def check_design(self, kept: Mask) -> int:
+        """Check that the `kept` rows fill their strata and each imputation, and count those."""
+        if (strata := self.only("stratum")) is not None:
+            clusters = self.only("cluster")
+            own = None if clusters is None else clusters[kept]
+            sampling.check_strata(self.table.where(kept), self.spec, strata[kept], own)
         if self.table.imputation is None:
             return 1
         return sampling.check_same_cases(self.table.where(kept), select(self.ids, kept))
@@ -132,8 +137,9 @@ class Cases:
         columns["cut"] = {name: self.reader.read(table, name).values for name in spec.cut_columns}
         for name in spec.covariates:
             columns["covariate"][name] = self.levels.covariate(table, name, self.reader)
-        if cluster := spec.design.cluster:
-            columns["cluster"][cluster] = sampling.read_clusters(table, cluster)
+        for use, column in (("cluster", spec.design.cluster), ("stratum", spec.design.strata)):
+            if column:
+                columns[use][column] = sampling.read_groups(table, column, use)
         # Exposure accrues with follow-up, so before the outcomes it may be absent or unfit.
         if (name := spec.exposure_column or "") in table.positions and not columns["divisor"]:
             with suppress(InputError):
@@ -202,13 +208,15 @@ class Cases:
             variable_labels=self.table.variable_labels,
         )
         header = set(map(fold, self.table.raw.header))
+        clusters, strata = self.only("cluster"), self.only("stratum")
         return Predictions(
             values=self._values(),
             labels={name: in_interval_order(it) for name, it in self._columns["label"].items()},
             numbers=self._columns["cut"],
             exposure=self.only("divisor" if divisor_column(spec) else "exposure"),
             covariates=self._columns["covariate"],
-            clusters=self.only("cluster"),
+            clusters=None if clusters is None else sampling.nested(clusters, strata),
+            strata=strata,
             imputations=self.imputations,
             ids=ids,
             digests=self._digests(id_digest),

@@ -65,7 +65,8 @@ class Predictions:
     numbers: dict[str, NDArray[np.float64]]  # by name in Spec.cut_columns; NaN where missing
     exposure: NDArray[np.float64] | None  # where the file has it; for projections only
     covariates: dict[str, Covariate]  # by name in Spec.covariates
-    clusters: NDArray[np.int32] | None
+    clusters: NDArray[np.int32] | None  # each lies in one stratum
+    strata: NDArray[np.int32] | None
     imputations: int
     ids: Any  # an Arrow column, kept only to follow cases from period to period
     digests: dict[str, str]  # SHA-256 of each column, by the spec's name for it
@@ -84,7 +85,7 @@ class Predictions:
         return replace(self._of(rows), accounting=Accounting(len(rows), {}, len(rows)))
 
     def _of(self, rows: _Rows) -> "Predictions":
-        names = ("values", "labels", "numbers", "exposure", "covariates", "clusters")
+        names = ("values", "labels", "numbers", "exposure", "covariates", "clusters", "strata")
         parts = {name: _part(getattr(self, name), rows) for name in names}
         return replace(self, imputations=1, **parts)
 

@@ -31,6 +31,7 @@ _PATTERNS = {
     "amount": _AMOUNT + r"|reali[sz]ed(_\w+)?",
     "exposure": "exposure",
     "subject": f"({_SUBJECT})(_id|_no)?",
+    "stratum": r"(\w+_)?strat(a|um)(_\w+)?|sdmvstra",
     "weight": ANY_WEIGHT,
     "copy": IMPUTATION,
     "grade": r"(\w+_)?(grade|rating)",
@@ -61,6 +62,7 @@ data:
 # How were the rows sampled? If any answer is yes, every result depends on saying so.
 # design:
 #   cluster: COLUMN  # Can a subject appear twice, or do rows come in sites?{{ hint("subject") }}
+#   strata: COLUMN  # Was a survey sample drawn within strata?{{ hint("stratum") }}
 #   weight: COLUMN  # Were some cases more likely to be kept than others?{{ hint("weight") }}
 #   imputation: COLUMN  # Are the rows several imputed copies of one cohort?{{ hint("copy") }}
 {% if perhaps("period") or profile == "credit" %}

@@ -130,8 +130,9 @@ def _periods(view: AnyView) -> str:
 
 
 def _sampling(view: AnyView) -> str:
-    design, roles = view.spec.design, ("Clusters", "Weights", "Imputations")
-    columns = zip(roles, (design.cluster, design.weight, design.imputation), strict=True)
+    design, roles = view.spec.design, ("Clusters", "Strata", "Weights", "Imputations")
+    names = design.cluster, design.strata, design.weight, design.imputation
+    columns = zip(roles, names, strict=True)
     return " ".join(
         f"{role}: column {view.column_name(column)}." for role, column in columns if column
     )
