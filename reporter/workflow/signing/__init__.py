@@ -1,0 +1,1 @@
+"""Signatures on a PDF. Only `examining`, `keys` and `pades` need pyHanko."""
