@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from reporter.workflow.plan.locking import amend as amend
     from reporter.workflow.plan.locking import lock as lock
     from reporter.workflow.results import Results as Results
+    from reporter.workflow.signing.sign_off import sign as sign
 
 # Imported on first use, so that `reporter --help` does not wait for NumPy.
 _HOMES = {
@@ -37,6 +38,7 @@ _HOMES = {
     "pack": "workflow.output.delivering",
     "preview": "workflow.analysing",
     "render": "workflow.output.publishing",
+    "sign": "workflow.signing.sign_off",
     "summary": "workflow.output.summarising",
     "verify": "workflow.audit.verifying",
 }

@@ -41,6 +41,10 @@ app = Typer(
 
 SpecFile = Annotated[Path, Argument(metavar="SPEC", help="The YAML spec.")]
 Report = Annotated[Path, Argument(metavar="DIR", help="A folder that `build` wrote.")]
+Document = Annotated[
+    Path,
+    Argument(metavar="DIR", help="The folder of a report, plan or paper, or its PDF."),
+]
 Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to write.")]
 File = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Where to write.")]
 Data = Annotated[Path | None, Option(metavar="FILE", help="In place of data.file.")]
@@ -209,18 +213,19 @@ def build(
 
 @app.command(epilog="Example: reporter verify report --data cohort.csv")
 def verify(
-    folder: Report,
+    folder: Document,
     data: Annotated[Path | None, Option(metavar="FILE", help="Recompute from this.")] = None,
     outcomes: Outcomes = None,
     certificate: Annotated[
-        Path | None, Option(metavar="PEM", help="The timestamp authority's root.")
+        list[Path] | None,
+        Option(metavar="PEM", help="The root of the signers or of the timestamps. Repeatable."),
     ] = None,
     spec: Annotated[
         Path | None, Option(metavar="FILE", help="The original, if a rule lists ids.")
     ] = None,
     templates: Templates = None,
 ) -> None:
-    """Check a report's files and, with data, its numbers and pages."""
+    """Check a report's files and signatures and, with data, its numbers and pages."""
     with progress_bar("Checking"):
         outcome = reporter.verify(
             folder, data, outcomes=outcomes, certificate=certificate, spec=spec, templates=templates
@@ -235,6 +240,16 @@ def verify(
             faults.append(f"and {more:,} more")
         say("\n  ".join(["Verification failed:", *faults]), error=True)
         raise _CheckFailed
+
+
+@app.command(epilog='Example: reporter sign report --as "Approved by" --key me.p12')
+def sign(
+    folder: Document,
+    role: Annotated[str, Option("--as", metavar="ROLE", help="A line of the sign-off table.")],
+    key: Annotated[Path, Option(metavar="FILE", help="Your key and certificate, as PKCS #12.")],
+) -> None:
+    """Sign a PDF. The password comes from a prompt or REPORTER_KEY_PASSWORD."""
+    say_written(reporter.sign(folder, role=role, key=key))
 
 
 @app.command(epilog="Example: reporter pack report -o submission.zip")

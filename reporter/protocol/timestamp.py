@@ -10,6 +10,7 @@ from urllib.request import Request, urlopen
 
 import rfc3161_client as client
 from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
 from pyasn1.codec.der import decoder, encoder
 from pyasn1.error import PyAsn1Error
 from pyasn1_modules import rfc3161, rfc5652
@@ -73,21 +74,24 @@ def _as_strict_grant(content: bytes) -> bytes:
         raise ValueError("the reply is not a timestamp") from None
 
 
-def read_certificates(path: Path) -> list[x509.Certificate]:
+def read_certificates(path: Path) -> list[bytes]:
+    """The certificates in a PEM file, each as DER."""
     try:
-        return x509.load_pem_x509_certificates(path.read_bytes())
+        found = x509.load_pem_x509_certificates(path.read_bytes())
+        return [each.public_bytes(Encoding.DER) for each in found]
     except ValueError:
         raise InputError(f"{path.name}: give the authority's root certificate as PEM.") from None
 
 
-def timestamp_fault(entry: Entry, roots: list[x509.Certificate]) -> str | None:
+def timestamp_fault(entry: Entry, roots: list[bytes]) -> str | None:
     """Why the entry's token is not to be trusted, or None if it is."""
     message = str(entry.previous).encode()
     try:
         response = client.decode_timestamp_response(base64.b64decode(entry.token or ""))
         if response.tst_info.message_imprint.message != hashlib.sha256(message).digest():
             return "it was issued for another history"
-        client.VerifierBuilder(roots=roots).build().verify_message(response, message)
+        trusted = list(map(x509.load_der_x509_certificate, roots))
+        client.VerifierBuilder(roots=trusted).build().verify_message(response, message)
     except client.VerificationError:
         return _UNTRUSTED_SIGNER
     except ValueError:

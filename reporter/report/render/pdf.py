@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from reporter.errors import InputError
+from reporter.report.render.signature_fields import make_signature_fields
 from reporter.report.render.worker import TYPESETTER, Worker, next_message, serve, started
 from reporter.wording import listed
 
@@ -73,6 +74,10 @@ class Typesetting:
     def begin(self, page: str, whole_fonts: bool) -> None:
         self._worker.send((page, {"full_fonts": whole_fonts}))
 
+    def begin_untagged(self, page: str) -> None:
+        """Begin a page that will be drawn inside another PDF."""
+        self._worker.send((page, {"pdf_variant": "pdf/a-2u", "pdf_tags": False}))
+
     def result(self) -> tuple[bytes, list[str]]:
         """Wait for the PDF, and give it with any warnings."""
         pdf, missing = self._worker.receive()
@@ -110,6 +115,7 @@ def _finish(_: Any, pdf: Any) -> None:
     # Add the mark of PDF/UA: WeasyPrint names one standard in a file, but meets both.
     metadata, end = pdf.objects[int(pdf.catalog["Metadata"].split()[0])], b"</rdf:RDF>"
     metadata.stream = [part.replace(end, _ACCESSIBLE + end) for part in metadata.stream]
+    make_signature_fields(pdf)
     pdf.catalog["PageMode"] = "/UseOutlines"
     # These belong to the machine. `verify` asks for the same bytes only where they are the same.
     fonts = (each for each in pdf.objects if isinstance(each, dict) and "BaseFont" in each)
@@ -170,7 +176,7 @@ def _answers() -> Iterator[object]:
             if tables := _too_wide(document):
                 rules += "".join(squeeze.format(id=table) for table in tables)
                 document = lay_out(page, rules)
-        yield document.write_pdf(finisher=_finish, **_OPTIONS, **options), "".join(sorted(missing))
+        yield document.write_pdf(finisher=_finish, **_OPTIONS | options), "".join(sorted(missing))
     except FatalURLFetchingError as error:
         yield InputError(
             f"A template or logo refers to something outside the report ({str(error)[:200]}). "

@@ -1,7 +1,7 @@
 """Reading a built report back, and checking that its files agree with one another."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -19,9 +19,16 @@ from reporter.results.migrations import RESULTS_FORMAT, Stored
 from reporter.spec.loader import load_spec
 from reporter.spec.published import published
 from reporter.version import VERSION
-from reporter.workflow.output.manifest import MANIFEST, Manifest, read_manifest, sha256
+from reporter.workflow.output.manifest import (
+    MANIFEST,
+    Manifest,
+    content_with_hash,
+    read_manifest,
+    sha256,
+)
 from reporter.workflow.output.overwriting import is_input
 from reporter.workflow.output.paper_record import RECORD
+from reporter.workflow.signing.signed import Edited, SignedPdf, is_signed, read_signed
 
 
 @dataclass(repr=False)
@@ -30,6 +37,7 @@ class Verification:
     faults: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)  # what could be neither shown nor faulted
     gists: dict[str, str] = field(default_factory=dict)  # of faults whose detail is not for print
+    signed: dict[str, SignedPdf] = field(default_factory=dict)  # by file name
 
     @property
     def passed(self) -> bool:
@@ -57,13 +65,35 @@ class BuiltReport:
     folder: Path
     manifest: Manifest
     assessment: Assessment
+    signed: Mapping[str, SignedPdf]
 
     @property
     def release(self) -> str:
         return str(self.assessment.provenance["versions"]["reporter"])
 
+    def as_built(self, name: str) -> bytes:
+        pdf = self.signed.get(name)
+        return pdf.built if pdf else self.manifest.content(self.folder, name) or b""
+
     def content(self, name: str) -> bytes:
-        return self.manifest.content(self.folder, name) or b""
+        """A file with any signatures."""
+        return self.signed[name].content if name in self.signed else self.as_built(name)
+
+
+def check_files(folder: Path, hashes: Mapping[str, str], outcome: Verification, ok: str) -> None:
+    """Check that each file is as it was written, but for signatures on a PDF."""
+    faults = []
+    for name, expected in hashes.items():
+        if content_with_hash(path := folder / name, expected) is not None:
+            continue
+        if not is_signed(path):
+            faults.append(f"{name} {'was edited' if path.exists() else 'is missing'}")
+            continue
+        try:
+            outcome.signed[name] = read_signed(path, expected)
+        except Edited as how:
+            faults.append(f"{name} was edited: {how}")
+    outcome.record(faults, ok)
 
 
 def intact_report(folder: Path) -> BuiltReport:
@@ -86,12 +116,12 @@ def open_report(folder: Path, outcome: Verification) -> BuiltReport | None:
     if not (manifest := read_manifest(folder)):
         outcome.faults.append(f"{MANIFEST} is missing or was edited")
         return None
-    changed = (folder / name for name in manifest.files if not manifest.is_intact(folder, name))
-    faults = (f"{path.name} {'was edited' if path.exists() else 'is missing'}" for path in changed)
-    outcome.record(faults, f"All {len(manifest.files)} files match the manifest.")
+    matched = f"All {len(manifest.files)} files match the manifest."
+    check_files(folder, manifest.files, outcome, matched)
     try:
         stored = json.loads((folder / RESULTS).read_bytes())
-        report = BuiltReport(folder, manifest, _assessment(folder, manifest, stored))
+        assessment = _assessment(folder, manifest, stored)
+        report = BuiltReport(folder, manifest, assessment, outcome.signed)
         agreed = f"The spec, history and results agree. Status: {report.assessment.status}."
         outcome.record(_inconsistencies(report, stored, outcome), agreed)
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -46,7 +46,7 @@ def check_pages(report: BuiltReport, templates: Path | None, outcome: Verificati
 
 def _compare(report: BuiltReport, extension: str, fresh: bytes, outcome: Verification) -> None:
     name = FILE_NAMES[extension]
-    if (stored := report.content(name)) == fresh:
+    if (stored := report.as_built(name)) == fresh:
         outcome.checked.append(f"{name} was rendered again, and is the same byte for byte.")
         return
     again = _READERS[extension](fresh)

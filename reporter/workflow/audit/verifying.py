@@ -1,5 +1,7 @@
 """Checking a built report: its files, its timestamps and, given the data, its numbers and pages."""
 
+from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
 from reporter.data.reading import Source
@@ -7,9 +9,11 @@ from reporter.errors import InputError
 from reporter.files import AnyPath, file_errors
 from reporter.protocol.history import Lock
 from reporter.version import VERSION
-from reporter.workflow.audit.opening import Verification, open_report
+from reporter.workflow.audit.documents import open_document, pdf_at
+from reporter.workflow.audit.opening import Verification
 from reporter.workflow.audit.recomputing import check_numbers
 from reporter.workflow.audit.rerendering import check_pages
+from reporter.workflow.audit.signers import check_signers
 
 
 @file_errors()
@@ -18,12 +22,13 @@ def verify(
     data: Source | None = None,
     *,
     outcomes: Source | None = None,
-    certificate: AnyPath | None = None,
+    certificate: AnyPath | Iterable[AnyPath] | None = None,
     spec: AnyPath | None = None,
     templates: AnyPath | None = None,
 ) -> Verification:
-    """Check a built report. With `data`, recompute every number and render the pages again; with
-    a PEM `certificate`, check the lock's timestamps against it.
+    """Check a built report, a plan or a committee paper, and list who signed it. With `data`,
+    recompute a report's numbers and render its pages again; with one PEM `certificate` or
+    several, check the signers and the lock's timestamps against them.
 
     `spec` is needed only for the ids that an eligibility rule lists, and `templates` only for
     pages that were made with them.
@@ -31,9 +36,17 @@ def verify(
     outcome = Verification()
     if outcomes is not None and data is None:
         raise InputError("--outcomes is joined to the predictions. Give --data as well.")
-    if not (report := open_report(Path(folder), outcome)):
+    roots, pdf = _roots(certificate), pdf_at(Path(folder))
+    report = open_document(pdf, outcome)
+    for name, signed in outcome.signed.items():
+        check_signers(name, signed, roots, outcome)
+    if not report:
+        if outcome.passed and data is not None:
+            raise InputError(f"{folder} has no results to recompute. Leave out --data.")
+        if outcome.passed and roots and not outcome.signed:
+            outcome.faults.append(f"{pdf.name} is not signed")
         return outcome
-    _check_timestamps(report.assessment.lock, certificate, outcome)
+    _check_timestamps(report.assessment.lock, roots, outcome)
     if data is not None:
         check_numbers(report, data, outcomes, spec, outcome)
         if report.release == VERSION:
@@ -43,17 +56,28 @@ def verify(
     return outcome
 
 
-def _check_timestamps(lock: Lock, certificate: AnyPath | None, outcome: Verification) -> None:
+def _roots(certificate: AnyPath | Iterable[AnyPath] | None) -> list[bytes]:
+    if not certificate:
+        return []
+    from reporter.protocol.timestamp import read_certificates
+
+    paths = [certificate] if isinstance(certificate, str | PathLike) else certificate
+    return [root for path in paths for root in read_certificates(Path(path))]
+
+
+def _check_timestamps(lock: Lock, roots: list[bytes], outcome: Verification) -> None:
     stamps = [entry for entry in lock.entries if entry.token]
-    if certificate is None:
+    if not roots:
         if stamps:
             outcome.checked.append("Timestamps were not checked: give --certificate to do so.")
         return
-    from reporter.protocol.timestamp import read_certificates, timestamp_fault
+    from reporter.protocol.timestamp import timestamp_fault
 
-    roots = read_certificates(Path(certificate))
-    if not lock.timestamp:
-        outcome.faults.append("the plan in force has no timestamp")
+    if not stamps and outcome.signed:  # the roots were given for the signers
+        outcome.checked.append("The plan has no timestamp.")
+    elif not lock.timestamp:
+        unsigned = "" if stamps else ", and no signature was found sound"
+        outcome.faults.append(f"the plan in force has no timestamp{unsigned}")
     for entry in stamps:
         if fault := timestamp_fault(entry, roots):
             outcome.faults.append(f"the timestamp of {entry.certified_time} does not hold: {fault}")

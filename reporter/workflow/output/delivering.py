@@ -73,7 +73,8 @@ def pack(
     described = {Path(figure.name).stem: figure.description for figure in figures}
     listed |= {n: described.get(Path(n).stem, "A figure") for n in sorted(files) if is_figure(n)}
     files[_INDEX] = archive.index_page(assessment, listed, manifest.seal, overrides)
-    hashes = {name: sha256(files[name]) for name in sorted(files)}
+    as_built = files | {name: report.as_built(name) for name in report.signed}
+    hashes = {name: sha256(as_built[name]) for name in sorted(files)}
     packed = manifest.model_copy(update={"spec": _SPEC, "lock": _LOCK, "files": hashes})
     files[MANIFEST] = packed.to_bytes()
     files[_CHECKSUMS] = archive.checksums(files)

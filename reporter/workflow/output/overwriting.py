@@ -19,6 +19,7 @@ from reporter.spec.model import Spec
 from reporter.workflow.output import manifest
 from reporter.workflow.output.manifest import MANIFEST, content_with_hash, is_figure, listed_in
 from reporter.workflow.output.paper_record import RECORD, PaperRecord
+from reporter.workflow.signing.signed import is_signed
 
 LOOSE_MANIFEST = ".reporter.json"
 ARCHIVE, EMAIL = "submission.zip", "report.eml"
@@ -79,6 +80,7 @@ def check_file(spec: Spec | None, path: Path) -> None:
     """Refuse to write a file outside any report, if that would lose something."""
     if path.name.casefold().endswith(LOCK_SUFFIX) or (spec and is_input(spec, path)):
         raise _refusal(path, "is an input, or a lock")
+    _check_unsigned(path)
     if path.is_file() and path.stat().st_size and not is_ours(path):
         if path.name in loose_files(path.parent):
             raise _refusal(path, "has been edited")
@@ -88,6 +90,7 @@ def check_file(spec: Spec | None, path: Path) -> None:
 def check_report(spec: Spec, folder: Path, names: list[str]) -> None:
     """Refuse to write these files of a report, if that would lose something."""
     earlier = listed_in(folder)
+    _check_unsigned(folder / FILE_NAMES["pdf"])  # in any format: its results must stay with it
     for path in (folder / name for name in [*names, MANIFEST]):
         if is_input(spec, path):
             raise _refusal(path, "is an input")
@@ -98,6 +101,11 @@ def check_report(spec: Spec, folder: Path, names: list[str]) -> None:
         # It is made to be edited, and the edits are someone's work.
         if path.name == FILE_NAMES["docx"] and not earlier.is_intact(folder, path.name):
             raise _refusal(path, "has been edited")
+
+
+def _check_unsigned(path: Path) -> None:
+    if is_signed(path):
+        raise _refusal(path, "is signed")
 
 
 def _refusal(path: Path, cause: str) -> InputError:

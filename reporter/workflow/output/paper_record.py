@@ -7,9 +7,11 @@ from pydantic import BaseModel
 
 from reporter.errors import InputError
 from reporter.workflow.output.manifest import sha256
+from reporter.workflow.signing.signed import Edited, is_signed, read_signed
 
 PAPER_PDF, PAPER_HTML = "summary.pdf", "summary.html"
 RECORD, PAPER_EMAIL = "summary.json", "summary.eml"
+_AGAIN = "Run `reporter summary` again."
 
 
 class PaperRecord(BaseModel):
@@ -23,15 +25,23 @@ class PaperRecord(BaseModel):
     files: dict[str, str]  # their SHA-256
 
 
+def read_record(folder: Path) -> PaperRecord:
+    try:
+        return PaperRecord.model_validate_json((folder / RECORD).read_bytes())
+    except ValueError:
+        raise InputError(f"{folder / RECORD} cannot be read. {_AGAIN}") from None
+
+
 def read_paper(folder: Path) -> tuple[PaperRecord, bytes]:
     """Read a paper's record and its PDF, and refuse them unless they belong together."""
-    again = "Run `reporter summary` again."
-    try:
-        record = PaperRecord.model_validate_json((folder / RECORD).read_bytes())
-    except ValueError:
-        raise InputError(f"{folder / RECORD} cannot be read. {again}") from None
+    record = read_record(folder)
     if PAPER_PDF not in record.files or not (folder / PAPER_PDF).is_file():
-        raise InputError(f"{folder}: there is no PDF to attach. {again}")
+        raise InputError(f"{folder}: there is no PDF to attach. {_AGAIN}")
+    if is_signed(folder / PAPER_PDF):
+        try:
+            return record, read_signed(folder / PAPER_PDF, record.files[PAPER_PDF]).content
+        except Edited as how:
+            raise InputError(f"{folder / PAPER_PDF} was edited: {how}.") from None
     if sha256(pdf := (folder / PAPER_PDF).read_bytes()) != record.files[PAPER_PDF]:
-        raise InputError(f"{folder / PAPER_PDF} was edited. {again}")
+        raise InputError(f"{folder / PAPER_PDF} was edited. {_AGAIN}")
     return record, pdf
