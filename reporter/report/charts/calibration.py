@@ -11,8 +11,9 @@ from reporter.wording import findings
 # The share of the height that the histogram takes, below the scale.
 _HISTOGRAM = 0.14
 _MOST_BIN_TICKS, _LONGEST_GRADE = 12, 4
-# An axis is logarithmic if the largest mean prediction is this many times the least.
-_WIDE_SPAN = 25
+# An axis is logarithmic if the largest mean prediction is this many times the least, and nearly
+# all predictions are small: under a tenth of certainty or, of amounts, of the largest.
+_WIDE_SPAN, _NEARLY_ALL, _SMALL = 25, 0.9, 0.1
 _LONGEST_STEP = 2
 
 
@@ -46,8 +47,22 @@ def span(view: ReportView, values: Sequence[float], limits: Sequence[float]) -> 
     return low, min(high + margin, 1) if view.spec.is_probability else high + margin
 
 
-def _is_wide(means: Sequence[float]) -> bool:
-    return 0 < _WIDE_SPAN * min(means, default=0) <= max(means, default=0)
+def _is_logarithmic(view: ReportView, keys: Sequence[Key]) -> bool:
+    """Choose one scale for these forecasts, by the mean predictions of their bins."""
+    if (scale := view.spec.report.figures.scale) != "auto":
+        return scale == "log"
+    size = Role.WEIGHTED_SIZE if view.having(Role.WEIGHTED_SIZE) else Role.SIZE
+    bins = [
+        (mean, view.table.value(size, part) or 0)
+        for key in keys
+        for part in view.subject.bins(key.pool)
+        if (mean := view.table.value(Role.PREDICTED, part)) is not None
+    ]
+    means = [mean for mean, _ in bins]
+    if not 0 < _WIDE_SPAN * min(means, default=0) <= max(means, default=0):
+        return False
+    small = _SMALL * (1 if view.spec.is_probability else max(means))
+    return sum(n for mean, n in bins if mean < small) >= _NEARLY_ALL * sum(n for _, n in bins)
 
 
 def _fitted_axis(
@@ -79,7 +94,9 @@ def with_zeros(marks: Sequence[Mark], y: Axis) -> list[Mark]:
     return [*marks, arrows] if zeros else list(marks)
 
 
-def _square(view: ReportView, key: Key, marks: list[Mark], steps: int) -> tuple[Axis, Axis] | None:
+def _square(
+    view: ReportView, keys: Sequence[Key], marks: list[Mark], steps: int
+) -> tuple[Axis, Axis] | None:
     """One scale for both axes of all the panels, so that the diagonal means agreement."""
     binned = [mark for mark in marks if mark.kind == "points"]
     values = [x for mark in marks for x in mark.x] + [y for m in binned for y in known(m.y)]
@@ -87,9 +104,11 @@ def _square(view: ReportView, key: Key, marks: list[Mark], steps: int) -> tuple[
         return None
     limits = [limit for mark in binned for limit in mark.limits]
     limits += [y for mark in marks if mark.kind == "line" for y in known(mark.y)]
-    scale = _fitted_axis(view, values, limits, _is_wide([x for m in binned for x in m.x]), steps)
+    scale = _fitted_axis(view, values, limits, _is_logarithmic(view, keys), steps)
     words, noun = view.words, view.terms.means[view.has_exposure]
-    across = _labelled(scale, f"{words.predicted.capitalize()} {noun}{view.by_time(key.horizon)}")
+    across = _labelled(
+        scale, f"{words.predicted.capitalize()} {noun}{view.by_time(keys[0].horizon)}"
+    )
     return across, _labelled(scale, f"{words.observed.capitalize()} {noun}")
 
 
@@ -108,26 +127,31 @@ def _curve(view: ReportView, key: Key, is_log: bool) -> list[Mark]:
 
 
 def _histogram(series: Series, y: Axis) -> Mark:
-    base, scale = y.low - y.gutter, 0.8 * y.gutter / (max(known(series.y)) or 1)
-    tops = [base + (count or 0) * scale for count in series.y]
-    return Mark("bars", Pen(PALE), series.x, tops, [base], label="Histogram of predictions")
+    """Draw bars below the scale, whose areas on the page are as their counts."""
+    edges = [y.low if y.is_log and edge <= 0 else edge for edge in series.x]
+    widths = [high - low for low, high in pairwise(map(y.place, edges))]
+    pairs = zip(series.y, widths, strict=True)
+    heights = [(count or 0) / width if width > 0 else 0 for count, width in pairs]
+    scale = 0.8 / (max(heights) or 1)
+    tops = [y.at(_HISTOGRAM * (scale * height - 1)) for height in heights]
+    return Mark(
+        "bars", Pen(PALE), edges, tops, [y.at(-_HISTOGRAM)], label="Histogram of predictions"
+    )
 
 
 def cohort_charts(view: ReportView, keys: Sequence[Key], steps: int = 6) -> list[Chart]:
     binned = {key: _bin_points(view, key) for key in keys}
-    is_log = _is_wide([x for mark in binned.values() for x in mark.x])
+    is_log = _is_logarithmic(view, keys)
     drawn = {key: [*_curve(view, key, is_log), mark] for key, mark in binned.items()}
     drawn = {key: [mark for mark in marks if mark.x] for key, marks in drawn.items()}
     every = [mark for marks in drawn.values() for mark in marks]
-    if not (axes := every and _square(view, keys[0], every, steps)):
+    if not (axes := every and _square(view, keys, every, steps)):
         return []
     (x, y), charts = axes, []
-    if not y.is_log:
-        y = y._replace(gutter=_HISTOGRAM * (y.high - y.low))
+    y = y._replace(gutter=y.low - y.at(-_HISTOGRAM))
     for key in filter(drawn.get, keys):
         marks = _with_diagonal(drawn[key], y)
-        # The histogram's bars are of one width, which a logarithmic scale would distort.
-        if not y.is_log and (spread := view.series("distribution", key)):
+        if spread := view.series("distribution", key):
             marks.append(_histogram(spread, y))
         alt = f"Calibration plot. {findings.calibration(view, key)}"
         charts.append(framed(view, "calibration", "Calibration", key, alt, x, y, marks))
@@ -136,14 +160,14 @@ def cohort_charts(view: ReportView, keys: Sequence[Key], steps: int = 6) -> list
 
 def level_charts(view: ReportView, levels: Sequence[Key]) -> list[Chart]:
     drawn = {key: mark for key in levels if (mark := _bin_points(view, key)).x}
-    if not (axes := drawn and _square(view, levels[0], list(drawn.values()), 3)):
+    if not (axes := drawn and _square(view, levels[:1], list(drawn.values()), 3)):
         return []
     (x, y), charts = axes, []
     for key, mark in drawn.items():
         name, marks = view.group_name(key), _with_diagonal([mark], y)
         alt = f"{y.label} against {x.label.lower()}, by bin, in {name}."
         subject = view.titled(f"Calibration in {name}", key)
-        charts.append(Chart("level-calibration", name, alt, x, y, marks, "small", subject))
+        charts.append(Chart("level-calibration", name, alt, x, y, marks, "small", subject, name))
     return charts
 
 
@@ -176,7 +200,7 @@ def by_bin_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
     if not drawn:
         return []
     is_risk, charts = view.spec.is_probability, []
-    y = marks_axis(view, [mark for marks in drawn.values() for mark in marks], prefers_log=is_risk)
+    y = marks_axis(view, keys, [mark for marks in drawn.values() for mark in marks])
     name = "Back-test" if is_risk or view.has_back_test else "Lift"
     for key, marks in drawn.items():
         what = f"{words.observed} and {words.predicted} {view.event_name(key)}"
@@ -185,10 +209,9 @@ def by_bin_charts(view: ReportView, keys: Sequence[Key]) -> list[Chart]:
     return charts
 
 
-def marks_axis(view: ReportView, marks: Sequence[Mark], prefers_log: bool = False) -> Axis:
+def marks_axis(view: ReportView, keys: Sequence[Key], marks: Sequence[Mark]) -> Axis:
     """An axis on the outcome's scale, for observed points and predicted lines together."""
     values = [y for mark in marks for y in known(mark.y)]
     limits = [limit for mark in marks for limit in mark.limits]
-    means = [y for mark in marks if mark.kind == "line" for y in known(mark.y)]
-    scale = _fitted_axis(view, values, limits, prefers_log or _is_wide(means))
+    scale = _fitted_axis(view, values, limits, _is_logarithmic(view, keys))
     return _labelled(scale, view.terms.scales[view.has_exposure])

@@ -8,8 +8,6 @@ from reporter.results.series import SeriesKind
 from reporter.spec.model import TREAT_ALL
 from reporter.wording import findings
 
-_BEYOND_THRESHOLDS = 1.25  # where a decision curve ends, as a multiple of the highest planned
-
 
 def _model_lines(view: ReportView, kind: SeriesKind, target: Target) -> list[Mark]:
     keys = [Key(model, None, target) for model in view.spec.models][:MOST_MODELS_DRAWN]
@@ -35,9 +33,8 @@ def ranking_chart(view: ReportView, target: Target) -> Chart | None:
 def decision_chart(view: ReportView, target: Target) -> Chart | None:
     if not (lines := _model_lines(view, "decision", target)):
         return None
-    last = max(line.x[-1] for line in lines)
-    if planned := [key.threshold for key in view.thresholds(target) if key.threshold]:
-        last = min(last, _BEYOND_THRESHOLDS * max(planned))
+    reach = max(line.x[-1] for line in lines)  # of the predictions, and of the planned thresholds
+    last = view.spec.report.figures.thresholds_to or reach
     if everyone := view.series("decision", Key(model=TREAT_ALL, target=target)):
         lines.append(
             Mark("line", Pen(chart.GREY, width=0.9), everyone.x, everyone.y, label="Flag all")
@@ -47,7 +44,7 @@ def decision_chart(view: ReportView, target: Target) -> Chart | None:
         return None
     marks = [
         *lines,
-        Mark("line", Pen(chart.INK, (1.0, 2.0), 0.8), (0, last), (0, 0), label="Flag none"),
+        Mark("line", Pen(chart.INK, (1.0, 2.0), 0.8), (0, reach), (0, 0), label="Flag none"),
     ]
     x = axis(f"Threshold of risk{view.by_time(target.horizon)}", 0, last, is_percent=True, steps=6)
     y = axis("Net benefit", -0.15 * top, 1.05 * top, steps=6)
@@ -71,5 +68,5 @@ def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
     title = f"{view.model_name(key.model)} against {view.name(first)}"
     alt = f"Double lift chart of {title}, in bands of the ratio of their predictions."
     across = bin_axis("Band, from the lowest ratio of predictions", list(map(str, x)))
-    y, subject = marks_axis(view, marks), f"Double lift: {title}"
+    y, subject = marks_axis(view, [key], marks), f"Double lift: {title}"
     return Chart("double-lift", title, alt, across, y, with_zeros(marks, y), subject=subject)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from io import BytesIO
+from tempfile import TemporaryFile
 from textwrap import wrap
 from typing import Any
 
@@ -10,13 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.ticker import LogLocator, MaxNLocator, ScalarFormatter
+from PIL import Image
 
 from reporter.report.charts.chart import GREY, INK, SIZES, Axis, Chart, Mark
 from reporter.report.fonts import TEXT
 from reporter.report.render.direction import isolated, printable
 
 _POINTS_PER_INCH = 72
-_DOTS_PER_INCH = 300
+_DOTS_PER_INCH, _DOTS_IN_A_TIFF = 300, 600  # journals ask for the latter of lines with text
 # In inches: a journal's single column of 85 mm, and its full width of 175 mm.
 _COLUMN, _PAGE = 85 / 25.4, 175 / 25.4
 # No date or version, so that the same chart gives the same bytes.
@@ -46,9 +48,21 @@ class _Displayable(Figure):
 
 
 def saved(figure: Figure, extension: str) -> bytes:
+    if extension == "tiff":
+        return _as_tiff(figure)
     file = BytesIO()
     figure.savefig(file, format=extension, dpi=_DOTS_PER_INCH, metadata=_METADATA[extension])
     return file.getvalue()
+
+
+def _as_tiff(figure: Figure) -> bytes:
+    """In RGB, since journals refuse the alpha channel that matplotlib would write."""
+    raw = BytesIO()
+    figure.savefig(raw, format="tiff", dpi=_DOTS_IN_A_TIFF)
+    with Image.open(raw) as image, TemporaryFile() as file:  # in memory, its padding may vary
+        image.convert("RGB").save(file, "tiff", compression="tiff_lzw", dpi=(_DOTS_IN_A_TIFF,) * 2)
+        file.seek(0)
+        return file.read()
 
 
 def _lines(text: str, width: int) -> str:
@@ -77,7 +91,8 @@ def panels(charts: Iterable[Chart], font_size: float) -> Iterator[Figure]:
 def _frame(chart: Chart, font_size: float) -> tuple[Figure, Axes]:
     width, height = SIZES[chart.size]
     left, right, top, bottom = _margins(chart, font_size)
-    figure = Figure((width / _POINTS_PER_INCH, height / _POINTS_PER_INCH), frameon=False)
+    # A chart has its own white ground, so that it can be read under a browser's dark theme.
+    figure = Figure((width / _POINTS_PER_INCH, height / _POINTS_PER_INCH), facecolor="white")
     wide, high = width - left - right, height - top - bottom
     axes = figure.add_axes((left / width, bottom / height, wide / width, high / height))
     _set_scales(axes, chart)
@@ -107,10 +122,10 @@ def _margins(chart: Chart, font_size: float) -> tuple[float, float, float, float
 
 
 def self_contained(chart: Chart, for_journal: bool = False) -> Figure:
-    """Draw a chart with its title and legend, in the user's own font."""
+    """Draw a chart with its title and legend, in the font that matplotlib is set to."""
     width, size, scale = (7.5 if chart.is_turned else 5.4), 9.0, 1.0
     if for_journal:
-        width, size, scale = (_PAGE if chart.is_turned else _COLUMN), 7.0, 0.75
+        width, size, scale = (_PAGE if chart.is_turned else _COLUMN), 8.0, 0.75
     height = 1.2 + 0.26 * len(_ticks(chart.x)) if chart.is_turned else 4.8
     figure = _Displayable((width, scale * height), layout="constrained")
     axes = figure.add_subplot()
