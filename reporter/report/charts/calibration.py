@@ -14,7 +14,7 @@ _MOST_BIN_TICKS, _LONGEST_GRADE = 12, 4
 # An axis is logarithmic if the largest mean prediction is this many times the least, and nearly
 # all predictions are small: under a tenth of certainty or, of amounts, of the largest.
 _WIDE_SPAN, _NEARLY_ALL, _SMALL = 25, 0.9, 0.1
-_LONGEST_STEP = 2
+_LONGEST_STEP, _PAST_THE_LAST = 2, 1.08
 
 
 def framed(
@@ -97,7 +97,7 @@ def with_zeros(marks: Sequence[Mark], y: Axis) -> list[Mark]:
 def _square(
     view: ReportView, keys: Sequence[Key], marks: list[Mark], steps: int
 ) -> tuple[Axis, Axis] | None:
-    """One scale for both axes of all the panels, so that the diagonal means agreement."""
+    """Axes for all the panels. They start together, and each ends where its data do."""
     binned = [mark for mark in marks if mark.kind == "points"]
     values = [x for mark in marks for x in mark.x] + [y for m in binned for y in known(m.y)]
     if not values:
@@ -105,10 +105,10 @@ def _square(
     limits = [limit for mark in binned for limit in mark.limits]
     limits += [y for mark in marks if mark.kind == "line" for y in known(mark.y)]
     scale = _fitted_axis(view, values, limits, _is_logarithmic(view, keys), steps)
-    words, noun = view.words, view.terms.means[view.has_exposure]
-    across = _labelled(
-        scale, f"{words.predicted.capitalize()} {noun}{view.by_time(keys[0].horizon)}"
-    )
+    words, noun, horizon = view.words, view.terms.means[view.has_exposure], keys[0].horizon
+    across = _labelled(scale, f"{words.predicted.capitalize()} {noun}{view.by_time(horizon)}")
+    if (last := max(x for mark in marks for x in mark.x)) > scale.low:
+        across = across._replace(high=min(scale.at(_PAST_THE_LAST * scale.place(last)), scale.high))
     return across, _labelled(scale, f"{words.observed.capitalize()} {noun}")
 
 
