@@ -45,22 +45,25 @@ def finite(values: Iterable[float]) -> tuple[float | None, ...]:
     return tuple(float(value) if isfinite(value) else None for value in values)
 
 
+def _is_wide(low: float, high: float) -> bool:
+    """Whether predictions span orders of magnitude, and so may be drawn on a logarithmic axis."""
+    return low > 0 and high > _WIDE * low
+
+
 def _distribution(model: str, forecast: Forecast) -> Series:
     (low, high), target = forecast.central_span, forecast.cell.target
     if high - low <= 1e-9 * abs(high):
         return Series("distribution", model, target, (low, high), (forecast.cells.rows,))
-    edges = np.linspace(low, high, _HISTOGRAM_BARS + 1)
+    # Where nearly all are small, bars of one width would put them in the first few.
+    is_crowded = _is_wide(low, high) and forecast.ordered[len(forecast.ordered) // 2] < high / 10
+    edges = (np.geomspace if is_crowded else np.linspace)(low, high, _HISTOGRAM_BARS + 1)
     counts = np.diff(np.searchsorted(forecast.ordered, [*edges[:-1], np.nextafter(high, np.inf)]))
     return Series("distribution", model, target, tuple(edges.tolist()), tuple(counts.tolist()))
 
 
 def _calibration(model: str, forecast: Forecast) -> Series:
     curve, (low, high) = forecast.curve, forecast.central_span
-    # Predictions that span orders of magnitude may be drawn on a logarithmic axis.
-    is_wide = low > 0 and high > _WIDE * low
-    grid = (
-        np.geomspace(low, high, _CURVE_POINTS) if is_wide else np.linspace(low, high, _CURVE_POINTS)
-    )
+    grid = (np.geomspace if _is_wide(low, high) else np.linspace)(low, high, _CURVE_POINTS)
     fitted, lower, upper = map(finite, (curve.at(grid), *curve.band(grid)))
     target = forecast.cell.target
     return Series("calibration", model, target, tuple(grid.tolist()), fitted, lower, upper)

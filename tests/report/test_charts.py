@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from helpers import with_rows
+from helpers import findings_of, with_rows
 from report.samples import analysed, block
 
 from reporter.report.charts import drawing
@@ -43,7 +43,29 @@ def test_axes_suit_the_data_and_the_thresholds(findings, tmp_path):
     assert wide.x.is_log and wide.y.is_log and not charts_of(findings)["calibration"].x.is_log
     (zero,) = (mark for mark in wide.marks if mark.label == "Zero")
     assert zero.x == [pytest.approx(0.002)]
-    assert 0.2 < charts["decision"].x.high < 0.3
+    assert charts["decision"].x.high == pytest.approx(0.4)  # the largest risk, not a threshold
+    (bars,) = (mark for mark in wide.marks if mark.kind == "bars")
+    assert 0 < bars.lower[0] <= min(bars.y) < max(bars.y) < wide.y.low
+
+
+@pytest.mark.parametrize(
+    ("figures", "is_log", "last"),
+    [({}, False, 0.9), ({"scale": "log", "thresholds_to": 0.5}, True, 0.5)],
+)
+def test_common_risks_are_on_a_linear_scale_however_small_the_least(figures, is_log, last):
+    frame = pd.concat([block("a", 0.01, 200, 2), block("a", 0.9, 200, 150)])
+    plan = {"bins": {"edges": [0, 0.1, 1]}, "thresholds": [0.1], "report": {"figures": figures}}
+    charts = charts_of(findings_of("binary", frame, **plan))
+    assert charts["calibration"].x.is_log == charts["calibration"].y.is_log == is_log
+    assert 0.9 < charts["calibration"].x.high <= 1
+    assert any(mark.kind == "bars" for mark in charts["calibration"].marks)
+    assert charts["decision"].x.high == pytest.approx(last)
+
+
+def test_the_axis_of_predictions_ends_with_them_however_much_more_was_observed():
+    frame = pd.concat([block("a", 0.1, 200, 80), block("a", 0.2, 200, 120)])
+    chart = charts_of(findings_of("binary", frame, bins={"edges": [0, 0.15, 1]}))["calibration"]
+    assert 0.2 < chart.x.high < 0.23 and 0.6 < chart.y.high < 0.75
 
 
 def test_an_axis_names_the_horizon(each_kind):

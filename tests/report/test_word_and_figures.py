@@ -82,6 +82,30 @@ def test_a_figure_is_three_files_at_the_width_of_a_column(study):
     assert all(re.fullmatch(r"[a-z0-9-]+\.[a-z]+", path.name) for path in study[1].glob("fig*"))
 
 
+def test_figures_have_the_pdfs_font(study):
+    stem = study[1] / "figure-01-calibration"
+    fonts = PdfReader(stem.with_suffix(".pdf")).pages[0]["/Resources"]["/Font"].values()
+    assert [font["/BaseFont"].partition("+")[2] for font in fonts] == ["SourceSansPro-Regular"]
+    assert "data:font/woff" in stem.with_suffix(".svg").read_text(encoding="utf-8")
+
+
+def test_a_tiff_is_named_for_its_level_and_is_drawn_again_alike(tmp_path):
+    levels = ("../Région <1", "région/<1", "東")
+    frame = pd.concat(block(level, p, 100, 20) for level in levels for p in (0.1, 0.3))
+    results = analysed(tmp_path, frame, report={"figures": {"formats": "tiff"}})
+    reporter.render(results, tmp_path / "out", formats="figures")
+    names = [path.name for path in (tmp_path / "out").glob("*level-calibration*")]
+    assert sorted(name.partition("calibration")[2] for name in names) == [
+        *["-g-region-under-1.tiff"] * 2,
+        "-g.tiff",
+    ]
+    with Image.open(tmp_path / "out" / names[0]) as image:
+        assert (image.mode, image.info["dpi"]) == ("RGB", (600, 600))
+        assert image.info["compression"] == "tiff_lzw" and round(image.width / 600 * 25.4) == 85
+    verified = reporter.verify(tmp_path / "out", tmp_path / "cohort.csv")
+    assert verified.passed and any("drawn again" in line for line in verified.checked)
+
+
 def test_they_are_listed_and_drawn_again_alike(study):
     listed = json.loads((study[1] / "manifest.json").read_bytes())["files"]
     assert {path.name for path in study[1].iterdir()} == {*listed, "manifest.json"}

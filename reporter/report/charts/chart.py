@@ -1,6 +1,7 @@
 """A chart as plain data. It can be described without importing matplotlib."""
 
 from collections.abc import Iterable, Sequence
+from math import log
 from typing import Literal, NamedTuple, Self
 
 INK, GREY, PALE = "#1c2127", "#6b7480", "#c9ced6"
@@ -85,6 +86,17 @@ class Axis(NamedTuple):
     def ends(self) -> tuple[float, float]:
         return self.low, self.high
 
+    def place(self, value: float) -> float:
+        """How far along it a value lies, from 0 at `low` to 1 at `high`."""
+        low, high, at = map(log if self.is_log else float, (self.low, self.high, value))
+        return (at - low) / (high - low)
+
+    def at(self, place: float) -> float:
+        """The value at a place, which may be off the scale."""
+        if self.is_log:
+            return float(self.low * (self.high / self.low) ** place)
+        return self.low + place * (self.high - self.low)
+
 
 class Chart(NamedTuple):
     kind: str
@@ -95,6 +107,7 @@ class Chart(NamedTuple):
     marks: list[Mark]
     size: Size = "half"
     subject: str = ""  # which model and event, for when it stands alone
+    level: str = ""  # if it is of one; for its file's name
 
     @property
     def is_turned(self) -> bool:

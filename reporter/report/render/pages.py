@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
-from html import unescape
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +11,7 @@ from reporter.report.blocks import TableColumn, caveat_anchor
 from reporter.report.charts.chart import SIZES
 from reporter.report.document import Outline
 from reporter.report.page_one import Summary
+from reporter.report.render.embedding import font_url, with_font
 from reporter.report.render.pdf import PAGE_ONE, PICTURE, Typesetting
 from reporter.report.render.pictures import Painting
 from reporter.report.render.templating import Templates
@@ -91,26 +91,14 @@ class Pages:
         setter.begin(self._render("print", urls, summary=summaries[chosen]), self.document.look.fda)
 
     def _screen(self, charts: Sequence[str], pictures: Sequence[bytes]) -> bytes:
-        urls = dict(zip(charts, self._with_font(pictures), strict=True))
+        urls = dict(
+            zip(charts, map(look.data_url, with_font(pictures, self.templates)), strict=True)
+        )
         page = self._render("screen", urls)
         characters = "".join(sorted(set(page)))
         for face, placeholder in _FACES["screen"].items():
-            page = page.replace(f'url("{placeholder}")', f'url("{_embedded(face, characters)}")', 1)
+            page = page.replace(f'url("{placeholder}")', f'url("{font_url(face, characters)}")', 1)
         return page.encode()
-
-    def _with_font(self, pictures: Sequence[bytes]) -> list[str]:
-        """Give each picture as a URL with its own font, since a browser lends it none."""
-        found = (re.findall(r">([^<]*)</text>", svg.decode()) for svg in pictures)
-        texts, style = [unescape("".join(words)) for words in found], b"<defs>"
-        if any(texts):
-            url = _embedded(fonts.TEXT, "".join(texts))
-            style += self.templates.render("font.svg", face=fonts.TEXT, url=url).encode()
-        pairs = zip(pictures, texts, strict=True)
-        return [look.data_url(s.replace(b"<defs>", style, 1) if text else s) for s, text in pairs]
-
-
-def _embedded(face: fonts.Face, characters: str) -> str:
-    return look.data_url(fonts.subset(face, characters), "font/woff")
 
 
 def split_number(text: str) -> tuple[str, str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from reporter.report.charts.chart import Chart
+from reporter.report.fonts import TEXT
 from reporter.report.render.worker import PAINTER, Worker, next_message, serve, started
 
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) ")
@@ -37,6 +38,7 @@ def painting() -> Iterator[Painting]:
 def _answers() -> Iterator[tuple[list[bytes], str]]:
     """Answer each order with its files, and the characters that the font lacks."""
     import matplotlib  # here, so that orders are taken while it loads
+    from matplotlib.font_manager import FontEntry, fontManager
 
     from reporter.report.charts import drawing
 
@@ -45,6 +47,8 @@ def _answers() -> Iterator[tuple[list[bytes], str]]:
     matplotlib.rcParams.update(
         {"svg.hashsalt": "reporter", "svg.fonttype": "none", "pdf.fonttype": 42}
     )
+    fontManager.ttflist.append(FontEntry(fname=str(TEXT.path), name=TEXT.family, size="scalable"))
+    matplotlib.rcParams["font.family"] = [TEXT.family, "DejaVu Sans"]  # as in the PDF
     while True:
         charts, font_size, formats = next_message()
         with warnings.catch_warnings(record=True) as caught:

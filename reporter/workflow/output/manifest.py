@@ -26,13 +26,13 @@ FileName = Annotated[str, StringConstraints(pattern=r"^[^/\\\x00]*[^/\\\x00.][^/
 
 
 def is_figure(name: str) -> bool:
-    return bool(re.fullmatch(r"figure-s?\d+-[a-z0-9-]+\.(pdf|svg|png)", name))
+    return bool(re.fullmatch(r"figure-s?\d+-[a-z0-9-]+\.(pdf|svg|png|tiff)", name))
 
 
 def formats_among(names: Collection[str]) -> list[str]:
-    """The formats that were built. An archive adds SVG figures, so only a PNG counts."""
+    """The formats that were built. An archive adds SVG figures, so those do not count."""
     formats = [each for each, name in FILE_NAMES.items() if name in names]
-    has_figures = any(is_figure(name) and name.endswith(".png") for name in names)
+    has_figures = any(is_figure(name) and not name.endswith(".svg") for name in names)
     return [*formats, FIGURES] if has_figures else formats
 
 
