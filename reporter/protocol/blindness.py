@@ -1,7 +1,8 @@
 """The rule of the lock.
 
 A verdict is blind only if none of the outcomes that it rests on had been read when its criterion,
-model and groups were last changed. One across periods rests on the outcomes of them all.
+model and groups were last changed. One across periods rests on the outcomes of them all,
+and on where the model's version is said to begin.
 """
 
 from collections.abc import Sequence
@@ -18,7 +19,29 @@ def last_blind_plan(lock: "Lock") -> "Entry | None":
     if lock.readings and _is_any_refitted(lock, lock.readings[:1]):
         return None
     unread = lock.before(lock.readings[0]) if lock.readings else lock.entries
-    return next((e for e in reversed(unread) if e.plan and _is_blind_across(lock, e)), None)
+    plans = (entry for entry in reversed(unread) if entry.plan)
+    return next((e for e in plans if _is_blind_across(lock, e) and _is_timely(lock, e)), None)
+
+
+def _is_timely(lock: "Lock", plan: "Entry") -> bool:
+    """Tell whether the version of the lock's period began where it was said to before any look."""
+    declared = [_versions(entry) for entry in lock.entries if entry.plan]
+    if not (lock.period and any(declared)):
+        return True
+    names = list(lock.periods)
+    for name in reversed(names[: names.index(lock.period) + 1] if lock.period in names else names):
+        begins_here = name in _versions(plan)
+        if (readings := lock.on(name).readings) and lock.precedes(readings[0], plan):
+            then = next((e for e in reversed(lock.before(readings[0])) if e.plan), None)
+            if begins_here != (name in _versions(then)):
+                return False
+        if begins_here:
+            break
+    return True
+
+
+def _versions(entry: "Entry | None") -> dict[str, str]:
+    return entry.plan.protocol.rules.model_versions if entry and entry.plan else {}
 
 
 def _is_any_refitted(lock: "Lock", readings: Sequence["Entry"]) -> bool:

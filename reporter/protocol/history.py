@@ -14,10 +14,21 @@ from reporter.protocol.migrations import FIRST_RELEASE, LOCK_FORMAT, Record
 from reporter.protocol.plan import Plan, Run, StoredPlan, digest
 from reporter.spec.analysis import Criterion
 from reporter.spec.base import Section
+from reporter.spec.presentation import Issue
 from reporter.version import VERSION
 
 Action = Literal[
-    "locked", "amended", "timestamped", "period_registered", "outcomes_read", "outcomes_changed"
+    "locked",
+    "amended",
+    "timestamped",
+    "period_registered",
+    "outcomes_read",
+    "outcomes_changed",
+    "issue_raised",
+    "issue_changed",
+    "issue_closed",
+    "issue_removed",
+    "stated",
 ]
 Status = Literal[
     "locked", "amended", "amended_after_outcomes", "locked_after_outcomes", "exploratory"
@@ -34,6 +45,13 @@ class Provenance(Section):
     history: tuple[Record, ...]  # its entries that this history lacks, so that none is lost
 
 
+class Retest(Section):
+    """An issue's criterion, and its verdict in the build that entered the issue."""
+
+    criterion: Criterion
+    verdict: str
+
+
 class Entry(Section):
     action: Action
     time: str  # UTC, by the clock of the machine that wrote the entry
@@ -42,8 +60,9 @@ class Entry(Section):
     author: str | None = None
     fingerprint: str | None = None
 
+    outcomes_in_file: bool | None = None  # their column, as a plan or a period was entered
+
     # locked, amended
-    outcomes_in_file: bool | None = None
     reason: str | None = None
     severity: Literal["minor", "major"] | None = None
     changes: tuple[str, ...] | None = None
@@ -64,6 +83,13 @@ class Entry(Section):
     read_columns: dict[str, str] | None = None  # the hashes of the predictions that were judged
     reported: bool | None = None  # the build reported on this period
     across: tuple[Criterion, ...] | None = None  # those of any plan so far that pool the periods
+
+    # Of an issue, with the period that was reported.
+    issue: Issue | None = None
+    retest: Retest | None = None
+
+    # stated: those of the rating, decision, opinion and `as_of` that changed
+    stated: dict[str, str | None] | None = None
 
     # timestamped: an RFC 3161 response, in base 64, over the hash of the entry before
     authority: str | None = None
@@ -146,8 +172,12 @@ class Lock:
     def with_periods(self, runs: Mapping[str, Run]) -> "Lock":
         """Register the periods that the plan in force does not yet have."""
         lock = self
-        for name in (each for each in runs if each not in self.periods):
-            data = {"columns": runs[name].columns, "with_outcomes": runs[name].outcomes is not None}
+        for name, run in (pair for pair in runs.items() if pair[0] not in self.periods):
+            data: dict[str, Any] = {
+                "columns": run.columns,
+                "with_outcomes": run.outcomes is not None,
+            }
+            data["outcomes_in_file"] = run.outcomes_in_file
             lock = lock.append("period_registered", period=name, **data)
         return lock
 
@@ -168,6 +198,9 @@ class Lock:
         if not judged:
             return self
         count, last = next((each for each in reversed(judged) if each[1].reported), judged[0])
+        for number, entry in enumerate(self.entries[count:], count + 1):
+            if entry.period == period and (entry.issue or entry.stated):
+                count = number
         then = replace(self, records=self.records[:count], entries=self.entries[:count])
         read, since = {None, *(e.period for e in then.entries if e.outcomes)}, self.entries[count:]
         later = [entry for entry in since if entry.period not in read]

@@ -1,6 +1,6 @@
 """A standing plan's periods: handed out to be analysed, and then taken together."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from copy import deepcopy
 from dataclasses import replace
@@ -18,6 +18,7 @@ from reporter.analysis.metrics import catalogue, definitions
 from reporter.analysis.metrics.definition import Scope
 from reporter.analysis.metrics.periods import long_run_observed
 from reporter.analysis.metrics.sites import Sites
+from reporter.analysis.periods.master_scale import rescaled
 from reporter.analysis.periods.single import PeriodAnalysis, PeriodResult
 from reporter.analysis.periods.stability import Snapshot
 from reporter.analysis.privacy import publishable
@@ -25,11 +26,13 @@ from reporter.analysis.verdicts.criteria import judge
 from reporter.analysis.verdicts.criterion_parts import span_of
 from reporter.data.cohort import Cohort, Predictions
 from reporter.data.memory import bytes_to_analyse, bytes_to_read
+from reporter.data.windows import Window
 from reporter.errors import InputError
 from reporter.results.assessment import Assessment, Subject
-from reporter.results.review import Review
+from reporter.results.review import Period, Review, first_of_version
 from reporter.results.table import Table
 from reporter.spec.model import Spec
+from reporter.stats.comparison.overlap import Overlap
 from reporter.stats.reasons import Reason, Why
 
 _Result = TypeVar("_Result")
@@ -45,6 +48,7 @@ class Panel(NamedTuple):
     baseline: str
     baseline_predictions: Predictions
     read: Callable[[str], Cohort | Predictions]  # the latter, for a period with no outcomes yet
+    windows: Mapping[str, Window]  # empty if the plan sets none
 
 
 def review_periods(
@@ -66,20 +70,44 @@ def review_periods(
 
     if spec.update:
         analysis.sketches = for_each(PeriodAnalysis.sketch)
-    every = for_each(PeriodAnalysis.result)
+    every = _marked(for_each(PeriodAnalysis.result), spec, panel)
     wanted = (each for each in reversed(every) if reported in (None, each.period.name))
     focus = next((each for each in wanted if each.assessment), None)
     if focus is None or focus.assessment is None:
-        which = f"The period '{reported}' has no" if reported else "No period has"
-        raise InputError(
-            f"{which} outcomes in '{spec.outcome.columns[-1]}' yet. `reporter lock` registers "
-            "predictions without them."
-        )
-    assessment = _with_all_periods(subject, focus.assessment, every)
+        raise _too_early(spec, [each.period for each in every], reported)
+    first = first_of_version([each.period for each in every], focus.period.name)
+    assessment = _with_all_periods(subject, focus.assessment, every[first:], panel.windows)
     own = focus.period._replace(table=assessment.table, criteria=assessment.criteria)
     periods = tuple(own if each is focus else each.period for each in every)
     review = Review(periods, panel.baseline, own.name)
     return with_findings(publishable(replace(assessment, review=review)))
+
+
+def _marked(every: list[PeriodResult], spec: Spec, panel: Panel) -> list[PeriodResult]:
+    """Note on each period any change of model, and the end of a window that is still open."""
+    versions = spec.model_versions
+    moved = set(rescaled({each.period.name: each.scale for each in every}, versions))
+    ends = {n: str(w.until) for n, w in panel.windows.items() if w.is_open(spec.data.as_of)}
+
+    def marked(period: Period) -> Period:
+        name = period.name
+        return period._replace(
+            version=versions.get(name), rescaled=name in moved or None, open_until=ends.get(name)
+        )
+
+    return [each._replace(period=marked(each.period)) for each in every]
+
+
+def _too_early(spec: Spec, periods: Sequence[Period], reported: str | None) -> InputError:
+    first = next(period for period in periods if reported in (None, period.name))
+    which = f"The period '{reported}' has no" if reported else "No period has"
+    cause = f"{which} outcomes in '{spec.outcome.columns[-1]}' yet"
+    if first.open_until:
+        cause = (
+            f"The window of '{first.name}' is open until {first.open_until}, and the data are as "
+            f"of {spec.data.as_of}, so its outcomes are not all in"
+        )
+    return InputError(f"{cause}. `reporter lock` registers predictions without them.")
 
 
 def _here(
@@ -126,31 +154,36 @@ def _in_turn(job: _Job[_Result], analysis: PeriodAnalysis, numbers: range) -> li
         return [job(own, number) for number in numbers]
 
 
-def _across(subject: Subject, every: Sequence[PeriodResult]) -> Iterator[Measured]:
+def _across(
+    subject: Subject, every: Sequence[PeriodResult], windows: Mapping[str, Window]
+) -> Iterator[Measured]:
     together, spec = Computed(catalogue(subject.spec)), subject.spec
     for row, tally in (pair for each in every for pair in each.as_a_level):
         together.table.add(row)
         if tally:
             together.tallies[row.key] = tally
     names = [each.period.name for each in every if each.assessment]
-    overlaps = any(each.shares_events for each in every)
+    days = np.array([[day.toordinal() for day in windows[name]] for name in names if windows])
+    overlap = Overlap.of(*days.T) if windows else None
+    is_unexplained = not overlap and any(each.shares_events for each in every[1:])
     for forecast in subject.forecasts:
         for key in (forecast, *subject.bins(forecast)):
-            periods = Sites(together, [key._replace(level=name) for name in names], in_time=True)
+            cells = [key._replace(level=name) for name in names]
+            periods = Sites(together, cells, in_time=True, overlap=overlap)
             for definition in definitions(spec, "periods", "sites"):
                 if key.bin and (definition.of == "sites" or definition.scope == Scope.COHORT):
                     continue
                 own = key.group if definition is long_run_observed else key
                 null = Measured([own], definition, Reason(Why.OVERLAPPING_PERIODS))
-                yield null if overlaps else measured(own, definition, periods)
+                yield null if is_unexplained else measured(own, definition, periods)
 
 
 def _with_all_periods(
-    subject: Subject, own: Assessment, every: Sequence[PeriodResult]
+    subject: Subject, own: Assessment, every: Sequence[PeriodResult], windows: Mapping[str, Window]
 ) -> Assessment:
     computed = Computed(own.table.metrics)
     with np.errstate(all="ignore"):
-        computed.extend(_across(subject, every))
+        computed.extend(_across(subject, every, windows))
     verdicts = judge(subject, computed, lambda c: span_of(subject.spec, c) == "across")
     verdicts = after_blocks(verdicts, [block for each in every for block in each.blocks])
     table = Table(own.table.metrics, [*own.table, *computed.table])

@@ -1,35 +1,61 @@
-"""The author's own opinion and list of issues. Neither is a result of the analysis."""
+"""The author's own rating, decision, opinion and issues. None is a result of the analysis."""
 
-from collections import Counter
-from dataclasses import replace
+from collections.abc import Sequence
 
-from reporter.report.blocks import PrintedTable, TableCell, Text
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text
 from reporter.report.page_one import Opinion
 from reporter.report.view import Blocks, ReportView
-from reporter.wording import counted
+from reporter.results.issues import IssueStanding
+from reporter.wording import issues as words
+from reporter.wording import joined, long_date
+
+
+def decision(view: ReportView) -> Text | None:
+    rated, decided = (words.judgement(view.subject, key) for key in ("rating", "decision"))
+    if rated:
+        text = decided and f"Decision: {words.sentence(decided)}"
+        return Text(text, f"Rating: {words.sentence(rated)}", "commentary")
+    return Text(decided, "Decision.", "commentary") if decided else None
 
 
 def opinion(view: ReportView) -> Opinion | None:
-    look = view.spec.report
-    counts = Counter(issue.severity for issue in look.issues)
-    severities = ", ".join(f"{counts[s]} {s}" for s in ("high", "medium", "low") if s in counts)
-    tally = (
-        f"The author raises {counted(counts.total(), 'issue')} ({severities})." if counts else ""
-    )
-    text = " ".join((look.opinion or "").split())
+    text = words.judgement(view.subject, "opinion")
+    tally = words.tally(view.subject.issues, view.subject.period)
     return Opinion(text, tally) if text or tally else None
 
 
 def issues(view: ReportView) -> Blocks:
-    if not (raised := view.spec.report.issues):
+    if not (every := view.subject.issues):
         return
-    yield Text("These are the author’s judgements, and no result of the analysis.")
-    rows = []
-    for number, each in enumerate(raised, 1):
-        severity = TableCell(each.severity.capitalize(), is_warning=each.severity == "high")
-        rows.append(
-            (f"{number}. {each.issue}", severity, each.owner or "Not assigned", each.due or "")
+    yield Text(
+        joined(
+            "These are the author’s judgements, and no result of the analysis.",
+            any(each.issue.retest for each in every)
+            and "A retest is the verdict of a criterion; only the author closes an issue.",
+            any(each.overdue for each in every) and "Overdue is by the date of this report.",
         )
-    headings = ["Issue", "Severity", "Owner", *(["Due"] if any(i.due for i in raised) else [])]
-    table = PrintedTable.of_texts("Issues, with severity and owner", headings, rows)
-    yield replace(table, anchor="issues/list")
+    )
+    columns = issue_columns([(each, view.subject.period) for each in every])
+    yield PrintedTable("Issues, with severity and owner", columns, anchor="issues/list")
+
+
+def issue_columns(issues: Sequence[tuple[IssueStanding, str | None]]) -> list[TableColumn]:
+    """Lay out issues, each with the period of its report. A column that none fills is left out."""
+    rows = []
+    for number, (each, period) in enumerate(issues, 1):
+        issue, is_pressing = each.issue, each.overdue or each.vanished
+        is_high = each.is_open and issue.severity == "high"
+        state = words.state(each) if issue.id or issue.due or issue.closed else ""
+        rows.append(
+            (
+                TableCell(words.title(each) if issue.id else f"{number}. {issue.issue}"),
+                TableCell(issue.severity.capitalize(), is_warning=is_high),
+                TableCell(issue.owner or "Not assigned"),
+                TableCell(each.raised_in or long_date(each.raised)),
+                TableCell(state, is_warning=is_pressing),
+                TableCell(words.retest(each, period)),
+            )
+        )
+    headings = ("Issue", "Severity", "Owner", "Raised", "State", "Retest")
+    columns = map(TableColumn.of_text, headings, zip(*rows, strict=True))
+    return [column for column in columns if any(cell.text for cell in column.cells)]

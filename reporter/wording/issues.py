@@ -1,0 +1,106 @@
+"""The author's issues, rating, decision and opinion, in words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from reporter.protocol.statements import given_for
+from reporter.results.assessment import Assessment
+from reporter.results.issues import IssueStanding
+from reporter.spec.presentation import SEVERITIES, Issue, Look
+from reporter.wording import counted, cut, joined, listed, long_date
+
+
+def sentence(text: str) -> str:
+    """End an author's words with a full stop, unless they have their own."""
+    return text if not text or text.endswith((".", "!", "?", "…")) else f"{text}."
+
+
+def judgement(assessment: Assessment, key: str) -> str:
+    """Give the rating, decision or opinion, with its period if it was given for another."""
+    text = " ".join((getattr(assessment.spec.report, key) or "").split())
+    period, review = given_for(assessment.lock, assessment.spec, key), assessment.review
+    if text and period and review and period != review.reported:
+        return f"{text.removesuffix('.')} (given for {period})."
+    return text
+
+
+def ownership(look: Look) -> str:
+    tier = look.tier and f"Tier {look.tier.removeprefix('Tier ')}"
+    return joined(tier, look.owner and f"Owner: {look.owner}", by=". ")
+
+
+def by_severity(issues: Sequence[IssueStanding]) -> str:
+    counts = Counter(each.issue.severity for each in issues)
+    return ", ".join(f"{counts[s]} {s}" for s in SEVERITIES if s in counts)
+
+
+def tally(issues: Sequence[IssueStanding], period: str | None) -> str:
+    """Count the open issues, and name those that are overdue, vanished or newly closed."""
+
+    def named(some: list[IssueStanding], one: str, several: str) -> str:
+        ids = [each.issue.id for each in some if each.issue.id]
+        who = listed(ids) if ids and len(ids) == len(some) else f"{len(some):,}"
+        return f"{who} {several if some[1:] else one}." if some else ""
+
+    still = [each for each in issues if each.is_open]
+    opening = "No issue is open." if issues else ""
+    if still and any(each.issue.id for each in issues):
+        opening = f"{counted(len(still), 'open issue')} ({by_severity(still)})."
+    elif still:
+        opening = f"The author raises {counted(len(still), 'issue')} ({by_severity(still)})."
+    gone = "vanished from the spec while open"
+    closed = [each for each in issues if not each.is_open and each.closed_in == period]
+    return joined(
+        opening,
+        named([each for each in still if each.overdue], "is overdue", "are overdue"),
+        named([each for each in still if each.vanished], gone, gone),
+        named(closed, "is closed", "are closed"),
+    )
+
+
+def title(standing: IssueStanding) -> str:
+    return joined(standing.issue.id, " ".join(standing.issue.issue.split()), by=": ")
+
+
+def state(standing: IssueStanding) -> str:
+    """Say whether an issue is open, and when it is due."""
+    issue = standing.issue
+    if issue.closed:
+        closed = joined("Closed", standing.closed_in, by=" in ")
+        return sentence(joined(closed, issue.reason_closed, by=": "))
+    due = long_date(issue.due) if issue.due_day else issue.due
+    said = f"Overdue: due {due}" if standing.overdue else f"Due {due}" if due else "Open, no date"
+    return joined(
+        sentence(said),
+        standing.first_due and f"First due {long_date(standing.first_due)}.",
+        standing.vanished and "Vanished from the spec while open.",
+    )
+
+
+def issue_entry(issue: Issue) -> str:
+    """Describe an issue as the history entered it."""
+    due, closed = issue.due and f"due {issue.due}", cut(issue.reason_closed, 200)
+    about = joined(issue.severity, issue.owner, due, by="; ")
+    return joined(f"{issue.id} ({about})", closed or cut(issue.issue, 200), by=": ").rstrip(".")
+
+
+def stated(key: str, text: str | None) -> str:
+    name = "Data as of" if key == "as_of" else f"{key.capitalize()}:"
+    return f"{name} {cut(text or 'none stated', 200).rstrip('.')}"
+
+
+def retest(standing: IssueStanding, period: str | None) -> str:
+    """Give the verdict of an issue's criterion then and now."""
+    if not standing.issue.retest:
+        return ""
+    now, steps = standing.now or "not_judged", []
+    if standing.then and (standing.then_in, standing.then) != (period, now):
+        steps.append((standing.then, f"in {standing.then_in}" if standing.then_in else "at first"))
+    if standing.at_closing and standing.at_closing != now:
+        steps.append((standing.at_closing, "at closing"))
+    steps.append((now, "now"))
+    said = ", ".join(f"{verdict.replace('_', ' ')} {when}" for verdict, when in steps)
+    return joined(
+        f"{standing.issue.retest}: {said}.",
+        standing.criterion_changed and "The criterion has been changed since.",
+    )
