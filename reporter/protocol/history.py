@@ -75,6 +75,7 @@ class Entry(Section):
 
     # outcomes_read, outcomes_changed
     outcomes: str | None = None  # their SHA-256
+    left_out: str | None = None  # the SHA-256 of those that were shown for rows left out
     definition: str | None = None  # the SHA-256 of what was read, and for whom
     exploratory: bool | None = None
     explored: StoredPlan | None = None  # the plan of an exploratory build

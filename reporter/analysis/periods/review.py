@@ -76,10 +76,11 @@ def review_periods(
     if focus is None or focus.assessment is None:
         raise _too_early(spec, [each.period for each in every], reported)
     first = first_of_version([each.period for each in every], focus.period.name)
-    assessment = _with_all_periods(subject, focus.assessment, every[first:], panel.windows)
+    overlap = _overlap(every[first:], panel.windows)
+    assessment = _with_all_periods(subject, focus.assessment, every[first:], overlap)
     own = focus.period._replace(table=assessment.table, criteria=assessment.criteria)
     periods = tuple(own if each is focus else each.period for each in every)
-    review = Review(periods, panel.baseline, own.name)
+    review = Review(periods, panel.baseline, own.name, bool(overlap))
     return with_findings(publishable(replace(assessment, review=review)))
 
 
@@ -154,8 +155,13 @@ def _in_turn(job: _Job[_Result], analysis: PeriodAnalysis, numbers: range) -> li
         return [job(own, number) for number in numbers]
 
 
+def _overlap(every: Sequence[PeriodResult], windows: Mapping[str, Window]) -> Overlap | None:
+    own = [windows[each.period.name] for each in every if windows and each.assessment]
+    return Overlap.of(*np.array([[day.toordinal() for day in w] for w in own]).T) if own else None
+
+
 def _across(
-    subject: Subject, every: Sequence[PeriodResult], windows: Mapping[str, Window]
+    subject: Subject, every: Sequence[PeriodResult], overlap: Overlap | None
 ) -> Iterator[Measured]:
     together, spec = Computed(catalogue(subject.spec)), subject.spec
     for row, tally in (pair for each in every for pair in each.as_a_level):
@@ -163,8 +169,6 @@ def _across(
         if tally:
             together.tallies[row.key] = tally
     names = [each.period.name for each in every if each.assessment]
-    days = np.array([[day.toordinal() for day in windows[name]] for name in names if windows])
-    overlap = Overlap.of(*days.T) if windows else None
     is_unexplained = not overlap and any(each.shares_events for each in every[1:])
     for forecast in subject.forecasts:
         for key in (forecast, *subject.bins(forecast)):
@@ -179,11 +183,11 @@ def _across(
 
 
 def _with_all_periods(
-    subject: Subject, own: Assessment, every: Sequence[PeriodResult], windows: Mapping[str, Window]
+    subject: Subject, own: Assessment, every: Sequence[PeriodResult], overlap: Overlap | None
 ) -> Assessment:
     computed = Computed(own.table.metrics)
     with np.errstate(all="ignore"):
-        computed.extend(_across(subject, every, windows))
+        computed.extend(_across(subject, every, overlap))
     verdicts = judge(subject, computed, lambda c: span_of(subject.spec, c) == "across")
     verdicts = after_blocks(verdicts, [block for each in every for block in each.blocks])
     table = Table(own.table.metrics, [*own.table, *computed.table])

@@ -11,7 +11,7 @@ from reporter.wording import joined, long_date
 
 
 def decision(view: ReportView) -> Text | None:
-    rated, decided = (words.judgement(view.subject, key) for key in ("rating", "decision"))
+    rated, decided = (words.judgement(view, key) for key in ("rating", "decision"))
     if rated:
         text = decided and f"Decision: {words.sentence(decided)}"
         return Text(text, f"Rating: {words.sentence(rated)}", "commentary")
@@ -19,7 +19,7 @@ def decision(view: ReportView) -> Text | None:
 
 
 def opinion(view: ReportView) -> Opinion | None:
-    text = words.judgement(view.subject, "opinion")
+    text = words.judgement(view, "opinion")
     tally = words.tally(view.subject.issues, view.subject.period)
     return Opinion(text, tally) if text or tally else None
 
@@ -35,25 +35,27 @@ def issues(view: ReportView) -> Blocks:
             any(each.overdue for each in every) and "Overdue is by the date of this report.",
         )
     )
-    columns = issue_columns([(each, view.subject.period) for each in every])
+    columns = issue_columns([(view, each) for each in every])
     yield PrintedTable("Issues, with severity and owner", columns, anchor="issues/list")
 
 
-def issue_columns(issues: Sequence[tuple[IssueStanding, str | None]]) -> list[TableColumn]:
-    """Lay out issues, each with the period of its report. A column that none fills is left out."""
+def issue_columns(issues: Sequence[tuple[ReportView, IssueStanding]]) -> list[TableColumn]:
+    """Lay out issues, each with its report. A column that none fills is left out."""
     rows = []
-    for number, (each, period) in enumerate(issues, 1):
+    for number, (view, each) in enumerate(issues, 1):
         issue, is_pressing = each.issue, each.overdue or each.vanished
         is_high = each.is_open and issue.severity == "high"
-        state = words.state(each) if issue.id or issue.due or issue.closed else ""
+        state = words.state(view, each) if issue.id or issue.due or issue.closed else ""
         rows.append(
             (
                 TableCell(words.title(each) if issue.id else f"{number}. {issue.issue}"),
                 TableCell(issue.severity.capitalize(), is_warning=is_high),
                 TableCell(issue.owner or "Not assigned"),
-                TableCell(each.raised_in or long_date(each.raised)),
+                TableCell(
+                    view.period_name(each.raised_in) if each.raised_in else long_date(each.raised)
+                ),
                 TableCell(state, is_warning=is_pressing),
-                TableCell(words.retest(each, period)),
+                TableCell(words.retest(view, each)),
             )
         )
     headings = ("Issue", "Severity", "Owner", "Raised", "State", "Retest")
