@@ -24,7 +24,7 @@ from reporter.wording.periods import trend
 
 TITLE = "Model validation: summary for the committee"
 _MOST_LIGHTS, _MOST_PERIODS, _MOST_FINDINGS = 12, 4, 3
-_SHARED = ("organisation", "colour", "paper")
+_SHARED = ("organisation", "colour", "paper", "sign_off")
 _PASSED = "every criterion met or not rejected"
 # From the worst, each with what the headline says of one report and of several.
 _STANDINGS: dict[Light | str, tuple[str, str]] = {
@@ -96,9 +96,11 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
     page = Summary("Committee paper", title or TITLE, long_date(time), "", [], _headline(items))
     lines = [item.line for item in items]
     reading: list[Block] = [Text(_READING[lead], f"{lead}.", "small_print") for lead in _READING]
+    roles = _shared_look(sound).sign_off
     chapters = [
         Chapter("overview", "Overview", [_overview(lines)]),
         *(Chapter(f"report-{n}", i.line.name, i.account) for n, i in enumerate(items, 1)),
+        *([Chapter("sign_off", "Sign-off", [blocks.SignOff(roles)])] if roles else []),
         Chapter("reading", "How to read this paper", reading, is_appendix=True),
     ]
     logos = {logo_url(assessment.spec) for assessment in sound}
