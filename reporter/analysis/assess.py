@@ -2,7 +2,7 @@
 
 import platform
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy
@@ -76,7 +76,7 @@ def assess_cohort(
         caveats=(),
         characteristics=characteristics(imputations[0]),
         candidates=search(imputations),
-        provenance={"data": asdict(rows.run), "versions": versions()},
+        provenance={"data": rows.run.hashes, "versions": versions()},
     )
     shown = publishable(whole, rows)
     caveats, blocks = data_caveats(whole, shown, computed, imputations[0])

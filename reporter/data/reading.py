@@ -1,7 +1,8 @@
 """The two ways into the data: without the outcomes, and with them."""
 
+from calendar import timegm
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -18,11 +19,12 @@ from reporter.data.files import sources_of
 from reporter.data.formats.opening import Source, Wanted, name_of, plain_errors
 from reporter.data.formats.stored_values import is_missing
 from reporter.data.memory import bytes_to_analyse, bytes_to_read, require_memory
-from reporter.data.parsing.periods import place_of
+from reporter.data.parsing.periods import Place, place_of
 from reporter.data.parsing.selection import Selection, select_columns
 from reporter.data.periods import PeriodTables, open_outcomes
+from reporter.data.windows import windows_of
 from reporter.errors import InputError, suggestion
-from reporter.spec.base import fold
+from reporter.spec.base import day_of, fold
 from reporter.spec.model import Spec
 
 __all__ = ["PeriodReader", "Source", "open_periods", "read_cohort", "read_predictions"]
@@ -74,6 +76,21 @@ class PeriodReader:
             self._outcomes = open_outcomes(spec, sources, _apart(spec), self._data)
         self.periods = list(self._data.places)
         self.baseline = self.named(spec.periods.baseline or self.periods[0])
+        self.windows = windows_of(spec, self._data.places)
+        for name in (each for each in spec.model_versions if each not in self.periods):
+            self._check_is_to_come(name)
+
+    def _check_is_to_come(self, version: str) -> None:
+        """Refuse a version that would never begin, as with a slip in its period's name."""
+        latest, place = self._data.places[self.periods[-1]], place_of(version)
+        if place is None and place_of(self.periods[-1]) is None:
+            with suppress(ValueError):
+                place = Place("date", timegm(day_of(version).timetuple()))
+        if not (place and place.form == latest.form and place > latest):
+            meant = self.find(version)
+            remedy = f"Write it as '{meant}'" if meant else suggestion(version, self.periods)
+            fault = f"'{version}' is no period of the data, nor a later one. {remedy}"
+            raise self._spec.error(fault, "periods", "versions", version)
 
     def find(self, wanted: str) -> str | None:
         places, place = self._data.places, place_of(wanted)
@@ -90,7 +107,9 @@ class PeriodReader:
             return _predictions(self._spec, rows)
 
     def cohort(self, period: str) -> Cohort | Predictions:
-        """The period with its outcomes, or its predictions alone if it has none yet."""
+        """The period with its outcomes, or its predictions alone if they are not all in yet."""
+        if period in self.windows and self.windows[period].is_open(self._spec.data.as_of):
+            return self.predictions(period)
         spec, place, last = self._spec, self._data.places[period], self._spec.outcome.columns[-1]
         rows = cast(Selection, self._data.rows(place))
         held = self._outcomes.rows(place) if self._outcomes else rows

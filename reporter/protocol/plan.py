@@ -23,6 +23,7 @@ _LOCKED_DATA_KEYS = ("id", "control_totals")
 # These move no verdict across periods, or only for the criteria that `Protocol.basis` adds them to.
 _BESIDE_POOLING = {"title", "about", "data", "describe", "search", "assume", "criteria", "curve"}
 _BESIDE_POOLING |= {"thresholds", "reference", "subgroups", "bins", "models", "update"}
+_BESIDE_PERIODS = {"baseline": None, "versions": None}  # a version has a rule of its own
 
 
 def digest(value: Any) -> str:
@@ -115,7 +116,7 @@ class Protocol(Section):
         """Hash a criterion across periods together with its model, groups and rules."""
         rules, model = self.rules, criterion.model or self.primary_model
         shared = rules.model_dump(mode="json", exclude=_BESIDE_POOLING)
-        shared["periods"] = shared["periods"] and shared["periods"] | {"baseline": None}
+        shared["periods"] = shared["periods"] and shared["periods"] | _BESIDE_PERIODS
         update = rules.update if model == rules.updated_model else None
         source = self.primary_model if update else model
         columns = [own for (name, _), own in rules.prediction_columns.items() if name == source]
@@ -162,6 +163,11 @@ class Run:
 
     columns: dict[str, str]  # ids, predictions and subgroup columns, by name
     outcomes: str | None = None  # None until they are read
+    outcomes_in_file: bool | None = field(default=None, compare=False)  # their column, while unread
+
+    @property
+    def hashes(self) -> dict[str, Any]:
+        return {"columns": self.columns, "outcomes": self.outcomes}
 
 
 def changed_columns(before: dict[str, str], after: dict[str, str]) -> list[str]:

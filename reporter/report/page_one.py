@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reporter.report.blocks import Block, PrintedTable, TableCell
+from reporter.report.blocks import Block, PrintedTable, TableCell, Text
 from reporter.report.charts.chart import Chart
 from reporter.report.view import AnyView, Blocks, Key, Role
 from reporter.results.conclusions import Caveat
 from reporter.wording import counted, cut, joined, listed, lock_status, long_date, percent
+from reporter.wording.issues import ownership
 
 _LONGEST_USE = 260
 
@@ -94,6 +95,7 @@ class Summary:
     findings: list[KeyMessage] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
     closing: str = ""
+    decision: Text | None = None  # with the rating
     opinion: Opinion | None = None
     glance: Glance | None = None
     period: str = ""
@@ -108,6 +110,8 @@ class Summary:
             yield self.changes
         if self.criteria or self.originally:
             yield Scorecard(self.criteria, self.other_criteria, self.originally)
+        if self.decision:
+            yield self.decision
         if self.opinion:
             yield self.opinion
         if self.key_numbers:
@@ -142,8 +146,9 @@ def title_block(view: AnyView, kind: str, headline: str) -> Summary:
     compared = listed(others) if len(others) in (1, 2) else counted(len(others), "other model")
     events, detail = listed(list(map(view.name, spec.events))), spec.outcome.in_brief(view.horizon)
     status, evidence = lock_status.status(subject)[0], lock_status.evidence_in_brief(subject)
+    rivals = others and cut(f"Compared with {compared}", 60)
     facts = [
-        Fact("Model", cut(first, 50), cut(f"Compared with {compared}", 60) if others else ""),
+        Fact("Model", cut(first, 50), joined(rivals, cut(ownership(spec.report), 70), by=". ")),
         Fact("Outcome", cut(events, 60), cut(detail, 60)),
         _size(view),
         Fact("Plan", status, evidence, lock_status.is_doubtful(subject)),

@@ -13,6 +13,7 @@ from reporter.protocol.plan import Additions, Plan, Protocol, Run
 from reporter.results.candidates import Candidate
 from reporter.results.characteristics import Characteristic
 from reporter.results.conclusions import PASSING, Caveat, Finding, Verdict, binding
+from reporter.results.issues import IssueStanding, standings
 from reporter.results.key import Key, restored
 from reporter.results.metric import Catalogue
 from reporter.results.migrations import RESULTS_FORMAT, migrated_results
@@ -145,6 +146,15 @@ class Assessment(Subject):
         return entry.plan.spec(like=self.spec) if entry and entry.plan else self.spec
 
     @property
+    def period(self) -> str | None:
+        """The period that is reported."""
+        return self.review.reported if self.review else None
+
+    @property
+    def issues(self) -> tuple[IssueStanding, ...]:
+        return standings(self.spec, self.lock, self.criteria, self.date)
+
+    @property
     def run(self) -> Run:
         return Run(**self.provenance["data"])
 
@@ -177,6 +187,7 @@ class Assessment(Subject):
             "original_criteria": [verdict.to_dict() for verdict in self.original_criteria],
             "findings": [finding.to_dict() for finding in self.findings],
             "caveats": [caveat.to_dict() for caveat in self.caveats],
+            **({"issues": [each.to_dict() for each in self.issues]} if self.issues else {}),
             "results": results,
             "series": [series.to_dict() for series in self.series],
             **({"characteristics": described} if described else {}),

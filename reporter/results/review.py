@@ -15,6 +15,7 @@ from reporter.spec.analysis import Criterion
 
 _LIMITS = {"within", "below", "above", "watch", "advisory"}
 MIGRATION_KINDS = ("migration", "migration_p")
+_MARKS = ("version", "rescaled", "open_until")  # of a period, stored only where they are set
 
 
 class Period(NamedTuple):
@@ -23,6 +24,9 @@ class Period(NamedTuple):
     table: Table  # without outcomes: sizes and stability alone
     criteria: tuple[Verdict, ...]
     series: tuple[Series, ...]  # of migration into it
+    version: str | None = None  # what changed, if a version of the first model begins here
+    rescaled: bool | None = None  # True if a grade's one prediction moved here, in the same version
+    open_until: str | None = None  # the last day of its window, if that is still to come
 
     @property
     def has_outcomes(self) -> bool:
@@ -55,6 +59,12 @@ def recorded_verdicts(lock: Lock, reading: Entry) -> Iterator[tuple[Criterion, V
         yield criteria[verdict.criterion - 1], verdict
 
 
+def first_of_version(periods: Sequence[Period], name: str) -> int:
+    """Find the place of the period in which the named one's version of the model began."""
+    last = [period.name for period in periods].index(name)
+    return max((place for place in range(last + 1) if periods[place].version), default=0)
+
+
 @dataclass(frozen=True)
 class Review:
     """The periods of one report. That which is reported also holds the results across them."""
@@ -62,6 +72,7 @@ class Review:
     periods: tuple[Period, ...]
     baseline: str
     reported: str
+    overlaps: bool = False  # the windows of the periods that are pooled do
 
     def __getitem__(self, name: str) -> Period:
         return next(period for period in self.periods if period.name == name)
@@ -75,6 +86,22 @@ class Review:
     @property
     def previous(self) -> Period | None:
         return next(reversed(self.earlier), None)
+
+    @property
+    def since_version(self) -> tuple[Period, ...]:
+        """The periods from the first of the version that is reported."""
+        return self.periods[first_of_version(self.periods, self.reported) :]
+
+    @property
+    def comparable(self) -> list[Period]:
+        """The periods with outcomes that results across periods rest on."""
+        return [period for period in self.since_version if period.has_outcomes]
+
+    def model_changes(self, since: str) -> list[Period]:
+        """List the periods after one, up to that which is reported, in which the model changed."""
+        names = [period.name for period in self.periods]
+        between = self.periods[names.index(since) + 1 : names.index(self.reported) + 1]
+        return [period for period in between if period.version or period.rescaled]
 
     def vanished(self, lock: Lock) -> list[str]:
         """List the periods whose outcomes were once read, and are now blank or out of the data."""
@@ -158,9 +185,14 @@ class Review:
 
     def to_dict(self) -> dict[str, Any]:
         """Give the keys that a review adds to results.json, or replaces there."""
-        runs = [{"period": period.name, "data": vars(period.run)} for period in self.periods]
+        runs = [
+            {"period": period.name, "data": period.run.hashes}
+            | {mark: value for mark in _MARKS if (value := getattr(period, mark))}
+            for period in self.periods
+        ]
+        about = {"baseline": self.baseline, "reported": self.reported, "runs": runs}
         return {
-            "periods": {"baseline": self.baseline, "reported": self.reported, "runs": runs},
+            "periods": about | ({"overlaps": True} if self.overlaps else {}),
             "criteria": [verdict.to_dict() | {"period": name} for name, verdict in self.verdicts()],
         }
 
@@ -171,12 +203,13 @@ class Review:
             for item in stored[key]:
                 parts[item["period"] or about["reported"], key].append(item)
         periods = []
-        for name, data in ((run["period"], run["data"]) for run in about["runs"]):
+        for run in about["runs"]:
+            name, marks = run["period"], {mark: run.get(mark) for mark in _MARKS}
             table = Table(metrics, map(Row.from_dict, parts.pop((name, "results"), ())))
             verdicts = tuple(map(Verdict.from_dict, parts.pop((name, "criteria"), ())))
             series = map(Series.from_dict, parts.pop((name, "series"), ()))
             moves = tuple(each for each in series if each.kind in MIGRATION_KINDS)
-            periods.append(Period(name, Run(**data), table, verdicts, moves))
+            periods.append(Period(name, Run(**run["data"]), table, verdicts, moves, **marks))
         if parts:
             raise ValueError("some results are of a period that it does not list")
-        return cls(tuple(periods), about["baseline"], about["reported"])
+        return cls(tuple(periods), about["baseline"], about["reported"], "overlaps" in about)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from datetime import date
 from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
@@ -47,6 +48,13 @@ def repeated(names: Sequence[str]) -> str | None:
             return name
         seen.add(fold(name))
     return None
+
+
+def day_of(written: object) -> date:
+    """Read a day in the one spelling that cannot be mistaken."""
+    if not re.fullmatch(r"\d{4}-\d\d-\d\d", text := str(written).strip(), re.ASCII):
+        raise ValueError("write the day as in 2025-06-30")
+    return date.fromisoformat(text)
 
 
 def _increasing(values: tuple[float, ...]) -> tuple[float, ...]:

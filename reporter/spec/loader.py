@@ -2,7 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, TypeVar, get_args
 
 import yaml
 from pydantic import ValidationError
@@ -10,12 +10,14 @@ from pydantic_core import ErrorDetails
 
 from reporter.errors import InputError, suggestion
 from reporter.spec.base import Section, SpecProblem
-from reporter.spec.model import KeyPath, Spec
+from reporter.spec.house import read_house
+from reporter.spec.model import KeyPath, Origin, Spec
 from reporter.spec.outcome import OUTCOME_KINDS
-from reporter.spec.yaml_text import parse
+from reporter.spec.presentation import Look
+from reporter.spec.yaml_text import MAX_SPEC_BYTES, parse
 
-MAX_SPEC_BYTES = 1_000_000
 MOST_FAULTS = 20
+_Checked = TypeVar("_Checked", bound=Section)
 # What pydantic puts in a fault's path to say which branch of a union it tried.
 _BRANCHES = ("<plain>", "<mapping>", "<list>", "[key]", "float", "constrained-str")
 # By the type of pydantic's fault, with fields from its context.
@@ -56,12 +58,23 @@ def spec_from_text(content: bytes, path: Path) -> Spec:
     values, origin = parse(content, path)
     if not isinstance(values, dict):
         raise InputError(f"{path.name}: not a spec. `reporter init DATA --kind KIND` writes one.")
+    look, inherited = values.get("report"), {}
+    if isinstance(look, dict) and isinstance(look.get("house"), str):
+        shared, house = read_house(look["house"], origin)
+        _checked(Look, shared, house)
+        # A key that the spec leaves empty has a line, and so switches off the house's.
+        inherited = {key: v for key, v in shared.items() if ("report", key) not in origin.lines}
+        look |= inherited
+    spec = _checked(Spec, values, origin)
+    return spec.with_origin(origin, meaning=spec.model_dump(), inherited=inherited)
+
+
+def _checked(section: type[_Checked], values: Any, origin: Origin) -> _Checked:
     try:
-        spec = Spec.model_validate(values)
+        return section.model_validate(values)
     except ValidationError as error:
-        faults = [origin.describe(*_explain(fault)) for fault in _causes(error.errors())]
+        faults = [origin.describe(*_explain(fault, section)) for fault in _causes(error.errors())]
         raise InputError("\n".join(faults[:MOST_FAULTS])) from None
-    return spec.with_origin(origin, meaning=spec.model_dump())
 
 
 def _causes(faults: list[ErrorDetails]) -> list[ErrorDetails]:
@@ -70,13 +83,14 @@ def _causes(faults: list[ErrorDetails]) -> list[ErrorDetails]:
     return [f for f in faults if not (f["type"] == "too_short" and f["loc"] in parents)]
 
 
-def _explain(fault: ErrorDetails) -> tuple[KeyPath, str]:
+def _explain(fault: ErrorDetails, root: type[Section]) -> tuple[KeyPath, str]:
     location, context, given = fault["loc"], fault.get("ctx", {}), fault["input"]
     parts = location[:1] + location[2:] if location[:1] == ("outcome",) else location
     path = tuple(part for part in parts if part not in _BRANCHES)
     match fault["type"]:
         case "extra_forbidden":
-            return path, f"unknown key. {suggestion(str(path[-1]), _keys_at(location[:-1]))}"
+            keys = _keys_at(location[:-1], root)
+            return path, f"unknown key. {suggestion(str(path[-1]), keys)}"
         case "union_tag_invalid":
             return (*path, "kind"), f"unknown kind. {suggestion(context['tag'], OUTCOME_KINDS)}"
         case "value_error":
@@ -90,8 +104,7 @@ def _explain(fault: ErrorDetails) -> tuple[KeyPath, str]:
     return path, message + (f", not '{given[:40]}'" if isinstance(given, str) else "")
 
 
-def _keys_at(location: KeyPath) -> list[str]:
-    section: type[Section] = Spec
+def _keys_at(location: KeyPath, section: type[Section]) -> list[str]:
     for part in location:
         if part in OUTCOME_KINDS:
             section = OUTCOME_KINDS[str(part)]

@@ -44,6 +44,7 @@ class Origin:
     lines: dict[KeyPath, int] = field(default_factory=dict)
     meaning: dict[str, object] | None = None  # the spec that the text gave
     sources: dict[str, Path | None] = field(default_factory=dict)  # by key of `data`; None: a frame
+    inherited: dict[str, Any] = field(default_factory=dict)  # the house file's keys of `report`
     plan_format: int | None = None  # of an earlier release's plan, whose hashes the data must fit
 
     def describe(self, path: KeyPath, message: str) -> str:
@@ -113,6 +114,16 @@ class Spec(Section):
 
     def locate(self, file: str) -> Path:
         return self._origin.path.parent / file
+
+    def criterion_number(self, name: str | None) -> int:
+        """Find the criterion that has a name, counting from 1. If none has it, give 0."""
+        names = [criterion.name and fold(criterion.name) for criterion in self.criteria]
+        return names.index(fold(name)) + 1 if name and fold(name) in names else 0
+
+    @property
+    def model_versions(self) -> dict[str, str]:
+        """What changed in the first model, by the period from which it did."""
+        return (self.periods.versions if self.periods else None) or {}
 
     @property
     def id_rules(self) -> tuple[Eligibility, ...]:

@@ -38,7 +38,8 @@ def published(spec: Spec) -> Spec:
     text = _without_comments(spec.origin.text.replace("\r\n", "\n"))
     for start, end, replacement in sorted(_edits(spec, text), reverse=True):
         text = text[:start] + replacement + text[end:]
-    return without_ids(spec).with_origin(text=text)
+    look = spec.report.model_copy(update={"house": None})
+    return without_ids(spec).model_copy(update={"report": look}).with_origin(text=text)
 
 
 def _edits(spec: Spec, text: str) -> Iterator[_Edit]:
@@ -53,10 +54,23 @@ def _edits(spec: Spec, text: str) -> Iterator[_Edit]:
             for each in node.value if isinstance(node, yaml.SequenceNode) else [node]:
                 if (name := PureWindowsPath(each.value).name) != each.value:
                     yield _replacing(each, name)
+    yield from _house_written_out(spec, _child(root, "report"))
     if spec.id_rules and (rules := _child(root, "eligibility")):
         for rule, node in zip(spec.eligibility, rules.value, strict=True):
             if rule in spec.id_rules:
                 yield _replacing(node, _masked(rule).model_dump(exclude_none=True))
+
+
+def _house_written_out(spec: Spec, look: Any) -> Iterator[_Edit]:
+    """Put the keys that came from a house file in the place of its path."""
+    keys = dict(spec.origin.inherited) or {"house": None}
+    if logo := keys.get("logo"):
+        keys["logo"] = PureWindowsPath(logo).name
+    for key, node in look.value if isinstance(look, yaml.MappingNode) else ():
+        if key.value.strip() == "house":
+            between = ", " if look.flow_style else "\n" + " " * key.start_mark.column
+            pairs = (f"{name}: {json.dumps(v, ensure_ascii=False)}" for name, v in keys.items())
+            yield key.start_mark.index, _replacing(node, None)[1], between.join(pairs)
 
 
 def _child(node: yaml.Node | None, name: str) -> yaml.Node | None:

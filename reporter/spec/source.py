@@ -1,8 +1,10 @@
 """Where the data are, how they are written, and which rows belong."""
 
+import re
+from datetime import date
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from reporter.spec import base
 from reporter.spec.base import MAX_PERIODS, Count, Name, Names, OrList, Section, SpecProblem
@@ -29,6 +31,7 @@ class Data(Section):
     risks: Literal["probability", "percent"] = "probability"
     value_labels: Literal["codes", "labels"] = "codes"
     control_totals: ControlTotals | None = None
+    as_of: Annotated[date, BeforeValidator(base.day_of)] | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -41,9 +44,19 @@ class Data(Section):
         return self
 
 
+def _length_of_time(text: str) -> str:
+    found = re.fullmatch(r"([1-9][0-9]{0,3}) ?(day|week|month|quarter|year)s?", text.lower())
+    if not found:
+        raise ValueError("give a number of days, weeks, months, quarters or years, as in 12 months")
+    return f"{found[1]} {found[2]}{'' if found[1] == '1' else 's'}"
+
+
 class Periods(Section):
     column: Name
     baseline: Name | None = None  # by default, the first
+    window: Annotated[Name, AfterValidator(_length_of_time)] | None = None
+    # What changed, by the period from which the first model did.
+    versions: Annotated[dict[Name, Name], Field(max_length=MAX_PERIODS)] | None = None
 
 
 class Sampling(Section):

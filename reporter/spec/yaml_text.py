@@ -13,6 +13,7 @@ import yaml
 from reporter.errors import InputError
 from reporter.spec.model import KeyPath, Origin
 
+MAX_SPEC_BYTES = 1_000_000
 MAX_DEPTH = 20
 PLACEHOLDER = "FILL_IN"
 

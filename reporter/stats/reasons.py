@@ -52,6 +52,7 @@ class Why(Enum):
     FIRST_PERIOD = auto()
     NOBODY_STAYED = auto()
     OVERLAPPING_PERIODS = auto()
+    NEEDS_SEPARATE_WINDOWS = auto()
     EXPOSURE_UNKNOWN = auto()
     DISPERSION_UNKNOWN = auto()
     IS_A_SCORE = auto()

@@ -92,6 +92,13 @@ def outcomes_changed(
         yield "No criterion across periods can pass without them."
 
 
+@titled("Model changed")
+def model_changed(voice: Speaker, periods: list[str]) -> Said:
+    when = listed(list(map(voice.period_name, periods)))
+    yield f"The prediction of a grade moved in {when}, and no version says so."
+    yield "Trends and results across periods mix the model before with the model after."
+
+
 @titled("New since the plan")
 def new_level(voice: Speaker) -> str:
     additions, name = voice.subject.additions, voice.name

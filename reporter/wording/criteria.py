@@ -72,6 +72,14 @@ def requirement(voice: AnyVoice, criterion: Criterion, spec: Spec, each_bin: str
     )
 
 
+def all_periods(voice: Voice[Assessment]) -> str:
+    """Say which periods a result across them covers."""
+    first = voice.subject.review.since_version[0] if voice.subject.review else None
+    if first and first.version:
+        return f"the periods from {voice.period_name(first.name)}"
+    return "all periods"
+
+
 def titled(criterion: Criterion, asked: str) -> str:
     """Set a criterion's name and source around what it asks, and say if it is advisory."""
     about = joined(criterion.advisory and "advisory", criterion.source, by="; ")

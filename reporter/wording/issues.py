@@ -8,6 +8,7 @@ from reporter.results.assessment import Assessment
 from reporter.results.issues import IssueStanding
 from reporter.spec.presentation import SEVERITIES, Issue, Look
 from reporter.wording import counted, cut, joined, listed, long_date
+from reporter.wording.voice import Voice
 
 
 def sentence(text: str) -> str:
@@ -15,12 +16,13 @@ def sentence(text: str) -> str:
     return text if not text or text.endswith((".", "!", "?", "…")) else f"{text}."
 
 
-def judgement(assessment: Assessment, key: str) -> str:
+def judgement(voice: Voice[Assessment], key: str) -> str:
     """Give the rating, decision or opinion, with its period if it was given for another."""
+    assessment = voice.subject
     text = " ".join((getattr(assessment.spec.report, key) or "").split())
     period, review = given_for(assessment.lock, assessment.spec, key), assessment.review
     if text and period and review and period != review.reported:
-        return f"{text.removesuffix('.')} (given for {period})."
+        return f"{text.removesuffix('.')} (given for {voice.period_name(period)})."
     return text
 
 
@@ -62,12 +64,12 @@ def title(standing: IssueStanding) -> str:
     return joined(standing.issue.id, " ".join(standing.issue.issue.split()), by=": ")
 
 
-def state(standing: IssueStanding) -> str:
+def state(voice: Voice[Assessment], standing: IssueStanding) -> str:
     """Say whether an issue is open, and when it is due."""
     issue = standing.issue
     if issue.closed:
-        closed = joined("Closed", standing.closed_in, by=" in ")
-        return sentence(joined(closed, issue.reason_closed, by=": "))
+        when = f" in {voice.period_name(standing.closed_in)}" if standing.closed_in else ""
+        return sentence(joined(f"Closed{when}", issue.reason_closed, by=": "))
     due = long_date(issue.due) if issue.due_day else issue.due
     said = f"Overdue: due {due}" if standing.overdue else f"Due {due}" if due else "Open, no date"
     return joined(
@@ -89,13 +91,14 @@ def stated(key: str, text: str | None) -> str:
     return f"{name} {cut(text or 'none stated', 200).rstrip('.')}"
 
 
-def retest(standing: IssueStanding, period: str | None) -> str:
+def retest(voice: Voice[Assessment], standing: IssueStanding) -> str:
     """Give the verdict of an issue's criterion then and now."""
     if not standing.issue.retest:
         return ""
     now, steps = standing.now or "not_judged", []
-    if standing.then and (standing.then_in, standing.then) != (period, now):
-        steps.append((standing.then, f"in {standing.then_in}" if standing.then_in else "at first"))
+    if standing.then and (standing.then_in, standing.then) != (voice.subject.period, now):
+        first = f"in {voice.period_name(standing.then_in)}" if standing.then_in else "at first"
+        steps.append((standing.then, first))
     if standing.at_closing and standing.at_closing != now:
         steps.append((standing.at_closing, "at closing"))
     steps.append((now, "now"))

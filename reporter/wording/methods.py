@@ -57,6 +57,16 @@ _ALLOWANCES = {
     "Hochberg’s procedure (1995).",
     "bonferroni": "Among parts, “not met” needs an interval at 5% ÷ their number (Bonferroni).",
 }
+_OVERLAP = (
+    "Where the windows of T periods overlap, two periods are taken to be correlated by the share "
+    "of their windows that they have in common, in a matrix C. Their effective number is N = T² ÷ "
+    "ΣC (Bayley and Hammersley 1946). One period’s variance is Σe² ÷ T(1 − 1/N), for errors e "
+    "about their mean, and has Satterthwaite’s degrees of freedom. These take the place of the "
+    "usual ones in each pooled interval and in the normal test, which then uses t. We depart from "
+    "that for the pooled ratio, to allow for runs of bad periods: if the ratio of von Neumann "
+    "(1941) is below what C implies, N and the degrees of freedom fall in proportion, though not "
+    "past 3 and 2."
+)
 _PERIODS = (
     "Each period is analysed alone. A measure is said to have changed only where its two "
     "intervals do not overlap: a cautious rule, which holds even though periods share cases. "
@@ -83,6 +93,8 @@ def paragraphs(voice: AnyVoice) -> Iterator[tuple[str, str]]:
         yield "Verdicts", _verdicts(spec)
     if spec.periods:
         yield "Periods", _PERIODS
+    if spec.periods and spec.periods.window:
+        yield "Overlapping windows", _OVERLAP
     if isinstance(voice.subject, Assessment):
         yield "Findings", _findings(spec)
 

@@ -9,9 +9,10 @@ from reporter.results.conclusions import PASSING, Finding, Light, Verdict, bindi
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import Period, Review, first_judged, is_across, recorded_verdicts
-from reporter.wording import capital, inline, joined, listed
-from reporter.wording.criteria import called, in_words, tally
+from reporter.wording import capital, cut, inline, joined, listed, long_date
+from reporter.wording.criteria import all_periods, called, in_words, tally
 from reporter.wording.findings import Speaker, found, gap_claim, row_of, side_by_side, unclaimed
+from reporter.wording.issues import sentence
 
 _MOVES = {"above": "rose", "below": "fell"}
 
@@ -22,9 +23,20 @@ def _measure(voice: Speaker, change: Finding) -> str:
 
 
 def change_claim(voice: Speaker, change: Finding) -> str:
-    return (
-        f"{_measure(voice, change)} {_MOVES[change.answer]} since {voice.period_name(change.since)}"
-    )
+    review, since = voice.subject.review, str(change.since)
+    across = review and review.model_changes(since) and "across a change of model"
+    moved = f"{_measure(voice, change)} {_MOVES[change.answer]} since {voice.period_name(since)}"
+    return joined(moved, across, by=", ")
+
+
+def _model_change(voice: Speaker, review: Review, since: str) -> str:
+    """Say where the model last changed after a period, which a comparison must not hide."""
+    if not (changed := review.model_changes(since)):
+        return ""
+    name = voice.period_name(changed[-1].name)
+    if version := changed[-1].version:
+        return f"A new version of the model began in {name}: {sentence(cut(version, 120))}"
+    return f"The grades’ predictions moved in {name}, with no version declared."
 
 
 def _shown(voice: Speaker, review: Review, change: Finding) -> str:
@@ -87,7 +99,10 @@ def _not_compared(voice: Speaker, compared: Collection[int], previous: str) -> s
 def _verdicts(voice: Speaker, review: Review, previous: str) -> str:
     before, now = _compared(voice, review)
     moved = [(n, in_words(before[n]), in_words(now[n])) for n in now if before[n] != now[n]]
-    moves = [f"{_criterion(voice, n)} went from {was} to {became}" for n, was, became in moved]
+    form = "{} went from {} to {}"
+    if review.model_changes(previous):
+        form = "{} was {} for the earlier model, and is {} for this one"
+    moves = [form.format(_criterion(voice, n), was, became) for n, was, became in moved]
     rest = _not_compared(voice, now, previous)
     if moves:
         return joined(f"{capital(listed(moves, '; ', most=len(moves)))}.", rest)
@@ -118,7 +133,10 @@ def _ahead(voice: Speaker, review: Review) -> str:
     judged = lights(latest.criteria)
     said = [f"{_criterion(voice, n)} is {in_words(light)}" for n, light in judged.items()]
     there = f"; there, {listed(said, most=len(said))}" if said else ""
-    return f"{voice.period_name(latest.name)} has no outcomes yet{there}."
+    name = voice.period_name(latest.name)
+    if latest.open_until:
+        return f"The window of {name} is open until {long_date(latest.open_until)}{there}."
+    return f"{name} has no outcomes yet{there}."
 
 
 def changes(voice: Speaker, review: Review) -> tuple[str, str]:
@@ -128,12 +146,14 @@ def changes(voice: Speaker, review: Review) -> tuple[str, str]:
         return "First period", joined(text, _ahead(voice, review))
     recent = [f for f in voice.subject.findings if f.since == previous.name and not f.criterion]
     slow = [change for change in _distinct(voice, previous.name) if change not in recent]
+    other = ", which had an earlier model" if slow and review.model_changes(review.baseline) else ""
     return f"Since {voice.period_name(previous.name)}", joined(
+        _model_change(voice, review, previous.name),
         _verdicts(voice, review, previous.name),
         _newly_failing(voice, review),
         *(_shown(voice, review, change) for change in recent if change.is_shown),
         *_not_shown(voice, review, recent),
-        *(f"Against the baseline, {inline(_shown(voice, review, c))}" for c in slow),
+        *(f"Against the baseline{other}, {inline(_shown(voice, review, c))}" for c in slow),
         _ahead(voice, review),
     )
 
@@ -156,6 +176,7 @@ def trend(voice: Speaker, review: Review) -> str:
         said = f"In {voice.period_name(previous.name)}: {tally(before.values())}."
     is_warned = any(light not in PASSING for light in lights(review.periods[-1].criteria).values())
     return joined(
+        _model_change(voice, review, previous.name),
         said,
         _newly_failing(voice, review),
         f"{capital(listed(shown))}." if shown else "No change is shown in calibration or ranking.",
@@ -171,8 +192,31 @@ def across(voice: Speaker, key: Key) -> str:
                 pooled += f", from a long-run average of {means}"
             if gap.is_shown:
                 return f"{capital(gap_claim(voice, gap))}: {pooled}."
-            return unclaimed(f"For {voice.outcome(key)} over all periods, {pooled}.", gap)
+            return unclaimed(f"For {voice.outcome(key)} over {all_periods(voice)}, {pooled}.", gap)
     return ""
+
+
+def versions(voice: Speaker, shown: Sequence[Period]) -> str:
+    """Say in which of some periods a version of the model begins."""
+    return joined(
+        *(
+            f"New version in {voice.period_name(period.name)}: {sentence(period.version)}"
+            for period in shown
+            if period.version
+        )
+    )
+
+
+def windows(voice: Speaker, review: Review) -> str:
+    """Say for how long outcomes are counted, and whether each window is known to have closed."""
+    as_of, window = voice.spec.data.as_of, voice.spec.periods and voice.spec.periods.window
+    still_open = [voice.period_name(p.name) for p in review.periods if p.open_until]
+    return joined(
+        window and f"Outcomes are counted for {window} after a period’s last day.",
+        as_of and f"The data are as of {long_date(str(as_of))}.",
+        window and not as_of and "The data state no date, so every window is taken to be closed.",
+        still_open and f"The window is still open for {listed(still_open)}.",
+    )
 
 
 def earlier_lights(voice: Speaker, shown: Sequence[Period]) -> str:
@@ -215,4 +259,8 @@ def registration(assessment: Assessment, period: str) -> str:
         return "Predictions registered after outcomes were read"
     if own[0].with_outcomes:
         return "Predictions registered only as outcomes were read"
+    # Release 0.2.0 noted this of the plan alone.
+    in_file = own[0].outcomes_in_file
+    if assessment.outcomes_in_file_at_lock if in_file is None else in_file:
+        return "Predictions registered from a file that had the outcome column"
     return "Predictions registered before outcomes were read"

@@ -52,8 +52,9 @@ _TEXTS = {
     Why.FIRST_PERIOD: "There is no earlier period",
     Why.NOBODY_STAYED: "No case is in both periods",
     Why.OVERLAPPING_PERIODS: (
-        "Consecutive periods share their events, so they cannot be pooled as independent"
+        "Consecutive periods share their events, and periods.window does not say how far"
     ),
+    Why.NEEDS_SEPARATE_WINDOWS: "It needs periods whose windows do not overlap",
     Why.EXPOSURE_UNKNOWN: "The exposure is not yet known",
     Why.DISPERSION_UNKNOWN: "It needs assume.dispersion",
     Why.IS_A_SCORE: "A score predicts no outcomes",

@@ -25,6 +25,7 @@ from reporter.protocol.comparing import baseline_moved, data_changes, periods_go
 from reporter.protocol.groups import check_labelled_levels
 from reporter.protocol.history import Entry, Lock
 from reporter.protocol.plan import Run
+from reporter.protocol.statements import as_recorded, is_as_recorded
 from reporter.results.assessment import Assessment, Projection, Subject
 from reporter.results.conclusions import Verdict
 from reporter.results.key import Key
@@ -126,9 +127,13 @@ def _old_review(spec: Spec, history: Lock, request: Request) -> tuple[Spec, Asse
     then = history.as_it_stood(period).on(period)
     if then == history or not then.plan:
         return None
+    is_latest = not any(entry.outcomes for entry in history.entries[len(then.entries) :])
+    if is_latest and not is_as_recorded(then, spec):  # its author is still at work on it
+        return None
     try:
-        if spec_changes(then.plan, spec):
-            spec = restated(then.plan.spec(spec)).with_origin(sources=spec.origin.sources)
+        if spec_changes(then.plan, spec) or not is_as_recorded(then, spec):
+            stood = as_recorded(then, then.plan.spec(spec))
+            spec = restated(stood).with_origin(sources=spec.origin.sources)
         assessment = _assessed(spec, then, then.plan_entry, request)
     except InputError:
         return None
@@ -160,7 +165,8 @@ def _assessed(spec: Spec, history: Lock, entry: Entry | None, request: Request) 
     opened = names[: names.index(reported) + 1] if reported else names
     read_period = partial(_read_as_registered, reader, reading, registered, opened)
     names = names[: max(len(opened), names.index(reader.baseline) + 1)]
-    panel = Panel(names, reader.baseline, reader.predictions(reader.baseline), read_period)
+    typical = reader.predictions(reader.baseline)
+    panel = Panel(names, reader.baseline, typical, read_period, reader.windows)
     about = subject(panel.baseline_predictions)
     review = review_periods(about, spec, panel, reported, request.progress, request.executor)
     return _without_passes_on_what_is_left(worded(review))

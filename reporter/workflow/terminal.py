@@ -103,6 +103,8 @@ def build_summary(assessment: "Assessment") -> str:
         "Findings": [_wrapped(f.text, "  - ", "    ") for f in page.findings if f.is_concern],
     }
     lines += [line for title, own in parts.items() if own for line in ("", title, *own)]
+    if page.opinion and page.opinion.issues:
+        lines += ["", _wrapped(page.opinion.issues)]
     lines += ["", f"Caveats: {len(page.caveats)} main, {len(assessment.caveats)} in all"]
     lines += [_wrapped(f"{caveat_title(c)}. {c.message}", "  - ", "    ") for c in page.caveats]
     return "\n".join([*lines, ""])

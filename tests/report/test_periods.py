@@ -48,7 +48,7 @@ def test_page_one_and_the_terminal_open_with_what_changed_and_name_the_grades(re
         assert "2024 has no outcomes yet; there, criterion 2 (PSI) is amber." in text
         assert "(amber unless above 0.1), in each grade" in text
         assert "Grade B: <0.001, below 0.01. Amber: grade A." in text
-        assert "Predictions registered before outcomes were read" in text
+        assert "Predictions registered from a file that had the outcome column" in text
     assert 0.01 < amber < 0.1
     assert ("level_changed", "2022", "above", "some") in changes(review)
 

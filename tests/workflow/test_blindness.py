@@ -79,13 +79,16 @@ class Model:
         self.first_read, self.first_light = {}, {}
         self.limit, self.low = STRICT, rng.choice([None, 0.1])
         self.changed = {"each": 0, "across": 0}
+        self.open, self.versions, self.issues = set(), {}, []
         reporter.lock(self.write())
 
     def name(self, period):
-        return str(self.year + period)
+        return f"{self.year + period}-12"
 
     def write(self):
         frames = [quarter(k, self.name(k)) for k in self.periods]
+        if self.open:  # what is known so far, which differs at every look
+            frames[-1]["y"] *= np.arange(len(frames[-1])) < self.clock
         save(
             *(
                 f.assign(y=None) if k in self.blank else f
@@ -93,7 +96,13 @@ class Model:
             )
         )
         criteria = [each(self.limit), *([pooled(self.low)] if self.low else [])]
-        return spec(*criteria, name=f"v{self.copies}.yaml")
+        closed = max(set(self.periods) - self.open)
+        data = {"file": "d.csv", "id": "id", "as_of": f"{self.year + closed + 1}-12-31"}
+        versions = {self.name(k): "New" for k in self.versions}
+        cut = {"column": "q", "window": "1 year", "versions": versions}
+        issues = [{"id": f"F{k}", "issue": "Refit", "severity": "low"} for k in self.issues]
+        keys = {"title": f"v{self.copies}", "data": data, "report": {"issues": issues}}
+        return spec(*criteria, name=f"v{self.copies}.yaml", periods=cut, **keys)
 
     def amended(self, *parts):
         reporter.amend(self.write(), reason=f"Step {self.clock}")
@@ -101,6 +110,19 @@ class Model:
 
     def add(self):
         self.periods.append(self.periods[-1] + 1)
+        self.open = set()
+
+    def add_with_its_window_open(self):
+        self.add()
+        self.open = {self.periods[-1]}
+
+    def declare_a_version(self):
+        if (period := self.periods[-1] + self.rng.choice([0, 1])) not in self.versions:
+            self.versions[period] = self.clock
+            self.amended("each")
+
+    def raise_an_issue(self):
+        self.issues.append(self.clock)
 
     def change_the_limit(self):
         self.limit = LOOSE if self.limit == STRICT else STRICT
@@ -113,12 +135,14 @@ class Model:
     def rename(self):
         reporter.lock(self.write())
         self.year += 100
+        self.versions = dict.fromkeys(self.versions, self.clock)
         self.amended("each")
 
     def copy(self):
         self.copies, self.first_light = self.copies + 1, {}
         self.year += self.rng.choice([0, 100])
         self.changed = dict.fromkeys(self.changed, self.clock)
+        self.versions = dict.fromkeys(self.versions, self.clock)
         reporter.lock(self.write())
 
     def blank_or_restore(self):
@@ -127,13 +151,16 @@ class Model:
 
     def build(self):
         results = reporter.analyse(self.write())
-        read = [k for k in self.periods if k not in self.blank]
+        read = [k for k in self.periods if k not in self.blank | self.open]
         for k in read:
             self.first_read.setdefault(k, self.clock)
             self.first_light.setdefault(k, "met" if self.limit == LOOSE else "not_met")
         is_blind = self.first_read[read[-1]] > self.changed["each"]
         if self.low:
             is_blind &= min(self.first_read.values()) > self.changed["across"]
+        if begun := [k for k in self.versions if k <= read[-1]]:
+            is_blind &= self.first_read.get(max(begun), self.clock) > self.versions[max(begun)]
+        assert len(results.issues) == len(self.issues)
         assert (results.status in BLIND) == is_blind
         assert ("outcomes_changed" in codes(results)) == bool(self.blank & self.first_read.keys())
         for k in read[:-1]:
@@ -145,7 +172,9 @@ def test_any_sequence_of_steps_agrees_with_who_has_seen_what(seed):
     model = Model(rng := random.Random(seed))
     steps = {model.add: 4, model.build: 5, model.change_the_limit: 2, model.rename: 1}
     steps |= {model.change_the_pooled_limit: 0.5, model.copy: 1, model.blank_or_restore: 1}
-    for step in [*rng.choices(list(steps), list(steps.values()), k=12), model.build]:
+    steps |= {model.add_with_its_window_open: 2, model.declare_a_version: 2}
+    steps[model.raise_an_issue] = 1
+    for step in [*rng.choices(list(steps), list(steps.values()), k=14), model.build]:
         model.clock += 1
         print(step.__name__)
         step()

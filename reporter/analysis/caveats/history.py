@@ -36,6 +36,13 @@ def outcomes_changed(subject: Assessment, _: str | None) -> Raised | None:
 
 
 @rule("plan")
+def model_changed(subject: Assessment, _: str | None) -> Raised | None:
+    periods = subject.review.since_version if subject.review else ()
+    moved = [period.name for period in periods if period.rescaled]
+    return Raised({"periods": moved}, major=True) if moved else None
+
+
+@rule("plan")
 def new_level(subject: Assessment, _: str | None) -> Raised | None:
     new = subject.additions
     return (

@@ -146,9 +146,11 @@ def mwb_lower(moves: Moves) -> float:
     unit="p_value",
     scope=Scope.GROUPS_AND_BINS,
 )
-def normal_test_p(periods: Sites) -> Floats:
+def normal_test_p(periods: Sites) -> Floats | float:
     if len(found := periods.values(Role.RESIDUAL)) < 2:
         raise NotEstimable(Why.FEW_PERIODS)
+    if overlap := periods.overlap_of(periods.residuals):
+        return overlap.mean_above_zero_p(found)
     return testing.mean_above_zero_p(found, Partition([len(found)]))
 
 

@@ -17,8 +17,10 @@ from reporter.results.metric import Discloses, Metric, Role
 from reporter.results.table import Row
 from reporter.stats.arrays.vectors import Floats
 from reporter.stats.comparison.long_run import long_run_ratio
+from reporter.stats.comparison.overlap import Overlap
 from reporter.stats.comparison.pooling import RandomEffects
-from reporter.stats.inference.intervals import from_logit
+from reporter.stats.inference.intervals import from_logit, wald
+from reporter.stats.reasons import NotEstimable, Why
 
 # Pooling k logarithms of m events each errs by √(k ÷ 4m) standard errors: here, a quarter at most.
 _LARGE, _LARGE_FOR_EACH_LEVEL = 20, 4
@@ -52,23 +54,30 @@ class Sites:
     computed: Computed
     cells: list[Key]
     in_time: bool = False  # they are periods, in their order
+    overlap: Overlap | None = None  # of those periods' windows
     _pooled: dict[str, RandomEffects] = field(default_factory=dict)
 
     @property
-    def _residuals(self) -> list[Row]:
+    def residuals(self) -> list[Row]:
         rows = (self.computed.table.get(Role.RESIDUAL, key) for key in self.cells)
         return [row for row in rows if row.estimate is not None]
 
     def values(self, role: Role) -> Floats:
         """List a metric's values in the cells that have a residual."""
-        return np.array([self.computed.table.value(role, row.key) for row in self._residuals])
+        return np.array([self.computed.table.value(role, row.key) for row in self.residuals])
+
+    def overlap_of(self, rows: list[Row]) -> Overlap | None:
+        places = np.array([self.cells.index(row.key) for row in rows], int)
+        return self.overlap and self.overlap.among(places)
 
     def long_run(self) -> Value:
-        rows = [row for row in self._residuals if row.lower is not None]
-        arms = [(r.estimate, r.lower, inf if r.upper is None else r.upper) for r in rows]
+        rows = self.residuals
+        ends = [(r.estimate, r.lower, inf if r.upper is None else r.upper) for r in rows]
+        arms = [(0, 0, 0) if each[1] is None else each for each in ends]
         own, lower, upper = np.array(arms).reshape(-1, 3).T
         observed, predicted = self.values(Role.OBSERVED), self.values(Role.PREDICTED)
-        return Value(*long_run_ratio(observed, predicted, own - lower, upper - own))
+        overlap = self.overlap_of(rows)
+        return Value(*long_run_ratio(observed, predicted, own - lower, upper - own, overlap))
 
     def pooled(self, measure: Metric, scale: _Scale) -> RandomEffects:
         if measure.name not in self._pooled:
@@ -112,15 +121,25 @@ def _declare(measure: Definition, scale: _Scale, more: str = "", sources: str = 
         if sites.in_time and Role.RATIO in measure.roles:
             return sites.long_run()
         pooled = sites.pooled(measure, scale)
-        value = scale.back(pooled.mean)
-        return Value(value, pooled.spread.se / scale.slope(value), pooled.limits.mapped(scale.back))
+        value, spread = scale.back(pooled.mean), pooled.spread
+        if sites.overlap:  # as if those that can be estimated were consecutive, which is safer
+            overlap = sites.overlap.among(np.arange(len(pooled.estimates)))
+            weights = 1 / (pooled.variances + pooled.between)
+            spread = overlap.of_weighted_mean(pooled.estimates - pooled.mean, weights)
+        limits = wald(pooled.mean, spread).mapped(scale.back)
+        return Value(value, spread.se / scale.slope(value), limits)
+
+    def independent(sites: Sites) -> RandomEffects:
+        if sites.overlap:
+            raise NotEstimable(Why.NEEDS_SEPARATE_WINDOWS)
+        return sites.pooled(measure, scale)
 
     def another(sites: Sites) -> Value:
-        pooled = sites.pooled(measure, scale)
+        pooled = independent(sites)
         return Value(scale.back(pooled.mean), limits=pooled.limits_for_another.mapped(scale.back))
 
     def deviation(sites: Sites) -> Value:
-        pooled = sites.pooled(measure, scale)
+        pooled = independent(sites)
         return Value(sqrt(pooled.between), limits=pooled.limits_of_deviation)
 
     same_scale(

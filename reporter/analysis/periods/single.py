@@ -9,6 +9,7 @@ from reporter.analysis.assess import assess_cohort, sizes_of, versions
 from reporter.analysis.caveats.rules import Block
 from reporter.analysis.computing.computed import Computed
 from reporter.analysis.computing.cores import ONE_BLAS_THREAD
+from reporter.analysis.periods.master_scale import Scale, master_scale
 from reporter.analysis.periods.stability import Snapshot, Stability
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.updating import together
@@ -37,6 +38,7 @@ class PeriodResult(NamedTuple):
 
     period: Period
     shares_events: bool  # with the period before
+    scale: Scale
     assessment: Assessment | None = None
     # Its whole-cohort rows and bins, before any is withheld, with the period as their level.
     as_a_level: Sequence[tuple[Row, Tally | None]] = ()
@@ -75,7 +77,9 @@ class PeriodAnalysis:
         subject, rows = replace(self.subject, additions=additions), None
         snapshot = Snapshot.of(spec, subject.protocol, predictions)
         if isinstance(data, Cohort):
-            rows = AnalysedRows(spec, subject.protocol, data, together(self.sketches[:number]))
+            starts = (n for n in range(number + 1) if self.periods[n] in spec.model_versions)
+            earlier = together(self.sketches[max(starts, default=0) : number])
+            rows = AnalysedRows(spec, subject.protocol, data, earlier)
             snapshot.add_outcomes(rows.imputations[0])
         return _Opened(subject, predictions, rows, snapshot)
 
@@ -91,12 +95,12 @@ class PeriodAnalysis:
     def result(self, number: int) -> PeriodResult:
         before = self._snapshot(number - 1) if number else None
         name, (subject, predictions, rows, now) = self.periods[number], self._open(number)
-        self._latest = number, now
+        self._latest, scale = (number, now), master_scale(self.spec, predictions)
         with ONE_BLAS_THREAD:
             stability = Stability(self.spec, self.subject.protocol, now, self.baseline, before)
             if not rows:
                 period = _without_outcomes(subject, name, predictions, stability)
-                return PeriodResult(period, stability.shares_events)
+                return PeriodResult(period, stability.shares_events, scale)
             shown, computed, blocks = assess_cohort(subject, rows, None, stability)
         as_a_level = [
             (row._replace(key=row.key._replace(level=name)), computed.tallies.get(row.key))
@@ -106,7 +110,7 @@ class PeriodAnalysis:
         moves = tuple(s for s in shown.series if s.kind in MIGRATION_KINDS)
         period = Period(name, rows.run, shown.table, shown.criteria, moves)
         shown = replace(shown, series=tuple(s for s in shown.series if s not in moves))
-        return PeriodResult(period, stability.shares_events, shown, as_a_level, blocks)
+        return PeriodResult(period, stability.shares_events, scale, shown, as_a_level, blocks)
 
     def _snapshot(self, number: int) -> Snapshot:
         if self._latest and self._latest[0] == number:
@@ -123,4 +127,5 @@ def _without_outcomes(
     computed.extend(stability.rows)
     verdicts = judge(subject, computed, lambda criterion: span_of(spec, criterion) == "predictions")
     table = Table(sizes.metrics, [*sizes, *computed.table])
-    return Period(name, Run(predictions.digests), table, verdicts, tuple(stability.series))
+    run = Run(predictions.digests, None, predictions.outcomes_in_file)
+    return Period(name, run, table, verdicts, tuple(stability.series))

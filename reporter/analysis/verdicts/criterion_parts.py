@@ -23,7 +23,13 @@ BINS = "bins"
 
 def check_criteria(spec: Spec) -> None:
     """Refuse a criterion that no row of the results could answer."""
-    if name := repeated([each.name for each in spec.criteria if each.name]):
+    names = [each.name for each in spec.criteria if each.name]
+    for index, issue in enumerate(spec.report.issues):
+        if issue.retest and not (issue.closed or spec.criterion_number(issue.retest)):
+            remedy = suggestion(issue.retest, names) if names else "Give one that 'name'"
+            fault = f"no criterion is called '{issue.retest}'. {remedy}"
+            raise spec.error(fault, "report", "issues", index, "retest")
+    if name := repeated(names):
         raise spec.error(f"two are called '{name}'. Rename one", "criteria")
     for index, criterion in enumerate(spec.criteria):
         _check(spec, index, criterion)

@@ -99,6 +99,19 @@ def place_of(label: str) -> Place | None:
     return None
 
 
+def last_month(label: str) -> tuple[int, int] | None:
+    """Give the year and month in which a month, quarter or half of a calendar year ends."""
+    text = fold(label)
+    found = next(filter(None, (re.fullmatch(s, text, re.ASCII) for s in _SPELLINGS[:-1])), None)
+    if not found or "fy" in text:
+        return None
+    fields = found.groupdict()
+    if "unit" in fields and re.match(r"[/-]\d\d", text[found.end("year") :]):  # as in 2023/24 Q1
+        return None
+    part = _MONTHS.index(fields["month"]) + 1 if "month" in fields else int(fields["part"])
+    return _year(fields["year"]), part * _MONTHS_IN[fields.get("unit", "")]
+
+
 def in_time_order(places: dict[str, Place], dates: str | None) -> list[str]:
     """The labels from the earliest on. Some spellings show their meaning only all together."""
     forms = {(place.form, "fy" in fold(name)): name for name, place in places.items()}

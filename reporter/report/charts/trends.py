@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from math import ceil
 
 from reporter.report.charts.calibration import span
-from reporter.report.charts.chart import MOST_MODELS_DRAWN, Axis, Chart, Mark, axis, known
+from reporter.report.charts.chart import INK, MOST_MODELS_DRAWN, Axis, Chart, Mark, Pen, axis, known
 from reporter.report.view import Key, ReportView, Role
 from reporter.results.review import Period
 
 _CHARACTERS_ACROSS, _LONGEST_NAME, _MOST_POINTS = 42, 12, 24
+_NEW_VERSION = Pen(INK, (1.0, 1.5), 0.8)
 _Series = Sequence[tuple[Key, Sequence[float | None]]]
 
 
@@ -78,6 +79,8 @@ def trend_chart(
     low, high = min(values), max(values)
     margin, label = 0.06 * (high - low), view.label(metric)
     y = axis(label, 0 if role is Role.SHIFT else low - margin, high + margin)
+    starts = [place - 0.5 for place, period in enumerate(periods) if place and period.version]
+    marks += [Mark("line", _NEW_VERSION, [at, at], y.ends, label="New version") for at in starts]
     subject = view.titled(f"{label} by period", Key(target=keys[0].target))
     kind = f"{metric.name.replace('_', '-')}-by-period"
     return Chart(kind, subject, f"{subject}.", across, y, marks, subject=subject)

@@ -20,6 +20,7 @@ from reporter.results.assessment import Assessment
 from reporter.results.review import Period
 from reporter.wording import lock_status
 from reporter.wording.criteria import requirement
+from reporter.wording.issues import judgement
 from reporter.wording.labels import spaced
 
 _MOST_ROWS = 1_048_575  # below the heading of one sheet
@@ -69,6 +70,8 @@ def _sheets(view: ReportView) -> Iterator[tuple[str, Records]]:
     yield "About", Records(["item", "value"], _about(view))
     yield "Criteria", _labelled(view, verdict_records(assessment))
     yield "Original criteria", _labelled(view, verdict_records(assessment, of_original_plan=True))
+    if issues := [each.to_dict() for each in assessment.issues]:
+        yield "Issues", Records(list(issues[0]), [list(each.values()) for each in issues])
     yield "Groups", _labelled(view, _cells(view, are_bins=False))
     yield "Bins", _labelled(view, _cells(view, are_bins=True))
     yield "Results", _labelled(view, result_records(assessment))
@@ -120,9 +123,13 @@ def _about(view: ReportView) -> list[tuple[str, object]]:
         **{f"Left out: {reason}": count for reason, count in flow.excluded.items()},
         "Rows analysed": flow.analysed,
     }
+    look = assessment.spec.report
+    stated = {"Owner": look.owner, "Tier": look.tier}
+    stated |= {key.capitalize(): judgement(view, key) for key in ("rating", "decision")}
     return [
         ("Title", assessment.spec.title),
         *([("Period reported", view.period_name(review.reported))] if review else []),
+        *((name, text) for name, text in stated.items() if text),
         ("Confidentiality", assessment.spec.report.confidentiality or "None stated"),
         ("Plan", ". ".join(lock_status.status(assessment))),
         ("Fingerprint", assessment.fingerprint),

@@ -34,11 +34,6 @@ class Overlap:
         return float(np.sqrt(deviations @ self.correlations @ deviations))
 
     @property
-    def lag(self) -> int:
-        """How many periods later a window first lies clear."""
-        return int(np.count_nonzero(np.triu(self.correlations), axis=1).max())
-
-    @property
     def size(self) -> float:
         """The number of separate windows that would give as precise a mean."""
         return float(len(self.correlations) / self.correlations.mean(axis=0).sum())
@@ -52,6 +47,12 @@ class Overlap:
     def variance(self, errors: Floats) -> float:
         """Estimate one period's variance from errors about their mean, which overlap shrinks."""
         return float(errors @ errors) / (len(errors) * (1 - 1 / self.size))
+
+    def roughness(self, errors: Floats) -> float:
+        """Give von Neumann's (1941) ratio of errors, as a share of what overlap alone leaves."""
+        steps = np.trace(np.diff(np.diff(self.correlations, axis=0), axis=1))
+        expected = steps * self.variance(errors)
+        return float(np.square(np.diff(errors)).sum() / expected) if expected else 1.0
 
     def of_weighted_mean(self, errors: Floats, weights: Floats) -> Spread:
         """Allow for the overlap in the spread of Knapp and Hartung (2003)."""

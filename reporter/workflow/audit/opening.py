@@ -12,6 +12,7 @@ from reporter.protocol.comparing import as_locked, spec_changes
 from reporter.protocol.history import Lock
 from reporter.protocol.migrations import release_number
 from reporter.protocol.plan import Plan
+from reporter.protocol.statements import is_as_recorded
 from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import report_files
 from reporter.results.assessment import Assessment
@@ -158,6 +159,10 @@ def _inconsistencies(report: BuiltReport, stored: Stored, outcome: Verification)
         yield f"the plan or status in {RESULTS} is not that of {manifest.lock}"
     if stored["prespecification"] != assessment.prespecification():
         yield f"the history in {RESULTS} is not that of {manifest.lock}"
+    if stored["format"] > 2:
+        is_recorded = assessment.status == "exploratory" or is_as_recorded(lock, assessment.spec)
+        if not is_recorded or stored.get("issues", []) != [i.to_dict() for i in assessment.issues]:
+            yield f"the issues or statements are not those of {manifest.lock}"
     if (manifest.fingerprint, manifest.data) != (assessment.fingerprint, data):
         yield f"{MANIFEST} is for another plan or other data"
     if assessment.run.outcomes not in {entry.outcomes for entry in lock.readings}:

@@ -97,7 +97,9 @@ def _periods_again(
     def read(name: str) -> Cohort | Predictions:
         return (reader.cohort if was[name].has_outcomes else reader.predictions)(reader.named(name))
 
-    panel = Panel(names, was.baseline, reader.predictions(reader.named(was.baseline)), read)
+    windows = {name: reader.windows[reader.named(name)] for name in names if reader.windows}
+    typical = reader.predictions(reader.named(was.baseline))
+    panel = Panel(names, was.baseline, typical, read, windows)
     subject = Subject(stored.spec, stored.plan, stored.lock, stored.status)
     fresh = review_periods(subject, spec, panel, was.reported)
     assert fresh.review is not None

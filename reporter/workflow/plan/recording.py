@@ -7,10 +7,13 @@ from reporter.analysis.verdicts.criterion_parts import span_of
 from reporter.errors import InputError
 from reporter.protocol.comparing import outcome_definition
 from reporter.protocol.history import Entry, Lock
+from reporter.protocol.issues import with_issues
 from reporter.protocol.plan import Run
+from reporter.protocol.statements import with_statements
 from reporter.protocol.store import lock_path, read_lock, update_lock
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Verdict
+from reporter.results.issues import rulings
 from reporter.spec.analysis import Criterion
 from reporter.workflow.plan.earlier_readings import ReadingMatcher, Runs
 
@@ -27,20 +30,28 @@ def is_on_record(assessment: Assessment, matcher: ReadingMatcher) -> bool:
     """Tell whether the assessment's history lacks nothing, though the lock may have grown since."""
     history, latest = assessment.lock.on(None), read_lock(lock_path(assessment.spec))
     whole = latest if latest.continues(history) else history
-    return matcher.carried(whole) == whole and _with_readings(history, assessment) == history
+    return matcher.carried(whole) == whole and _with_build(history, assessment) == history
 
 
 def recorded(assessment: Assessment, matcher: ReadingMatcher) -> Assessment:
     """Write the assessment's readings, and those that `matcher` finds elsewhere, into the lock."""
     path, history, review = lock_path(assessment.spec), assessment.lock, assessment.review
     if not is_on_record(assessment, matcher):
-        history = update_lock(path, lambda lock: _with_readings(matcher.carried(lock), assessment))
+        history = update_lock(path, lambda lock: _with_build(matcher.carried(lock), assessment))
     history = history.on(review.reported if review else None)
     if assessment.status == "exploratory":
         return replace(assessment, lock=history)
     if history.plan != assessment.plan:
         raise InputError(f"{path.name}: the plan was amended during the build. Build again.")
     return replace(assessment, lock=history, status=history.status)
+
+
+def _with_build(lock: Lock, assessment: Assessment) -> Lock:
+    """Enter a build's readings and, unless it only explores, its issues and statements."""
+    lock, spec = _with_readings(lock, assessment).on(assessment.period), assessment.spec
+    if assessment.status == "exploratory":
+        return lock
+    return with_statements(with_issues(lock, spec, rulings(assessment.criteria)), spec)
 
 
 def _with_readings(lock: Lock, assessment: Assessment) -> Lock:

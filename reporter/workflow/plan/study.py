@@ -49,7 +49,8 @@ def period_runs(spec: Spec, data: Source | None) -> dict[str, Run]:
     if not spec.periods:
         return {}
     reader = open_periods(spec, data)
-    return {name: Run(reader.predictions(name).digests) for name in reader.periods}
+    each = ((name, reader.predictions(name)) for name in reader.periods)
+    return {name: Run(own.digests, None, own.outcomes_in_file) for name, own in each}
 
 
 def every_run(spec: Spec, data: Source | None) -> dict[str | None, Run]:

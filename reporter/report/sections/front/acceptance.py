@@ -91,7 +91,7 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
 
     passing, ranked = verdicts.WORDS[judged.outcome], _worst_first(parts, limits)
     by_light = {light: list(some) for light, some in groupby(ranked, lambda part: part.light)}
-    span = ", over all periods" if _is_across(view, parts[0]) else ""
+    span = f", over {verdicts.all_periods(view)}" if _is_across(view, parts[0]) else ""
     if len(parts) == 1 and not parts[0].row.key.bin:
         said_alone = number(parts[0]) + span
         return f"{said_alone}. {passing}, but amber." if judged.light == "amber" else said_alone
@@ -165,7 +165,7 @@ def _place(
     if key.bin:  # an earlier plan had its own bins
         group = view.bin_name(key) if spec is view.spec else f"bin {key.bin}"
     whose = (by_target and view.outcome(key), by_model and view.model_of(key)) if key.event else ()
-    span = _is_across(view, verdict) and "all periods"
+    span = _is_across(view, verdict) and verdicts.all_periods(view)
     return joined(group, *whose, view.at_threshold(key), span, by=", ")
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from reporter.report.page_one import CriterionLine, Fact, KeyMessage, Summary, title_block
 from reporter.report.sections.front.acceptance import badge, in_brief
 from reporter.report.sections.front.glance import glance
-from reporter.report.sections.front.issues import opinion
+from reporter.report.sections.front.issues import decision, opinion
 from reporter.report.sections.front.messages import conclusion, messages
 from reporter.report.view import Key, ReportView, Role
 from reporter.results.conclusions import binding
@@ -46,6 +46,7 @@ def in_words(view: ReportView, most_criteria: int | None = _MOST_CRITERIA) -> Su
         registered = periods.registration(subject, review.reported)
         page.facts.insert(0, Fact("Period", page.period, registered))
         page.changes = KeyMessage(*periods.changes(view, review), "periods/lights")
+    page.decision = decision(view)
     page.opinion, page.findings = opinion(view), messages(view)
     page.caveats = [caveat for caveat in view.caveats if caveat.major]
     page.closing = _closing(view, page, page)

@@ -12,7 +12,7 @@ from reporter.results.review import Period, Review, is_across
 from reporter.stats.comparison.stability import size_of_normal_test
 from reporter.stats.inference.intervals import ALPHA
 from reporter.wording import NBSP, counted, criteria, cut, joined
-from reporter.wording.periods import across, earlier_lights
+from reporter.wording.periods import across, earlier_lights, versions, windows
 
 _MOST_LIGHTS_ACROSS, _MOST_TESTS_ACROSS, _CHARACTERS_ACROSS = 30, 13, 66
 _MOST_ROWS = 12  # periods, in a table that is printed
@@ -22,6 +22,7 @@ LIGHTS_KEY = (
     f"{_SIGNS}. {criteria.AMBER} Not rejected does not show that the model is right. A light is "
     "that of the criterion’s worst part: among many tests and periods, some fail by chance."
 )
+_OVERLAP = "The periods’ windows overlap, and this is allowed for."
 PSI_MEANS = "The population stability index (PSI) is the distance from the baseline’s mix."
 
 
@@ -35,6 +36,8 @@ def periods(view: ReportView) -> Blocks:
         f"{view.period_name(review.baseline)}. The other sections are about "
         f"{view.period_name(review.reported)} alone.",
         waiting and f"With no outcomes yet, {counted(waiting, 'period')} can show stability only.",
+        windows(view, review),
+        versions(view, every),
     )
     yield Text(text)
     for some, _, is_last in in_parts(every, _MOST_LIGHTS_ACROSS):
@@ -52,8 +55,8 @@ def periods(view: ReportView) -> Blocks:
         yield from recent_and_all(view, keys[0], caption, view.having(Role.COUNTS) + metrics)
         others = (by_period(view, every, key, caption, metrics) for key in keys[1:])
         yield from folded("Other models by period", others)
-    if len(every) - waiting > 1:
-        yield from _across(view, len(every) - waiting)
+    if len(review.comparable) > 1:
+        yield from _across(view, review)
 
 
 def lights_table(view: ReportView, shown: Sequence[Period], note: str = LIGHTS_KEY) -> Blocks:
@@ -78,7 +81,7 @@ def lights_table(view: ReportView, shown: Sequence[Period], note: str = LIGHTS_K
     yield PrintedTable(
         f"Verdicts, {span}",
         [TableColumn.of_text("Criterion", list(rows.values())), *columns],
-        note=joined(note, waiting, earlier_lights(view, shown)),
+        note=joined(note, waiting, versions(view, shown), earlier_lights(view, shown)),
         boxes="lights",
         has_upright_headings=width > _CHARACTERS_ACROSS,
         anchor="periods/lights",
@@ -94,7 +97,8 @@ def by_period(
         joined(
             view.period_name(p.name),
             p.name == review.baseline and "(baseline)",
-            not p.has_outcomes and "(no outcomes)",
+            p.version and "(new version)",
+            not p.has_outcomes and ("(window open)" if p.open_until else "(no outcomes)"),
         )
         for p in shown
     ]
@@ -127,8 +131,10 @@ def recent_and_all(
         yield from folded(f"{caption}, in full", [whole])
 
 
-def _across(view: ReportView, count: int) -> Blocks:
-    yield blocks.Heading(f"Across the {count:,} periods with outcomes")
+def _across(view: ReportView, review: Review) -> Blocks:
+    count, first = len(review.comparable), review.since_version[0]
+    since = first.version and f"since the version of {view.period_name(first.name)}"
+    yield blocks.Heading(joined(f"Across the {count:,} periods with outcomes", since))
     if text := joined(*(across(view, key) for key in view.calibrated_leads)):
         yield Text(text)
     yield from _across_tables(view, view.leads, count)
@@ -143,6 +149,8 @@ def _across_tables(view: ReportView, keys: Sequence[Key], count: int) -> Blocks:
             f" The pooled {view.label(Role.RATIO)} is that of the periods’ plain means; a new "
             "period’s is centred on the median period."
         )
+        if view.subject.review and view.subject.review.overlaps:
+            table.note += f" {_OVERLAP}"
         yield table
         if view.table.find(Role.ACROSS_PERIODS, key):
             yield from _normal_tests(view, key, count)
@@ -157,11 +165,15 @@ def _normal_tests(view: ReportView, pool: Key, count: int) -> Blocks:
         for name, key in tested
         if view.table.find(Role.ACROSS_PERIODS, key)
     ]
-    note = (
+    size = (
+        f"With {count:,} periods, a right model falls below {ALPHA:g} about "
+        f"{size_of_normal_test(count, ALPHA):.0%} of the time."
+    )
+    note = joined(
         "One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
-        f"lasting underprediction. With {count:,} periods, a right model falls below {ALPHA:g} "
-        f"about {size_of_normal_test(count, ALPHA):.0%} of the time. A large p-value does not show "
-        "that the prediction is right."
+        "lasting underprediction.",
+        _OVERLAP if view.subject.review and view.subject.review.overlaps else size,
+        "A large p-value does not show that the prediction is right.",
     )
     for some, is_first, is_last in in_parts(columns, _MOST_TESTS_ACROSS):
         caption = f"Normal test, by {view.bin_word(pool)}{'' if is_first else ', continued'}"

@@ -11,6 +11,7 @@ from reporter.spec.outcome import Numeric, TimedOutcome, quoted
 from reporter.spec.published import WITHHELD
 from reporter.spec.source import Eligibility
 from reporter.wording import inline, joined, listed, lock_status, moment, periods, plain
+from reporter.wording.issues import issue_entry, sentence, stated
 
 _ACTIONS = {
     "locked": "Plan locked",
@@ -19,6 +20,11 @@ _ACTIONS = {
     "period_registered": "Period registered",
     "outcomes_read": "Outcomes read",
     "outcomes_changed": "Outcomes changed",
+    "issue_raised": "Issue raised",
+    "issue_changed": "Issue changed",
+    "issue_closed": "Issue closed",
+    "issue_removed": "Issue removed",
+    "stated": "Statement",
 }
 _ADJUSTMENTS = {
     "holm": "adjusted by Holm’s method, conditionalised for a criterion’s parts",
@@ -49,7 +55,7 @@ def plan(view: AnyView) -> Blocks:
         )
     shown = [entry for entry in entries if not _is_routine(entry) or entry.period == reported]
     if 0 < len(shown) < len(entries):
-        note = "The other entries register a period, or read its outcomes. The lock has them all."
+        note = "The other entries are the routine of other periods. The lock has them all."
         yield _history("History of the plan", shown, note)
         yield from folded("The history of every period", [_history("History, in full", entries)])
     elif entries:
@@ -57,8 +63,8 @@ def plan(view: AnyView) -> Blocks:
 
 
 def _is_routine(entry: Entry) -> bool:
-    is_usual = entry.action in ("period_registered", "outcomes_read")
-    return bool(entry.period) and is_usual and not (entry.exploratory or entry.carried_from)
+    is_usual = entry.action in ("period_registered", "outcomes_read", "stated") or entry.issue
+    return bool(entry.period and is_usual) and not (entry.exploratory or entry.carried_from)
 
 
 def _history(caption: str, entries: Sequence[Entry], note: str = "") -> PrintedTable:
@@ -125,6 +131,11 @@ def _periods(view: AnyView) -> str:
         f"A standing plan, run on each period in column {view.column_name(planned.column)}; a new "
         f"period is no amendment. The baseline is {baseline}: it fixes the bins and levels, and "
         "stability is measured against it.",
+        planned.window and f"Outcomes are counted for {planned.window} after a period’s last day.",
+        *(
+            f"New version in {view.period_name(period)}: {sentence(change)}"
+            for period, change in view.spec.model_versions.items()
+        ),
         "" if review else "The sizes in this plan are the baseline’s.",
     )
 
@@ -255,6 +266,8 @@ def _details(entry: Entry) -> str:
         entry.exploratory and "In an exploratory build",
         entry.carried_from and f"Carried in from {entry.carried_from.lock}",
         entry.token and f"For {moment(str(entry.certified_time))}, by {entry.authority}",
+        entry.issue and issue_entry(entry.issue),
+        *(stated(key, text) for key, text in (entry.stated or {}).items()),
     ]
     reason = [f"Reason: {entry.reason}"] if entry.reason else []
     return "\n".join([" ".join(f"{p}." for p in parts if p), *reason, *(entry.changes or ())])
