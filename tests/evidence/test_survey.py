@@ -14,11 +14,6 @@ from reporter.stats.inference.design import Design, between_strata
 FOLDER = Path(__file__).parent / "r"
 COHORT = pd.read_csv(FOLDER / "survey.csv")
 EXPECTED = pd.read_csv(FOLDER / "survey_expected.csv").fillna({"level": "", "versus": ""})
-EXPECTED = EXPECTED[
-    ~EXPECTED.metric.isin(
-        ["harrell_c", "cox_slope", "integrated_brier", "mean_auc", "calibration_p"]
-    )
-]
 DESIGNS = {
     "simple": {},
     "weights": {"weight": "size"},

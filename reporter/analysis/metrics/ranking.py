@@ -14,6 +14,7 @@ from reporter.analysis.metrics.definition import (
     numeric,
     on_request,
     probability,
+    survival,
     timed,
 )
 from reporter.analysis.value import Value, skewed
@@ -22,7 +23,7 @@ from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
 from reporter.stats.arrays.branching import alike, one_at_a_time, require
 from reporter.stats.arrays.ranks import Ranks
-from reporter.stats.arrays.vectors import Floats
+from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.discrimination import concordance, ranking
 from reporter.stats.inference import intervals
 from reporter.stats.inference.estimate import Estimate
@@ -45,13 +46,17 @@ def _area(forecast: Forecast, ranks: Ranks | None = None) -> Estimate:
 
 
 def _chance(forecast: Forecast, estimate: Estimate) -> Value:
+    cell = forecast.cell
+    return chance_value(estimate, np.minimum(cell.events, cell.non_events), forecast.varies)
+
+
+def chance_value(estimate: Estimate, smallest_class: Integers, varies: Flags) -> Value:
     """Give a chance of ordering a pair rightly its interval."""
-    value, spread = estimate.value, estimate.spread
-    fewest = np.maximum(np.minimum(forecast.cell.events, forecast.cell.non_events), 1)
+    value, spread, fewest = estimate.value, estimate.spread, np.maximum(smallest_class, 1)
     is_told = (spread.se > 0) & (value > 0) & (value < 1) & (fewest > 1)
     limits = intervals.on_logit_scale(value, spread)
     if not is_told.all():  # the variance cannot be estimated, so take the most that it can be
-        widest = intervals.proportion(np.where(forecast.varies, value, np.nan), fewest)
+        widest = intervals.proportion(np.where(varies, value, np.nan), fewest)
         limits = limits.where(is_told, widest)
     return Value(value, estimate.se, limits, estimate)
 
@@ -80,10 +85,10 @@ def auc(forecast: Forecast) -> Value:
 
 
 @_ranking(
-    "C-index",
-    "Uno's, cut at the horizon: the chance that a case with the event has a higher prediction than "
-    "one still followed at that time, with weight 1/G(T−)², or (after Wolbers) than one with an "
-    "earlier competing event. The interval is built as the AUC's.",
+    "Uno’s C-index",
+    "With follow-up cut at the horizon, the chance that a case with the event has a higher "
+    "prediction than one still followed at that time, with weight 1/G(T−)², or (after Wolbers) "
+    "than one with an earlier competing event. The interval is built as the AUC's.",
     applies=timed,
     source="Uno and others 2011; Wolbers and others 2014",
     roles=(Role.SCORES,),
@@ -94,6 +99,26 @@ def c_index(forecast: Forecast) -> Value:
     cell = forecast.cell
     require(cell.sample.observed.value > 0, Why.NO_EVENTS)
     return _chance(forecast, concordance.c_index(cell.sample, cell.competing, forecast.ranks))
+
+
+@_ranking(
+    "Harrell’s C-index",
+    "With follow-up cut at the horizon, the share of pairs in which a case with the event has a "
+    "higher prediction than one still followed at that time, as R’s concordance gives it. Tied "
+    "predictions count half, and events at one time make no pair. No weight stands in for the "
+    "censored, so it depends on how long cases were followed, as Uno’s does not. The interval is "
+    "built as the AUC's.",
+    applies=survival,
+    featured=on_request("harrell_c", "clinical"),
+    is_costly=True,
+    source="Harrell and others 1982",
+    roles=(Role.SCORES,),
+    scope=Scope.COHORT,
+    bounds=(0, 1),
+)
+def harrell_c(forecast: Forecast) -> Value:
+    require(forecast.cell.events > 0, Why.NO_EVENTS)
+    return _chance(forecast, concordance.harrell_c(forecast.sample, forecast.ranks))
 
 
 def _reads_gini(spec: Spec) -> bool:

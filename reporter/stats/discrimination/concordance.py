@@ -65,6 +65,26 @@ def c_index(sample: Sample, competing: Flags, ranks: Ranks) -> Estimate:
     return Estimate(np.array([value]), sample.design, (Term(n / comparable, influence),))
 
 
+def harrell_c(sample: Sample, ranks: Ranks) -> Estimate:
+    """Estimate the C of Harrell and others (1982) in one cell, with no weight for censoring."""
+    one_at_a_time(sample.cells)
+    assert sample.censoring is not None
+    order, own = sample.time_order, sample.design.weights
+    rank, keys = ranks.of_row.take(order), sample.censoring.follow_up.keys.take(order)
+    weight = None if own is None else own.take(order)
+    cases = np.flatnonzero(sample.response.take(order))
+    case_weight = np.ones(len(cases)) if weight is None else weight.take(cases)
+    first_later = _counts_up_to(keys, keys.take(cases))
+    by_case, by_row = _pairs(Cases(rank.take(cases), case_weight, first_later), rank, weight)
+    concordant, comparable = by_case.sum(axis=1).tolist()
+    if comparable < 1e-9:
+        raise NotEstimable(Why.NO_PAIRS)
+    value, influence = min(max(concordant / comparable, 0.0), 1.0), np.empty(len(rank))
+    by_row[:, cases] += by_case
+    influence[order] = by_row[0] - value * by_row[1]
+    return Estimate(np.array([value]), sample.design, (Term(len(rank) / comparable, influence),))
+
+
 def _in_time_order(flags: Flags, keys: Integers) -> Integers:
     rows = np.flatnonzero(flags)
     return rows.take(stable_order(keys.take(rows)))

@@ -52,7 +52,7 @@ class Domains:
         """Average over all the units of a stratum, by stratum."""
         if terms.ndim > 1:
             return np.array([self.means(line) for line in terms])
-        return self._ranks.totals(terms) / self.sampled
+        return np.asarray(self._ranks.totals(terms) / self.sampled)
 
     def for_units(self, by_stratum: Floats) -> Floats:
         return np.asarray(by_stratum.take(self._ranks.of_row, axis=-1))

@@ -117,7 +117,8 @@ for (study in names(designs)) {
     svyglm(y ~ qlogis(p), design, family = quasibinomial, epsilon = 1e-13)
   }
   wald <- c((coef(fit) - 0:1) %*% solve(vcov(fit), coef(fit) - 0:1))
-  v <- degf(design)
+  sizes <- table(d$pair)
+  v <- if (study == "clusters") sum(sizes^2)^2 / sum(sizes^4) - 1 else degf(design)
   keep(study, "binary", "calibration_p", if (study %in% c("simple", "weights")) {
     pchisq(wald, 2, lower.tail = FALSE)
   } else pf(wald * (v - 1) / (2 * v), 2, v - 1, lower.tail = FALSE))
