@@ -28,6 +28,7 @@ class Arranged(NamedTuple):
 
     whole: Group
     levels: dict[str, Integers]  # each row's level, by subgroup
+    order: Integers | slice  # where each row stands in the data layer's order
 
 
 @dataclass(frozen=True)
@@ -120,4 +121,4 @@ class AnalysedRows(Rows):
             if name not in forecasts and (name, target) in self.cohort.predictions.values
         }
         levels = {name: in_order(codes) for name, codes in self.levels.items()}
-        return Arranged(Group(cell, forecasts, unbinned), levels)
+        return Arranged(Group(cell, forecasts, unbinned), levels, order)

@@ -67,6 +67,7 @@ class Role(Enum):
     MIGRATION = auto()
     ACROSS_PERIODS = auto()
     OVER_CLASSES = auto()
+    OVER_HORIZONS = auto()
     DECISION_COUNTS = auto()
     RATES_BY_LEVEL = auto()
 

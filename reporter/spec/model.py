@@ -164,6 +164,10 @@ class Spec(Section):
         return self.outcome.horizons[-1]
 
     @property
+    def latest_horizon(self) -> float | None:
+        return max(filter(None, self.outcome.horizons), default=None)
+
+    @property
     def every_target(self) -> list[Target]:
         outcome = self.outcome
         return [Target(e, horizon) for e in outcome.event_names for horizon in outcome.horizons]

@@ -19,6 +19,8 @@ class Why(Enum):
     FEW_CENSORED = auto()
     FEW_PERIODS = auto()
     NO_PAIRS = auto()
+    EMPTY_CLASS = auto()
+    FEW_UNITS = auto()
     NONE_FLAGGED = auto()
     ALL_FLAGGED = auto()
     ONE_BIN = auto()

@@ -55,13 +55,14 @@ class Sample:
         is_one_each = self.censoring.planned_strata.count == np.count_nonzero(self.sizes)
         if is_one_each and isinstance(self.censoring, KaplanMeier):
             return self
-        order = self._time_order  # only this is kept: the rest would take six times the room
+        order = self.time_order  # only this is kept: the rest would take six times the room
         design = self.design.take(self.cells.reordered(order))
         censoring = KaplanMeier(self.censoring.follow_up.take(order), design)
         return Sample(self.response.take(order), design, censoring=censoring)
 
     @lazy
-    def _time_order(self) -> Integers:
+    def time_order(self) -> Integers:
+        """The order of each cell's rows by time, with events first on a shared one."""
         assert self.censoring is not None
         return self.cells.order_by(self.censoring.follow_up.keys)
 

@@ -18,6 +18,7 @@ class Terms(NamedTuple):
     score: str = "Brier score"
     back_test: str = "Jeffreys test"
     tested_auc: str = "the rating’s AUC"
+    slope_fit: str = ""  # where the slope has a namesake that is fitted otherwise
     curve: SeriesKind = "roc"
     # On an axis: after "Observed", and alone. The second of each is for a study with exposure.
     means: tuple[str, str] = ("risk", "risk")
@@ -41,6 +42,7 @@ TERMS: dict[Form, Terms] = {
     "status": Terms(),
     "time": Terms(
         settings=("risks", "timed"),
+        slope_fit="by pseudo-values",
         inversion="the column holds the probability of survival and not the risk, which is 1 minus "
         "that, or that the status codes are swapped",
     ),

@@ -19,6 +19,8 @@ _TEXTS = {
     Why.FEW_CENSORED: "Fewer than half would have been censored",
     Why.FEW_PERIODS: "Needs outcomes in at least two periods",
     Why.NO_PAIRS: "No pair of cases can be compared",
+    Why.EMPTY_CLASS: "A class has no cases",
+    Why.FEW_UNITS: "The design leaves too few degrees of freedom",
     Why.NONE_FLAGGED: "No case is flagged",
     Why.ALL_FLAGGED: "Every case is flagged",
     Why.ONE_BIN: "There is only one bin",

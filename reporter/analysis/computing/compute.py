@@ -10,7 +10,7 @@ import numpy as np
 
 from reporter.analysis.computing import cores
 from reporter.analysis.computing.computed import Computed, Measured
-from reporter.analysis.computing.groups import Batch, batches_of_groups, over_classes
+from reporter.analysis.computing.groups import Batch, batches_of_groups, over_classes, over_horizons
 from reporter.analysis.computing.imputed import Pooled
 from reporter.analysis.computing.tabulate import Tabulator
 from reporter.analysis.metrics import catalogue
@@ -48,7 +48,7 @@ def compute(
     Rows that were not imputed count as one imputation.
     """
     spec, size = imputations[0].spec, len(imputations[0])
-    tabulator = Tabulator(spec, imputations[0].protocol, only)
+    tabulator = Tabulator(spec, imputations[0].protocol, only, size)
     units = [
         [_Step(number, target, groups) for groups in (*batches, None)]
         for number, batches in enumerate(
@@ -85,6 +85,7 @@ def compute(
         for number, rows in enumerate(imputations):
             add(number, [*tabulator.of_rows(replace(rows))])
             add(number, [*over_classes(tabulator, replace(rows))])
+            add(number, [*over_horizons(tabulator, replace(rows))])
         computed = each[0] if len(each) == 1 else Pooled(each, made)
         computed.extend(tabulator.from_table(computed))
     return computed

@@ -9,8 +9,8 @@ from reporter.analysis.cells import Decision, Forecast, Group
 from reporter.analysis.computing.computed import Measured
 from reporter.analysis.computing.family import Family, Subjects
 from reporter.analysis.computing.tabulate import Tabulator
-from reporter.analysis.metrics import definitions
 from reporter.analysis.metrics.classes import classes_by_model
+from reporter.analysis.metrics.horizons import scores_over_time
 from reporter.analysis.rows import AnalysedRows, Arranged
 from reporter.analysis.series import target_series
 from reporter.results.key import Key
@@ -150,7 +150,7 @@ class Batch:
 
 def over_classes(tabulator: Tabulator, rows: AnalysedRows) -> Iterator[Measured]:
     """Yield the rows that take all the classes of an outcome together."""
-    if not (wanted := definitions(tabulator.spec, "classes")):
+    if not (wanted := tabulator.wanted("classes")):
         return
     whole = classes_by_model(rows)
 
@@ -163,4 +163,16 @@ def over_classes(tabulator: Tabulator, rows: AnalysedRows) -> Iterator[Measured]
         family = Family(keys, batch.tolist(), partial(subjects, members))
         for definition in wanted:
             pairs = tabulator.compared(definition, [*whole])
+            yield from family.measure(definition, pairs, family.everyone)
+
+
+def over_horizons(tabulator: Tabulator, rows: AnalysedRows) -> Iterator[Measured]:
+    """Yield the rows that take all the horizons together. They stand at the latest."""
+    if not (wanted := tabulator.wanted("horizons")):
+        return
+    for event, models in scores_over_time(rows).items():
+        key = Key(target=Target(event, tabulator.spec.latest_horizon))
+        family = Family([key], [0], lambda _, own=models: own)  # type: ignore[misc]
+        for definition in wanted:
+            pairs = tabulator.compared(definition, [*models])
             yield from family.measure(definition, pairs, family.everyone)

@@ -22,18 +22,19 @@ from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 from reporter.spec.outcome import Target
 
 _BASIC = {Role.SIZE, Role.EVENTS, Role.EXPOSURE, Role.RESIDUAL}  # other rows are made from these
+_MOST_ROWS_FOR_THE_COSTLY = 100_000
 
 
 class Tabulator:
     def __init__(
-        self, spec: Spec, protocol: Protocol, only: Sequence[Criterion] | None = None
+        self, spec: Spec, protocol: Protocol, only: Sequence[Criterion] | None = None, size: int = 0
     ) -> None:
         self.spec, self.protocol, self.is_whole = spec, protocol, only is None
-        of_rows, self.levels = definitions(spec, "cell", "forecast", "decision"), protocol.levels
+        self._is_large = size > _MOST_ROWS_FOR_THE_COSTLY
+        self._named = {criterion.metric for criterion in only or ()}
+        of_rows, self.levels = self.wanted("cell", "forecast", "decision"), protocol.levels
         groups = {criterion.groups for criterion in only or ()}
         if only is not None:
-            named = {criterion.metric for criterion in only}
-            of_rows = [d for d in of_rows if d.name in named or _BASIC & set(d.roles)]
             self.levels = {
                 name: own for name, own in self.levels.items() if groups & {name, "each"}
             }
@@ -53,6 +54,13 @@ class Tabulator:
             if criterion.versus in spec.models and criterion.versus != spec.primary_model:
                 pair = criterion.model or spec.primary_model, criterion.versus
                 self.asked_pairs[criterion.metric].append(pair)
+
+    def wanted(self, *bases: BasisName) -> list[Definition]:
+        """List the metrics to compute on some bases."""
+        spec, own = self.spec, definitions(self.spec, *bases)
+        if not self.is_whole:
+            return [d for d in own if d.name in self._named or _BASIC & set(d.roles)]
+        return [d for d in own if not (self._is_large and d.is_costly) or d.featured(spec)]
 
     def row_count(self) -> int:
         """Count the plan's rows roughly, with one for each part of a criterion."""

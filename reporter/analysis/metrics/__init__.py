@@ -8,6 +8,6 @@ __all__ = ["DEFINITIONS", "catalogue", "definitions"]
 
 for _module in (
     *("counts", "level", "exposure", "back_tests", "shape", "ranking", "accuracy", "classes"),
-    *("decisions", "subgroups", "sites", "periods", "update", "follow_up", "projected"),
+    *("horizons", "decisions", "subgroups", "sites", "periods", "update", "follow_up", "projected"),
 ):
     import_module(f"{__name__}.{_module}")

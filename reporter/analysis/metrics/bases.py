@@ -14,6 +14,7 @@ BasisName = Literal[
     "model_remainder",
     "losses",
     "classes",
+    "horizons",
     "sites",
     "shift",
     "bin_shift",
@@ -31,6 +32,7 @@ class Basis(NamedTuple):
     has_model: bool = True  # outside the bins, which are always some model's
     has_event: bool = True
     has_threshold: bool = False
+    is_at_latest_horizon: bool = False  # and at no other
     has_cohort_row: bool = True
     needs_bins: bool = False  # so a later model that is only a score lacks it
     is_pooled: bool = False  # over a subgroup with `pool`, or over periods
@@ -40,6 +42,7 @@ BASES: dict[BasisName, Basis] = {
     "cell": Basis(has_model=False),
     "decision": Basis(has_threshold=True),
     "classes": Basis(has_event=False),
+    "horizons": Basis(by_subgroup=None, is_at_latest_horizon=True),
     "subgroup": Basis(by_subgroup="together", has_cohort_row=False),
     "sites": Basis(by_subgroup="together", has_cohort_row=False, needs_bins=True, is_pooled=True),
     "shift": Basis("predictions", "together", needs_bins=True),

@@ -41,6 +41,10 @@ def timed(spec: Spec) -> bool:
     return spec.outcome.form == "time"
 
 
+def survival(spec: Spec) -> bool:
+    return timed(spec) and len(spec.outcome.event_names) == 1
+
+
 def untimed_risk(spec: Spec) -> bool:
     return spec.outcome.form == "status"
 
@@ -69,6 +73,7 @@ class Definition(Metric):
     by_level: Applies = always  # where it is not, a GROUPS metric is for the cohort alone
     featured: Applies = always  # where it is not, only the supplement shows it
     cedes: Mapping[Role, Applies] = field(default_factory=dict)  # where another metric has a role
+    is_costly: bool = False  # so a large cohort has it only where it is featured
     ranks_only: bool = False  # it needs no more than the order, so a score has it too
     first_model_only: bool = False
     paired: bool = False  # later models are compared with the first

@@ -3,13 +3,22 @@
 from functools import partial
 
 import numpy as np
+import scipy
 
-from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast
-from reporter.analysis.metrics.definition import Scope, always, metric, probability
+from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Forecast, once
+from reporter.analysis.metrics.definition import (
+    Scope,
+    always,
+    metric,
+    on_request,
+    probability,
+    survival,
+)
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
-from reporter.stats.arrays.branching import require
+from reporter.stats.arrays.branching import one_at_a_time, require
 from reporter.stats.arrays.vectors import Floats
+from reporter.stats.calibration import cox_slope as cox
 from reporter.stats.calibration.links import LINKS
 from reporter.stats.calibration.regression import Fit, Points, Regression
 from reporter.stats.inference import intervals
@@ -89,10 +98,68 @@ def calibration_slope(forecast: Forecast) -> Value:
     require(forecast.varies, Why.SAME_PREDICTIONS)
     if not forecast.cell.spec.is_probability:
         return _slope_of_amounts(forecast)
+    return coefficient_of(_line(forecast), 1)
+
+
+@once
+def _line(forecast: Forecast) -> Fit:
     forecast.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
     regression = Regression(forecast.link, forecast.points, np.atleast_2d)
     flat = forecast.link.transform(forecast.sample.observed.value)
-    return coefficient_of(regression.fit(np.array([0.0, 1.0]), np.outer(flat, [1, 0])), 1)
+    return regression.fit(np.array([0.0, 1.0]), np.outer(flat, [1, 0]))
+
+
+@_fit(
+    "Cox slope",
+    "The coefficient of log(−log(1 − p)) in a Cox model of the event, with follow-up cut at the "
+    "horizon, as R’s coxph gives it with ties by Breslow (1974) and the robust variance of Lin and "
+    "Wei (1989). The t interval. It averages over the time up to the horizon, and the "
+    "pseudo-value slope is at the horizon alone, so they differ unless hazards are proportional.",
+    applies=survival,
+    featured=on_request("cox_slope", "clinical"),
+    is_costly=True,
+    source="Cox 1972",
+    roles=(Role.CALIBRATION,),
+    scope=Scope.COHORT,
+    ideal=1,
+)
+def cox_slope(forecast: Forecast) -> Value:
+    require(forecast.varies, Why.SAME_PREDICTIONS)
+    require(forecast.cell.events >= LEAST_EVENTS_TO_FIT, Why.FEW_EVENTS, LEAST_EVENTS_TO_FIT)
+    slope = cox.cox_slope(forecast.sample, forecast.link.transform(forecast.predictions))
+    spread = slope.spread
+    return Value(slope.value, spread.se, intervals.wald(slope.value, spread))
+
+
+@_shape(
+    "Joint calibration p-value",
+    "Wald’s test that a = 0 and b = 1 in the fit of the calibration slope: W is referred to χ² on "
+    "2 degrees of freedom. A large p-value does not show that the model is calibrated.",
+    particulars=(
+        (
+            "design",
+            "Where clusters or strata leave ν degrees of freedom, W(ν − 1) ÷ 2ν is referred to F "
+            "on 2 and ν − 1.",
+        ),
+    ),
+    featured=on_request("calibration_p", "clinical"),
+    source="Cox 1958",
+    roles=(Role.CALIBRATION,),
+    unit="p_value",
+    scope=Scope.COHORT,
+)
+def calibration_p(forecast: Forecast) -> Floats:
+    one_at_a_time(forecast.cells)
+    require(forecast.varies, Why.SAME_PREDICTIONS)
+    fit, design = _line(forecast), forecast.sample.design
+    require(fit.is_settled(forecast.points.span).min(axis=1), Why.SEPARATION)
+    departure = fit.coefficients[0] - (0, 1)
+    wald = np.array([departure @ np.linalg.pinv(fit.covariance, hermitian=True) @ departure])
+    if design.is_independent:
+        return np.asarray(scipy.special.chdtrc(2, wald))
+    freedom = design.freedom
+    require(freedom >= 2, Why.FEW_UNITS)
+    return np.asarray(scipy.special.fdtrc(2, freedom - 1, wald * (freedom - 1) / (2 * freedom)))
 
 
 def _slope_of_amounts(forecast: Forecast) -> Value:

@@ -143,9 +143,20 @@ class Screen:
         rest = (self.table.value(Role.SIZE, key) or 0) - count
         return count < self.pattern.least or 0 < rest < self.pattern.least
 
+    def _has_a_secret_part(self, row: Row, metric: Metric) -> bool:
+        """Tell whether a summary covers a horizon at which it would be withheld."""
+        if Role.OVER_HORIZONS not in metric.roles:
+            return False
+        horizons = self.subject.spec.outcome.horizons
+        keys = [row.key._replace(target=Target(row.key.event, time)) for time in horizons]
+        return any(
+            self._in_hidden_cell(key, metric.discloses) or self._step_of(key) is not None
+            for key in keys
+        )
+
     def shown(self, row: Row) -> Row:
         key, metric = row.key, self.table.metrics[row.metric]
-        if self._is_secret(row, metric):
+        if self._is_secret(row, metric) or self._has_a_secret_part(row, metric):
             return row.hidden()
         if key.subgroup and key.level is None:  # it combines the levels' intervals
             return _bare(row) if self.stepped else row

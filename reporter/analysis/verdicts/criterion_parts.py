@@ -56,11 +56,12 @@ def _check(spec: Spec, index: int, criterion: Criterion) -> None:
     is_in_bins = definition.scope >= Scope.GROUPS_AND_BINS and not criterion.versus
     by_bin = [BINS] if is_in_bins else []
     has_model = basis.has_model or _is_by_bin(spec, criterion)
+    horizons = [spec.latest_horizon] if basis.is_at_latest_horizon else spec.outcome.horizons
     choices = {
         "model": models[: 1 if definition.first_model_only else None] if has_model else [],
         "versus": yardsticks + (models if definition.paired else []),
         "event": list(spec.events) if basis.has_event else [],
-        "horizon": [f"{horizon:g}" for horizon in spec.outcome.horizons if horizon],
+        "horizon": [f"{horizon:g}" for horizon in horizons if horizon],
         "groups": ["overall", "each", *_subgroups_for(spec, criterion), *by_bin],
         "threshold": [f"{t:g}" for t in spec.all_thresholds if basis.has_threshold],
     }
@@ -114,6 +115,8 @@ def _subjects(spec: Spec, criterion: Criterion) -> list[Key]:
     if basis.has_threshold:
         wanted = {criterion.threshold} if criterion.threshold else set(spec.all_thresholds)
         targets = [target for target in targets if wanted & set(spec.thresholds_for(target))]
+    if basis.is_at_latest_horizon:
+        targets = [target for target in targets if target.horizon == spec.latest_horizon]
     if basis.span == "predictions":
         targets = [target for target in targets if target.horizon == spec.horizon]
     if not (basis.has_model or _is_by_bin(spec, criterion)):

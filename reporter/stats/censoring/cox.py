@@ -19,6 +19,7 @@ _ROWS_FOR_A_STRATUM, _MOST_STRATA = 200, 10
 class _Hazards(NamedTuple):
     """The partial likelihood and the hazards, at one set of coefficients."""
 
+    coefficients: Floats
     likelihood: float
     relative: Floats  # by row
     at_risk: Floats  # by time of loss: the summed relative hazard
@@ -56,9 +57,8 @@ class CoxFit:
         linear -= linear.max()
         relative = np.exp(linear)
         at_risk = self._from_each_loss(relative * self._own)
-        return _Hazards(
-            float(self._lost @ linear - self._losses @ np.log(at_risk)), relative, at_risk
-        )
+        likelihood = float(self._lost @ linear - self._losses @ np.log(at_risk))
+        return _Hazards(coefficients, likelihood, relative, at_risk)
 
     def _derivatives(self, at: _Hazards) -> tuple[Floats, Floats, Floats]:
         """Give the score, the inverse information, and each risk set's mean covariates."""
@@ -71,23 +71,23 @@ class CoxFit:
 
     def _maximum(self) -> _Hazards:
         """Apply Newton's method. For a level with no losses it stops where the gain is nothing."""
-        coefficients = np.zeros(len(self._x))
-        best, step = self._at(coefficients), None
+        best, step = self._at(np.zeros(len(self._x))), None
         for _ in range(_MOST_STEPS):
             if step is None:
                 score, inverse, _means = self._derivatives(best)
                 step = inverse @ score
             if score @ step <= _LEAST_GAIN * abs(best.likelihood):
                 break
-            tried = self._at(coefficients + step)
+            tried = self._at(best.coefficients + step)
             if best.likelihood <= tried.likelihood < np.inf:
-                coefficients, best, step = coefficients + step, tried, None
+                best, step = tried, None
             else:
                 step = step / 2
         return best
 
     def _settle(self, at: _Hazards) -> None:
-        _, inverse, means = self._derivatives(at)
+        score, inverse, means = self._derivatives(at)
+        self.coefficients = at.coefficients + inverse @ score  # for each standard deviation
         steps = self._losses / at.at_risk
         self.relative, self.hazard = at.relative, at.relative * self._so_far(steps)
         # How each row's cumulative hazard moves with the coefficients, and how it moves them.

@@ -47,8 +47,10 @@ def calibration(view: ReportView) -> Blocks:
 def _measures(view: ReportView, keys: Sequence[Key], anchor: str) -> PrintedTable:
     metrics = view.having(Role.CALIBRATION)
     lines = [[view.table.get(metric, key) for key in keys] for metric in metrics]
+    fitted = {view.metric(Role.SLOPE).name: view.terms.slope_fit}
+    names = [joined(view.heading(own[0]), fitted.get(own[0].metric), by=", ") for own in lines]
     columns = [
-        TableColumn.of_text("Measure", [view.heading(line[0]) for line in lines]),
+        TableColumn.of_text("Measure", names),
         TableColumn("Ideal", [TableCell("" if m.ideal is None else f"{m.ideal}") for m in metrics]),
         *view.across(map(view.model_of, keys), lines),
     ]

@@ -21,6 +21,8 @@ def discrimination(view: ReportView) -> Blocks:
         yield from view.event_heading(lead)
         yield Text(joined(findings.discrimination(view, lead), *compared))
         yield _in_comparison(view, target)
+        if view.spec.profile == "clinical" and view.subgroups_with_few_levels:
+            yield _by_level(view, lead)
     if charts := [chart for target in view.targets if (chart := ranking_chart(view, target))]:
         terms = view.terms
         yield Figure(terms.curve_name, charts, joined(terms.curve_note, view.figure_limits()))
@@ -71,6 +73,13 @@ def _in_comparison(view: ReportView, target: Target) -> PrintedTable:
     return PrintedTable(caption, view.filled(columns), headings, note=note, anchor=anchor)
 
 
+def _by_level(view: ReportView, lead: Key) -> PrintedTable:
+    keys = [lead, *view.levels(lead, view.subgroups_with_few_levels)]
+    caption = view.titled(f"{view.label(Role.RANKING)} by subgroup", lead)
+    note = "A level whose cases are more alike is harder to rank, even for a right model."
+    return view.level_table(caption, keys, *view.size_metrics, Role.RANKING, note=note)
+
+
 def versus_column(view: ReportView, groups: list[list[Row]], versus: str | None) -> TableColumn:
     """Give each row's difference from `versus`, or its value. Each group has its own notation."""
     cells: list[TableCell] = []
@@ -112,7 +121,11 @@ def classes(view: ReportView) -> Blocks:
         return
     first, keys = view.spec.primary_model, [Key(name) for name in (*view.spec.models, REFERENCE)]
     groups = [[row for key in keys if (row := view.table.find(m, key))] for m in metrics]
-    headings = [f"{view.heading(row)} (lower is better)" for rows in groups for row in rows]
+    headings = [
+        f"{view.heading(row)} ({metric.ideal} is better)"
+        for metric, rows in zip(metrics, groups, strict=True)
+        for row in rows
+    ]
     caption, columns = "Accuracy over all classes", model_columns(view, groups, REFERENCE)
     yield PrintedTable(caption, columns, headings, note="Any differences are paired.")
     if levels := view.levels(Key(first)):

@@ -4,7 +4,9 @@ from reporter.report.blocks import Figure, PrintedTable, Text, folded
 from reporter.report.charts.calibration import cohort_charts
 from reporter.report.charts.trends import time_charts
 from reporter.report.sections.performance.calibration import READING
-from reporter.report.view import Blocks, Key, ReportView, Role, result_section
+from reporter.report.sections.performance.discrimination import model_columns
+from reporter.report.view import Blocks, Key, ReportView, Role, Target, result_section
+from reporter.spec.model import REFERENCE
 from reporter.wording import joined
 
 _MOST_PRINTED, _MOST_DRAWN = 12, 4
@@ -33,10 +35,23 @@ def horizons(view: ReportView) -> Blocks:
         table = _table(view, keys[::-step][::-1])
         table.anchor = view.anchor("horizons", lead)
         yield table
+        yield from _over_all(view, target.event, times)
         rest = map(over_time, [lead, *others] if step > 1 else others)
         yield from folded("Every model at every horizon", (_table(view, each) for each in rest))
         levels = [key for level in view.levels(lead) for key in over_time(level)]
         yield from folded("Subgroups at every horizon", [_table(view, levels)] if levels else [])
+
+
+def _over_all(view: ReportView, event: str | None, times: list[float]) -> Blocks:
+    keys = [Key(name, None, Target(event, times[-1])) for name in (*view.spec.models, REFERENCE)]
+    for metric in view.having(Role.OVER_HORIZONS):
+        if rows := [row for key in keys if (row := view.table.find(metric, key))]:
+            span = f"{view.label(metric)}, from {view.time(times[0])} to {view.time(times[-1])}"
+            columns = model_columns(view, [rows], REFERENCE)
+            note = "Lower is better. Any differences are paired."
+            yield PrintedTable(
+                _caption(view, span, keys[0]._replace(model=None)), columns, note=note
+            )
 
 
 def _earlier_calibration(view: ReportView, keys: list[Key]) -> Blocks:
