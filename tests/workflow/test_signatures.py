@@ -351,6 +351,8 @@ def test_an_archive_and_an_email_carry_the_signed_report(home, copy, tmp_path):
     assert outcome.passed and ANA in repr(outcome)
     if shutil.which("sha256sum"):
         subprocess.run(["sha256sum", "--check", "sha256sums.txt"], cwd=unpacked, check=True)
+    stale = sorted(sign(folder, home).warnings)
+    assert "report.eml was written before" in stale[0] and "submission.zip" in stale[1]
 
 
 @pytest.fixture(scope="module")
@@ -368,9 +370,49 @@ def test_a_plan_is_signed_verified_and_kept(home, plan):
         reporter.verify(plan.parent, home / "cohort.csv")
 
 
+def test_a_plan_does_not_vouch_for_a_report_beside_it(home, plan, copy):
+    shutil.copy(home / "built/report.pdf", folder := copy("plan"))
+    assert reporter.verify(folder / "plan.pdf").passed
+    with pytest.raises(InputError, match="no report here"):
+        reporter.verify(folder)
+
+
+@pytest.fixture(scope="module")
+def paper(home):
+    assert not reporter.summary([home / "twice"], home / "paper").failed
+    return sign(home / "paper", home, role="Approved by").files[0]
+
+
+def test_a_paper_on_signed_reports_is_signed_verified_kept_and_emailed(home, paper, copy):
+    outcome = reporter.verify(paper.parent, certificate=home / "root.pem")
+    assert outcome.passed and f"summary.pdf was signed by {ANA}" in repr(outcome)
+    with pytest.raises(InputError, match="is signed"):
+        reporter.summary([home / "twice"], paper.parent)
+    assert attached(reporter.email(paper.parent)) == paper.read_bytes()
+    (folder := copy("paper")).joinpath(paper.name).write_bytes(paper.read_bytes() + b"% more")
+    assert not reporter.verify(folder).passed
+    with pytest.raises(InputError, match="was edited"):
+        reporter.email(folder)
+
+
+@pytest.fixture(scope="module")
+def fda_plan(home):
+    """A PDF for the FDA is linearised, which gives it two revisions as built."""
+    (folder := home / "fda").mkdir()
+    write_spec(folder, settings("binary", data={"file": "../cohort.csv"}, report={"fda": True}))
+    reporter.render(reporter.preview(folder / "spec.yaml"), folder, formats="pdf")
+    sign(folder, home)
+    return sign(folder, home, "ben", "Approved by").files[0]
+
+
+def test_a_pdf_for_the_fda_takes_two_signatures(home, fda_plan):
+    outcome = reporter.verify(fda_plan, certificate=home / "root.pem")
+    assert outcome.passed and repr(outcome).count("The certificate holds.") == 2
+
+
 @pytest.mark.skipif(not shutil.which("verapdf"), reason="needs veraPDF")
-def test_verapdf_passes_signed_files(home, plan):
-    command = ["verapdf", "--format", "text", home / "twice/report.pdf", plan]
+def test_verapdf_passes_signed_files(home, plan, paper, fda_plan):
+    command = ["verapdf", "--format", "text", home / "twice/report.pdf", plan, paper, fda_plan]
     lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
     found = sorted((line.split()[0], line.split()[-1]) for line in lines)
-    assert found == [("PASS", "2a")] * 2 + [("PASS", "ua1")] * 2
+    assert found == [("PASS", "2a")] * 4 + [("PASS", "ua1")] * 4

@@ -16,7 +16,7 @@ def pdf_at(path: Path) -> Path:
     """The PDF that a path means. A folder means its report, or else its paper, or else its plan."""
     if path.is_file():
         return path
-    if not any((path / name).exists() for name in (MANIFEST, RESULTS)):
+    if not any((path / name).exists() for name in (MANIFEST, RESULTS, FILE_NAMES["pdf"])):
         if (path / RECORD).exists():
             return path / PAPER_PDF
         if _PLAN in loose_files(path):

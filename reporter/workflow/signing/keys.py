@@ -17,6 +17,7 @@ from pyhanko_certvalidator import CertificateValidator, ValidationContext
 from pyhanko_certvalidator.errors import PathBuildingError, PathError, ValidationError
 
 from reporter.errors import InputError
+from reporter.report.render.direction import printable
 from reporter.workflow.signing.signed import Signature, clock_time
 
 PASSWORD = "REPORTER_KEY_PASSWORD"
@@ -39,7 +40,7 @@ def holder(certificate: Certificate) -> str:
 
 def _name(name: Any) -> str:
     common = name.native.get("common_name")
-    return " ".join((common if isinstance(common, str) else name.human_friendly).split())
+    return printable(" ".join((common if isinstance(common, str) else name.human_friendly).split()))
 
 
 def load_key(path: Path, password: SecretStr | None) -> SimpleSigner:
