@@ -5,6 +5,7 @@ import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import certificates
 import pytest
 
 pytestmark = pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
@@ -91,6 +92,21 @@ def test_a_timestamp_with_a_chain_holds_under_its_own_root_only(study, authority
     assert "holds" in study.run("verify", "out", "--certificate", str(folder / "root.pem"))
     said = study.run("verify", "out", "--certificate", str(folder / "other.pem"), status=1)
     assert "does not hold" in said
+
+
+def test_a_signed_report_with_a_timestamp_takes_both_roots(study, authority):
+    pytest.importorskip("pyhanko")
+    url, folder = authority
+    study.lock("--timestamp", url)
+    study.build(formats="pdf")
+    root = certificates.authority("Signers")
+    certificates.issue("Ana", root).p12(study.folder / "ana.p12", password=None)
+    study.run("sign", "out", "--as", "Approved by", "--key", "ana.p12")
+    signers = ("--certificate", str(root.pem(study.folder / "signers.pem")))
+    stamps = ("--certificate", str(folder / "root.pem"))
+    assert study.run("verify", "out", *signers, *stamps).count("holds.") == 2
+    assert "does not hold" in study.run("verify", "out", *signers, status=1)
+    assert "signers’ root" in study.run("verify", "out", *stamps, status=1)
 
 
 def test_a_missing_intermediate_is_explained_and_can_be_given(study, authority):

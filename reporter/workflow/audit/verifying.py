@@ -57,7 +57,7 @@ def verify(
 
 
 def _roots(certificate: AnyPath | Iterable[AnyPath] | None) -> list[bytes]:
-    if not certificate:
+    if certificate is None:
         return []
     from reporter.protocol.timestamp import read_certificates
 
