@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from reporter.data.arrays import Mask
+from reporter.data.arrays import Mask, Rows
 from reporter.data.parsing.ids import match_ids
 from reporter.data.parsing.levels import LevelReader
 from reporter.data.parsing.numbers import NumberReader
@@ -22,10 +22,19 @@ MISSING_REMEDY = "Fill it in, or set 'missing: exclude' to count such rows and l
 class Exclusions:
     spec: Spec
     counts: Counter[str] = field(default_factory=Counter)
+    own: Selection | None = None  # the cases' own rows, where the tables given are of outcomes
+    # By reason, the file's rows in the first imputation whose outcomes may be shown.
+    rows: dict[str, Rows] = field(default_factory=dict)
 
-    def count(self, reason: str, rows: Mask) -> None:
+    def count(self, reason: str, rows: Mask, table: Selection | None = None) -> None:
+        """Count some rows and, given their table, remember which they are."""
         if rows.any():
             self.counts[reason] += int(rows.sum())
+        if table and rows.any():
+            own = self.own or table
+            is_first = own.imputation is None or own.imputation == own.imputation.min()
+            earlier = self.rows.get(reason, np.empty(0, np.intp))
+            self.rows[reason] = np.append(earlier, own.raw_rows[rows & is_first])
 
     def complete(self, table: Selection, reason: str, missing: dict[str, Mask]) -> Mask:
         """The rows that go on, given where each column is missing. Refused rows go on."""
@@ -35,7 +44,7 @@ class Exclusions:
                 table.refuse_rows(rows, f"'{name}' is missing", MISSING_REMEDY)
             else:
                 lacking |= rows
-        self.count(reason, lacking)
+        self.count(reason, lacking, table)
         return ~lacking
 
     def check_rows_left(self, table: Selection, left: int) -> None:
@@ -46,9 +55,12 @@ class Exclusions:
 
 
 def screen(
-    levels: LevelReader, numbers: NumberReader, exclusions: Exclusions
+    levels: LevelReader, numbers: NumberReader, exclusions: Exclusions, faulty: dict[str, Mask]
 ) -> tuple[Selection, tuple[tuple[str, str], ...]]:
-    """The eligible rows, and the rules' unused values. A row that fails one rule skips the rest."""
+    """The eligible rows, and the rules' unused values. A row that fails one rule skips the rest.
+
+    A rule cannot decide a row in which its derived column is `faulty`. That stays, to be refused.
+    """
     received, spec = levels.received, exclusions.spec
     left = np.ones(received.size, np.bool_)
     undecided: dict[str, Mask] = {}
@@ -65,8 +77,12 @@ def screen(
             high = np.inf if rule.at_most is None else rule.at_most
             missing[stays] |= read.missing
             stays[stays] = ~((read.values < low) | (read.values > high))
+        if rule.column in faulty:
+            stays |= left & faulty[rule.column]
+            missing &= ~faulty[rule.column]
         reason = rule.reason or ("Left out by id" if is_private else _worded(rule))
-        exclusions.count(reason, left & ~stays)
+        # Cases that are listed by id may have withdrawn, so their outcomes are never read.
+        exclusions.count(reason, left & ~stays, None if is_private else received)
         if np.array_equal(stays, left):
             received.note(f"An eligibility rule on '{rule.column}' excluded nothing.")
         left = stays

@@ -2,6 +2,8 @@
 
 from reporter.report.blocks import PrintedTable, TableColumn, Text, folded
 from reporter.report.sections.study.characteristics import characteristics
+from reporter.report.sections.study.equations import reconciliation
+from reporter.report.sections.study.left_out import missing_values, outcomes_left_out
 from reporter.report.view import AnyView, Blocks, Key, ReportView, Role
 from reporter.wording import plain
 
@@ -24,6 +26,14 @@ def cohort(view: ReportView) -> Blocks:
 
 
 def flow(view: AnyView) -> Blocks:
+    """Account for the rows. A plan has no outcomes, and so no table of them."""
+    yield from _received(view)
+    yield from outcomes_left_out(view)
+    yield from missing_values(view)
+    yield from reconciliation(view)
+
+
+def _received(view: AnyView) -> Blocks:
     rows = view.subject.flow
     excluded = {f"Left out: {reason}": count for reason, count in rows.excluded.items()}
     steps = {"Received": rows.received, **(excluded or {"Left out": 0}), "Analysed": rows.analysed}

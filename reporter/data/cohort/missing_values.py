@@ -1,0 +1,69 @@
+"""Which values were missing, before any was imputed."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reporter.data.arrays import Mask
+from reporter.data.factor import MISSING_LEVEL
+from reporter.data.parsing.ids import find, read_ids
+from reporter.data.parsing.selection import Selection
+from reporter.spec.base import fold
+from reporter.tallies import MissingCount
+
+if TYPE_CHECKING:
+    from reporter.data.cohort.cases import Cases
+
+
+def first_copy(table: Selection) -> Selection:
+    """The rows of the first imputation, or all the rows if there is none."""
+    numbers = table.imputation
+    return table if numbers is None else table.where(numbers == numbers.min())
+
+
+def unimputed_copy(whole: Selection, imputed: Selection) -> Selection | None:
+    """The rows of a file that stand in none of its imputations."""
+    if imputed.imputation is None:
+        return None
+    is_apart = ~np.isin(whole.raw_rows, imputed.raw_rows)
+    return whole.where(is_apart) if is_apart.any() else None
+
+
+def count_missing(cases: "Cases") -> tuple[MissingCount, ...]:
+    """Count the gaps in the equations' inputs and, under imputation, in the other columns."""
+    spec, missing = cases.spec, {}
+    inputs = list(spec.equations.inputs.values()) if spec.derive else []
+    if spec.design.imputation:
+        others = [*spec.forecast_columns.values(), *spec.label_columns, *spec.cut_columns]
+        names = {fold(name): name for name in (*inputs, *others, *spec.covariates)}
+        missing = before_imputation(cases, first_copy(cases.table), names.values())
+    elif cases.deriving:
+        missing = {name: cases.deriving.columns.missing(name) for name in inputs}
+    return tuple(MissingCount(name, int(rows.sum()), len(rows)) for name, rows in missing.items())
+
+
+def before_imputation(cases: "Cases", table: Selection, names: Iterable[str]) -> dict[str, Mask]:
+    """Find the rows whose case lacks each value in the unimputed copy, if there is one."""
+    if not (copy := cases.unimputed):
+        return {}
+    found = find(*(read_ids(each.quiet(), str(table.id)) for each in (table, copy)))
+    rows = np.where(
+        found < 0, table.raw_rows, copy.raw_rows[found]
+    )  # a complete case may be absent
+    spec, own, names = cases.spec, replace(copy.quiet(), size=table.size, rows=rows), list(names)
+    derivation = cases.deriving.of(own, names) if cases.deriving else None
+
+    def missing(name: str) -> Mask:
+        if derivation and (spec.is_derived(name) or fold(name) in spec.equations.inputs):
+            return derivation.missing(name)
+        if cases.levels.holds_numbers(table, name):
+            return cases.reader.read(own, name).missing
+        # R writes NA, which among words could be a level; but then the imputations would have it.
+        imputed_has_it = cases.levels.match(table, name, ["NA"])[0].any()
+        return cases.levels.match(own, name, [MISSING_LEVEL, *([] if imputed_has_it else ["NA"])])[
+            0
+        ]
+
+    return {name: missing(name) for name in names}

@@ -1,0 +1,1 @@
+"""Derived columns: evaluated, checked against worked examples, and set against stored ones."""

@@ -1,0 +1,48 @@
+"""The outcomes of the rows left out, in words and digits."""
+
+from collections.abc import Iterator
+
+from reporter.results.left_out import SeenOutcome
+from reporter.wording import inline, joined, listed, number, percent
+from reporter.wording.voice import AnyVoice
+
+
+def measure(voice: AnyVoice, event: str) -> str:
+    """Name what is estimated, as it stands inside a sentence."""
+    name = voice.name(event)
+    if voice.spec.is_timed:
+        return f"risk of {name} by {voice.horizon}"
+    if voice.spec.is_probability:
+        return (
+            f"share in class “{name}”" if voice.spec.outcome.is_exhaustive else f"share with {name}"
+        )
+    return f"{name} for each unit of exposure" if voice.has_exposure else f"mean {name}"
+
+
+def amount(voice: AnyVoice, value: float) -> str:
+    return percent(value) if voice.spec.is_probability else number(value)
+
+
+def differences(voice: AnyVoice) -> Iterator[str]:
+    """Say, for each event, where the rows left out fared otherwise than those analysed."""
+    seen = voice.subject.flow.outcomes
+
+    def value(each: SeenOutcome) -> str:
+        return joined(
+            amount(voice, each.estimate or 0), not voice.spec.is_probability and voice.unit
+        )
+
+    for analysed in (each for each in seen if each.reason is None):
+        own = [each for each in seen if each.event == analysed.event and each.differs]
+        if parts := [
+            f"{value(each)} in those left out as “{inline(str(each.reason))}”" for each in own
+        ]:
+            against = (
+                analysed.estimate is not None and f"against {value(analysed)} in those analysed"
+            )
+            yield (
+                joined(
+                    f"The {measure(voice, analysed.event)} was {listed(parts)}", against, by=", "
+                )
+                + "."
+            )
