@@ -16,7 +16,7 @@ from reporter.results.characteristics import (
 )
 from reporter.results.table import HIDDEN
 from reporter.spec.base import IMPUTED
-from reporter.wording import DASH, NBSP, capital, decimals_for, fixed, joined
+from reporter.wording import DASH, NBSP, capital, decimals_for, fixed, joined, percent
 
 _MOST_EVENTS = 3  # across a page
 _MOST_PLACES = 10
@@ -77,7 +77,8 @@ def _groups(view: ReportView, cells: _Cells) -> dict[str, str]:
     elif len(spec.events) <= _MOST_EVENTS:
         names |= {event: capital(view.name(event)) for event in spec.events}
         # Release 0.2.0 stored the competing, the censored and the event-free as one group.
-        without = "Event-free" if (None, None, CENSORED) in cells else "Others"
+        is_mixed = spec.is_timed and (None, None, CENSORED) not in cells
+        without = "Others" if is_mixed or spec.outcome.is_exhaustive else "No event"
         names |= {COMPETING: "Competing event", WITHOUT: without, CENSORED: "Censored"}
     names[LEFT_OUT] = "Left out"
     sizes = {among: cell.size for (column, _, among), cell in cells.items() if column is None}
@@ -90,7 +91,7 @@ def _described(view: ReportView, cells: _Cells, groups: list[str]) -> Iterator[_
             own = cells[column, level, among]
             return _WITHHELD if own.size is None else show(own)
 
-        return _Line(view.name(column), label, cell)
+        return _Line(capital(view.name(column)), label, cell)
 
     for column, level in dict.fromkeys(place[:2] for place in cells):
         own = [cells[column, level, among] for among in groups]
@@ -149,7 +150,11 @@ def _outcomes(view: ReportView) -> Iterator[_Line]:
         if any(each.known is None for each in own):
             return _WITHHELD
         known, events = sum(s.known or 0 for s in own), sum(s.events or 0 for s in own)
-        return view.count(known) if is_total else _with_share(events, events / known)
+        return (
+            view.count(known)
+            if is_total
+            else TableCell(f"{events:,}", f"({percent(events / known)})")
+        )
 
     if seen:
         yield _Line("Outcome", "Known", partial(cell, view.spec.events[0], True))
