@@ -21,7 +21,9 @@ from reporter.workflow.terminal import progress_bar, say, say_written
 CHECK_FAILED, BAD_INPUT, OUR_FAULT, INTERRUPTED, TERMINATED = 1, 2, 3, 130, 143
 _CHECK_FAILED_IN_CHILD = 101  # libraries exit with 1 too
 _MOST_FAULTS = 50
-_DEMOS = "recurrence, readmission, loans, claims, kidney, implants, triage, review or falls."
+_DEMOS = (
+    "recurrence, readmission, loans, claims, kidney, implants, triage, review, falls or scorecard."
+)
 _FORMATS = "Of pdf,html,csv,json (the default) and xlsx,docx,figures."
 _PERIOD = "Report on it, using nothing later. By default, the latest with outcomes."
 

@@ -1,7 +1,10 @@
 """The error that users are meant to see."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher
+
+_NEAREST, _MOST_LISTED = 3, 10
+_CLOSE, _SURE = 0.6, 0.8  # of difflib's ratio
 
 
 class InputError(ValueError):
@@ -9,7 +12,16 @@ class InputError(ValueError):
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """The nearest right spelling as a question, or else the list of choices."""
-    names = list(choices)
-    nearest = get_close_matches(word.lower(), names, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
+    """The right spelling as a question; or else a short list of choices, or the three nearest."""
+    names, word = list(dict.fromkeys(choices)), word.lower()
+
+    def likeness(name: str) -> float:
+        return SequenceMatcher(None, name.lower(), word).ratio()
+
+    nearest = sorted(names, key=likeness, reverse=True)[:_NEAREST]
+    if close := [f"'{name}'" for name in nearest if likeness(name) >= _CLOSE]:
+        is_plain = likeness(nearest[0]) >= _SURE
+        return f"Did you mean {' or '.join(close[: 1 if is_plain else None])}?"
+    if len(names) <= _MOST_LISTED:
+        return f"Choose from: {', '.join(names)}."
+    return f"The nearest of the {len(names):,} choices are {', '.join(nearest)}."

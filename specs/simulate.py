@@ -149,6 +149,31 @@ def falls(rng: np.random.Generator, n: int = 9000) -> pd.DataFrame:
     )
 
 
+def scorecard(rng: np.random.Generator, n: int = 6000) -> pd.DataFrame:
+    """Production closes one band on the wrong side, and those with no credit file fare worse."""
+    age, utilisation = rng.integers(18, 75, n), rng.beta(1.3, 2, n).round(2)
+    housing, arrears = rng.choice(3, n, p=[0.5, 0.4, 0.1]), rng.poisson(0.25, n)
+    others = 500 + np.array([0, 12, 25, 38])[np.digitize(age, [25, 35, 50])]
+    others += np.array([22, 6, 0])[housing] + np.where(arrears, -10 * arrears.clip(max=3), 30)
+    documented, production = (
+        others + np.array([60, 42, 20, 0])[np.digitize(utilisation, [0.2, middle, 0.8])]
+        for middle in (0.5, 0.505)
+    )
+    has_no_file = rng.random(n) < 0.04
+    odds = 2 ** ((590 - documented) / 25) / 20 * np.where(has_no_file, 3, 1)
+    return pd.DataFrame(
+        {
+            "account": np.arange(1, n + 1),
+            "age": age,
+            "utilisation": np.where(has_no_file, np.nan, utilisation),
+            "housing": np.array(["owner", "tenant", "other"])[housing],
+            "arrears": arrears,
+            "production_points": pd.Series(production, dtype="Int64").mask(has_no_file),
+            "defaulted": (rng.random(n) < odds / (1 + odds)).astype(int),
+        }
+    )
+
+
 def review(rng: np.random.Generator, n: int = 2500) -> Iterator[pd.DataFrame]:
     """A book of loans, quarter by quarter. Those that default or are repaid are replaced."""
     loan, score, channel = np.arange(n), rng.normal(size=n), rng.choice(["branch", "broker"], n)
@@ -179,5 +204,5 @@ def review(rng: np.random.Generator, n: int = 2500) -> Iterator[pd.DataFrame]:
 if __name__ == "__main__":
     for rows in review(np.random.default_rng(1)):
         rows.to_csv(f"review/loans-{rows.quarter[0]}.csv", index=False)
-    for simulate in (readmission, loans, claims, kidney, implants, triage, falls):
+    for simulate in (readmission, loans, claims, kidney, implants, triage, falls, scorecard):
         simulate(np.random.default_rng(1)).to_csv(f"{simulate.__name__}/cohort.csv", index=False)

@@ -147,6 +147,7 @@ LESSONS = {
     "claims": "offsetting_subgroups",
     "kidney": "excluded_rows",
     "implants": "offsetting_subgroups",
+    "scorecard": "implementation_differs",
     "triage": "scope",
     "review": "new_level",
     "falls": "unplanned_gap",
@@ -160,7 +161,7 @@ def test_each_example_runs(tmp_path, name):
     results = reporter.analyse(spec)
     assert LESSONS[name] in set(results.caveats_frame().code)
     assert ("not_met" in set(results.criteria_frame().verdict)) == (
-        name not in ("recurrence", "kidney", "triage", "falls")
+        name not in ("recurrence", "kidney", "triage", "falls", "scorecard")
     )
 
 

@@ -14,6 +14,7 @@ from reporter.analysis.characteristics import characteristics
 from reporter.analysis.computing.compute import compute
 from reporter.analysis.computing.computed import Computed
 from reporter.analysis.computing.cores import ONE_BLAS_THREAD, Progress
+from reporter.analysis.left_out import outcomes_by_reason
 from reporter.analysis.outcomes import kind_of
 from reporter.analysis.periods.stability import Stability
 from reporter.analysis.planning.outlook import prospects, unknowns
@@ -65,9 +66,10 @@ def assess_cohort(
     spec, imputations = subject.spec, rows.imputations
     computed = compute(imputations, progress)
     computed.extend(stability.rows if stability else ())
+    left_out = {"left_out": rows.cohort.left_out_digest} if rows.cohort.left_out else {}
     whole = Assessment(
         **vars(subject),
-        flow=_flow(rows.cohort.accounting),
+        flow=replace(_flow(rows.cohort.accounting), outcomes=outcomes_by_reason(imputations[0])),
         table=computed.table,
         series=(*computed.series, *(stability.series if stability else ())),
         criteria=judge(subject, computed, lambda criterion: span_of(spec, criterion) != "across"),
@@ -76,7 +78,8 @@ def assess_cohort(
         caveats=(),
         characteristics=characteristics(imputations[0]),
         candidates=search(imputations),
-        provenance={"data": rows.run.hashes, "versions": versions()},
+        provenance={"data": rows.run.hashes, **left_out, "versions": versions()},
+        differing_rows=rows.cohort.accounting.differing_rows,
     )
     shown = publishable(whole, rows)
     caveats, blocks = data_caveats(whole, shown, computed, imputations[0])
@@ -131,5 +134,7 @@ def _flow(rows: Accounting) -> Flow:
         rows.analysed,
         rows.unmatched_outcomes,
         rows.notes,
+        missing=rows.missing,
+        reconciled=rows.reconciled,
         variable_labels=rows.variable_labels,
     )

@@ -28,6 +28,7 @@ _GROUP_FILES = {
 
 def bytes_to_read(spec: Spec, rows: int) -> int:
     numbers = {*spec.forecast_columns.values(), *spec.cut_columns, *spec.covariates, *spec.describe}
+    numbers.update((*spec.derive, *spec.equations.inputs) if spec.derive else ())
     return rows * (_TO_READ + _FOR_A_NUMBER * len(numbers) + _FOR_A_LABEL * len(spec.label_columns))
 
 

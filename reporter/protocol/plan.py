@@ -23,6 +23,8 @@ _LOCKED_DATA_KEYS = ("id", "control_totals")
 # These move no verdict across periods, or only for the criteria that `Protocol.basis` adds them to.
 _BESIDE_POOLING = {"title", "about", "data", "describe", "search", "assume", "criteria", "curve"}
 _BESIDE_POOLING |= {"thresholds", "reference", "subgroups", "bins", "models", "update"}
+_BESIDE_POOLING |= {"worked_examples", "reconcile"}
+_ONLY_IF_GIVEN = ("derive", "worked_examples", "reconcile")
 _BESIDE_PERIODS = {"baseline": None, "versions": None}  # a version has a rule of its own
 
 
@@ -36,6 +38,10 @@ def settings_of(spec: Spec) -> dict[str, Any]:
     """Give the locked part of a spec, with every default written out."""
     # The hash of the id column already fixes which rows a rule on ids leaves.
     settings = without_ids(spec).model_dump(mode="json", exclude=set(_UNLOCKED))
+    # A list keeps the equations' order where keys are sorted, and their layout is no change.
+    settings["derive"] = [{name: " ".join(text.split())} for name, text in spec.derive.items()]
+    for key in (key for key in _ONLY_IF_GIVEN if not settings[key]):
+        del settings[key]
     settings["data"] = {key: settings["data"][key] for key in _LOCKED_DATA_KEYS}
     settings["criteria"] = [
         each.model_dump(mode="json", exclude=set(each.WORDS)) for each in spec.criteria
@@ -104,13 +110,20 @@ class Protocol(Section):
     def _spec(self, keys: dict[str, Any]) -> Spec:
         models = self.settings["models"]
         in_order = {self.primary_model: models[self.primary_model]} | models
-        return Spec.model_validate(self.settings | keys | {"models": in_order})
+        derive = dict(pair for each in self.settings.get("derive", ()) for pair in each.items())
+        return Spec.model_validate(self.settings | keys | {"models": in_order, "derive": derive})
 
     def selects_like(self, other: "Protocol") -> bool:
         """Tell whether two protocols take the same outcome from the same rows of a file."""
         keys = {"outcome": True, "eligibility": True, "design": True, "data": {"id"}}
         own, theirs = (each.rules.model_dump(include=keys) for each in (self, other))  # type: ignore[arg-type]
-        return own == theirs
+        return own == theirs and self._behind_eligibility == other._behind_eligibility
+
+    @property
+    def _behind_eligibility(self) -> list[str]:
+        rules = self.rules
+        names = rules.derive and rules.equations.behind(rule.column for rule in rules.eligibility)
+        return [rules.derive[name] for name in names]
 
     def basis(self, criterion: Criterion) -> str:
         """Hash a criterion across periods together with its model, groups and rules."""

@@ -15,6 +15,7 @@ from reporter.results.characteristics import Characteristic
 from reporter.results.conclusions import PASSING, Caveat, Finding, Verdict, binding
 from reporter.results.issues import IssueStanding, standings
 from reporter.results.key import Key, restored
+from reporter.results.left_out import SeenOutcome
 from reporter.results.metric import Catalogue
 from reporter.results.migrations import RESULTS_FORMAT, migrated_results
 from reporter.results.review import MIGRATION_KINDS, Review
@@ -23,6 +24,7 @@ from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 from reporter.stats.reasons import Reason
+from reporter.tallies import MissingCount, Reconciliation
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,30 @@ class Flow:
     notes: tuple[str, ...]
     # What a SAS, Stata or SPSS file calls its columns, kept so that pages need no data.
     variable_labels: dict[str, str] = field(default_factory=dict, kw_only=True)
+    outcomes: tuple[SeenOutcome, ...] = ()  # of the rows analysed, and of those left out
+    missing: tuple[MissingCount, ...] = ()
+    reconciled: tuple[Reconciliation, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return {k: v for k, v in asdict(self).items() if v or k != "variable_labels"}
+        lists = {key: [each._asdict() for each in getattr(self, key)] for key in _IN_A_FLOW}
+        optional = ("variable_labels", *lists)
+        return {k: v for k, v in (asdict(self) | lists).items() if v or k not in optional}
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> Self:
+        lists: dict[str, Any] = {
+            key: tuple(restored(kind, each) for each in stored.get(key, ()))
+            for key, kind in _IN_A_FLOW.items()
+        }
+        lists["notes"] = tuple(stored["notes"])
+        return cls(**stored | lists)
+
+
+_IN_A_FLOW: dict[str, Any] = {
+    "outcomes": SeenOutcome,
+    "missing": MissingCount,
+    "reconciled": Reconciliation,
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -138,6 +161,8 @@ class Assessment(Subject):
     provenance: dict[str, Any]
     candidates: tuple[Candidate, ...] = field(default=(), kw_only=True)
     review: Review | None = field(default=None, kw_only=True)
+    # Some rows in which `reconcile` found a difference. For the terminal; never stored.
+    differing_rows: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
 
     @property
     def original_spec(self) -> Spec:
@@ -216,7 +241,7 @@ class Assessment(Subject):
             plan=Plan.from_dict(stored["plan"]),
             lock=lock.on(own.name) if own else lock,
             status=stored["prespecification"]["status"],
-            flow=Flow(**stored["flow"] | {"notes": tuple(stored["flow"]["notes"])}),
+            flow=Flow.from_dict(stored["flow"]),
             table=own.table if own else Table(metrics, map(Row.from_dict, stored["results"])),
             series=tuple(each for each in series if each.kind not in MIGRATION_KINDS),
             criteria=own.criteria if own else tuple(map(Verdict.from_dict, stored["criteria"])),

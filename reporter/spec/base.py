@@ -17,6 +17,7 @@ MAX_PERIODS = 600
 MAX_COVARIATES = 100
 
 MISSING_LEVEL = "(missing)"
+IMPUTED = "(imputed)"  # the level of the rows that lacked a value in the unimputed copy
 REFERENCE = "reference"
 TREAT_ALL = "treat_all"
 SUM_SLACK = 0.001

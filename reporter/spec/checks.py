@@ -183,7 +183,14 @@ def _next_steps(spec: "Spec") -> None:
             raise SpecProblem("this does not apply to the study. Remove it", "assume", key)
 
 
+def _equations(spec: "Spec") -> None:
+    if spec.derive or spec.worked_examples or spec.reconcile:
+        from reporter.spec.equations import check_equations
+
+        check_equations(spec)
+
+
 def check_spec(spec: "Spec") -> None:
-    of_columns = (_models, _reference, _bins, _design, _periods, _blinding)
+    of_columns = (_models, _reference, _bins, _design, _periods, _blinding, _equations)
     for check in (*of_columns, _subgroups, _options, _next_steps):
         check(spec)

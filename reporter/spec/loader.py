@@ -1,5 +1,6 @@
 """From a YAML file to a Spec, or to a list of faults with their lines."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -29,6 +30,16 @@ _ADVICE = {
     "tuple_type": "give a list, as in [first, second]",
     "string_pattern_mismatch": 'give a colour such as "#1f4e79"',
 }
+_ENTRY = re.compile(
+    r"(delayed_?|late_?|age_at_)?entry(_\w+)?|(left_?)?truncat\w+|enter|time[012]|t[012]"
+    r"|t_?(start|stop|entry)|(start|stop)_time|time_(start|stop|entry)|stop"
+)
+_NO_DELAYED_ENTRY = (
+    "there is no delayed entry (left truncation): every row is at risk from time 0, when its "
+    "prediction is made. Give 'time' from then on, or the dates 'start' and 'end', with risks "
+    "predicted from that moment. If some rows joined later, keep only those at risk at time 0 "
+    "with 'eligibility'"
+)
 
 
 def load_spec(path: str | PathLike[str]) -> Spec:
@@ -88,9 +99,10 @@ def _explain(fault: ErrorDetails, root: type[Section]) -> tuple[KeyPath, str]:
     parts = location[:1] + location[2:] if location[:1] == ("outcome",) else location
     path = tuple(part for part in parts if part not in _BRANCHES)
     match fault["type"]:
+        case "extra_forbidden" if path[0] == "outcome" and _ENTRY.fullmatch(str(path[-1]).lower()):
+            return path, _NO_DELAYED_ENTRY
         case "extra_forbidden":
-            keys = _keys_at(location[:-1], root)
-            return path, f"unknown key. {suggestion(str(path[-1]), keys)}"
+            return path, _unknown_key(str(path[-1]), location[:-1], root)
         case "union_tag_invalid":
             return (*path, "kind"), f"unknown kind. {suggestion(context['tag'], OUTCOME_KINDS)}"
         case "value_error":
@@ -102,6 +114,26 @@ def _explain(fault: ErrorDetails, root: type[Section]) -> tuple[KeyPath, str]:
             return path, _ADVICE[kind].format(**context)
     message = fault["msg"].removeprefix("Input ").split(", unable to")[0]
     return path, message + (f", not '{given[:40]}'" if isinstance(given, str) else "")
+
+
+def _unknown_key(key: str, location: KeyPath, root: type[Section]) -> str:
+    """Say why a key is refused: it is of another kind of outcome, misplaced, or unknown."""
+    kinds = [name for name, kind in OUTCOME_KINDS.items() if key in kind.model_fields]
+    advice = suggestion(key, _keys_at(location, root))
+    if kinds and location[:1] == ("outcome",) and len(location) == 2:
+        return f"this is for {' or '.join(kinds)} outcomes, and not {location[1]} ones. {advice}"
+    homes = [f"under '{name}'" for name in root.model_fields if _has_key(root, name, key)]
+    if key in root.model_fields:
+        homes = ["at the top level, not indented"]
+    if homes and not advice.startswith("Did you mean"):
+        return f"unknown key here. It belongs {' or '.join(homes)}"
+    return f"unknown key. {advice}"
+
+
+def _has_key(root: type[Section], section: str, key: str) -> bool:
+    own = _section_in(root.model_fields[section].annotation)
+    kinds = OUTCOME_KINDS.values() if section == "outcome" else filter(None, [own])
+    return any(key in kind.model_fields for kind in kinds)
 
 
 def _keys_at(location: KeyPath, section: type[Section]) -> list[str]:

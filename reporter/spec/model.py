@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Number
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from reporter.errors import InputError
 from reporter.spec import analysis, base
@@ -18,16 +19,24 @@ from reporter.spec.outcome import Outcome, Target
 from reporter.spec.presentation import Look, Privacy, Profile
 from reporter.spec.source import Data, Eligibility, Periods, Sampling
 
+if TYPE_CHECKING:
+    from reporter.spec.equations import Equations
+
 __all__ = ["REFERENCE", "SUM_SLACK", "TREAT_ALL", "KeyPath", "Origin", "Spec"]
 
 MAX_MODELS = 20
 MAX_SUBGROUPS = 50
 MAX_THRESHOLDS = 100
 MAX_CRITERIA = 200
+MAX_EQUATIONS, MAX_EXAMPLES = 200, 50
 
 KeyPath = tuple[str | int, ...]
 ConstantOrColumn = Annotated[float | Name, Field(union_mode="left_to_right")]
 Thresholds = Annotated[tuple[Share, ...], Field(max_length=MAX_THRESHOLDS), base.SORTED_SET]
+# In Python these may be given as numbers. They are kept as text, which has its own last digit.
+_AS_TEXT = BeforeValidator(lambda value: str(value) if isinstance(value, Number) else value)
+Expression = Annotated[str, _AS_TEXT]
+Written = Annotated[Name, _AS_TEXT]
 
 
 def _updated(model: object) -> str:
@@ -71,6 +80,9 @@ class Spec(Section):
     periods: Periods | None = None
     design: Sampling = Field(default_factory=Sampling)
     outcome: Outcome
+    derive: dict[Name, Expression] = Field(max_length=MAX_EQUATIONS, default_factory=dict)
+    worked_examples: Annotated[tuple[dict[Name, Written], ...], Field(max_length=MAX_EXAMPLES)] = ()
+    reconcile: dict[Name, Name] = Field(max_length=MAX_EQUATIONS, default_factory=dict)
     models: Annotated[dict[Name, ByTarget[Name]], Field(min_length=1, max_length=MAX_MODELS)]
     reference: ByTarget[ConstantOrColumn] | None = None
     initial_auc: Share | None = None
@@ -124,6 +136,15 @@ class Spec(Section):
     def model_versions(self) -> dict[str, str]:
         """What changed in the first model, by the period from which it did."""
         return (self.periods.versions if self.periods else None) or {}
+
+    @cached_property
+    def equations(self) -> "Equations":
+        from reporter.spec.equations import Equations
+
+        return Equations(self.derive)
+
+    def is_derived(self, column: str) -> bool:
+        return bool(self.derive and self.equations.named(column))
 
     @property
     def id_rules(self) -> tuple[Eligibility, ...]:

@@ -46,6 +46,8 @@ def parse(content: bytes, path: Path) -> tuple[Any, Origin]:
         if isinstance(node, yaml.ScalarNode):
             if node.value == PLACEHOLDER:
                 unfilled.append(at)
+            if at[:1] == ("derive",):  # a mistake is placed by the number of its word
+                lines.update({(*at, n): line for n, line in enumerate(_line_of_words(node, text))})
             return node.value
         if isinstance(node, yaml.SequenceNode):
             lines.update({(*at, i): v.start_mark.line + 1 for i, v in enumerate(node.value)})
@@ -83,10 +85,18 @@ def parse(content: bytes, path: Path) -> tuple[Any, Origin]:
     return values, origin
 
 
+def _line_of_words(node: yaml.ScalarNode, text: str) -> list[int]:
+    written = text[node.start_mark.index : node.end_mark.index].split("\n")
+    numbered = list(enumerate(written, node.start_mark.line + 1))
+    return [n for n, line in numbered[node.style in ("|", ">") :] for _ in line.split()]
+
+
 def _explained(error: yaml.MarkedYAMLError, text: str) -> str:
     problem = error.problem or ""
     if "'\\t'" in problem:
         return "a tab stands here. YAML is indented with spaces"
+    if "'`'" in problem:
+        return "YAML lets no value start with a backtick. Put the whole of it in double quotes"
     if error.context or problem.endswith("not allowed here"):
         if re.search("[:\n-] *\xa0", text):
             return f"{problem}. Replace the no-break spaces in this file with plain ones"

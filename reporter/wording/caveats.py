@@ -13,6 +13,7 @@ from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.wording import counted, fixed, joined, listed, number, percent
 from reporter.wording.findings import Speaker
+from reporter.wording.left_out import differences
 
 Said = Iterator[str]
 _Wording = Callable[..., str | Said]
@@ -382,13 +383,15 @@ def excluded_rows(voice: Speaker) -> Said:
         if flow.received is not None and flow.analysed is not None:
             how_many = f"{flow.received - flow.analysed:,} of {counted(flow.received, 'row')}"
         yield f"{how_many} did not enter the analysis ({listed(reasons, '; ')})."
+        if unlike := list(differences(voice)):
+            yield from ("Their outcomes differ.", *unlike)
         yield "The results do not speak for them."
     if (unmatched := flow.unmatched_outcomes) != 0:
         rows = "Some outcome rows" if unmatched is None else counted(unmatched, "outcome row")
         yield f"{rows} had no prediction."
 
 
-@titled("Eligibility rule unused")
+@titled("Rule unused")
 def unused_rule(voice: Speaker, values: list[list[str]]) -> Said:
     named = [
         f"“{voice.name(column, value)}” in {voice.name(column)}"
@@ -396,8 +399,23 @@ def unused_rule(voice: Speaker, values: list[list[str]]) -> Said:
         else f"some of the ids listed for {voice.name(column)}"
         for column, value in values
     ]
-    yield f"No row has {listed(named)}, which an eligibility rule names."
-    yield "If that is a slip of spelling, the rows analysed are not those intended."
+    sources = {"an eligibility rule": "rows analysed"} if voice.spec.eligibility else {}
+    sources |= {"an equation": "derived values"} if voice.spec.derive else {}
+    yield f"No row has {listed(named)}, which {' or '.join(sources)} names."
+    wrong = " or ".join(sources.values())
+    yield f"If that is a slip of spelling, the {wrong} are not those intended."
+
+
+@titled("Stored results differ from the equations")
+def implementation_differs(voice: Speaker) -> Said:
+    for each in (each for each in voice.subject.flow.reconciled if each.differing != 0):
+        rows = "some rows" if each.differing is None else counted(each.differing, "row")
+        if each.differing and each.compared:
+            rows = f"{each.differing:,} of {counted(each.compared, 'row')}"
+        by = f", by up to {number(each.largest, 2)}" if each.largest else ""
+        stored, derived = map(voice.column_name, (each.stored, each.derived))
+        yield f"Column {stored} differs from the derived {derived} in {rows}{by}."
+    yield "Either the equations or the inputs are not those that made the stored results."
 
 
 @titled("Missing subgroup values")

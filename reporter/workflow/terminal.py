@@ -107,6 +107,8 @@ def build_summary(assessment: "Assessment") -> str:
         lines += ["", _wrapped(page.opinion.issues)]
     lines += ["", f"Caveats: {len(page.caveats)} main, {len(assessment.caveats)} in all"]
     lines += [_wrapped(f"{caveat_title(c)}. {c.message}", "  - ", "    ") for c in page.caveats]
+    if assessment.differing_rows:
+        lines += ["", "Some rows that differ", *(f"  {row}" for row in assessment.differing_rows)]
     return "\n".join([*lines, ""])
 
 

@@ -223,7 +223,7 @@ def test_characteristics_by_hand():
         "status": [1, 0, 1, 0, 0, 0, 0, 0, 0],
     }
     found = findings_of("survival", cohort, describe=["age", "sex"], missing="exclude")
-    cells = {cell[:3]: cell[3:] for cell in found.characteristics}
+    cells = {cell[:3]: cell[3:5] for cell in found.characteristics}
     assert cells["age", None, "(all)"] == (7, (25, 40, 55))
     assert cells["age", None, "a"] == (2, (15, 20, 25))
     assert cells["age", "(missing)", "(none)"] == (1, None)

@@ -54,6 +54,12 @@ def unused_rule(evidence: Evidence, _: str | None) -> Raised | None:
     return Raised({"values": list(map(list, unused))}, major=True) if unused else None
 
 
+@rule("cohort")
+def implementation_differs(evidence: Evidence, _: str | None) -> Raised | None:
+    differs = any(each.differing != 0 for each in evidence.flow.reconciled)
+    return Raised({}, major=True) if differs else None
+
+
 @rule("subgroups", by_subgroup=True)
 def missing_subgroup(evidence: Evidence, subgroup: str | None) -> Raised | None:
     if subgroup is None or MISSING_LEVEL not in evidence.protocol.levels[subgroup]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.analysis.characteristics import as_levels, described_columns
+from reporter.analysis.characteristics import described_factors
 from reporter.analysis.outcomes.kind import NO_EVENT
 from reporter.analysis.privacy.complements import Identity
 from reporter.analysis.rows import AnalysedRows
@@ -141,7 +141,7 @@ def _in_full(spec: Spec) -> list[tuple[str, Target]]:
 
 def census_of_cohort(rows: AnalysedRows) -> Census:
     spec, bins = rows.spec, {key: rows.bins(*key) for key in _in_full(rows.spec)}
-    described = {name: as_levels(each.analysed) for name, each in described_columns(rows)}
+    described = described_factors(rows)
     values, exposure = {key: rows.predictions(*key) for key in bins}, rows.cohort.exposure
     fates_at = partial(rows.kind.fates, rows)
     return Census(spec, rows.protocol, fates_at, rows.levels, bins, described, values, exposure)

@@ -6,22 +6,21 @@ from typing import TypeVar, cast
 
 from reporter.analysis.privacy.census import census_of_cohort, census_of_predictions
 from reporter.analysis.privacy.characteristics import withheld_characteristics
-from reporter.analysis.privacy.complements import hide_parts
 from reporter.analysis.privacy.figures import coarsened
+from reporter.analysis.privacy.flow import withheld_flow
 from reporter.analysis.privacy.pattern import Pattern
 from reporter.analysis.privacy.periods import between_periods
 from reporter.analysis.privacy.rounding import rounded
 from reporter.analysis.privacy.screen import Screen
 from reporter.analysis.rows import AnalysedRows
 from reporter.data.cohort import Predictions
-from reporter.results.assessment import Assessment, Flow, Projection
+from reporter.results.assessment import Assessment, Projection
 from reporter.results.candidates import Candidate, Side
 from reporter.results.conclusions import Verdict
 from reporter.results.key import Key
-from reporter.results.metric import Catalogue, Role
+from reporter.results.metric import Catalogue
 from reporter.results.review import MIGRATION_KINDS
 from reporter.results.table import Row, Table
-from reporter.spec.model import Spec
 
 _Document = TypeVar("_Document", bound=Assessment | Projection)
 
@@ -49,7 +48,9 @@ def _of_plan(plan: Projection, predictions: Predictions) -> Projection:
     metrics = plan.table.metrics
     table = Table(metrics, (rounded(screen.shown(row), metrics) for row in plan.table))
     prospects = tuple(p._replace(chance=p.chance and round(p.chance, 2)) for p in plan.prospects)
-    return replace(plan, table=table, flow=_flow(plan.spec, plan.flow, table), prospects=prospects)
+    return replace(
+        plan, table=table, flow=withheld_flow(plan.spec, plan.flow, table), prospects=prospects
+    )
 
 
 def _of_cohort(whole: Assessment, rows: AnalysedRows) -> Assessment:
@@ -63,7 +64,7 @@ def _of_cohort(whole: Assessment, rows: AnalysedRows) -> Assessment:
         table = Table(table.metrics, (min(pair, key=_extent) for pair in pairs))
         figures = [s for s in figures if Key(s.model, None, s.target) not in screen.stepped]
     table = Table(table.metrics, (rounded(row, table.metrics) for row in table))
-    flow = _flow(spec, whole.flow, table)
+    flow = withheld_flow(spec, whole.flow, table)
     moves = [series for series in whole.series if series.kind in MIGRATION_KINDS]
     if rows.cohort.known is not None:  # the matrix would count the rows that lack an outcome
         moves = [series.hidden() for series in moves]
@@ -114,22 +115,3 @@ def _candidates(found: Iterable[Candidate], metrics: Catalogue, least: int) -> I
             sides = [Side(None, None, side.ratio.hidden()) for side in sides]
         inside, outside = (side._replace(ratio=rounded(side.ratio, metrics)) for side in sides)
         yield candidate._replace(inside=inside, outside=outside)
-
-
-def _flow(spec: Spec, flow: Flow, shown: Table) -> Flow:
-    least, counts = spec.privacy.min_cell or 0, [count or 0 for count in flow.excluded.values()]
-    hides_analysed = shown.get(Role.SIZE, Key(target=spec.targets[-1])).is_withheld
-    hides_received = hides_analysed or 0 < sum(counts) < least
-    totals = spec.data.control_totals
-    if hides_received and totals and totals.rows is not None:
-        cause = "this total would give back a count that privacy.min_cell withholds"
-        raise spec.error(f"{cause}. Remove it, or lower min_cell", "data", "control_totals", "rows")
-    excluded = zip(flow.excluded, counts, hide_parts(counts, least), strict=True)
-    unmatched = flow.unmatched_outcomes
-    return replace(
-        flow,
-        received=None if hides_received else flow.received,
-        excluded={reason: None if is_hidden else count for reason, count, is_hidden in excluded},
-        analysed=None if hides_analysed else flow.analysed,
-        unmatched_outcomes=None if 0 < (unmatched or 0) < least else unmatched,
-    )

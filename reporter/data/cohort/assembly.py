@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from reporter.data.arrays import Mask, Rows
 from reporter.data.cohort import canonical
 from reporter.data.cohort.cases import Cases
-from reporter.data.cohort.checked import OUTCOME_ARRAYS, Cohort, Described
+from reporter.data.cohort.checked import OUTCOME_ARRAYS, Cohort, Described, LeftOut
 from reporter.data.cohort.join import Joined
+from reporter.data.cohort.left_out import read_left_out
+from reporter.data.cohort.missing_values import before_imputation
 from reporter.data.cohort.outcome_columns import OutcomeColumns
 from reporter.data.cohort.sampling import check_one_row_each, unused_design_columns
 from reporter.data.factor import Factor
 from reporter.data.parsing.levels import in_interval_order
-from reporter.spec.base import fold
+from reporter.spec.base import IMPUTED, fold
 
 _HASHED = ("amount", "exposure", "status", "time", "weight")
 # Numbers with this few values are codes, and are described as levels.
@@ -31,6 +33,7 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
     finest = next(values[name] for name in ("time", "amount", "status") if name in values)
     check_one_row_each(cases.spec, joined.own, finest)
     cases.table.log.raise_problems()
+    left_out = read_left_out(cases, read)
     for columns in () if known.all() else (values, as_hashed):
         for name, column in columns.items():
             columns[name] = np.zeros(len(known), column.dtype)
@@ -47,10 +50,13 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
         for name, column in columns.items():
             columns[name] = column[order] if known.all() else column[order][known]
     competing = sorted(events) if len(events) > 1 else []
+    hashed = _by_meaning(values | as_hashed, events)
     return Cohort(
         predictions=predictions,
         known=None if known.all() else known,
-        digest=canonical.digest([competing, known, *_by_meaning(values | as_hashed, events)]),
+        digest=canonical.digest([competing, known, *hashed]),
+        left_out=left_out,
+        left_out_digest=_digest_with(left_out, hashed),
         accounting=replace(
             predictions.accounting,
             excluded=dict(read.exclusions.counts),
@@ -64,6 +70,12 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
         spans_clock_changes="time" in as_hashed,
         **{name: values.get(name) for name in OUTCOME_ARRAYS},
     )
+
+
+def _digest_with(left_out: dict[str, LeftOut], analysed: list[NDArray[Any]]) -> str:
+    """Hash the outcomes left out. Alone, a few could be found by trying every value."""
+    own = [part for each in left_out.values() for part in each if isinstance(part, np.ndarray)]
+    return canonical.digest([*own, *analysed]) if own else ""
 
 
 def _by_meaning(columns: dict[str, NDArray[Any]], events: tuple[str, ...]) -> list[NDArray[Any]]:
@@ -88,6 +100,7 @@ def _read_described(cases: Cases, known: Mask, order: Rows | slice) -> dict[str,
         analysed = analysed[: len(analysed) // cases.imputations]
         is_left_out &= received.imputation == received.imputation.min()
     described, most_levels = {}, min(_MOST_LEVELS, max(received.size / 2, 9))
+    missing = before_imputation(cases, received, spec.describe)
     for name in spec.describe:
         is_label = fold(name) in map(fold, spec.label_columns)
         values = None if is_label else cases.levels.covariate(received, name, cases.reader)
@@ -97,5 +110,9 @@ def _read_described(cases: Cases, known: Mask, order: Rows | slice) -> dict[str,
         if isinstance(values, Factor) and len(values.levels) > most_levels:
             received.refuse(f"'{name}' has too many levels to describe. Is it an id or a date?")
         described[name] = Described(values[analysed], values[is_left_out])
+        if name in missing:
+            was = Factor(("", IMPUTED), missing[name].astype(np.int16))
+            imputed = Described(was[analysed], was[is_left_out])
+            described[name] = described[name]._replace(imputed=imputed)
     received.log.raise_problems()
     return described

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from reporter.data.cohort import canonical, forecasts, sampling, totals
 from reporter.data.cohort.checked import Accounting, Predictions
 from reporter.data.cohort.exclusions import NO_EXPOSURE, Exclusions, screen
 from reporter.data.cohort.forecasts import divisor_column
+from reporter.data.cohort.missing_values import count_missing, unimputed_copy
 from reporter.data.factor import MISSING_LEVEL, Factor
 from reporter.data.parsing.ids import check_ids, read_ids, simplest, sorting
 from reporter.data.parsing.levels import LevelReader, in_interval_order
@@ -24,8 +25,12 @@ from reporter.spec.base import MAX_BINS, MAX_LEVELS, fold
 from reporter.spec.model import REFERENCE, Spec
 from reporter.spec.outcome import Target
 
+if TYPE_CHECKING:
+    from reporter.data.equations.deriving import Deriving
+
 # What a column is read for, in the order in which a digest takes them.
 _HASHED_USES = ("forecast", "cut", "label", "covariate", "cluster", "divisor", "stratum")
+_INPUT_USES = ("input", "input_levels")  # these are hashed in place of what is derived from them
 _ONE_IN_EACH = "Keep one row for each id in each imputation"
 _IF_REPEATED = (
     "Keep one row for each id. If a subject has several rows, name this column in "
@@ -36,10 +41,17 @@ _IF_REPEATED = (
 def numeric_columns(spec: Spec) -> list[str]:
     ranged = [r.column for r in spec.eligibility if (r.at_least, r.at_most) != (None, None)]
     names = [*spec.forecast_columns.values(), divisor_column(spec), *spec.cut_columns, *ranged]
+    names += spec.equations.numeric_inputs if spec.derive else []
     return list(dict.fromkeys(filter(None, names)))
 
 
 def blind_columns(spec: Spec) -> list[str]:
+    """The file's columns that are read before any outcome."""
+    inputs = [*spec.equations.inputs.values(), *spec.reconcile.values()] if spec.derive else []
+    return [n for n in dict.fromkeys([*_used_columns(spec), *inputs]) if not spec.is_derived(n)]
+
+
+def _used_columns(spec: Spec) -> list[str]:
     rules = [rule.column for rule in spec.eligibility]
     names = [spec.data.id, *numeric_columns(spec), *spec.label_columns, *rules]
     names += [spec.design.cluster, spec.design.strata, spec.design.imputation]
@@ -54,12 +66,18 @@ class Cases:
         self.spec, self.exclusions = spec, Exclusions(spec)
         self.reader = NumberReader(spec.data.decimal, numeric_columns(spec))
         models = list(dict.fromkeys(spec.forecast_columns.values()))
-        table = totals.without_totals(table, spec, self.reader, models)
+        sums = [name for name in models if not spec.is_derived(name)]
+        table = totals.without_totals(
+            table, spec, self.reader, sums or spec.equations.numeric_inputs
+        )
         totals.check_row_total(table, spec)
         self.received = sampling.imputed_copies(table, spec, blind_columns(spec))
+        self.unimputed = unimputed_copy(table, self.received)
+        self.deriving = self._start_deriving() if spec.derive else None
         grades = dict.fromkeys(spec.grade_columns.values(), spec.bins.order or ())
         self.levels = LevelReader(self.received, ordered=grades)
-        self.table, self._unused_values = screen(self.levels, self.reader, self.exclusions)
+        faulty = self.deriving.faulty if self.deriving else {}
+        self.table, self._unused_values = screen(self.levels, self.reader, self.exclusions, faulty)
         self.table.check_calculated(blind_columns(spec))
         self.exclusions.check_rows_left(self.table, self.table.size)
         self._columns: dict[str, dict[str, Any]] = defaultdict(dict)  # by use, and then by name
@@ -67,6 +85,9 @@ class Cases:
         self._id_order: Rows | None = None
         if name := spec.data.id:
             self._read_ids(name)
+        if self.deriving:
+            self._finish_deriving(self.deriving)
+        self._missing = count_missing(self)
         self._read_forecasts(models)
         self._read_others()
         self.imputations = self.check_design(np.ones(self.table.size, np.bool_))
@@ -75,6 +96,19 @@ class Cases:
     def only(self, use: str) -> NDArray[Any] | None:
         """The column for a use that has at most one."""
         return next(iter(self._columns[use].values()), None)
+
+    def _start_deriving(self) -> "Deriving":
+        from reporter.data.equations.deriving import Deriving
+
+        deriving = Deriving(self.spec, self.received, self.reader, _used_columns(self.spec))
+        self.received = deriving.received
+        return deriving
+
+    def _finish_deriving(self, deriving: "Deriving") -> None:
+        self.table = deriving.finish(self.table)
+        self._columns["input"], self._columns["input_levels"] = deriving.numbers, deriving.factors
+        unused = (*self._unused_values, *deriving.columns.unused_texts())
+        self._unused_values = tuple(dict.fromkeys(unused))
 
     def _read_ids(self, name: str) -> None:
         self.ids = read_ids(self.table, name)
@@ -111,6 +145,7 @@ class Cases:
         totals.check_unlabelled_totals(table, list(values.values()))
         for grades in dict.fromkeys(spec.grade_columns.values()):
             missing[grades] = missing.get(grades, False) | self._check_grades(grades)
+        missing = self.deriving.columns.traced(missing) if self.deriving else missing
         self._keep(self.exclusions.complete(table, "Missing prediction", missing))
         if divisor := divisor_column(spec):
             totals.check_exposure_total(self.received, spec, self.reader, divisor)
@@ -172,9 +207,12 @@ class Cases:
                 values[key] = quotient(total, divisor)
         return values
 
-    def _content(self) -> tuple[list[tuple[str, Floats]], list[tuple[str, Factor]]]:
+    def _content(
+        self, uses: Sequence[str]
+    ) -> tuple[list[tuple[str, Floats]], list[tuple[str, Factor]]]:
         """The hashed columns with their names: those of numbers, and those of levels."""
-        named = [pair for use in _HASHED_USES for pair in self._columns[use].items()]
+        named = [pair for use in uses for pair in self._columns[use].items()]
+        named = [(name, values) for name, values in named if not self.spec.is_derived(name)]
         numbers = [(n, np.asarray(v, np.float64)) for n, v in named if not isinstance(v, Factor)]
         return numbers, [(name, values) for name, values in named if isinstance(values, Factor)]
 
@@ -182,7 +220,7 @@ class Cases:
         """The canonical order of the rows."""
         if self.ids is not None:
             return slice(None) if self._id_order is None else self._id_order
-        numbers, factors = self._content()
+        numbers, factors = self._content((*_HASHED_USES, *_INPUT_USES))
         named: list[tuple[str, NDArray[Any]]] = [*((n, f.codes) for n, f in factors), *numbers]
         columns = [column for _, column in sorted(named, key=lambda pair: fold(pair[0]))]
         key = canonical.mix(columns, self.table.size)
@@ -195,7 +233,7 @@ class Cases:
             ids = take(self.ids, order)
             id_digest = {str(spec.data.id): canonical.digest(canonical.id_parts(ids))}
             ids = ids[: self.table.size // self.imputations] if spec.periods else None
-        self.ids = None
+        self.ids, deriving = None, self.deriving
         pa.default_memory_pool().release_unused()
         self._take(order)
         received, excluded = sampling.case_count(self.received), dict(self.exclusions.counts)
@@ -205,6 +243,9 @@ class Cases:
             self.table.size,
             notes=self._notes,
             unused_values=self._unused_values,
+            missing=self._missing,
+            reconciled=tuple(deriving.reconciled if deriving else ()),
+            differing_rows=tuple(deriving.differing_rows if deriving else ()),
             variable_labels=self.table.variable_labels,
         )
         header = set(map(fold, self.table.raw.header))
@@ -226,12 +267,27 @@ class Cases:
 
     def _digests(self, id_digest: dict[str, str]) -> dict[str, str]:
         """Hash each column. One that serves several purposes has one digest of them all."""
+        parts = self._parts(_HASHED_USES)
+        inputs = {name: canonical.digest(own) for name, own in self._parts(_INPUT_USES).items()}
+        for known in (id_digest, inputs):
+            for name in known.keys() & parts.keys():
+                parts[name].append([known[name]])
+        # A derived column is known by its inputs, since machines differ in the last bit of exp.
+        spec = self.spec
+        for name in filter(
+            spec.is_derived, {n for use in _HASHED_USES for n in self._columns[use]}
+        ):
+            scale = spec.data.risks if name in self._columns["forecast"] else ""
+            behind = sorted(inputs[each] for each in spec.equations.inputs_of([name]))
+            parts[name] = [[*behind, scale, str(self.table.size)]]
+        own = inputs | {name: canonical.digest(parts[name]) for name in parts}
+        return id_digest | dict(sorted(own.items()))
+
+    def _parts(self, uses: Sequence[str]) -> dict[str, list[canonical.DigestPart]]:
         parts: dict[str, list[canonical.DigestPart]] = defaultdict(list)
-        numbers, factors = self._content()
+        numbers, factors = self._content(uses)
         for name, values in numbers:
             parts[name].append(values)
         for name, factor in factors:
             parts[name] += canonical.factor_parts(factor)
-        for name in id_digest.keys() & parts.keys():
-            parts[name].append([id_digest[name]])
-        return id_digest | {name: canonical.digest(parts[name]) for name in sorted(parts)}
+        return parts

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from reporter.data.cohort.horizon_times import Calendar, times_for
 from reporter.data.factor import Covariate, Factor
 from reporter.spec.outcome import Target
+from reporter.tallies import MissingCount, Reconciliation
 
 OUTCOME_ARRAYS = ("status", "time", "entry", "amount", "exposure", "weight")  # of a Cohort
 _Rows = slice | NDArray[Any]
@@ -27,10 +28,13 @@ class Accounting:
     analysed: int
     unmatched_outcomes: int = 0  # rows of a second file whose id has no prediction
     notes: tuple[str, ...] = ()  # what was normalised or tied out, as sentences
-    # Each (column, value) of an eligibility rule that no received row has; "" stands for any ids.
+    # Each (column, value) of a rule or an equation that no received row has; "" stands for any ids.
     unused_values: tuple[tuple[str, str], ...] = ()
     # Each column that the spec leaves out but that `design` seems to need, with its key there.
     unused_design: tuple[tuple[str, str], ...] = ()
+    missing: tuple[MissingCount, ...] = ()
+    reconciled: tuple[Reconciliation, ...] = ()
+    differing_rows: tuple[str, ...] = ()  # a few of those, with their ids: for the terminal alone
     variable_labels: dict[str, str] = field(default_factory=dict)  # by the column's name
 
     def of_one(self, imputations: int) -> "Accounting":
@@ -104,6 +108,17 @@ class Described(NamedTuple):
 
     analysed: Covariate
     left_out: Covariate
+    imputed: "Described | None" = None  # whether each value was, if there is an unimputed copy
+
+
+class LeftOut(NamedTuple):
+    """The outcomes that are known of some rows, each as a Cohort has it."""
+
+    status: NDArray[np.int8] | None
+    time: NDArray[np.float64] | None
+    amount: NDArray[np.float64] | None
+    exposure: NDArray[np.float64] | None
+    calendar: Calendar | None
 
 
 @dataclass(frozen=True)
@@ -123,6 +138,8 @@ class Cohort:
     spans_clock_changes: bool = False
     weight: NDArray[np.float64] | None = None
     described: dict[str, Described] = field(default_factory=dict)
+    left_out: dict[str, LeftOut] = field(default_factory=dict)  # by reason
+    left_out_digest: str = ""
 
     def imputation(self, number: int) -> "Cohort":
         size, every = self.accounting.analysed, self.predictions.size

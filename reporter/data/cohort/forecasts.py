@@ -23,6 +23,11 @@ def read_forecast(table: Selection, spec: Spec, reader: NumberReader, name: str)
         return numbers
     values = numbers.values
     if spec.data.risks == "percent":
+        if spec.is_derived(name) and (values > 0).any() and not (values > 1).any():
+            table.refuse(
+                f"no derived '{name}' is above 1, but 'data.risks: percent' would divide it by "
+                "100. Multiply it by 100; or remove that key, and derive the other risks as shares"
+            )
         values = _from_percent(table, name, numbers)
     elif numbers.percent.any():
         cause = f"'{name}' has percent signs, but lacks one"

@@ -22,7 +22,7 @@ from reporter.data.parsing.statuses import MISSING, NOT_DETERMINED, read_amounts
 from reporter.spec.model import Spec
 from reporter.spec.outcome import DAYS_IN, BaseOutcome, Numeric, TimedOutcome
 
-NO_OUTCOME = "Missing outcome"
+NO_OUTCOME, UNDETERMINED = "Missing outcome", "Outcome not determined"
 _MONTHS_IN = {"months": 1, "years": 12}
 _CLOCK_CHANGE = 3600
 # As the count of SAS, Stata or R, a spreadsheet's 1 January 1990 would be in 2050 or later.
@@ -39,11 +39,11 @@ class OutcomeColumns:
         self.values: dict[str, NDArray[Any]] = {}  # by the field of Cohort or of Calendar
         # The digest is of what the file holds, where the analysis gets something derived from it.
         self.as_hashed: dict[str, NDArray[Any]] = {}
-        self.exclusions = Exclusions(self.spec, cases.exclusions.counts.copy())
+        self.exclusions = Exclusions(self.spec, cases.exclusions.counts.copy(), joined.own)
         self.exclusions.count("No row in the outcomes file", ~joined.matched)
         self.table.check_calculated([*self.spec.outcome.columns, *in_either_file(self.spec)])
         joined.own.check_calculated(in_either_file(self.spec))
-        _read_outcome(self.spec.outcome, self)
+        read_outcome(self.spec.outcome, self)
         if stake := self.spec.outcome.stake_column:
             self.add_number_columns(stake)
             table = self.read_size("exposure", stake, NO_EXPOSURE)
@@ -56,7 +56,7 @@ class OutcomeColumns:
         self.table.log.raise_problems()
 
     def _leave_out(self, reason: str, rows: Mask) -> None:
-        self.exclusions.count(reason, rows)
+        self.exclusions.count(reason, rows, self.table)
         self.known &= ~rows
 
     def calendar(self, values: dict[str, NDArray[Any]]) -> Calendar | None:
@@ -77,7 +77,7 @@ class OutcomeColumns:
             cause = f"'{name}' has a code of 'outcome.unknown', so the outcome is missing"
             remedy = "Determine it, or set 'missing: exclude' to count such rows and leave them out"
             self.table.refuse_rows(undetermined, cause, remedy, name)
-        self._leave_out("Outcome not determined", undetermined)
+        self._leave_out(UNDETERMINED, undetermined)
 
     def read_status(self, name: str, groups: Sequence[Sequence[str]]) -> None:
         """Read outcome codes. `groups` has those for no event, and then those of each event."""
@@ -122,12 +122,12 @@ def in_either_file(spec: Spec) -> list[str]:
 
 
 @singledispatch
-def _read_outcome(outcome: BaseOutcome, columns: OutcomeColumns) -> None:
+def read_outcome(outcome: BaseOutcome, columns: OutcomeColumns) -> None:
     """Fill `columns` with the outcome, which by default is a code for each row."""
     columns.read_status(outcome.columns[-1], outcome.status_codes)
 
 
-@_read_outcome.register
+@read_outcome.register
 def _read_amounts(outcome: Numeric, columns: OutcomeColumns) -> None:
     table, name = columns.table, outcome.column
     columns.add_number_columns(name, *outcome.other_columns)
@@ -144,7 +144,7 @@ def _read_amounts(outcome: Numeric, columns: OutcomeColumns) -> None:
         table.note(f"Observed rates in '{name}' were multiplied by the exposure.")
 
 
-@_read_outcome.register
+@read_outcome.register
 def _read_times(outcome: TimedOutcome, columns: OutcomeColumns) -> None:
     table = columns.table
     columns.read_status(outcome.status, [outcome.censored, *outcome.event_codes.values()])

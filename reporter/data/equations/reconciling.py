@@ -12,7 +12,7 @@ from reporter.data.equations.evaluating import same_texts, void
 from reporter.data.factor import Covariate, Factor
 from reporter.data.parsing.numbers import to_digits
 from reporter.data.parsing.selection import Selection
-from reporter.data.reading_log import SHOWN
+from reporter.data.reading_log import SHOWN, printable
 from reporter.tallies import Reconciliation
 
 _OF_32_BITS = 1.2e-7  # one step, as a share of the number
@@ -46,8 +46,15 @@ def reconcile(derivation: Derivation, name: str, column: str) -> Reconciled:
 
 
 def _examples(table: Selection, differs: Mask, name: str, column: str) -> list[str]:
-    examples = table.at(np.flatnonzero(differs)[:SHOWN]).examples([name, column])
-    return [f"'{name}' and '{column}' in {table.raw.name}, {each}" for each in examples]
+    if not differs.any():
+        return []
+    few = table.at(np.flatnonzero(differs)[:SHOWN])
+    # Finding a row's line means reading a text file again, which an id spares.
+    ids = [f"id {printable(each)}" for each in few.texts(few.id)] if few.id else []
+    cells = zip(
+        ids or few.raw.places(few.raw_rows), few.texts(name), few.texts(column), strict=True
+    )
+    return [f"{row}: {name} is {own}, and {column} is {printable(it)}" for row, own, it in cells]
 
 
 def _stored_numbers(derivation: Derivation, name: str, column: str) -> Floats:

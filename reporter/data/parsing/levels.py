@@ -87,11 +87,14 @@ class LevelReader:
         )
         return Factor((MISSING_LEVEL,), np.zeros(table.size, np.int16))
 
-    def covariate(self, table: Selection, name: str, numbers: NumberReader) -> Covariate:
-        """Read numbers if most cells are, so that a stray word is refused and not made a level."""
+    def holds_numbers(self, table: Selection, name: str) -> bool:
+        """Whether most cells are numbers, so that a stray word is refused and not made a level."""
         spread = np.unique(np.linspace(0, table.size - 1, _SAMPLE).astype(np.intp))
         texts = [text.strip() for text in table.at(spread).texts(name) if not means_missing(text)]
-        if 2 * sum(bool(_LIKE_A_NUMBER.fullmatch(text)) for text in texts) > len(texts):
+        return 2 * sum(bool(_LIKE_A_NUMBER.fullmatch(text)) for text in texts) > len(texts)
+
+    def covariate(self, table: Selection, name: str, numbers: NumberReader) -> Covariate:
+        if self.holds_numbers(table, name):
             return numbers.read(table, name).values
         return in_interval_order(self.read(table, name))
 

@@ -193,8 +193,13 @@ def _read_dressed(table: Selection, name: str, texts: ArrowColumn, mark: str) ->
 def quotient(top: Floats, bottom: Floats | float) -> Floats:
     """The quotient to 15 digits, so that 0.21 ÷ 0.7 is on the bin edge 0.3 and not below it."""
     with np.errstate(all="ignore"):
-        values = top / bottom
-        power = 14 - np.floor(np.log10(np.abs(values)))
+        return to_digits(top / bottom, 15)
+
+
+def to_digits(values: Floats, digits: int) -> Floats:
+    """Round to significant digits, but for numbers that are too large or too small for that."""
+    with np.errstate(all="ignore"):
+        power = digits - 1 - np.floor(np.log10(np.abs(values)))
         exact = (power >= 0) & (power <= 22)  # the powers of ten that a float holds exactly
         scale = _POWERS[np.where(exact, power, 0).astype(np.intp)]
         return np.where(exact, np.rint(values * scale) / scale, values)

@@ -22,6 +22,8 @@ def shows_small_counts(assessment: Assessment, least: int) -> bool:
             if table.metrics[row.metric].unit == "count" and row.estimate is not None:
                 counts += [row.estimate, (table.value(Role.SIZE, row.key) or 0) - row.estimate]
     counts += [n for p in periods for line in p.series if line.kind == "migration" for n in line.y]
+    counts += [n for s in flow.outcomes for n in (s.events, (s.known or 0) - (s.events or 0))]
+    counts += [each.missing for each in flow.missing] + [r.differing for r in flow.reconciled]
     counts += [cell.size for cell in assessment.characteristics]
     for side in (side for found in assessment.candidates for side in (found.inside, found.outside)):
         counts += [side.n, side.events, (side.n or 0) - (side.events or 0)]

@@ -163,7 +163,7 @@ class ReadingMatcher:
 
 def _row_rules(spec: Spec) -> str:
     """Hash what decides which rows are hashed, and in what order."""
-    keys = {"eligibility", "missing", "models"}
+    keys = {"eligibility", "missing", "models", "derive"}
     rules = spec.model_dump(mode="json", include=keys if spec.data.id else None)
     column = spec.periods and spec.periods.column
     return digest([spec.data.id, rules, column, spec.origin.plan_format])

@@ -8,6 +8,7 @@ from reporter.errors import InputError
 from reporter.protocol.comparing import outcome_definition
 from reporter.protocol.history import Entry, Lock
 from reporter.protocol.issues import with_issues
+from reporter.protocol.migrations import release_number
 from reporter.protocol.plan import Run
 from reporter.protocol.statements import with_statements
 from reporter.protocol.store import lock_path, read_lock, update_lock
@@ -19,6 +20,7 @@ from reporter.workflow.plan.earlier_readings import ReadingMatcher, Runs
 
 _NOT_RECORDED = {"estimate", "se", "lower", "upper", "reason", "note"}  # they could be disclosive
 _NOT_RECORDED |= Criterion.WORDS
+_FIRST_TO_SHOW_LEFT_OUT = "0.3.0"
 
 
 def runs_of(assessment: Assessment) -> Runs:
@@ -71,9 +73,11 @@ def _with_reading(
     own = [e for e in history.readings if e.outcomes == run.outcomes and not e.carried_from]
     is_same = bool(history.readings) and (alike or history.readings)[-1].outcomes == run.outcomes
     is_exploratory, review = assessment.status == "exploratory", assessment.review
+    is_reported = review is not None and review.reported == history.period
+    left_out = assessment.provenance.get("left_out") if is_reported or not review else None
+    own = [entry for entry in own if _covers(entry, left_out)]
     if own and is_same and (is_exploratory or not review):
         return history
-    is_reported = review is not None and review.reported == history.period
     judged = [entry for entry in own if entry.verdicts is not None]
     if is_same and judged and not is_reported:
         return history
@@ -91,6 +95,7 @@ def _with_reading(
         "outcomes_changed" if alike and not is_same else "outcomes_read",
         fingerprint=assessment.fingerprint,
         outcomes=run.outcomes,
+        left_out=left_out,
         definition=outcome_definition(assessment.spec, run),
         period=history.period,
         read_columns=run.columns if review else None,
@@ -103,6 +108,12 @@ def _with_reading(
     # A period is entered again only for a report under another plan, or of another status.
     is_repeat = is_same and judged and not history.is_amended_since(judged[-1])
     return history if is_repeat and extended.blind_entry == history.blind_entry else extended
+
+
+def _covers(reading: Entry, left_out: str | None) -> bool:
+    """Tell whether a reading stands for these outcomes of the rows left out, too."""
+    is_earlier = release_number(reading.release) < release_number(_FIRST_TO_SHOW_LEFT_OUT)
+    return is_earlier or left_out in (None, reading.left_out)
 
 
 def _is_comparable(reading: Entry, history: Lock, assessment: Assessment, run: Run) -> bool:

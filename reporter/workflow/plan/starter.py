@@ -118,6 +118,14 @@ outcome:
   # censoring: {cox: [COLUMN]}  # if loss to follow-up goes with more than predicted risk
 {% endif %}
 
+# The model itself, if the file has its inputs. Each line makes a column for use below.
+# derive:
+#   index: -4.2 + 0.05 * age + 0.7 * (smoker == 'yes')
+#   equation: {{ {"numeric": "exp", "survival": "1 - 0.9 ^ exp"}.get(kind, "expit") }}(index)
+# worked_examples:
+#   - {age: 60, smoker: 'yes', index: -0.5}
+# reconcile: {equation: COLUMN}  # set it against results that the file stores
+
 models:  # the first is the one under validation
 {% if kind == "multiclass" %}
   current:

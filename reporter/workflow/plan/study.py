@@ -27,6 +27,10 @@ def open_study(
         raise spec.error("this copy lists no ids. Use the original spec", "eligibility")
     check_criteria(spec)
     check_factors(spec)
+    if spec.worked_examples:
+        from reporter.data.equations.examples import check_examples
+
+        check_examples(spec)
     check_labels(spec)
     history = read_lock(lock_path(spec))
     if history.plan:

@@ -68,6 +68,6 @@ def missing_values(view: AnyView) -> Blocks:
         view.count(n)._replace(interval=f"({percent(n / among)})" if n and among else "")
         for _, n, among in lacking
     ]
-    names = TableColumn.of_text("Column", (view.name(each.column) for each in lacking))
+    names = TableColumn.of_text("Column", (capital(view.name(each.column)) for each in lacking))
     columns = [names, TableColumn("Eligible rows that lack it", cells)]
     yield PrintedTable(f"Missing values{when}", columns, note=none or "")

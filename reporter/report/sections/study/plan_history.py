@@ -5,6 +5,7 @@ from functools import partial
 
 from reporter.protocol.history import Entry
 from reporter.report.blocks import Facts, Heading, PrintedTable, Text, folded
+from reporter.report.sections.study.equations import equations
 from reporter.report.view import AnyView, Blocks, Key
 from reporter.results.assessment import Assessment
 from reporter.spec.outcome import Numeric, TimedOutcome, quoted
@@ -40,6 +41,7 @@ def plan(view: AnyView) -> Blocks:
     yield Facts([(name, text) for name, text in _definitions(view) if text])
     if view.spec.subgroups:
         yield _subgroups(view)
+    yield from equations(view)
     yield Heading("Prespecification")
     label, meaning = lock_status.status(view.subject)
     yield Text(f"{meaning} {lock_status.evidence(view.subject)}".strip(), lead=f"{label}.")
@@ -263,6 +265,7 @@ def _details(entry: Entry) -> str:
         entry.author and f"By {entry.author}",
         entry.plan and f"Plan {str(entry.fingerprint)[:_SHORT_HASH]}",
         entry.outcomes and f"Hash of the outcomes {entry.outcomes[:_SHORT_HASH]}",
+        entry.left_out and f"Of those left out {entry.left_out[:_SHORT_HASH]}",
         entry.exploratory and "In an exploratory build",
         entry.carried_from and f"Carried in from {entry.carried_from.lock}",
         entry.token and f"For {moment(str(entry.certified_time))}, by {entry.authority}",
