@@ -170,8 +170,8 @@ class _Region:
 
     def limits(self, alpha: float) -> Interval:
         """The grid stands in for the rows, so only its changes are carried over to them."""
-        lower = self._estimates * np.fmax(self._least(alpha) / self._seen, 0)
-        upper = self._estimates + (self._most(alpha) - self._seen)
+        lower = self._estimates * np.fmax(self._least(alpha) / self._seen, 0).clip(max=1)
+        upper = self._estimates + np.maximum(self._most(alpha) - self._seen, 0)
         lower[1:], upper[1:] = np.maximum.accumulate([lower[1:], upper[1:]], axis=1)
         return lower, upper
 
@@ -190,8 +190,9 @@ class _Region:
         # diagonal less that distance's own lower limit, by the noncentral χ².
         seen = min(self._chi_square * max(1 - (self._size + 1) / self._freedom, 0), 1e4)
         radius = scipy.special.chdtri(self._size, alpha / 2) ** 0.5
-        if seen > radius**2:
-            radius = seen**0.5 - scipy.special.chndtrinc(seen, self._size, 1 - alpha / 2) ** 0.5
+        if seen <= radius**2:  # the diagonal itself is in the region
+            return np.zeros(len(self._seen))
+        radius = seen**0.5 - scipy.special.chndtrinc(seen, self._size, 1 - alpha / 2) ** 0.5
         tube = (2 * np.log((1 + self._arc / np.pi) / alpha)) ** 0.5  # Hotelling 1939; Naiman 1986
         widening = quantile(alpha, self._freedom) / quantile(alpha)
         band = -max(radius, tube) * self._signs * self._se

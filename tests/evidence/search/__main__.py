@@ -1,0 +1,88 @@
+"""Search settings drawn at random for wrong verdicts, and for intervals that are too wide.
+
+PYTHONPATH=tests python -m evidence.search LOG --seed 1
+
+Each setting adds a line to the log, and a run that was stopped goes on from there. The exit status
+is 1 if some verdict is wrong more often than is tolerated.
+"""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from evidence.search.trials import ERRORS, trial
+
+from reporter.allocator import keep_freed_memory
+from reporter.analysis.computing.cores import ONE_BLAS_THREAD
+from reporter.analysis.metrics import DEFINITIONS
+
+_BANDS = [-1, 2.5, 5, 7.5, 10, 100]
+
+
+def _described(question):
+    words = f"`{question['metric']}`" + (f" of {question['model']}" if "model" in question else "")
+    words += f" − {question['versus']}" if "versus" in question else ""
+    return words + {"overall": "", "g": " by level", "bins": " by bin"}[question["groups"]]
+
+
+def _table(frame):
+    lines = [frame.columns, ["---"] * frame.shape[1], *frame.itertuples(index=False)]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines) + "\n"
+
+
+def summary(trials, worst=10):
+    """Give the tables of the results, and the number of errors that are beyond what is tolerated."""
+    each = pd.DataFrame(
+        {"No.": one["number"], "Setting": one["setting"], "Criterion": _described(own["question"])}
+        | {"Runs": own["runs"], "Width": own["width"], "wrong": own["wrong"]}
+        for one in trials
+        for own in one["found"]
+    )
+    errors = pd.DataFrame(
+        own | {"Verdict": error, "Wrong, %": 100 * count / own["Runs"]}
+        for own in each.to_dict("records")
+        for error, count in own["wrong"].items()
+    )
+    promised, most = 100 * np.array([ERRORS[error] for error in errors.Verdict]).T
+    errors["excess"], rates = errors["Wrong, %"] / most, errors["Wrong, %"]
+    bands = pd.cut(rates, _BANDS, labels=[*(f"to {edge}%" for edge in _BANDS[1:-1]), "more"])
+    spread = pd.crosstab(pd.Series(promised, name="Promised, %"), bands, dropna=False)
+    spread["Mean, %"] = rates.groupby(promised).mean().round(1)
+    widths = each.Width.dropna().astype(float).quantile([0.1, 0.5, 0.9]).round(2).tolist()
+    shown = ["No.", "Setting", "Criterion", "Runs"]
+    parts = [
+        f"{len(trials)} settings, {len(each)} questions. Widths at 10%, 50% and 90%: {widths}\n",
+        _table(spread.reset_index()),
+        _table(errors.nlargest(worst, "excess")[[*shown, "Verdict", "Wrong, %"]].round(1)),
+        _table(each.astype({"Width": float}).nlargest(worst, "Width")[[*shown, "Width"]].round(1)),
+    ]
+    return "\n".join(parts), int((errors.excess > 1).sum())
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("log", type=Path)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--settings", type=int, default=300)
+    parser.add_argument("--metrics", nargs="+", default=DEFINITIONS, help="search only these")
+    parser.add_argument("--worst", type=int, default=10)
+    args = parser.parse_args()
+    keep_freed_memory()
+    with args.log.open("a+") as log, ONE_BLAS_THREAD:
+        log.seek(0)
+        trials = [json.loads(line) for line in log]
+        if any(one["seed"] != args.seed for one in trials):
+            parser.error(f"{args.log} is the log of another seed")
+        for number in range(len(trials), args.settings):
+            trials.append({"seed": args.seed} | trial(args.seed, number, args.metrics))
+            print(json.dumps(trials[-1]), file=log, flush=True)
+    tables, beyond = summary(trials, args.worst)
+    print(f"{tables}\n{beyond} beyond what is tolerated")
+    return int(beyond > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
