@@ -142,5 +142,6 @@ def test_every_cell_has_a_sound_value_or_a_reason(kind, data):
         if r.lower is not None:
             slack = 1e-9 * max(1, abs(r.estimate))
             low, high = (-math.inf, math.inf) if r.key.versus else DEFINITIONS[r.metric].bounds
-            assert low <= r.lower < r.upper <= high, r
-            assert r.lower - slack <= r.estimate <= r.upper + slack, r
+            upper = math.inf if r.upper is None else r.upper
+            assert low <= r.lower < upper <= high, r
+            assert r.lower - slack <= r.estimate <= upper + slack, r

@@ -16,6 +16,8 @@ import pandas as pd
 import simulate
 from helpers import codes, findings_of, row
 
+from reporter.analysis.metrics import DEFINITIONS
+
 RISKS = ("binary", "survival", "competing_risks")
 AMOUNTS = ("counts", "costs", "severities")
 ROWS, TRUTH_ROWS = 500, 4_000_000
@@ -55,7 +57,10 @@ def whole_cohort(scenario, frame):
 def coverage(scenario, replicates, truth_rows=TRUTH_ROWS):
     rng = np.random.default_rng(1)
     complete = cohort(scenario, rng, truth_rows, **({"loss_rate": 0} if scenario in RISKS else {}))
-    truth = {key: r.estimate for key, r in whole_cohort(scenario, complete).items()}
+    truth = {
+        key: r.estimate * ROWS / truth_rows if DEFINITIONS[r.metric].unit == "total" else r.estimate
+        for key, r in whole_cohort(scenario, complete).items()
+    }
     hits = defaultdict(list)
     for _ in range(replicates):
         frame = cohort(scenario, rng, ROWS)
@@ -65,7 +70,7 @@ def coverage(scenario, replicates, truth_rows=TRUTH_ROWS):
             truth |= {(name, ""): e for name, e in zip(CURVE_ERRORS, errors, strict=True)}
         for key, r in whole_cohort(scenario, frame).items():
             if r.lower is not None:
-                hits[key].append(r.lower <= truth[key] <= r.upper)
+                hits[key].append(r.lower <= truth[key] <= (np.inf if r.upper is None else r.upper))
     names = {"": "", "p": ", model − model", "reference": ", model − reference"}
     return {f"`{m}`{names[v]}": 100 * np.mean(found) for (m, v), found in hits.items()}
 
@@ -84,7 +89,9 @@ def sparse_coverage(scenario, replicates):
     for _ in range(replicates):
         found = analysed(scenario, make(n))
         rows = ((row(found, "observed"), truth), (row(found, "oe_ratio"), 1))
-        hits.append([r.lower is not None and r.lower <= value <= r.upper for r, value in rows])
+        hits.append(
+            [r.lower is not None and r.lower <= value <= (r.upper or np.inf) for r, value in rows]
+        )
     observed, ratio = 100 * np.mean(hits, axis=0)
     return {"`observed`, five events expected": observed, "`oe_ratio`, five events expected": ratio}
 
