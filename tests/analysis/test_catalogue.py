@@ -1,10 +1,9 @@
-"""What holds for one metric holds for all. The registry drives these, so a new metric joins them."""
+"""What holds for one metric holds for all. A new metric joins these tests by being registered."""
 
 from functools import cache
 from math import inf
 
 import numpy as np
-import pandas as pd
 import pytest
 import simulate
 from helpers import numbers, projection_of, settings
@@ -94,16 +93,15 @@ def _is_accepted(spec):
 
 
 def tables(study, frame, **changes):
-    """Analyse a frame under the plan that the study's own cohort fixes. Give each period's table."""
+    """Give each period's table for a frame, under the plan that the study's own cohort fixes."""
     spec = Spec.model_validate(plan_of(study) | changes)
     plan = fix_plan(spec, read_predictions(spec, cohort(study)))
     subject = Subject(spec, plan, Lock(), "exploratory")
     if not spec.periods:
         return [assess(subject, AnalysedRows(spec, plan.protocol, read_cohort(spec, frame))).table]
     reader = open_periods(spec, frame, is_blind=False)
-    panel = Panel(
-        reader.periods, reader.baseline, reader.predictions(reader.baseline), reader.cohort
-    )
+    typical = reader.predictions(reader.baseline)
+    panel = Panel(reader.periods, reader.baseline, typical, reader.cohort, reader.windows)
     return [period.table for period in review_periods(subject, spec, panel, None).review.periods]
 
 

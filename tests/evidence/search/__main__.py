@@ -34,7 +34,7 @@ def _table(frame):
 
 
 def summary(trials, worst=10):
-    """Give the tables of the results, and the number of errors that are beyond what is tolerated."""
+    """Give the tables of the results, and the number of errors beyond what is tolerated."""
     each = pd.DataFrame(
         {"No.": one["number"], "Setting": one["setting"], "Criterion": _described(own["question"])}
         | {"Runs": own["runs"], "Width": own["width"], "wrong": own["wrong"]}

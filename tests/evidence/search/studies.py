@@ -6,8 +6,8 @@ from unittest.mock import patch
 import numpy as np
 
 from reporter.analysis.computing import compute
-from reporter.analysis.computing.tabulate import Tabulator
 from reporter.analysis.computing.family import measured
+from reporter.analysis.computing.tabulate import Tabulator
 from reporter.analysis.metrics import DEFINITIONS, definitions
 from reporter.analysis.metrics.periods import Shift
 from reporter.analysis.metrics.sites import Sites

@@ -40,9 +40,9 @@ def _is_test(definition):
 def _suits(setting, definition):
     """Whether the setting is what the metric assumes and, for a test, has nothing to find."""
     basis = definition.basis
-    if _is_test(definition) and basis.span != "predictions" and basis.has_cohort_row:
-        if setting.error != "right" and Role.AUC_FELL not in definition.roles:
-            return False
+    tests_the_model = _is_test(definition) and basis.span != "predictions" and basis.has_cohort_row
+    if tests_the_model and setting.error != "right" and Role.AUC_FELL not in definition.roles:
+        return False
     if setting.layout == "periods":
         return basis.is_pooled or basis.span != "outcomes"
     return basis.is_pooled == (setting.layout == "sites")
