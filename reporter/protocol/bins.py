@@ -10,14 +10,18 @@ from reporter.spec.base import MAX_BINS, fold
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 from reporter.stats.arrays.vectors import Floats
+from reporter.stats.calibration.curve import quantiles
 
 
 def quantile_edges(
-    values: Floats, count: int, span: tuple[float, float] | None
+    values: Floats, count: int, span: tuple[float, float] | None, weights: Floats | None = None
 ) -> tuple[float, ...]:
     """Edges at quantiles. One that ties would leave with an empty bin below it moves above them."""
-    ordered = np.sort(values)
-    inner = np.quantile(ordered, np.arange(1, count) / count)
+    ordered, shares = np.sort(values), np.arange(1, count) / count
+    if weights is None:
+        inner = np.quantile(ordered, shares)
+    else:
+        inner = quantiles(ordered, shares, weights.take(values.argsort()) / weights.min())
     is_spare = np.diff(np.searchsorted(ordered, inner), prepend=0) == 0
     above = np.searchsorted(ordered, inner[is_spare], side="right")
     inner = np.sort(np.concatenate([inner[~is_spare], ordered[above[above < len(ordered)]]]))

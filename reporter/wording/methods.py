@@ -137,7 +137,7 @@ def _censoring(voice: AnyVoice) -> str:
         "Each prediction becomes the normal score of its weighted mid-rank, held between −2.5 and "
         "2.5. Losses are fitted on the scores and their squares by a Poisson model, whose offset "
         "is the log of each case’s Nelson-Aalen cumulative hazard of loss. The fit is three "
-        "Newton steps from zero, with a standard normal prior on each coefficient and the linear "
+        "Newton steps from zero, with a ridge penalty of 0.01 × the losses and the linear "
         "predictor held below 5. Standard errors take the strata as given.",
         is_by_risk and "A stratum of risk in which nobody reaches the horizon joins a neighbour.",
     )

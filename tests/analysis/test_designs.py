@@ -50,21 +50,15 @@ def assert_same(first, second):
 
 
 @each_kind
-def test_whole_weights_give_the_estimates_of_repeated_rows(kind, outcome):
-    frame = cohort(kind)
-    weighted = analysed(kind, frame.assign(k=frame.k * 7.5), outcome, design={"weight": "k"})
-    repeated = analysed(kind, frame.loc[frame.index.repeat(frame.k)], outcome)
-    of_rows = ("count", "p_value", "total", "exposure", "time")
-    # These go by variances, or by bins of rows; pseudo-values by how many cases one row is.
-    others = ("pooled", "new_level", "tau", "ici", "e50", "e90", "emax", "censoring_ratio")
-    others += ("calibration",) * (kind != "binary") + ("c_index",) * (outcome == COX)
-    compared = 0
-    for r in repeated.table:
-        if repeated.table.metrics[r.metric].unit not in of_rows and not r.metric.startswith(others):
-            assert weighted.table.find(r.metric, r.key).estimate == pytest.approx(r.estimate), r
-            compared += 1
-    assert compared > 200
-    assert row(weighted, "n").estimate == len(frame)
+def test_the_scale_of_the_weights_changes_only_totals(kind, outcome):
+    frame, design = cohort(kind), {"weight": "k"}
+    whole, scaled = (
+        analysed(kind, frame.assign(k=frame.k * scale), outcome, design=design) for scale in (1, 8)
+    )
+    for r in whole.table:
+        if whole.table.metrics[r.metric].unit not in ("total", "exposure"):
+            assert scaled.table.find(r.metric, r.key) == r
+    assert row(scaled, "n").estimate == len(frame)
 
 
 @each_kind
@@ -72,7 +66,7 @@ def test_clusters_of_one_and_equal_weights_change_nothing(kind, outcome):
     frame = cohort(kind).assign(k=3.0)
     plain = analysed(kind, frame, outcome)
     rows = [
-        r._replace(estimate=3 * r.estimate)
+        r._make([r.key, r.metric, *(x and 3 * x for x in numbers(r)), r.reason])
         if plain.table.metrics[r.metric].unit in ("total", "exposure")
         else r
         for r in plain.table

@@ -30,6 +30,8 @@ def findings(study):
     cohort = COHORT
     if study == "imputations":
         cohort = stacked(COHORT.assign(p=COHORT[f"p{number}"]) for number in (1, 2, 3))
+    if study == "sites":
+        cohort = COHORT.loc[COHORT.index.repeat(8)]
     plan = {"subgroups": [{"column": "g"}]} | PLANS[study]
     return findings_of("survival" if study == "cox" else "binary", cohort, **plan)
 

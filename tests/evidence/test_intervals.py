@@ -57,7 +57,11 @@ def test_lift_has_about_the_bootstrap_interval():
     lifts = (y * top).sum(1) / top.sum(1) / y.mean(1)
     lift = row(found, "lift", bin=3)
     assert lift.se == pytest.approx(lifts.std(), rel=0.04)
-    assert sum(arms(lift)) == pytest.approx(np.ptp(np.quantile(lifts, [0.025, 0.975])), rel=0.06)
+    # Each limit allows for one more row, as extreme as any in the bin.
+    own = frame.y[frame.p >= 0.7]
+    one_more = np.ptp(own) / len(own) / own.sem() * lifts.std()
+    width = np.ptp(np.quantile(lifts, [0.025, 0.975]))
+    assert sum(arms(lift)) == pytest.approx(width + one_more, rel=0.06)
 
 
 @pytest.mark.parametrize("kind", ["binary", "numeric"])
@@ -69,7 +73,11 @@ def test_the_equal_weight_residual_has_the_interval_of_a_mean_of_means(kind):
     se = np.sqrt(((frame.y - frame.p).groupby(frame.g).sem() ** 2).sum()) / 3
     equal = row(found, "equal_weight_residual", subgroup="g")
     assert equal.se == pytest.approx(se)
-    assert arms(equal) == pytest.approx([Z * se] * 2, rel=0.05)
+    # For amounts, each level's limits allow for one more row, as extreme as any of its own.
+    errors, is_amount = (frame.y - frame.p).groupby(frame.g), kind == "numeric"
+    steps = (errors.mean() - errors.min(), errors.max() - errors.mean())
+    each = [Z * errors.sem() + is_amount * step / errors.size() for step in steps]
+    assert arms(equal) == pytest.approx([np.linalg.norm(arm) / 3 for arm in each], rel=0.05)
 
 
 def test_the_curves_band_is_that_of_a_saturated_fit():

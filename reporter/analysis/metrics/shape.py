@@ -54,7 +54,8 @@ def coefficient_of(fit: Fit, index: int) -> Value:
             "The link g is the complementary log-log. The fit is to exact jackknife pseudo-values "
             "(Klein and Andersen 2005), by least squares unless curve.variance is binomial, with "
             "the sandwich variance (White 1980) on the expected information. Under sampling "
-            "weights or a Cox model of loss, a pseudo-value is the risk plus the case’s influence.",
+            "weights the lightest row is one case. Under a Cox model of loss, a pseudo-value is "
+            "the risk plus the case’s influence.",
         ),
         (
             "risks",
@@ -219,7 +220,8 @@ def _curve_error(forecast: Forecast, index: int) -> Value:
     "Wald’s limit into Wilson’s (Newcombe 2001). "
     "For the lower, each error keeps the sign of its estimate, so that one "
     "which crosses the diagonal counts as negative, and r² is the 97.5% point of χ² on k degrees "
-    "of freedom. Where Wald’s statistic W for c(p) = p exceeds that point, we depart from Scheffé: "
+    "of freedom. Up to that point of Wald’s statistic W for c(p) = p, all the lower limits are 0. "
+    "Beyond it we depart from Scheffé: "
     "r = √W − √λ, with λ the lower 97.5% limit of W’s noncentrality, and W at most 10,000. "
     "The change from the estimate at those places is carried to the estimate over all cases: as a "
     "difference upwards, and as a ratio downwards.",

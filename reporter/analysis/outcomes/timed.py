@@ -22,7 +22,7 @@ from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.sample import Sample
 
-_NEWTON_STEPS, _LARGEST_INDEX = 3, 5
+_NEWTON_STEPS, _LARGEST_INDEX, _RIDGE = 3, 5, 0.01
 
 
 @dataclass
@@ -69,7 +69,8 @@ class TimedRisks(Risks):
             shared = self._at(rows, target.horizon)
             if shared.strata is None and count > 1 and shared.unsorted.lost.any():
                 index = _loss_index(rows, target.horizon, shared)
-                shared.strata = bin_by_edges(index, quantile_edges(index, count, None))
+                cuts = quantile_edges(index, count, None, rows.design.weights)
+                shared.strata = bin_by_edges(index, cuts)
             return shared.strata
         lead = self.spec.models_of(target.event)[0]
         if edges := rows.protocol.forecast(lead, target).strata_edges:
@@ -109,9 +110,9 @@ def _loss_index(rows: Rows, horizon: float | None, shared: _AtHorizon) -> Floats
         return np.vstack([np.ones(lines.shape[1]), lines, lines * lines])
 
     index, coefficients = np.zeros(len(rows)), np.zeros(1 + 2 * len(scores))
+    ridge = _RIDGE * lost.sum()  # it settles the coefficients of models that are alike
     for _ in range(_NEWTON_STEPS):
-        # A standard normal prior on each coefficient settles those of models that are alike.
-        information, gradient = np.eye(len(coefficients)), -coefficients
+        information, gradient = ridge * np.eye(len(coefficients)), -ridge * coefficients
         for part in blocks(len(rows)):
             x, due = terms(part), expected[part] * np.exp(index[part].clip(max=_LARGEST_INDEX))
             information += (x * due).dot(x.T)

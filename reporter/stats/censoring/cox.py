@@ -33,10 +33,10 @@ class CoxFit:
 
     def __init__(self, follow_up: FollowUp, design: Design, covariates: Floats) -> None:
         self.size, lost, keys = design.cells.rows, follow_up.lost, follow_up.keys
-        self._own = np.ones(self.size) if design.weights is None else design.weights
+        self.weights = np.ones(self.size) if design.weights is None else design.weights
         is_first = lost & np.append(True, keys[1:] != keys[:-1])
         self._starts, self._passed = np.flatnonzero(is_first), np.cumsum(is_first)
-        self._lost = self._own * lost
+        self._lost = self.weights * lost
         self._losses = np.bincount(self._passed, self._lost)[1:]
         varied = covariates[np.ptp(covariates, axis=1) > 0]
         self._x = (varied - varied.mean(axis=1, keepdims=True)) / varied.std(axis=1, keepdims=True)
@@ -56,13 +56,13 @@ class CoxFit:
         linear = coefficients @ self._x
         linear -= linear.max()
         relative = np.exp(linear)
-        at_risk = self._from_each_loss(relative * self._own)
+        at_risk = self._from_each_loss(relative * self.weights)
         likelihood = float(self._lost @ linear - self._losses @ np.log(at_risk))
         return _Hazards(coefficients, likelihood, relative, at_risk)
 
     def _derivatives(self, at: _Hazards) -> tuple[Floats, Floats, Floats]:
         """Give the score, the inverse information, and each risk set's mean covariates."""
-        mass = at.relative * self._own
+        mass = at.relative * self.weights
         means = self._from_each_loss(self._x * mass) / at.at_risk
         expected = mass * self._so_far(self._losses / at.at_risk)
         information = (self._x * expected) @ self._x.T - (means * self._losses) @ means.T
@@ -93,11 +93,11 @@ class CoxFit:
         # How each row's cumulative hazard moves with the coefficients, and how it moves them.
         self.slope = self.hazard * self._x - at.relative * self._so_far(means * steps)
         latest = np.maximum(self._passed - 1, 0)
-        residual = (self._x - means.take(latest, axis=1)) * self._lost - self.slope * self._own
+        residual = (self._x - means.take(latest, axis=1)) * self._lost - self.slope * self.weights
         self.pull = inverse @ residual
         # Its effect on the baseline: through its own loss, and through being at risk.
         self.own_step = self._lost / at.at_risk.take(latest)
-        self.mass, self.dilution = at.relative * self._own, self._so_far(steps / at.at_risk)
+        self.mass, self.dilution = at.relative * self.weights, self._so_far(steps / at.at_risk)
 
 
 @dataclass
@@ -139,7 +139,8 @@ class Cox(Censoring):
         influence += np.einsum("ij,ij->j", slopes, own(fit.pull))
         # Rows outside the cell move the fit too. Scaled so, the cell's own stand for them in the
         # variance, and its cost stays in proportion to its size.
-        return np.asarray(influence / cells.repeat(1 + np.sqrt(1 - cells.sizes / fit.size)))
+        outside = (1 - cells.sum(own(fit.weights)) / fit.size).round(12)
+        return np.asarray(influence / cells.repeat(1 + np.sqrt(outside)))
 
     def expected_losses(self) -> Floats:
         return self._own(self.fit.hazard)

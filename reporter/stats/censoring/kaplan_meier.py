@@ -15,7 +15,7 @@ import numpy as np
 
 from reporter.stats.arrays.lazy import lazy
 from reporter.stats.arrays.partition import Partition
-from reporter.stats.arrays.vectors import Flags, Floats, Integers
+from reporter.stats.arrays.vectors import Flags, Floats, Integers, Numbers
 from reporter.stats.censoring.follow_up import FollowUp, require_follow_up
 from reporter.stats.censoring.interface import Censoring
 from reporter.stats.inference.design import Design
@@ -98,9 +98,9 @@ class KaplanMeier(Censoring):
         return self._as_given(self._steps.influence(self._in_order(contribution)))
 
     def pseudo_values(self, response: Floats) -> Floats:
-        if self.design.weights is not None:  # leaving out "one case" would depend on their scale
-            return super().pseudo_values(response)
-        return self._as_given(self._steps.jackknife(self._in_order(response)))
+        cells, own, response = self.design.cells, self.design.weights, self._in_order(response)
+        one_case = 1.0 if own is None else cells.repeat(cells.min(own))  # the lightest row
+        return self._as_given(self._steps.jackknife(response, one_case))
 
     def expected_losses(self) -> Floats:
         """Give each row's cumulative hazard of loss, by the estimate of Nelson and Aalen."""
@@ -195,19 +195,21 @@ class _Steps:
         influence[self.losses] += handed_on
         return influence
 
-    def jackknife(self, response: Floats) -> Floats:
-        """Give n F − (n − 1) F(without the row), for the risk F (Andersen and Perme 2010).
+    def jackknife(self, response: Floats, one_case: Numbers) -> Floats:
+        """Give n F − (n − 1) F(without one case), for the risk F (Andersen and Perme 2010).
 
         It is written as the change in each weight, so that no two large numbers are subtracted.
         """
         mass = self.weights * response
-        # Leaving out a later row raises 1/G by this share. The last row has no later one.
-        rise = np.expm1(self._running(np.log1p(1 / np.maximum(self.remaining**2 - 1, 1))))
+        one = one_case.take(self.losses) if np.size(one_case) > 1 else one_case
+        at_risk, others = self.remaining + self.own, self.remaining - one
+        # Leaving out a later case raises 1/G by this share. The last has no later one.
+        rises = self.own * one / (at_risk * np.where(others > 1e-6 * one, others, one))
+        rise = np.expm1(self._running(np.log1p(rises)))
         own_rise = rise.take(self.step)
-        raised = mass * own_rise
-        pseudo = mass + raised - self.strata.running_sum(raised)
-        # Later rows see the rise, less the step that a lost row takes with it.
-        before = rise[self.loss_steps - 1]
-        own_rise[self.losses] = (before * self.remaining - 1) / (self.remaining + 1)
-        pseudo -= own_rise * self.strata.sum_after(mass)
-        return pseudo
+        pseudo = (mass if self.case_weights is None else mass / self.case_weights) * (1 + own_rise)
+        change = self.strata.running_sum(mass * own_rise)
+        # Later rows see the rise, less the step that a lost case takes with it.
+        own_rise[self.losses] = (rise[self.loss_steps - 1] * (at_risk - one) - one) / at_risk
+        change += own_rise * self.strata.sum_after(mass)
+        return np.asarray(pseudo - change / one_case)

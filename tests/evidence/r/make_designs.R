@@ -49,7 +49,9 @@ plain <- risks(rep(1, n))
 slopes <- sapply(seq_len(n), function(i) (risks(1 + 1e-4 * (seq_len(n) == i)) - plain) / 1e-4)
 keep("cox", "observed", plain, sqrt(rowSums(slopes^2) * n / (n - 1)), level = c("", "x"))
 
+# Eight copies of each row make every site large, which is where the ratio is metafor's.
 by_site <- sapply(split(d, d$site), function(s) {
+  s <- s[rep(seq_len(nrow(s)), 8), ]
   ratio <- svyratio(~y, ~p, svydesign(~1, weights = rep(1, nrow(s)), data = s))
   slope <- coef(summary(glm(y ~ qlogis(p), binomial, s, epsilon = 1e-14)))
   c(log(coef(ratio)), SE(ratio) / coef(ratio), slope[2, 1:2])
@@ -60,7 +62,21 @@ for (metric in c("oe_ratio", "calibration_slope")) {
   fit <- rma(by_site[at, ], sei = by_site[at + 1, ], test = "adhoc", control = list(threshold = 1e-12))
   new <- predict(fit)
   keep("sites", paste0("pooled_", metric), back(new$pred), NA, back(new$ci.lb), back(new$ci.ub))
-  keep("sites", paste0("new_level_", metric), back(new$pred), NA, back(new$pi.lb), back(new$pi.ub))
+  # A new site's distribution, mixed over the confidence distribution of tau^2, from the generalised Q.
+  scores <- seq(-5, 5, length.out = 201)
+  each <- sapply(scores, function(z) {
+    excess <- function(tau2) {
+      w <- 1 / (fit$vi + tau2)
+      sum(w * (fit$yi - weighted.mean(fit$yi, w))^2) - qchisq(pnorm(z), fit$k - 1)
+    }
+    tau2 <- if (excess(0) > 0) uniroot(excess, c(0, 100), tol = 1e-13)$root else 0
+    w <- 1 / (fit$vi + tau2)
+    c(weighted.mean(fit$yi, w), sqrt(tau2 + 1 / sum(w)))
+  })
+  point <- function(p) {
+    uniroot(function(x) weighted.mean(pnorm(x, each[1, ], each[2, ]), dnorm(scores)) - p, c(-9, 9), tol = 1e-12)$root
+  }
+  keep("sites", paste0("new_level_", metric), back(new$pred), NA, back(point(0.025)), back(point(0.975)))
   tau <- confint(fit, control = list(tol = 1e-12))$random["tau", ]
   keep("sites", paste0("tau_", metric), tau[1], NA, tau[2], tau[3])
 }
