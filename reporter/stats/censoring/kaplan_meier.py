@@ -5,27 +5,26 @@ Taking tied rows one at a time then gives exactly the tied formulas, for the wei
 influence and the jackknife. A weighted mean response is the estimate of Aalen and Johansen (1978).
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from reporter.stats.arrays.lazy import lazy
-from reporter.stats.arrays.partition import Partition
+from reporter.stats.arrays.partition import Partition, batches
 from reporter.stats.arrays.vectors import Flags, Floats, Integers, Numbers
 from reporter.stats.censoring.follow_up import FollowUp, require_follow_up
 from reporter.stats.censoring.interface import Censoring
 from reporter.stats.inference.design import Design
 
 
-class Stratum(NamedTuple):
-    """Rows, in order of time, that share one chance G of remaining uncensored."""
+class Strata(NamedTuple):
+    """Rows by stratum and then by time. Each stratum has its own chance G of staying uncensored."""
 
     rows: Integers | slice
-    weight_before: Callable[[Integers], Floats]  # 1/G just before each of some places among them
+    cells: Partition
+    weight_after: Floats  # 1/G just after each row
 
 
 class _Strata(NamedTuple):
@@ -120,11 +119,13 @@ class KaplanMeier(Censoring):
     def in_strata(self) -> tuple["KaplanMeier", None]:
         return self, None
 
-    def strata(self) -> Iterator[Stratum]:
+    def strata(self, padding: int) -> Iterator[Strata]:
+        """Yield the strata in batches, as if each had `padding` more rows."""
         steps, order = self._steps, self._strata.order
-        for number, (start, stop) in enumerate(pairwise(steps.strata.edges.tolist())):
-            rows = slice(start, stop) if order is None else order[start:stop]
-            yield Stratum(rows, partial(steps.weight_before, number))
+        for some in batches(steps.strata.sizes + padding):
+            rows = slice(*steps.strata.edges[[some[0], some[-1] + 1]].tolist())
+            cells, weights = Partition(steps.strata.sizes[some]), steps.inverse[steps.step[rows]]
+            yield Strata(rows if order is None else order[rows], cells, weights)
 
 
 def _joined(strata: Partition, cells: Partition, reaches: Flags, has_losses: Flags) -> Partition:
@@ -176,10 +177,6 @@ class _Steps:
         running = self.strata.running_sum(values)
         totals = self.by_loss.repeat(running.take(self.strata.edges[1:] - 1))
         return np.asarray(totals - running.take(self.losses))
-
-    def weight_before(self, stratum: int, places: Integers) -> Floats:
-        steps = self.step[self.strata.edges[stratum] : self.strata.edges[stratum + 1]]
-        return self.inverse.take(np.append(self.by_step.edges[stratum], steps)).take(places)
 
     @lazy
     def weights(self) -> Floats:

@@ -7,6 +7,7 @@ row that had a competing event by then, with the product of the two rows' weight
 import numpy as np
 
 from reporter.stats.arrays.branching import one_at_a_time
+from reporter.stats.arrays.partition import Partition
 from reporter.stats.arrays.ranks import Ranks
 from reporter.stats.arrays.vectors import Flags, Floats, Integers, stable_order, sums_before
 from reporter.stats.discrimination.dominance import Cases, later_and_lower
@@ -39,15 +40,19 @@ def c_index(sample: Sample, competing: Flags, ranks: Ranks) -> Estimate:
     )
     own[:, backwards] = carried[:, backwards] = by_row
 
-    for rows, weight_before in censoring.strata():
-        later_keys = keys[rows]
-        size, first_later = len(later_keys), _counts_up_to(later_keys, case_keys)
+    for rows, strata, weight_after in censoring.strata(len(cases)):
+        later_keys, size = keys[rows], strata.rows
+        spans = map(slice, strata.edges[:-1], strata.edges[1:])
+        before = np.array([_counts_up_to(later_keys[span], case_keys) for span in spans])
+        first_later = (before + strata.edges[:-1, None]).ravel()
+        inverse = np.where(before, weight_after.take(first_later - 1).reshape(before.shape), 1)
         by_case, by_row = _pairs(
-            Cases(case_rank, case_weight * weight_before(first_later), first_later),
+            Cases(np.tile(case_rank, strata.count), (case_weight * inverse).ravel(), first_later),
             rank[rows],
             None if own_weights is None else own_weights[rows],
+            strata,
         )
-        of_cases += by_case
+        of_cases += by_case.reshape(2, *before.shape).sum(axis=1)
         own[:, rows] += by_row
         carried[:, rows] += [np.bincount(first_later, line, size + 1)[:size] for line in by_case]
 
@@ -95,29 +100,41 @@ def _counts_up_to(keys: Integers, limits: Integers) -> Integers:
     return np.bincount(limits.searchsorted(keys), minlength=len(limits) + 1)[:-1].cumsum()
 
 
-def _pairs(cases: Cases, rank: Integers, weight: Floats | None) -> tuple[Floats, Floats]:
-    """Sum the concordant and the total weight of the pairs, by case and by later row."""
-    size = len(rank)
+def _pairs(
+    cases: Cases, rank: Integers, weight: Floats | None, strata: Partition | None = None
+) -> tuple[Floats, Floats]:
+    """Sum the concordant and the total weight of the pairs, by case and by later row.
+
+    With `strata` of the rows, the cases stand once for each, and are paired with its rows alone.
+    """
+    size, strata = len(rank), strata or Partition([len(rank)])
     by_case, by_row = np.zeros((2, len(cases.rank))), np.zeros((2, size))
     if not (size and len(cases.rank)):
         return by_case, by_row
+    of_cases = Partition(np.full(strata.count, len(cases.rank) // strata.count))
+    end = of_cases.repeat(strata.edges[1:])
+    has_later = cases.first_later < end
 
     def earlier(case_weight: Floats) -> Floats:
         at_places = np.bincount(cases.first_later, case_weight, size + 1)
-        return at_places[:size].cumsum(dtype=np.float64)
+        return strata.running_sum(np.asarray(at_places[:size], np.float64))
 
     if weight is None:
-        by_case[1] = size - cases.first_later
+        by_case[1] = end - cases.first_later
     else:
-        by_case[1] = sums_before(weight[::-1])[::-1].take(cases.first_later)
+        from_here = sums_before(weight[::-1])[::-1]
+        by_case[1] = from_here.take(cases.first_later) - from_here.take(end)
     # A stratum of risk spans few ranks, and a case beyond them is above or below all of it.
-    low = rank.min()
-    is_above = cases.rank > rank.max()
+    low, high = strata.min(rank), strata.max(rank)
+    is_above = has_later & (cases.rank > of_cases.repeat(high))
     by_case[0] = by_case[1] * is_above
-    by_row[0], by_row[1] = earlier(cases.weight * is_above), earlier(cases.weight)
-    if len(among := np.flatnonzero((cases.rank >= low) & ~is_above)):
-        within = Cases(cases.rank[among] - low, cases.weight[among], cases.first_later[among])
-        by_case[0, among], of_rows = later_and_lower(within, rank - low, weight)
+    by_row[0], by_row[1] = earlier(cases.weight * is_above), earlier(cases.weight * has_later)
+    if len(among := np.flatnonzero(has_later & ~is_above & (cases.rank >= of_cases.repeat(low)))):
+        # Each stratum's ranks go above the last one's, so no case outranks a later stratum's row.
+        shift = sums_before(high - low + 1)[:-1] - low
+        case_rank = (cases.rank + of_cases.repeat(shift))[among]
+        within = Cases(case_rank, cases.weight[among], cases.first_later[among])
+        by_case[0, among], of_rows = later_and_lower(within, rank + strata.repeat(shift), weight)
         by_row[0] += of_rows
     by_case *= cases.weight
     return by_case, by_row if weight is None else by_row * weight
