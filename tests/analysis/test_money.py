@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import simulate
 from helpers import findings_of, numbers, row
+from scipy import stats
 
 PLAN = {"models": ("p", "q"), "bins": {"quantiles": 3}, "subgroups": [{"column": "g"}]}
 
@@ -59,3 +60,84 @@ def test_the_gini_of_risks_restates_the_auc(kind):
         value, se, lower, upper = (2 * x for x in numbers(found.table.get("auc", own.key)))
         shift = 0 if own.key.versus else 1
         assert numbers(own) == pytest.approx((value - shift, se, lower - shift, upper - shift))
+
+
+def test_amounts_by_count_are_those_without_exposure():
+    frame = simulate.amounts("severities", np.random.default_rng(0), 300)
+    frame["e"] = np.random.default_rng(1).lognormal(size=300)
+    weighted = findings_of("rate", frame, outcome={"observed": "rate"}, profile="credit", **PLAN)
+    plain = findings_of("numeric", frame, **PLAN)
+    rows = [r for r in weighted.table if r.metric.endswith("_by_count")]
+    assert len(rows) > 80
+    for own in rows:
+        expected = plain.table.get(own.metric.removesuffix("_by_count"), own.key)
+        assert numbers(own) == pytest.approx(numbers(expected))
+    assert row(weighted, "oe_ratio").estimate != pytest.approx(row(plain, "oe_ratio").estimate)
+
+
+def test_concentration_by_exposure_is_withheld_with_any_grade():
+    frame = {
+        "p": 0.1,
+        "y": [0, 1] * 21,
+        "r": list("a" * 20 + "b" * 20 + "cc"),
+        "e": [1] * 40 + [20] * 2,
+    }
+    plan = {"outcome": {"exposure": "e"}, "bins": {"grades": "r"}}
+    expected = 1 + np.log(1 / 16 + 1 / 16 + 1 / 4) / np.log(3)
+    assert row(
+        findings_of("binary", frame, **plan), "exposure_herfindahl"
+    ).estimate == pytest.approx(expected)
+    hidden = findings_of("binary", frame, privacy={"min_cell": 5}, **plan)
+    assert row(hidden, "exposure_herfindahl").is_withheld
+
+
+def test_bins_of_equal_exposure_and_the_bands_of_dislocation():
+    frame = simulate.amounts("costs", np.random.default_rng(0), 3000)
+    frame["e"] *= frame.p  # so that equal rows are far from equal exposure
+    found = findings_of(
+        "rate", frame, models=("p", "q"), bins={"quantiles": 4, "equal": "exposure"}
+    )
+    for model in "pq":
+        sums = [row(found, "exposure", model, bin=number).estimate for number in (1, 2, 3, 4)]
+        assert sums == pytest.approx([frame.e.sum() / 4] * 4, abs=frame.e.max())
+    assert "e" in found.plan.run.columns
+    assert row(found, "predicted_total").estimate == pytest.approx(frame.p @ frame.e)
+
+    parts = {s.part: s for s in found.series if s.kind == "double_lift"}
+    band = np.searchsorted(parts["n"].x[1:-1], frame.q / frame.p, "right")
+    sums = frame.assign(p=frame.p * frame.e, q=frame.q * frame.e).groupby(band).sum()
+    expected = {
+        "exposure_share": sums.e / sums.e.sum(),
+        "first_share": sums.p / sums.p.sum(),
+        "challenger_share": sums.q / sums.q.sum(),
+        "first_ratio": sums.y / sums.p,
+        "challenger_ratio": sums.y / sums.q,
+        "change": sums.q / sums.p,
+    }
+    for name, values in expected.items():
+        assert parts[name].y == pytest.approx(list(values)), name
+    assert parts["exposure_share"].y == pytest.approx([0.1] * 10, abs=0.003)
+    ratio = parts["first_ratio"]
+    assert all(np.less(ratio.lower, ratio.y) & np.less(ratio.y, ratio.upper))
+
+
+def test_the_generalised_auc_ignores_the_bins_shown():
+    rng = np.random.default_rng(0)
+    p = rng.beta(2, 3, 400).round(2)
+    frame = {"p": p, "y": (p + rng.normal(0, 0.3, 400)).clip(0, 1.1).round(1)}
+    cuts = [0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+    expected = (
+        1 + stats.somersd(np.digitize(p, cuts), np.digitize(frame["y"], cuts)).statistic
+    ) / 2
+    for bins in ({"quantiles": 5}, {"edges": [0, 0.5, 1]}):
+        found = findings_of("numeric", frame, bins=bins, initial_auc=0.7)
+        assert row(found, "generalised_auc").estimate == pytest.approx(expected)
+    in_money = findings_of("numeric", {k: 100 * v for k, v in frame.items()}, initial_auc=0.7)
+    assert "shares" in row(in_money, "generalised_auc").reason
+
+
+def test_with_grades_an_outcome_on_an_estimate_belongs_below_it():
+    frame = {"p": [0.1] * 3 + [0.3] * 3, "r": list("aaabbb"), "y": [0.1, 0.1, 0.3, 0.1, 0.3, 0.4]}
+    found = findings_of("numeric", frame, bins={"grades": "r"}, initial_auc=0.7)
+    # Of nine pairs, five rise with the grade and one falls.
+    assert row(found, "generalised_auc").estimate == pytest.approx((1 + 4 / 9) / 2)

@@ -1,5 +1,7 @@
 """One-sided tests of underprediction, as supervisors ask for them."""
 
+import numpy as np
+
 from reporter.analysis.cells import Forecast
 from reporter.analysis.metrics.definition import (
     Scope,
@@ -10,7 +12,7 @@ from reporter.analysis.metrics.definition import (
 )
 from reporter.results.metric import Discloses, Role
 from reporter.stats.arrays.vectors import Floats
-from reporter.stats.inference import testing
+from reporter.stats.inference import one_factor, testing
 from reporter.stats.reasons import NotEstimable, Why
 
 
@@ -31,6 +33,30 @@ def jeffreys_p(forecast: Forecast) -> Floats:
     if not forecast.cell.cohort.sample.design.is_simple:
         raise NotEstimable(Why.NOT_BINOMIAL)
     return testing.jeffreys_p(forecast.sample.sizes, forecast.cell.events, forecast.mean_prediction)
+
+
+@metric(
+    "One-factor p-value",
+    "The chance of at least the D events seen, if each case has probability Φ((Φ⁻¹(p) − √ρ Z) ÷ "
+    "√(1 − ρ)) for one standard normal Z and the plan’s asset correlation ρ. One-sided: small when "
+    "the model underpredicts. Predictions in one band of Φ⁻¹(p), 0.05 wide, take their mean. Given "
+    "Z the tail is then exact, and it is integrated at 64 Gauss-Legendre points over the range in "
+    "which it is not 0 or 1. The bins of one period share Z, so their tests fail together.",
+    of="forecast",
+    applies=lambda spec: spec.design.asset_correlation is not None,
+    discloses=Discloses.TOTALS,
+    source="Basel Committee on Banking Supervision 2005",
+    roles=(Role.BACK_TEST,),
+    unit="p_value",
+    scope=Scope.GROUPS_AND_BINS,
+    needs_an_event=True,
+)
+def one_factor_p(forecast: Forecast) -> Floats:
+    forecast.sample.require_cases()
+    correlation = forecast.cell.spec.design.asset_correlation or 0
+    cells = np.split(forecast.predictions, forecast.cells.edges[1:-1])
+    counted = zip(cells, forecast.cell.events.tolist(), strict=True)
+    return np.array([one_factor.one_factor_p(own, events, correlation) for own, events in counted])
 
 
 @metric(

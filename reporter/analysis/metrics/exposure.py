@@ -4,11 +4,21 @@ import numpy as np
 
 from reporter.analysis.cells import Forecast
 from reporter.analysis.metrics import level
-from reporter.analysis.metrics.definition import Scope, metric, numeric, probability
+from reporter.analysis.metrics.definition import (
+    Definition,
+    Scope,
+    metric,
+    numeric,
+    on_request,
+    probability,
+)
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
-from reporter.stats.arrays.branching import alike
-from reporter.stats.reasons import NotEstimable
+from reporter.spec.model import Spec
+from reporter.stats.arrays.branching import alike, require
+from reporter.stats.arrays.vectors import Floats
+from reporter.stats.comparison import stability
+from reporter.stats.reasons import NotEstimable, Why
 
 
 @metric(
@@ -48,3 +58,62 @@ def shortfall(forecast: Forecast) -> Value:
     assert isinstance(mirrored, Value)
     limits = mirrored.limits and mirrored.limits.rescaled(scale, shift)
     return Value(estimate, mirrored.se * scale, limits)
+
+
+def _weighs_amounts(spec: Spec) -> bool:
+    return bool(spec.exposure_column)
+
+
+def _by_count(measure: Definition) -> None:
+    """Declare a metric of amounts again, with each row counted once, as an LGD's often are."""
+    name = f"{measure.name}_by_count"
+    metric(
+        f"{measure.label}, by count",
+        "As without “by count”, but each row’s rate counts once, whatever its exposure.",
+        name=name,
+        of=measure.of,
+        applies=on_request(name, "credit", _weighs_amounts),
+        discloses=measure.discloses,
+        roles=(Role.BY_COUNT, Role.CALIBRATION),
+        unit=measure.unit,
+        places=measure.places,
+        ideal=measure.ideal,
+        is_exact=measure.is_exact,
+        scope=Scope.GROUPS_AND_BINS,
+    )(lambda subject: _alone(measure.compute(subject.by_count)))
+
+
+def _alone(value: object) -> Value:
+    """Leave out what compares a cell with others, which goes by exposure."""
+    assert isinstance(value, Value)
+    return Value(value.estimate, value.se, value.limits)
+
+
+for _measure in (level.observed, level.predicted, level.oe_ratio):
+    _by_count(_measure)
+
+
+def _has_concentration(spec: Spec) -> bool:
+    is_named = any(criterion.metric == "exposure_herfindahl" for criterion in spec.criteria)
+    is_wanted = is_named or spec.periods or spec.bins.grades or spec.profile == "credit"
+    return bool(is_wanted and (spec.exposure_column or spec.outcome.stake_column))
+
+
+@metric(
+    "Herfindahl index by exposure",
+    "1 + ln((CV² + 1) ÷ K) ÷ ln K, where CV² = KΣ(share − 1/K)² over the K bins’ shares of "
+    "exposure: 0 if it is spread evenly, and 1 if it is all in one.",
+    of="bin_exposures",
+    applies=_has_concentration,
+    discloses=Discloses.SIZE,
+    source="European Central Bank 2019",
+    roles=(Role.OVER_BINS, Role.STABILITY),
+    heading="By exposure",
+    places=3,
+    is_exact=True,
+    ranks_only=True,
+    scope=Scope.COHORT,
+)
+def exposure_herfindahl(exposures: Floats) -> float:
+    require(exposures.sum(keepdims=True) > 0, Why.NO_EXPOSURE)
+    return stability.herfindahl(exposures)

@@ -18,7 +18,6 @@ from reporter.analysis.metrics.definition import (
     timed,
 )
 from reporter.analysis.value import Value, skewed
-from reporter.protocol.bins import bin_by_edges
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
 from reporter.stats.arrays.branching import alike, one_at_a_time, require
@@ -33,6 +32,8 @@ _Statistic = Callable[[Ranks, Floats, Floats], tuple[float, Floats]]
 _of_pairs = partial(metric, of="forecast", discloses=Discloses.PATTERN, ranks_only=True)
 _ranking = partial(_of_pairs, ideal="higher", paired=True, places=3)
 _MAIN = (Role.RANKING, Role.SCORES, Role.KEY_NUMBERS)
+_MOST_GRADES, _DECIMALS = 20, 12
+_SEGMENTS = np.array([0.5, *range(1, 11)]) / 10
 
 
 def _area(forecast: Forecast, ranks: Ranks | None = None) -> Estimate:
@@ -214,15 +215,33 @@ _auc_test = partial(
 )
 
 
+def _segments(forecast: Forecast) -> tuple[Integers, Integers]:
+    """Cut predictions and outcomes into the ECB's classes, which no choice of bins moves."""
+    assert forecast.fixed is not None
+    if forecast.is_score:
+        raise NotEstimable(Why.ONLY_RANKS)
+    # Rounded, so that an outcome equals an edge that it only misses by arithmetic.
+    predictions, outcomes = forecast.predictions, forecast.sample.response.round(_DECIMALS)
+    if not forecast.fixed.edges and forecast.bins.max() < _MOST_GRADES:
+        grades = Ranks.of_codes(forecast.bins.astype(np.intp), _MOST_GRADES)
+        own = forecast.sample.design.weights
+        means = grades.totals(predictions if own is None else predictions * own) / grades.totals(
+            own
+        )
+        estimates, places = np.unique(means.round(_DECIMALS), return_inverse=True)
+        return places.take(grades.of_row), estimates.searchsorted(outcomes)
+    mean = forecast.mean_prediction
+    require((mean >= 0) & (mean <= 1), Why.NOT_SHARES, _MOST_GRADES)
+    predictions = predictions.round(_DECIMALS)
+    return _SEGMENTS.searchsorted(predictions, "right"), _SEGMENTS.searchsorted(outcomes, "right")
+
+
 def _rating_auc(forecast: Forecast) -> Estimate:
     one_at_a_time(forecast.cells)
+    if not forecast.cell.spec.is_probability:
+        return ranking.generalised_auc(*_segments(forecast), forecast.sample.design)
     grades = forecast.bins
     assert forecast.fixed is not None
-    if not forecast.cell.spec.is_probability:
-        if not (edges := forecast.fixed.edges):
-            raise NotEstimable(Why.NO_EDGES)
-        sample = forecast.sample
-        return ranking.generalised_auc(grades, bin_by_edges(sample.response, edges), sample.design)
     # Grades may be listed from the best or from the worst: the predictions tell which.
     codes, top = grades.astype(np.intp), int(grades.max(initial=0))
     if forecast.fixed.grades:  # a new one comes last, whatever its risk
@@ -247,8 +266,10 @@ def rating_auc(forecast: Forecast) -> Value:
 
 @_auc_test(
     "Generalised AUC",
-    "(1 + Somers' D of the outcome given the prediction) ÷ 2, with both cut at the bins' edges and "
-    "the outer bins open. The t interval.",
+    "(1 + Somers' D of the outcome given the prediction) ÷ 2. With at most 20 grades, the "
+    "outcome is cut at the grades’ mean predictions, closed on the right. Otherwise both must be "
+    "shares, and are cut at 0.05, 0.1, 0.2, … 1, closed on the left. Exposure gives no weight. The "
+    "t interval.",
     roles=(Role.RATING_AUC, Role.AUC_TEST),
     places=3,
     ideal="higher",
