@@ -119,7 +119,7 @@ def test_the_reference_names_every_key_and_no_other():
 
 def test_every_metric_is_listed():
     table = page("methods.md").split("| Kinds |")[1]
-    assert quoted(table) - {"initial_auc"} == set(DEFINITIONS)
+    assert quoted(table) - {"initial_auc", "asset_correlation"} == set(DEFINITIONS)
     assert set(re.findall(r"\*\*`(\w+)", table)) == {
         m.name for m in DEFINITIONS.values() if m.paired
     }

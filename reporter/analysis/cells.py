@@ -60,6 +60,12 @@ class Cell(ABC):
         """Make cells that belong to no cohort, of the same target."""
         return type(self)(self.spec, self.target, sample)
 
+    @lazy
+    def by_count(self) -> "Cell":
+        """The same rates, with no exposure to weigh them."""
+        sample, parent = Sample(self.sample.response, self.sample.design), self.parent
+        return replace(self, sample=sample, parent=parent and parent.by_count)
+
     @property
     def cohort(self) -> Self:
         return self.parent.cohort if self.parent else self
@@ -205,6 +211,10 @@ class Forecast:
     @lazy
     def residual(self) -> Estimate:
         return self.sample.observed - self.predicted
+
+    @lazy
+    def by_count(self) -> "Forecast":
+        return replace(self, cell=self.cell.by_count, parent=self.parent and self.parent.by_count)
 
     @lazy
     def by_stake(self) -> "Forecast":

@@ -16,6 +16,7 @@ from reporter.protocol.plan import (
 )
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
+from reporter.stats.arrays.vectors import Floats
 from reporter.stats.calibration.curve import knot_count, place_knots
 from reporter.stats.calibration.links import LINKS, margin_for
 
@@ -66,8 +67,14 @@ def _fix_forecast(
     values, edges = predictions.typical(every), spec.edges_for(target)
     is_risk = spec.is_probability and model not in spec.scores
     span = (0, 1) if is_risk else None
+
+    def edges_of(own: Floats, count: int) -> tuple[float, ...]:
+        if spec.bins.equal == "exposure":
+            return quantile_edges(own, count, span, predictions.exposure)
+        return quantile_edges(predictions.typical(own), count, span)
+
     if quantiles := spec.bins.quantiles or for_grades:  # as many, if it has no grades of its own
-        edges = quantile_edges(values, quantiles, span)
+        edges = edges_of(every, quantiles)
     ratio_edges = strata_edges = None
     if is_risk:
         name: LinkName = "logit"
@@ -80,7 +87,7 @@ def _fix_forecast(
         link, events = LINKS[name], len(values) * _SHARE_WITH_AN_AMOUNT
         first = predictions.values[spec.primary_model, target]
         if model not in (spec.primary_model, spec.updated_model) and first.min() > 0:
-            ratio_edges = quantile_edges(predictions.typical(every / first), DOUBLE_LIFT_BINS, None)
+            ratio_edges = edges_of(every / first, DOUBLE_LIFT_BINS)
     is_alone = model == spec.primary_model and not _has_challengers(spec)
     if is_alone and (count := _strata_count(spec, predictions)):
         strata_edges = quantile_edges(values, count, span)

@@ -68,6 +68,8 @@ class Role(Enum):
     ACROSS_PERIODS = auto()
     OVER_CLASSES = auto()
     OVER_HORIZONS = auto()
+    OVER_BINS = auto()
+    BY_COUNT = auto()
     DECISION_COUNTS = auto()
     RATES_BY_LEVEL = auto()
 

@@ -28,10 +28,14 @@ class Series(NamedTuple):
     | decision     | threshold              | net benefit of a model or of treat_all        |
     | roc          | 1 - specificity        | sensitivity                                   |
     | lorenz       | share of exposure      | share of the outcome                          |
-    | double_lift  | edges of model ÷ first | `part`: observed, n, nonzero, first, challenger |
+    | double_lift  | edges of model ÷ first | by `part`, as below                           |
     | at_risk      | time                   | cases still followed and free of events       |
     | migration    | bin; then event, left  | rows that came from the bin or grade `part`   |
     | migration_p  | the same               | the test of each move                         |
+
+    The parts of a double lift are `n`, `nonzero` and `exposure_share`; the rates `observed`,
+    `first` and `challenger`; `change`, which is the challenger's total ÷ the first's; and each
+    model's share of its own total and O/E ratio, as in `first_share` and `first_ratio`.
     """
 
     kind: SeriesKind

@@ -17,6 +17,7 @@ Range = Annotated[tuple[float, float], INCREASING]
 class Bins(Section):
     edges: ByTarget[Edges] | None = None
     quantiles: Annotated[int, Field(ge=1, le=MAX_BINS)] | None = None
+    equal: Literal["rows", "exposure"] = "rows"  # what quantile bins have the same amount of
     grades: base.OrMapping[Name, Annotated[dict[Name, Name], Field(min_length=1)]] | None = None
     order: Annotated[tuple[Name, ...], Field(min_length=1, max_length=MAX_BINS)] | None = None
 
@@ -24,6 +25,8 @@ class Bins(Section):
     def _check(self) -> Self:
         if sum(way is not None for way in (self.edges, self.quantiles, self.grades)) != 1:
             raise SpecProblem("give exactly one of 'edges', 'quantiles' and 'grades'")
+        if self.equal == "exposure" and not self.quantiles:
+            raise SpecProblem("'equal' shapes quantile bins, so it needs 'quantiles'", "equal")
         if self.order and not self.grades:
             raise SpecProblem("'order' lists grades, so it needs 'grades'", "order")
         if grade := base.repeated(self.order or ()):

@@ -63,6 +63,8 @@ def _bins(spec: "Spec") -> None:
     for model in spec.grade_columns.keys() - dict(spec.forecasts).keys():
         advice = suggestion(model, spec.models)
         raise SpecProblem(f"no such model. {advice}", "bins", "grades", model)
+    if spec.bins.equal == "exposure" and not spec.exposure_column:
+        raise SpecProblem("this needs a numeric outcome with 'exposure'", "bins", "equal")
     path = ("bins", "edges")
     by_target.check_keys(spec.bins.edges, spec.outcome, *path)
     for target in spec.targets if spec.bins.edges else ():
@@ -75,6 +77,9 @@ def _bins(spec: "Spec") -> None:
 
 def _design(spec: "Spec") -> None:
     design = spec.design
+    if design.asset_correlation and (spec.outcome.kind != "binary" or not design.is_simple):
+        problem = "the one-factor test needs a binary outcome, and no weights, clusters or strata"
+        raise SpecProblem(f"{problem}. Remove it", "design", "asset_correlation")
     if design.imputation and not spec.data.id:
         raise SpecProblem("add 'data.id', which ties a case's imputations", "design", "imputation")
     if design.cluster and fold(design.cluster) == fold(spec.data.id or ""):

@@ -66,6 +66,7 @@ class Sampling(Section):
     strata: Name | None = None
     weight: Name | None = None
     imputation: Name | None = None
+    asset_correlation: base.Share | None = None  # of defaults, for the one-factor test
     ignore: Names | None = None  # columns that only look like a weight or an imputation number
 
     @property

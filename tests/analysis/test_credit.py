@@ -39,8 +39,8 @@ def test_the_lgd_tests_are_scipys():
     assert row(found, "t_test_p").estimate == pytest.approx(expected)
 
     def auc(rows):
-        cut = [np.digitize(values[rows], edges[1:-1]) for values in (p, y)]
-        return (1 + stats.somersd(np.histogram2d(*cut, 4, [[0, 4]] * 2)[0]).statistic) / 2
+        cut = [np.digitize(values[rows], [0.05, *np.arange(1, 11) / 10]) for values in (p, y)]
+        return (1 + stats.somersd(np.histogram2d(*cut, 12, [[0, 12]] * 2)[0]).statistic) / 2
 
     jackknife = np.std([auc(np.arange(200) != i) for i in range(200)]) * np.sqrt(199)
     generalised = row(found, "generalised_auc")

@@ -76,6 +76,7 @@ def test_agrees_with_the_shared_cohorts_and_cases(monkeypatch, capsys, tmp_path)
 
     monkeypatch.setattr(agree, "build", build)
     paths = [*SHARED.glob("cohorts/*/"), *SHARED.glob("targets/*/"), *SHARED.glob("*/*.yaml")]
+    paths += [*SHARED.glob("wanted/cohorts/*/"), *SHARED.glob("wanted/cases/*.yaml")]
     cases = [c for path in sorted(paths) if path.parent.name != "bench" for c in agree.load(path)]
     assert len(cases) > 70
     assert {case["name"]: faults for case in cases if (faults := agree.run(case))} == {}

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from reporter.analysis.cells import Group
 from reporter.analysis.computing.computed import Computed, Measured
 from reporter.analysis.computing.family import Pair, measured
@@ -129,6 +131,10 @@ class Tabulator:
     def from_table(self, computed: Computed) -> Iterator[Measured]:
         """Yield the rows that other rows give."""
         spec, table = self.spec, computed.table
+        for model, target in spec.forecasts if self.in_bins else ():
+            key, count = Key(model, None, target), self.protocol.bin_count(model, target)
+            sums = [table.value(Role.EXPOSURE, key._replace(bin=b + 1)) or 0 for b in range(count)]
+            yield from self._each("bin_exposures", key, np.array(sums, float))
         for model, horizon in dict.fromkeys((m, target.horizon) for m, target in spec.forecasts):
             keys = [Key(model, None, Target(e, horizon)) for e in spec.outcome.event_names]
             risks = [table.value(Role.PREDICTED, key) for key in keys]

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from math import inf, nan, sqrt
+from math import inf, sqrt
 
 import numpy as np
 
 from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Cell, Forecast
+from reporter.analysis.outcomes.double_lift import double_lift
 from reporter.analysis.outcomes.kind import OutcomeKind, Rows
 from reporter.analysis.series import finite
-from reporter.protocol.bins import bin_by_edges
 from reporter.results.series import Series
 from reporter.spec.outcome import Target
-from reporter.stats.arrays.branching import alike, gathered, require
+from reporter.stats.arrays.branching import alike, require
 from reporter.stats.arrays.lazy import lazy
 from reporter.stats.arrays.vectors import Floats, Integers
 from reporter.stats.calibration.curve import SmoothCurve
@@ -20,7 +20,7 @@ from reporter.stats.calibration.links import LINKS
 from reporter.stats.calibration.regression import Points
 from reporter.stats.comparison.heterogeneity import Tally
 from reporter.stats.inference.amounts import Extremes, Tail, Total, deviations, largest_step
-from reporter.stats.inference.intervals import ALPHA, Limits, Z
+from reporter.stats.inference.intervals import Limits, Z
 from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.sample import Sample
 
@@ -165,29 +165,4 @@ class AmountCell(Cell):
     def use_series(self, forecasts: dict[str, Forecast]) -> Iterator[Series]:
         for model, forecast in forecasts.items():
             if forecast.fixed and (edges := forecast.fixed.ratio_edges):
-                yield from _double_lift(model, forecast, forecasts[self.spec.primary_model], edges)
-
-
-def _double_lift(
-    model: str, challenger: Forecast, first: Forecast, edges: tuple[float, ...]
-) -> Iterator[Series]:
-    codes, target = (
-        bin_by_edges(challenger.predictions / first.predictions, edges),
-        first.cell.target,
-    )
-    bands = first.cells.cross(codes, len(edges) - 1)
-
-    def numbers(cells: Integers) -> list[Floats]:
-        cell = first.cell.part(chosen := bands.select(cells))
-        means = [each.part(chosen, cell).mean_prediction for each in (first, challenger)]
-        observed, limits = cell.sample.observed.value, cell.observed_limits()
-        return [*means, observed, *(limits.at(ALPHA) if limits else [nan * observed] * 2)]
-
-    *means, observed, lower, upper = map(finite, gathered(numbers, bands.cells.count, 5))
-    yield Series("double_lift", model, target, edges, observed, lower, upper, "observed")
-    nonzero = bands.cells.count_nonzero(first.sample.response.take(bands.rows))
-    counts = tuple(bands.cells.sizes.tolist()), tuple(nonzero.tolist())
-    for name, values in zip(
-        ("n", "nonzero", "first", "challenger"), (*counts, *means), strict=True
-    ):
-        yield Series("double_lift", model, target, edges, values, part=name)
+                yield from double_lift(model, forecast, forecasts[self.spec.primary_model], edges)

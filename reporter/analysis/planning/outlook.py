@@ -59,7 +59,8 @@ def prospects(subject: Subject, predictions: Predictions) -> tuple[Prospect, ...
         return ()
     if reason := _why_not(spec, predictions):
         return tuple(Prospect(number, reason=reason) for number in range(1, len(spec.criteria) + 1))
-    plain = replace(subject, spec=spec.model_copy(update={"design": Sampling(), "update": None}))
+    design = Sampling(asset_correlation=spec.design.asset_correlation)
+    plain = replace(subject, spec=spec.model_copy(update={"design": design, "update": None}))
     return tuple(_Outlook(plain, spec, predictions).prospects())
 
 
@@ -114,8 +115,8 @@ class _Outlook:
         is_of_the_update = spec.update and spec.updated_model in (criterion.model, criterion.versus)
         is_summary = definition.basis.is_pooled or Role.UPDATE in definition.roles
         is_weighted_up = spec.design.weight and definition.unit in ("total", "exposure")
-        grows_with_the_rows = Role.SHORTFALL in definition.roles
-        is_beyond_reach = is_of_the_update or is_summary or is_weighted_up or grows_with_the_rows
+        is_in_money = not {Role.SHORTFALL, Role.OVER_BINS}.isdisjoint(definition.roles)
+        is_beyond_reach = is_of_the_update or is_summary or is_weighted_up or is_in_money
         return span_of(spec, criterion) == "outcomes" and not is_beyond_reach
 
     def _prospect(self, number: int, chance: _Chance) -> Prospect:

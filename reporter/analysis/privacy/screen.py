@@ -144,7 +144,10 @@ class Screen:
         return count < self.pattern.least or 0 < rest < self.pattern.least
 
     def _has_a_secret_part(self, row: Row, metric: Metric) -> bool:
-        """Tell whether a summary covers a horizon at which it would be withheld."""
+        """Tell whether a summary covers a bin or a horizon at which it would be withheld."""
+        if Role.OVER_BINS in metric.roles:
+            bins = self.subject.bins(row.key)
+            return any(self._is_secret(row._replace(key=key), metric) for key in bins)
         if Role.OVER_HORIZONS not in metric.roles:
             return False
         horizons = self.subject.spec.outcome.horizons

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from reporter.analysis.metrics import DEFINITIONS, definitions
+from reporter.analysis.metrics.back_tests import one_factor_p
 from reporter.analysis.metrics.bases import Basis
 from reporter.analysis.metrics.definition import Definition, Scope
 from reporter.errors import InputError, suggestion
@@ -46,6 +47,8 @@ def _check(spec: Spec, index: int, criterion: Criterion) -> None:
             raise refusal(f"'{criterion.metric}' needs 'thresholds' in the spec. Add them")
         if basis.is_pooled and not any(s.pool for s in spec.subgroups):
             raise refusal("this is a summary over levels. Add 'pool: true' to a subgroup")
+        if criterion.metric == one_factor_p.name:
+            raise refusal("this test needs 'design.asset_correlation'. Add it, as in 0.12")
         if basis.span != "outcomes":
             raise refusal("this compares periods. It needs 'periods' and, for moves, 'data.id'")
         raise refusal(f"not a metric to judge in this plan. {suggestion(criterion.metric, names)}")

@@ -13,7 +13,7 @@ from reporter.data.arrays import ArrowColumn, Floats, Mask, Rows, from_numpy, se
 from reporter.data.cohort import canonical, forecasts, sampling, totals
 from reporter.data.cohort.checked import Accounting, Predictions
 from reporter.data.cohort.exclusions import NO_EXPOSURE, Exclusions, screen
-from reporter.data.cohort.forecasts import divisor_column
+from reporter.data.cohort.forecasts import locked_exposure
 from reporter.data.cohort.missing_values import count_missing, unimputed_copy
 from reporter.data.factor import MISSING_LEVEL, Factor
 from reporter.data.parsing.ids import check_ids, read_ids, simplest, sorting
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from reporter.data.equations.deriving import Deriving
 
 # What a column is read for, in the order in which a digest takes them.
-_HASHED_USES = ("forecast", "cut", "label", "covariate", "cluster", "divisor", "stratum")
+_HASHED_USES = ("forecast", "cut", "label", "covariate", "cluster", "locked_exposure", "stratum")
 _INPUT_USES = ("input", "input_levels")  # these are hashed in place of what is derived from them
 _ONE_IN_EACH = "Keep one row for each id in each imputation"
 _IF_REPEATED = (
@@ -40,7 +40,7 @@ _IF_REPEATED = (
 
 def numeric_columns(spec: Spec) -> list[str]:
     ranged = [r.column for r in spec.eligibility if (r.at_least, r.at_most) != (None, None)]
-    names = [*spec.forecast_columns.values(), divisor_column(spec), *spec.cut_columns, *ranged]
+    names = [*spec.forecast_columns.values(), locked_exposure(spec), *spec.cut_columns, *ranged]
     names += spec.equations.numeric_inputs if spec.derive else []
     return list(dict.fromkeys(filter(None, names)))
 
@@ -147,12 +147,13 @@ class Cases:
             missing[grades] = missing.get(grades, False) | self._check_grades(grades)
         missing = self.deriving.columns.traced(missing) if self.deriving else missing
         self._keep(self.exclusions.complete(table, "Missing prediction", missing))
-        if divisor := divisor_column(spec):
-            totals.check_exposure_total(self.received, spec, self.reader, divisor)
-            exposure, lacking, _ = forecasts.read_exposure(self.table, self.reader, divisor)
-            self._columns["divisor"][divisor] = exposure
-            self._keep(self.exclusions.complete(self.table, NO_EXPOSURE, {divisor: lacking}))
-            table.note("Predicted totals were divided by the exposure.")
+        if locked := locked_exposure(spec):
+            totals.check_exposure_total(self.received, spec, self.reader, locked)
+            exposure, lacking, _ = forecasts.read_exposure(self.table, self.reader, locked)
+            self._columns["locked_exposure"][locked] = exposure
+            self._keep(self.exclusions.complete(self.table, NO_EXPOSURE, {locked: lacking}))
+            if forecasts.are_totals(spec):
+                table.note("Predicted totals were divided by the exposure.")
         if spec.bins.edges:
             forecasts.check_edges(self.table, spec, self._values())
 
@@ -176,7 +177,9 @@ class Cases:
             if column:
                 columns[use][column] = sampling.read_groups(table, column, use)
         # Exposure accrues with follow-up, so before the outcomes it may be absent or unfit.
-        if (name := spec.exposure_column or "") in table.positions and not columns["divisor"]:
+        if (name := spec.exposure_column or "") in table.positions and not columns[
+            "locked_exposure"
+        ]:
             with suppress(InputError):
                 exposure = forecasts.read_exposure(quiet := table.quiet(), self.reader, name).values
                 if not (quiet.log.problems or np.isnan(exposure).any()):
@@ -198,13 +201,17 @@ class Cases:
                 columns[name] = values[rows]
 
     def _values(self) -> dict[tuple[str, Target], Floats]:
-        spec, divisor = self.spec, self.only("divisor")
+        spec, exposure = self.spec, self.only("locked_exposure")
         values = {
             key: self._columns["forecast"][name] for key, name in spec.forecast_columns.items()
         }
         for key, total in values.items():
-            if divisor is not None and key[0] not in (REFERENCE, *spec.scores):
-                values[key] = quotient(total, divisor)
+            if (
+                exposure is not None
+                and forecasts.are_totals(spec)
+                and key[0] not in (REFERENCE, *spec.scores)
+            ):
+                values[key] = quotient(total, exposure)
         return values
 
     def _content(
@@ -254,7 +261,7 @@ class Cases:
             values=self._values(),
             labels={name: in_interval_order(it) for name, it in self._columns["label"].items()},
             numbers=self._columns["cut"],
-            exposure=self.only("divisor" if divisor_column(spec) else "exposure"),
+            exposure=self.only("locked_exposure" if locked_exposure(spec) else "exposure"),
             covariates=self._columns["covariate"],
             clusters=None if clusters is None else sampling.nested(clusters, strata),
             strata=strata,

@@ -84,9 +84,14 @@ def _from_percent(table: Selection, name: str, numbers: Numbers) -> Floats:
     return values
 
 
-def divisor_column(spec: Spec) -> str | None:
-    """The exposure, where the predictions are totals and so mean nothing without it."""
-    return spec.exposure_column if getattr(spec.outcome, "predictions", None) == "total" else None
+def are_totals(spec: Spec) -> bool:
+    """Whether the predictions are for whole rows, and so must be divided by any exposure."""
+    return bool(spec.exposure_column) and getattr(spec.outcome, "predictions", None) == "total"
+
+
+def locked_exposure(spec: Spec) -> str | None:
+    """The exposure, where the predictions or their bins mean nothing without it."""
+    return spec.exposure_column if are_totals(spec) or spec.bins.equal == "exposure" else None
 
 
 def read_exposure(table: Selection, reader: NumberReader, name: str) -> Numbers:

@@ -34,7 +34,7 @@ class OutcomeColumns:
 
     def __init__(self, cases: Cases, joined: Joined) -> None:
         self.spec, self.joined, self.table = cases.spec, joined, joined.outcomes
-        self.reader, self._divisor = cases.reader, cases.only("divisor")
+        self.reader, self._locked_exposure = cases.reader, cases.only("locked_exposure")
         self.known = np.ones(self.table.size, np.bool_)
         self.values: dict[str, NDArray[Any]] = {}  # by the field of Cohort or of Calendar
         # The digest is of what the file holds, where the analysis gets something derived from it.
@@ -90,8 +90,8 @@ class OutcomeColumns:
         tables = self.joined.holding(name)
         copies = [read_exposure(table, self.reader, name) for table in tables]
         _check_agreement(tables[0], name, [copy.values for copy in copies])
-        if self._divisor is not None:
-            self.values["exposure"] = self._divisor[self.joined.matched]
+        if self._locked_exposure is not None:
+            self.values["exposure"] = self._locked_exposure[self.joined.matched]
             return
         self.values["exposure"] = copies[0].values
         self.require(tables[0], name, copies[0].missing, NO_EXPOSURE)

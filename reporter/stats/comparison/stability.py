@@ -30,13 +30,13 @@ def psi_p(now: Integers, baseline: Integers) -> float:
     return (1 + np.count_nonzero(psi(dealt, both - dealt) >= seen * (1 - 1e-9))) / (1 + _SHUFFLES)
 
 
-def _variation(counts: Integers) -> float:
+def _variation(counts: Integers | Floats) -> float:
     if len(counts) < 2:
         raise NotEstimable(Why.ONE_BIN)
     return sqrt(len(counts) * float(((counts / counts.sum() - 1 / len(counts)) ** 2).sum()))
 
 
-def herfindahl(counts: Integers) -> float:
+def herfindahl(counts: Integers | Floats) -> float:
     return 1 + log((_variation(counts) ** 2 + 1) / len(counts)) / log(len(counts))
 
 

@@ -65,6 +65,9 @@ data:
 #   strata: COLUMN  # Was a survey sample drawn within strata?{{ hint("stratum") }}
 #   weight: COLUMN  # Were some cases more likely to be kept than others?{{ hint("weight") }}
 #   imputation: COLUMN  # Are the rows several imputed copies of one cohort?{{ hint("copy") }}
+{% if profile == "credit" and kind == "binary" %}
+#   asset_correlation: 0.12  # Do defaults move together? It adds the one-factor test.
+{% endif %}
 {% if perhaps("period") or profile == "credit" %}
 # A column may hold periods{{ perhaps("period") }}. If subjects recur in them, set
 # cluster; or review each in turn, from one file or a pattern such as loans-*.xlsx:
@@ -141,7 +144,9 @@ models:  # the first is the one under validation
   # other: COLUMN  # one to compare with; {score: COLUMN} if it only ranks
 {% endif %}
 
-bins: {quantiles: 10}  # or {edges: [0, 0.1, 0.3, 1]}, or {grades: COLUMN}{{ perhaps("grade") }}
+{% set equal = ", equal: exposure" if profile == "actuarial" and kind == "numeric" and exposure %}
+{% set grade = perhaps("grade") %}
+bins: {quantiles: 10{{ equal }}}  # or {edges: [0, 0.1, 0.3, 1]}, or {grades: COLUMN}{{ grade }}
 
 {% set named = {"competing_risks": "{first_event: 0.2}", "multiclass": "{first_class: 0.2}"} %}
 # reference: {{ named.get(kind, 0.2) }}  # a constant forecast, frozen from the training cohort

@@ -40,6 +40,8 @@ def calibration(view: ReportView) -> Blocks:
             caption = view.titled("By count and by exposure", lead)
             note = f"Every other result counts each {view.words.case} once, whatever its exposure."
             yield view.level_table(caption, levels, *_BY_EXPOSURE, note=note)
+        if view.having(Role.BY_COUNT):
+            yield _by_count(view, lead)
     if view.calibrated_leads and view.having(Role.EVENT_FREE):
         yield from folded("The remainder, free of every event", [_event_free(view)])
 
@@ -67,6 +69,14 @@ def _by_bin(view: ReportView, key: Key) -> PrintedTable:
         view.has_exposure and "Values are per unit of exposure.",
     )
     return view.bin_table(caption, keys, *view.size_metrics, *BY_BIN, note=note)
+
+
+def _by_count(view: ReportView, key: Key) -> PrintedTable:
+    keys, counted = [*view.subject.bins(key), key], view.having(Role.BY_COUNT)
+    columns = [view.column(m, keys, interval=m.unit != "outcome") for m in counted]
+    caption = f"By count and by exposure, by {view.bin_word(key)}"
+    note = f"By count, each {view.words.case} counts once. The last ratio is weighted by exposure."
+    return view.bin_table(caption, keys, Role.COUNTS, *columns, Role.RATIO, note=note)
 
 
 def _event_free(view: ReportView) -> PrintedTable:

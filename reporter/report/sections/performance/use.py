@@ -134,21 +134,30 @@ def _back_test(view: ReportView) -> Blocks:
 
 
 def _tests(view: ReportView, pool: Key) -> PrintedTable:
-    keys, test = [*view.subject.bins(pool), pool], view.metric(Role.BACK_TEST)
+    keys, tests = [*view.subject.bins(pool), pool], view.having(Role.BACK_TEST)
     has_exposure = view.has_exposure or bool(view.having(Role.RATIO_BY_STAKE))
     sizes = [Role.COUNTS, Role.EXPOSURE] if has_exposure else [Role.COUNTS]
-    columns = view.columns(keys, *sizes, Role.PREDICTED, Role.OBSERVED, test)
-    judged = [v for v in binding(view.subject.criteria) if v.row.metric == test.name]
+    columns = view.columns(keys, *sizes, Role.PREDICTED, Role.OBSERVED, *tests)
+    judged = [v for v in binding(view.subject.criteria) if view.metric(v.row.metric) in tests]
     parts = [[verdict for verdict in judged if verdict.row.key == key] for key in keys]
     lights = "The plan sets no limit for these tests, so they have no lights."
     if any(parts):
-        lights = "A light is the verdict of the plan’s criteria on this test."
+        lights = "A light is the verdict of the plan’s criteria on these tests."
         columns.append(TableColumn.of_text("Light", [badge(light(p)) if p else "" for p in parts]))
     note = joined(
         "One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
         "underprediction. A large one does not show that the prediction is right.",
+        view.has_back_test and view.spec.is_probability and _dependence(view),
         (any(parts) or view.has_back_test) and lights,
         any(verdict.watch for own in parts for verdict in own) and criteria.AMBER,
     )
-    caption = f"{view.terms.back_test} by {view.bin_word(pool)}"
+    caption = f"{'Back-tests' if tests[1:] else view.terms.back_test} by {view.bin_word(pool)}"
     return view.bin_table(caption, keys, *columns, note=note)
+
+
+def _dependence(view: ReportView) -> str:
+    correlation = view.spec.design.asset_correlation
+    return joined(
+        "The Jeffreys test takes defaults as independent.",
+        correlation and f"The one-factor test allows for an asset correlation of {correlation:g}.",
+    )

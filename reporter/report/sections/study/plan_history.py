@@ -146,8 +146,9 @@ def _sampling(view: AnyView) -> str:
     design, roles = view.spec.design, ("Clusters", "Strata", "Weights", "Imputations")
     names = design.cluster, design.strata, design.weight, design.imputation
     columns = zip(roles, names, strict=True)
-    return " ".join(
-        f"{role}: column {view.column_name(column)}." for role, column in columns if column
+    return joined(
+        *(f"{role}: column {view.column_name(column)}." for role, column in columns if column),
+        design.asset_correlation and f"Asset correlation: {design.asset_correlation:g}.",
     )
 
 
@@ -227,7 +228,8 @@ def _bins(view: AnyView) -> str:
             return "At the edges that the spec gives. Each includes its lower edge."
         most = spec.bins.quantiles
         count = f"Up to {most}" if most else f"{len(view.subject.bins(key))} bins"
-        return f"{count}, at quantiles of {whose} predictions. Ties share a bin."
+        equal = ", each with about the same exposure" if spec.bins.equal == "exposure" else ""
+        return f"{count}, at quantiles of {whose} predictions{equal}. Ties share a bin."
 
     if len(texts := {of(model, key) for model, key in by_model.items()}) == 1:
         return texts.pop()
