@@ -2,17 +2,19 @@
 
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Finding, Question
+from reporter.results.impact import has_money
 from reporter.results.key import Key
 from reporter.results.metric import MetricRef, Role
-from reporter.results.table import Row
+from reporter.results.table import Row, Table
 from reporter.spec.model import REFERENCE
-from reporter.wording import CI, NBSP, capital, inline, joined, listed, plain
+from reporter.wording import CI, NBSP, capital, inline, joined, listed, plain, plainly
+from reporter.wording.criteria import all_periods
+from reporter.wording.search import CONFIRMED, where
 from reporter.wording.voice import Voice
 
 Speaker = Voice[Assessment]
 DIRECTIONS = {"above": "underpredicts", "below": "overpredicts"}
 _AMONG_MANY = "Among so many questions, that could be chance."
-_SCOPES = {"level_by_exposure": "weighted by exposure", "level_across_periods": "over all periods"}
 _CLOSE = 0.1  # how far a ratio may be from 1 for the two numbers to be called close
 _PLAINLY = {"score": ("more accurate", "less accurate"), "ranking": ("better", "worse")}
 
@@ -40,20 +42,48 @@ def side_by_side(voice: Speaker, gap: Finding, *metrics: MetricRef) -> str:
         notation = notation.telling_apart([(observed.estimate, predicted.estimate)])
     numbers, unit = (observed.estimate, predicted.estimate), voice.unit_name(observed)
     seen, expected = (joined(notation(value), unit, by=NBSP) for value in numbers)
-    basis = "unit of exposure" if voice.has_exposure else words.case
-    per = "" if voice.spec.is_probability else f" per {basis}"
+    basis = f" per {voice.exposure_unit}" if voice.has_exposure else " on average"
+    per = "" if voice.spec.is_probability else basis
     return f"{seen} {words.observed} against {expected} {words.predicted}{per}"
 
 
-def evidence(voice: Speaker, row: Row) -> str:
+def evidence(voice: Speaker, row: Row, table: Table | None = None) -> str:
     """Quote a row, as in 'O/E ratio 0.81, 95% CI 0.67 to 0.97; 103 events in 1,000 cases'."""
     numbers = joined(*voice.with_limits(row, voice.metric(row.metric).mark), by=", ")
-    return joined(f"{inline(voice.label(row.metric))} {numbers}", voice.counts(row.key), by="; ")
+    return joined(
+        f"{inline(voice.label(row.metric))} {numbers}", voice.counts(row.key, table), by="; "
+    )
+
+
+def money(voice: Speaker, key: Key) -> str:
+    """Give the shortfall with its interval, where it is money. A surplus is a negative one."""
+    row = voice.table.get(Role.SHORTFALL, key)
+    if not has_money(voice.spec) or row.estimate is None:
+        return ""
+    what = joined("shortfall", voice.spec.is_probability and "in exposure")
+    whose = key.level and f"for {voice.quoted_level(key)}"
+    return joined("The", what, whose, f"is {voice.in_brackets(row)}.")
+
+
+def why_minor(voice: Speaker, finding: Finding) -> str:
+    if finding.concern != "minor":
+        return ""
+    least = voice.spec.caveats.material_gap
+    if finding.size < least:
+        return f"That is off by under {plain(100 * least)}%, too little to be material."
+    return "That is within the plan’s tolerance."
+
+
+def scope(voice: Speaker, gap: Finding) -> str:
+    """Say how a gap is weighted or pooled, if it is."""
+    if gap.question == "level_across_periods":
+        return f"over {all_periods(voice)}"
+    return "weighted by exposure" if gap.question == "level_by_exposure" else ""
 
 
 def gap_claim(voice: Speaker, gap: Finding) -> str:
     claim = f"{voice.the_model(gap.key)} {DIRECTIONS[gap.answer]} {voice.outcome(gap.key)}"
-    return joined(_SCOPES.get(gap.question), claim, by=", ")
+    return joined(scope(voice, gap), claim, by=", ")
 
 
 def level(voice: Speaker, key: Key) -> str:
@@ -66,7 +96,11 @@ def level(voice: Speaker, key: Key) -> str:
         )
     numbers = f"{both} ({evidence(voice, row)})" if both else evidence(voice, row)
     if gap.is_shown:
-        return f"{capital(gap_claim(voice, gap))}: {numbers}."
+        return joined(
+            f"{capital(gap_claim(voice, gap))}: {numbers}.",
+            why_minor(voice, gap),
+            money(voice, key),
+        )
     doubts = {
         "no_interval": "There is no interval to judge this by.",
         "too_few": "There are too few outcomes to trust this interval.",
@@ -88,18 +122,38 @@ def level(voice: Speaker, key: Key) -> str:
     )
 
 
+def level_in_brief(voice: Speaker, key: Key) -> str:
+    (gap,) = found(voice, "level", key)
+    if gap.answer != "undecided" or gap.among_many:
+        return level(voice, key)
+    return f"No gap is shown for {voice.outcome(key)} ({evidence(voice, row_of(voice, gap))})."
+
+
+def search_gap(voice: Speaker, gap: Finding) -> str:
+    found = voice.subject.candidate(gap.key)
+    inside, outside = found.inside, found.outside.ratio
+    numbers = joined(*voice.with_limits(inside.ratio, 1), by=", ")
+    elsewhere = outside.estimate is not None and f"{voice.with_limits(outside)[0]} elsewhere"
+    sizes = dict(zip((Role.EVENTS, Role.SIZE), (inside.events, inside.n), strict=True))
+    quoted = joined(
+        f"{voice.label(Role.RATIO)} {numbers}", voice.in_counts(sizes), elsewhere, by="; "
+    )
+    return f"{where(voice, found)}, {gap_claim(voice, gap)} ({quoted}). {CONFIRMED}"
+
+
 def level_by_exposure(voice: Speaker, key: Key) -> str:
     (gap,) = found(voice, "level_by_exposure", key)
     row, label = row_of(voice, gap), voice.label(Role.RATIO)
     if row.estimate is None:
         return voice.lacking(f"The {label} by exposure", row)
     if gap.is_shown:
-        return f"{capital(gap_claim(voice, gap))}: the {label} is {voice.in_brackets(row, 1)}."
+        said = f"{capital(gap_claim(voice, gap))}: the {label} is {voice.in_brackets(row, 1)}."
+        return joined(said, why_minor(voice, gap))
     return unclaimed(f"Weighted by exposure, the {label} is {voice.in_brackets(row, 1)}.", gap)
 
 
 def slope_claim(voice: Speaker, finding: Finding) -> str:
-    predictions = f"the predictions of {voice.outcome(finding.key)}"
+    predictions = f"the predictions{voice.for_outcome(finding.key)}"
     if finding.answer == "above":
         return f"{predictions} vary too little"
     rises = (row_of(voice, finding).estimate or 0) > 0
@@ -114,7 +168,8 @@ def slope(voice: Speaker, key: Key) -> str:
         value = voice.in_brackets(row, 1)
         if finding.is_shown:
             claim = capital(slope_claim(voice, finding))
-            return f"{claim}: the calibration slope is {value}, against an ideal of{NBSP}1."
+            said = f"{claim}: the calibration slope is {value}, against an ideal of{NBSP}1."
+            return joined(said, why_minor(voice, finding))
         return unclaimed(f"The calibration slope, ideally{NBSP}1, is {value}.", finding)
     return ""
 
@@ -164,16 +219,13 @@ def _predicate(voice: Speaker, finding: Finding) -> str:
     return f"{'is' if is_score else 'ranks'} {word} than"
 
 
-def _other(voice: Speaker, finding: Finding) -> str:
-    versus = finding.key.versus
-    return "the reference forecast" if versus == REFERENCE else f"“{voice.name(str(versus))}”"
+def other_model(voice: Speaker, model: str | None) -> str:
+    return "the reference forecast" if model == REFERENCE else voice.the_model(Key(model))
 
 
-def comparison_claim(voice: Speaker, finding: Finding) -> str:
-    model, of = voice.the_model(finding.key), voice.for_outcome(finding.key)
-    if finding.key.versus is None:
-        return f"{model} ranks worse than chance{of}"
-    return f"{model} {_predicate(voice, finding)} {_other(voice, finding)}{of}"
+def _comparison_claim(voice: Speaker, finding: Finding, of: str) -> str:
+    model = voice.the_model(finding.key)
+    return f"{model} {_predicate(voice, finding)} {other_model(voice, finding.key.versus)}{of}"
 
 
 def _difference(voice: Speaker, finding: Finding) -> str:
@@ -184,7 +236,16 @@ def _difference(voice: Speaker, finding: Finding) -> str:
     return f"(difference in {inline(voice.label(finding.metric))} {numbers}{doubt})"
 
 
-def comparison(voice: Speaker, key: Key, versus: str) -> str:
+def _both(voice: Speaker, finding: Finding) -> str:
+    """Say what a comparison rests on, and leave its digits to the table."""
+    label, key = inline(voice.label(finding.metric)), finding.key
+    own, theirs = (voice.table.value(finding.metric, Key(m, None, key.target)) for m in key[:2])
+    if finding.question == "score" or own is None or theirs is None:
+        return f"(by {label})"
+    return "({} {} against {})".format(label, *plainly.decimals(own, theirs))
+
+
+def comparison(voice: Speaker, key: Key, versus: str, in_brief: bool = False) -> str:
     """Compare one model with the reference or the first model. What is shown comes first."""
     both = (*found(voice, "score", key), *found(voice, "ranking", key))
     both = tuple(finding for finding in both if finding.key.versus == versus)
@@ -192,16 +253,20 @@ def comparison(voice: Speaker, key: Key, versus: str) -> str:
     if not known:
         what = f"The difference between {voice.the_model(key)} and"
         return (
-            voice.lacking(f"{what} {_other(voice, both[0])}", row_of(voice, both[0]))
+            voice.lacking(f"{what} {other_model(voice, versus)}", row_of(voice, both[0]))
             if both
             else ""
         )
-    first, *rest = known
-    said = f"{capital(comparison_claim(voice, first))} {_difference(voice, first)}"
+    quote, (first, *rest) = _both if in_brief else _difference, known
+    of = "" if in_brief else voice.for_outcome(key)
+    if in_brief and rest and not first.is_shown:
+        models = f"{voice.the_model(key)} and {other_model(voice, versus)}"
+        return f"No difference in accuracy or ranking is shown between {models}."
+    said = f"{capital(_comparison_claim(voice, first, of))} {quote(voice, first)}"
     if not rest:
         return f"{said}."
     second = rest[0]
-    more = f"{_predicate(voice, second).rpartition(' ')[0]} {_difference(voice, second)}"
+    more = f"{_predicate(voice, second).rpartition(' ')[0]} {quote(voice, second)}"
     if second.is_shown and _is_better(voice, first) != _is_better(voice, second):
         return f"The measures disagree. {said}, but {more}."
     return f"{said}, {'and' if first.is_shown == second.is_shown else 'but'} {more}."

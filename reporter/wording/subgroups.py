@@ -1,5 +1,7 @@
 """What the findings say of subgroups."""
 
+from math import inf
+
 from reporter.results.conclusions import Finding
 from reporter.results.key import Key
 from reporter.results.metric import Role
@@ -16,9 +18,8 @@ def tests(voice: Speaker, pool: Key) -> dict[str, Finding]:
 
 
 def standing_out(voice: Speaker, pool: Key, name: str) -> list[Finding]:
-    """The levels whose gap is beyond chance, from the one that adds most to the pooled gap."""
-    gaps = [f for f in found(voice, "level_gap", pool) if f.key.subgroup == name]
-    return sorted(gaps, key=lambda f: -abs(voice.table.value(Role.CONTRIBUTION, f.key) or 0))
+    """The levels whose gap is beyond chance, from the one that matters most."""
+    return [f for f in found(voice, "level_gap", pool) if f.key.subgroup == name]
 
 
 def notable(voice: Speaker, pool: Key) -> list[str]:
@@ -32,31 +33,19 @@ def adjusted_p(voice: Speaker, test: Finding) -> str:
     return f"{adjusted} {voice.p_value(row_of(voice, test))}"
 
 
-def claim(voice: Speaker, finding: Finding) -> str:
-    """The subgroup's main gap in each direction, without numbers."""
-    key = finding.key
-    if not (gaps := standing_out(voice, key.pool, str(key.subgroup))):
-        return f"the gap for {voice.outcome(key)} differs by {voice.subgroup_name(key)}"
-    first = gaps[0]
-    is_overall_too = any(f.answer == first.answer for f in found(voice, "level", first.key))
-    where = "overall and for" if is_overall_too else "for"
-    said = f"{gap_claim(voice, first)} {where} {voice.named_level(first.key)}"
-    if other := next((gap for gap in gaps if gap.answer != first.answer), None):
-        said += f", and {DIRECTIONS[other.answer]} for {voice.quoted_level(other.key)}"
-    return said
-
-
-def subgroup(voice: Speaker, pool: Key, name: str) -> str:
-    """Say how a notable subgroup's levels differ."""
+def subgroup(voice: Speaker, pool: Key, name: str, in_brief: bool = False) -> str:
+    """Say how a notable subgroup's levels differ. In brief, the test is left to its section."""
     test, gaps = tests(voice, pool)[name], standing_out(voice, pool, name)
     differ = ""
     if test.is_shown:
-        differ = f"The gap differs by {voice.name(name)} ({adjusted_p(voice, test)})."
+        differ = f"The gap differs by {inline(voice.name(name))} ({adjusted_p(voice, test)})."
     elif test.answer == "undecided":
         differ = f"Taken together, the levels are not shown to differ ({adjusted_p(voice, test)})."
         differ = findings.unclaimed(differ, test)
     if not gaps:
         return joined(differ, _range(voice, pool, name))
+    material = [gap for gap in gaps if gap.is_material]
+    gaps = material if in_brief and material else gaps
     clauses: list[str] = []
     for direction in dict.fromkeys(gap.answer for gap in gaps):
         same = [gap for gap in gaps if gap.answer == direction]
@@ -64,10 +53,12 @@ def subgroup(voice: Speaker, pool: Key, name: str) -> str:
         places = [f"{voice.quoted_level(row.key)} ({evidence(voice, row)})" for row in rows]
         if more := len(same) - len(places):
             places.append(counted(more, "more level"))
-        start = f"{gap_claim(voice, same[0])} for {voice.name(name)}"
+        start = f"{gap_claim(voice, same[0])} for {inline(voice.name(name))}"
         lead = f"It {DIRECTIONS[direction]} for" if clauses else capital(start)
         clauses.append(f"{lead} {listed(places)}.")
-    return joined(*clauses, differ)
+    reasons = {findings.why_minor(voice, gap) for gap in gaps}
+    reason, amount = len(reasons) == 1 and reasons.pop(), findings.money(voice, gaps[0].key)
+    return joined(*clauses, reason, amount, not in_brief and differ)
 
 
 def extremes(voice: Speaker, pool: Key, name: str) -> list[Row]:
@@ -89,19 +80,37 @@ def _range(voice: Speaker, pool: Key, name: str) -> str:
     return f"For {voice.outcome(pool)}, {lowest}, and the highest in {high}."
 
 
-def the_rest(voice: Speaker, pool: Key) -> str:
-    """Say what was found of the subgroups that are not notable."""
-    named = notable(voice, pool)
-    rest = {name: test for name, test in tests(voice, pool).items() if name not in named}
-    tested = [voice.name(name) for name, test in rest.items() if test.answer == "undecided"]
-    untested = [voice.name(name) for name, test in rest.items() if test.answer != "undecided"]
+def _others(voice: Speaker, pool: Key, were_tested: bool) -> list[str]:
+    named, own = notable(voice, pool), tests(voice, pool)
+    return [n for n in own if n not in named and (own[n].answer == "undecided") == were_tested]
+
+
+def unremarkable(voice: Speaker, pool: Key) -> str:
+    """Give a clause on the subgroups that were tested, and showed nothing."""
+    if not (quiet := _others(voice, pool, were_tested=True)):
+        return ""
+    is_searched = found(voice, "search_gap", pool)
+    which = "other" if notable(voice, pool) else "planned" if is_searched else ""
+    overall = voice.table.value(Role.RATIO, pool) or 0
+    rows = (voice.table.get(Role.RATIO, key) for key in voice.levels(pool, quiet))
+    looks_apart = any(row.lower and not row.lower <= overall <= (row.upper or inf) for row in rows)
+    return joined("no", which, "subgroup stands out", looks_apart and "beyond chance")
+
+
+def untested(voice: Speaker, pool: Key) -> str:
+    names = [inline(voice.name(name)) for name in _others(voice, pool, were_tested=False)]
     levels = (voice.table.get(Role.RESIDUAL, key) for key in voice.levels(pool))
     withheld = sum(row.is_withheld for row in levels)
     gap = f"the gap for {voice.outcome(pool)}"
     return joined(
-        tested
-        and f"{capital(gap)} is not shown to differ by {listed(tested, last='or')}, though a "
-        "difference is not ruled out.",
-        untested and f"No test is shown of whether {gap} differs by {listed(untested, last='or')}.",
+        names and f"No test is shown of whether {gap} differs by {listed(names, last='or')}.",
         withheld and f"The results for {counted(withheld, 'level')} are withheld.",
+    )
+
+
+def the_rest(voice: Speaker, pool: Key) -> str:
+    """Say what was found of the subgroups that are not notable."""
+    quiet = unremarkable(voice, pool)
+    return joined(
+        quiet and f"{capital(quiet)}; that does not rule out a gap.", untested(voice, pool)
     )

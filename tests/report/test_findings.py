@@ -87,16 +87,16 @@ def test_gaps_in_both_directions_and_in_every_subgroup_are_named():
     said = " ".join(page_one(findings)[1])
     assert "underpredicts a for size “large”" in said and "overpredicts for “small”" in said
     assert "underpredicts a for g “z”" in said
-    shortest = report(findings).summaries[-1]
-    assert "size “large”" in shortest.findings[0].text
-    assert "also gaps by g. The full report has further findings" in shortest.closing
+    short = next(page for page in report(findings).summaries if len(page.findings) == 1)
+    assert "Further findings against the model: " in short.closing
+    assert ("by g" in short.closing) != (short.findings[0].topic == "By g")
 
 
 def test_predictions_that_are_too_extreme_lead():
     rng, frame = cohort(4, g=["a"])
     frame = with_outcomes("binary", rng, frame, expit(-1.85 + 0.4 * (logit(frame.p) + 2)))
     headline, messages = page_one(findings_of("binary", frame))
-    assert "too extreme" in headline and messages[0].startswith("The predictions of a are too")
+    assert "too extreme" in headline and messages[0].startswith("The predictions are too")
 
 
 @pytest.fixture(scope="module")
@@ -170,7 +170,7 @@ def test_the_stored_findings_are_ranked_and_told_everywhere(built, findings):
         ("level", None, "strong", 0.25),
     ]
     for text in (build_summary(findings), notebook_html(findings), html_of(findings)):
-        assert "overpredicts default overall and for g “south”" in Page(text).text
+        assert "overpredicts default for g “south”" in Page(text).text
 
 
 def test_the_authors_opinion_and_issues_are_marked_as_theirs(tmp_path):

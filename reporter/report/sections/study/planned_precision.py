@@ -1,13 +1,15 @@
 """The plan's own sections: how large each cell is, and how precise it is likely to be."""
 
+from collections.abc import Iterator
+
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text
-from reporter.report.page_one import KeyMessage, Summary, title_block
+from reporter.report.page_one import CriterionLine, KeyMessage, Summary, title_block
 from reporter.report.sections.appendix.details import MOST_ROWS
 from reporter.report.sections.study.population import flow
 from reporter.report.view import Blocks, Key, Role, View
 from reporter.results.assessment import Projection, Prospect
 from reporter.spec.model import Spec
-from reporter.wording import DASH, counted, joined, listed
+from reporter.wording import DASH, counted, cut, joined, listed
 from reporter.wording import criteria as verdicts
 from reporter.wording.reasons import text_of
 
@@ -23,7 +25,7 @@ _REBUILT = (
 )
 # By the key of `assume` that would tell it.
 _UNKNOWNS = {
-    "lost": "how many will be lost",
+    "lost": "how many will be censored",
     "dispersion": "how far outcomes will vary",
     "correlation": "how alike a cluster's rows will be",
     "design_effect": "what weights or imputation will do",
@@ -33,7 +35,7 @@ _UNKNOWNS = {
 def _assumed(spec: Spec) -> str:
     assume = spec.assume
     given = (
-        (assume.lost and 100 * assume.lost, "{:.3g}% are lost before the horizon"),
+        (assume.lost and 100 * assume.lost, "{:.3g}% are censored before the horizon"),
         (assume.dispersion, "an outcome’s variance is {:,.12g} times its mean"),
         (assume.correlation, "rows in a cluster have a correlation of {:g}"),
         (assume.design_effect, "the design multiplies variances by {:g}"),
@@ -83,51 +85,106 @@ def _share(chance: float) -> str:
     return "<1%" if chance < 0.005 else ">99%" if chance >= 0.995 else f"{chance:.0%}"
 
 
-def _in_words(view: PlanView, prospect: Prospect) -> str:
-    at_best = "at best " if _is_best_case(view) else ""
-    said = f"Criterion {prospect.criterion} has {at_best}a chance of {_share(_chance_of(prospect))}"
-    is_test = view.metric(view.spec.criteria[prospect.criterion - 1].metric).unit == "p_value"
-    said += " of not being rejected" if is_test else " of being met"
-    if prospect.rows_needed and _chance_of(prospect) < 0.8:
-        said += f", and needs about {counted(prospect.rows_needed, view.words.case)} for 80%"
-    return f"{said}."
-
-
-def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
+def _small_groups(view: PlanView) -> tuple[list[str], int]:
+    """Name the groups that are flagged, and count all of them."""
     # A group that is small only for an event that no criterion judges decides nothing.
     judged = {criterion.event for criterion in view.spec.criteria} or {None}
     leads = [key for key in view.calibrated_leads if judged & {None, key.event}]
     groups = [key for lead in leads for key in (lead, *view.levels(lead))]
-    small = list(dict.fromkeys(view.group_name(key) for key in groups if shortfalls(view, key)))
-    total = counted(len(groups) // max(len(leads), 1), "planned group")
-    page = title_block(view, "Analysis plan", "No planned group is flagged as too small to judge")
-    flagged = ""
-    if view.subject.unknowns:
-        page.headline = _UNTOLD
-    if small:
-        events = [view.outcome(key) for key in leads]
-        of = f" for {listed(events, last='or')}" if len(view.targets) > 1 else ""
-        page.headline = f"{len(small):,} of {total} may be too small to judge{of}"
-        flagged = f"{page.headline}: {listed(small, '; ')}."
-    is_partial = any(view.table.value(Role.PROJECTED_WIDTH, key) is None for key in groups)
-    unknown = "The precision of some groups cannot be projected." if is_partial else ""
-    criteria = "The plan sets no acceptance criteria, so the report will give no verdict."
-    if count := len(view.spec.criteria):
-        criteria = f"The plan sets {count:,} acceptance {'criteria' if count > 1 else 'criterion'}."
-    if doubtful := [p for p in view.subject.prospects if _chance_of(p) < _UNLIKELY]:
-        numbers = listed([str(prospect.criterion) for prospect in doubtful])
-        which = f"criteria {numbers} are" if len(doubtful) > 1 else f"criterion {numbers} is"
-        page.headline = f"Even if the model is right, {which} unlikely to be met"
-    told = [p for p in view.subject.prospects if p.chance is not None]
+    whole = f"the {view.words.cohort.lower()}"
+    small = dict.fromkeys(view.named_level(k) or whole for k in groups if shortfalls(view, k))
+    return list(small), len(groups) // max(len(leads), 1)
+
+
+def _told(view: PlanView) -> list[Prospect]:
+    """The acceptance criteria whose chance can be told, from the least likely."""
     if view.subject.unknowns and not _is_best_case(view):
-        page.headline, flagged, told = _UNTOLD, "", []
-    chances = (_in_words(view, p) for p in sorted(told, key=_chance_of)[:_MOST_TOLD])
-    criteria = joined(criteria, *chances)
+        return []
+    own = (p for p in view.subject.prospects if not view.spec.criteria[p.criterion - 1].advisory)
+    return sorted((p for p in own if p.chance is not None), key=_chance_of)
+
+
+def _passing(view: PlanView, prospect: Prospect) -> str:
+    is_test = view.metric(view.spec.criteria[prospect.criterion - 1].metric).unit == "p_value"
+    return "not being rejected" if is_test else "being met"
+
+
+def _plan_headline(view: PlanView) -> str:
+    """Lead with the criteria, since they decide; a plan without any is judged by its groups."""
+    (small, total), told = _small_groups(view), _told(view)
+    if doubtful := sorted(p.criterion for p in told if _chance_of(p) < _UNLIKELY):
+        which = f"{verdicts.called(view.spec, *doubtful)} {'are' if doubtful[1:] else 'is'}"
+        return f"Even if the model is right, {which} unlikely to be met"
+    if told:
+        least, which = told[0], verdicts.called(view.spec, told[0].criterion)
+        at_best = "at best " if _is_best_case(view) else ""
+        chance = f"has {at_best}a chance of {_share(_chance_of(least))} of {_passing(view, least)}"
+        if len(told) > 1:
+            is_all = len(told) == sum(not each.advisory for each in view.spec.criteria)
+            which += ", the least sure," if is_all else ", the least sure of those projected,"
+        return f"If the model is right, {which} {chance}"
+    if view.subject.unknowns and not (small and _is_best_case(view)):
+        return _UNTOLD
+    if small:
+        return f"{len(small):,} of {counted(total, 'planned group')} may be too small to judge"
+    return "No planned group is flagged as too small to judge"
+
+
+def _precision(view: PlanView) -> str:
+    """Name the flagged groups in terms that agree with the criteria's chances."""
+    small, total = _small_groups(view)
+    groups = [key for lead in view.calibrated_leads for key in (lead, *view.levels(lead))]
+    is_partial = any(view.table.value(Role.PROJECTED_WIDTH, key) is None for key in groups)
+    is_flagged = small and (_is_best_case(view) or not view.subject.unknowns)
+    target = f"the usual targets for size and for the width of the {view.words.ratio} interval"
+    return joined(
+        is_flagged
+        and f"Of {counted(total, 'planned group')}, {len(small):,} may fall short of {target}: "
+        f"{listed(small, '; ')}.",
+        is_flagged
+        and _told(view)
+        and "The chances above allow for that, at the plan’s own limits.",
+        is_partial and "The precision of some groups cannot be projected.",
+        _basis(view),
+    )
+
+
+def _lines(view: PlanView) -> Iterator[CriterionLine]:
+    prospects = {prospect.criterion: prospect for prospect in view.subject.prospects}
+    is_untold = view.subject.unknowns and not _is_best_case(view)
+    for number, asked in enumerate(_requirements(view), 1):
+        own = prospects.get(number, Prospect(number))
+        chance, outlook = "Not known", "" if is_untold else text_of(own.reason) or ""
+        if own.chance is not None and not is_untold:
+            chance = joined(_is_best_case(view) and "At best", _share(own.chance))
+            if own.rows_needed:
+                needed = counted(own.rows_needed, view.words.case)
+                how_near = "at least" if _is_best_case(view) else "about"
+                outlook = f"A chance of 80% needs {how_near} {needed}"
+        yield CriterionLine(number, cut(asked, 200), outlook, TableCell(chance))
+
+
+def _requirements(view: PlanView) -> list[str]:
+    spec = view.spec
+    return [verdicts.titled(each, verdicts.requirement(view, each, spec)) for each in spec.criteria]
+
+
+def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
+    page = title_block(view, "Analysis plan", f"{_plan_headline(view)}.")
+    lines, order = list(_lines(view)), [prospect.criterion for prospect in _told(view)]
+    lines.sort(key=lambda line: [*order, line.number].index(line.number))
+    page.criteria = sorted(lines[:_MOST_TOLD])
+    page.criteria_headings = ("Requirement", "If the model is right", "Chance to pass")
+    if rest := len(lines[_MOST_TOLD:]):
+        page.other_criteria = f"Not listed here: {rest:,} more."
+    if all(criterion.advisory for criterion in view.spec.criteria):
+        page.other_criteria = (
+            "The plan sets no acceptance criteria, so the report will give no verdict."
+        )
     source = "an exploratory build" if view.subject.status == "exploratory" else "the lock"
     page.findings = [
+        KeyMessage("Precision", _precision(view), "precision"),
         KeyMessage("Basis", _REBUILT.format(source=source) if is_rebuilt else _BLIND, "plan"),
-        KeyMessage("Precision", joined(flagged, unknown, _basis(view)), "precision"),
-        KeyMessage("Criteria", criteria, "criteria" if count else "plan", bool(doubtful)),
     ]
     return page
 
@@ -135,8 +192,7 @@ def plan_summary(view: PlanView, is_rebuilt: bool) -> Summary:
 def planned_criteria(view: PlanView) -> Blocks:
     if not view.spec.criteria:
         return
-    numbered = enumerate(view.spec.criteria, 1)
-    texts = [f"{n}. {verdicts.requirement(view, each, view.spec)}" for n, each in numbered]
+    texts = [f"{number}. {asked}" for number, asked in enumerate(_requirements(view), 1)]
     yield Text(verdicts.RULE)
     columns, note = [TableColumn.of_text("Requirement", texts)], ""
     if prospects := view.subject.prospects:
@@ -150,7 +206,7 @@ def planned_criteria(view: PlanView) -> Blocks:
         columns.append(TableColumn("Chance of being met" + at_most, chances))
         columns.append(TableColumn("Rows for 80%" + at_least, needed))
         note = f"{_basis(view)} More rows are taken to be like these, in more clusters if any."
-    yield PrintedTable("Planned criteria", columns, note=note)
+    yield PrintedTable("Planned criteria", columns, note=note, anchor="criteria/verdicts")
 
 
 def _columns(view: PlanView, keys: list[Key]) -> list[TableColumn]:
