@@ -69,6 +69,7 @@ class Exhibit(Block):
     kind = "Figure"
     _: KW_ONLY
     anchor: str = ""  # by which findings refer to it, from `View.anchor`
+    quoted_by: Sequence[str] = ()  # further anchors
     number: str = ""
 
     @property

@@ -20,6 +20,7 @@ from reporter.report.blocks import (
     Text,
     unfolded,
 )
+from reporter.report.caveat_places import place_caveats
 from reporter.report.charts.chart import Chart
 from reporter.report.page_one import Glance, Summary
 from reporter.report.sections.appendix.checklist import checklist
@@ -74,8 +75,9 @@ class Outline:
                 for block in (each for each in unfolded([outer]) if isinstance(each, Exhibit)):
                     seen[prefix, block.kind] += 1
                     block.number = f"{prefix}{seen[prefix, block.kind]}"
-                if isinstance(outer, Exhibit) and outer.anchor:
-                    self._places.setdefault(outer.anchor, Place(outer.id, outer.label))
+                if isinstance(outer, Exhibit):
+                    for anchor in filter(None, (outer.anchor, *outer.quoted_by)):
+                        self._places.setdefault(anchor, Place(outer.id, outer.label))
                 for caveat in outer.items if isinstance(outer, blocks.Caveats) else ():
                     place = Place(f"caveat-{next(caveats)}", label)
                     self._places[blocks.caveat_anchor(caveat)] = place
@@ -137,7 +139,7 @@ def report(assessment: Assessment) -> Document:
     writers = {"periods": periods, "criteria": criteria, "issues": issues, **results}
     body = {name: list(write(view)) for name, write in writers.items()}
     body |= {"cohort": list(cohort(view)), "caveats": [], "plan": list(plan(view))}
-    _place_caveats(view, body)
+    place_caveats(view, body)
     body["sign_off"], detailed = _sign_off(view), list(details(view))
     every = [block for part in (*body.values(), detailed) for block in part]
     appendices: dict[str, Iterable[Block]] = {
@@ -174,20 +176,6 @@ def analysis_plan(projection: Projection, is_rebuilt: bool = False) -> Document:
 def _sign_off(view: AnyView) -> list[Block]:
     roles = view.spec.report.sign_off
     return [blocks.SignOff(roles)] if roles else []
-
-
-def _place_caveats(view: ReportView, body: dict[str, list[Block]]) -> None:
-    """Put each caveat after the results that it concerns, or else in the section of caveats."""
-    beside = [caveat for caveat in view.caveats if body.get(caveat.topic)]
-    for topic in dict.fromkeys(caveat.topic for caveat in beside):
-        part = body[topic]
-        end = max((i + 1 for i, b in enumerate(part) if not isinstance(b, Folded)), default=0)
-        part.insert(end, blocks.Caveats([caveat for caveat in beside if caveat.topic == topic]))
-    if others := [caveat for caveat in view.caveats if caveat not in beside]:
-        body["caveats"].append(blocks.Caveats(others))
-    if links := [(blocks.caveat_title(c), blocks.caveat_anchor(c)) for c in beside]:
-        lead = "Other caveats stand with the results that they concern."
-        body["caveats"].append(blocks.Links(lead, links))
 
 
 def _prose(text: str) -> Iterator[Block]:

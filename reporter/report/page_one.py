@@ -1,5 +1,6 @@
 """What page one of a report or a plan holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from reporter.wording import counted, cut, joined, listed, lock_status, long_dat
 from reporter.wording.issues import ownership
 
 _LONGEST_USE = 260
+_OF_VERDICTS = ("Requirement", "Result (95% CI)", "Verdict")
 
 
 class Fact(NamedTuple):
@@ -47,10 +49,11 @@ class Scorecard(Block):
     lines: list[CriterionLine]
     unlisted: str = ""  # the tally of those that have no line
     originally: str = ""  # the tally under the plan as it was before outcomes were read
+    headings: Sequence[str] = _OF_VERDICTS
 
     def table(self, caption: str = "") -> PrintedTable:
         rows = [(f"{c.number}. {c.requirement}", c.result, c.verdict) for c in self.lines]
-        return PrintedTable.of_texts(caption, ("Requirement", "Result (95% CI)", "Verdict"), rows)
+        return PrintedTable.of_texts(caption, self.headings, rows)
 
 
 class KeyMessage(Block):
@@ -58,6 +61,7 @@ class KeyMessage(Block):
     text: str
     anchor: str  # of what bears it out
     is_concern: bool = False
+    further: Sequence[str] = ()  # more anchors, where its numbers lie in several places
 
 
 class Opinion(Block):
@@ -91,7 +95,9 @@ class Summary:
     originally: str = ""
     criteria: list[CriterionLine] = field(default_factory=list)
     other_criteria: str = ""
+    criteria_headings: Sequence[str] = _OF_VERDICTS
     key_numbers: list[Fact] = field(default_factory=list)
+    numbers_note: str = ""  # whose they are, and what they mean
     findings: list[KeyMessage] = field(default_factory=list)
     caveats: list[Caveat] = field(default_factory=list)
     closing: str = ""
@@ -102,23 +108,30 @@ class Summary:
     changes: KeyMessage | None = None  # since the period before
 
     @property
+    def messages(self) -> list[KeyMessage]:
+        """The findings, with what changed since the last period after those that are concerns."""
+        place = sum(finding.is_concern for finding in self.findings)
+        return [*self.findings[:place], *filter(None, [self.changes]), *self.findings[place:]]
+
+    @property
     def blocks(self) -> Blocks:
         """All that stands below the title."""
         yield Particulars(self.facts)
         yield Headline(self.headline)
-        if self.changes:
-            yield self.changes
-        if self.criteria or self.originally:
-            yield Scorecard(self.criteria, self.other_criteria, self.originally)
+        if self.criteria or self.other_criteria or self.originally:
+            yield Scorecard(
+                self.criteria, self.other_criteria, self.originally, self.criteria_headings
+            )
         if self.decision:
             yield self.decision
         if self.opinion:
             yield self.opinion
         if self.key_numbers:
             yield KeyNumbers(self.key_numbers)
+            yield Text(self.numbers_note, role="small_print")
         if self.glance:
             yield self.glance
-        yield from self.findings
+        yield from self.messages
         if self.closing:
             yield MainCaveats(self.caveats, self.closing)
 

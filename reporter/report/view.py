@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from reporter.report.blocks import Blocks, Heading, PrintedTable, TableCell, TableColumn
+from reporter.report.blocks import (
+    Block,
+    Blocks,
+    Heading,
+    PrintedTable,
+    TableCell,
+    TableColumn,
+    folded,
+)
 from reporter.report.charts import chart
 from reporter.report.charts.chart import MOST_MODELS_DRAWN, Mark, Pen, Values
 from reporter.report.look import legible
@@ -183,6 +191,18 @@ class ReportView(View[Assessment]):
     def event_heading(self, key: Key) -> Blocks:
         if len(self.targets) > 1:
             yield Heading(capital(self.outcome(key)))
+
+    def if_usual(self, exhibit: str, title: str, blocks: Iterable[Block]) -> Blocks:
+        """Print an exhibit, or fold it under `title` if the profile sets it aside."""
+        yield from folded(title, blocks) if exhibit in self.words.aside else blocks
+
+    def if_main(self, key: Key, title: str, blocks: Iterable[Block]) -> Blocks:
+        """Print an event's detail, or fold it if only others are judged and it shows no fault."""
+        judged = {verdict.row.key.event for verdict in self.subject.criteria}
+        faulted = {f.key.event for f in self.subject.findings if f.concern != "none"}
+        warned = {k.event for c in self.caveats if c.major for k in c.quoted}
+        is_aside = judged and None not in judged and key.event not in judged | faulted | warned
+        yield from folded(self.titled(title, key.group), blocks) if is_aside else blocks
 
     def figure_limits(self) -> str:
         """Say what a figure of the models may leave out."""

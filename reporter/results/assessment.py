@@ -183,6 +183,10 @@ class Assessment(Subject):
     def run(self) -> Run:
         return Run(**self.provenance["data"])
 
+    def candidate(self, key: Key) -> Candidate:
+        """The group that the search found for the key's target."""
+        return next(each for each in self.candidates if each.inside.ratio.key.target == key.target)
+
     @property
     def passed(self) -> bool:
         """Whether every criterion is met or, if it is a test, not rejected, or is advisory."""

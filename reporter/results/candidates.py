@@ -27,6 +27,15 @@ class Candidate(NamedTuple):
     outside: Side
     conditions: tuple[str, ...] = ()  # the rule in words, from `wording.texts.worded`
 
+    @property
+    def share(self) -> float:
+        """The group's share of the events, were the model right in it."""
+        sides = (self.inside, self.outside)
+        inside, outside = (
+            (side.events or 0) / side.ratio.estimate if side.ratio.estimate else 0 for side in sides
+        )
+        return inside / (inside + outside) if inside else 0.0
+
     def to_dict(self) -> dict[str, Any]:
         stored = self._asdict()
         stored["rule"] = [each if isinstance(each, str) else each._asdict() for each in self.rule]

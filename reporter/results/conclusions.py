@@ -92,6 +92,8 @@ Question = Literal[
     "slope",
     "levels_differ",
     "level_gap",
+    "search_gap",
+    "onset",
     "score",
     "ranking",
     "ranking_fell",
@@ -103,8 +105,9 @@ Question = Literal[
 # Where a row's interval lies beside the value that it is set against. `too_few`: it lies to one
 # side, but rests on too few events to say so. `changed` is of a verdict.
 Answer = Literal["above", "below", "undecided", "too_few", "no_interval", "no_estimate", "changed"]
-# How strong the evidence against the model under validation is.
-Concern = Literal["strong", "some", "none"]
+# How strong the evidence against the model under validation is. `minor`: the fault is shown, but
+# is under `material_gap`, within the plan's tolerance, or past.
+Concern = Literal["strong", "some", "minor", "none"]
 CONCERNS: tuple[Concern, ...] = get_args(Concern)
 
 
@@ -118,7 +121,7 @@ class Finding(NamedTuple):
     is_sparse: bool = False  # the row's group has very few events
     concern: Concern = "none"
     size: float = 0.0  # of a concern: the gap as a share of the larger of the two numbers compared
-    since: str | None = None  # of a change: the earlier period
+    since: str | None = None  # of a change: the earlier period; of an onset: the first with the gap
     criterion: int | None = None  # whose verdict changed
     # True if its interval or test alone would count against the model, but not among so many.
     among_many: bool | None = None
@@ -126,6 +129,10 @@ class Finding(NamedTuple):
     @property
     def is_shown(self) -> bool:
         return self.answer in ("above", "below")
+
+    @property
+    def is_material(self) -> bool:
+        return self.concern in ("strong", "some")
 
     def to_dict(self) -> dict[str, Any]:
         fields = {name: value for name, value in self._asdict().items() if value is not None}
@@ -150,6 +157,12 @@ class Caveat(NamedTuple):
     topic: Topic  # the part of the report that it concerns
     major: bool  # whether it belongs on page one
     facts: Facts | None = None  # None if they are withheld, or only the message was stored
+
+    @property
+    def quoted(self) -> list[Key]:
+        """Where the results that it quotes stand."""
+        facts = (each if isinstance(each, list) else [each] for each in (self.facts or {}).values())
+        return [key for fact in facts for key in fact if isinstance(key, Key)]
 
     def to_dict(self) -> dict[str, Any]:
         return self._asdict() | {"facts": self.facts and _converted(self.facts, Key, Key.to_dict)}

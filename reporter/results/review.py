@@ -103,6 +103,17 @@ class Review:
         between = self.periods[names.index(since) + 1 : names.index(self.reported) + 1]
         return [period for period in between if period.version or period.rescaled]
 
+    @property
+    def compared(self) -> list[Period]:
+        """The period before and then the baseline, against which a slow drift shows."""
+        earlier = self.earlier[::-1]
+        return [p for p in earlier if p is earlier[0] or p.name == self.baseline]
+
+    @property
+    def so_far(self) -> list[Period]:
+        """The periods with outcomes, up to and with that which is reported."""
+        return [*self.earlier, self[self.reported]]
+
     def vanished(self, lock: Lock) -> list[str]:
         """List the periods whose outcomes were once read, and are now blank or out of the data."""
         names = [period.name for period in self.periods]

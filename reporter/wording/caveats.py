@@ -7,13 +7,13 @@ A number that has a row is read from the published table, so no sentence gives w
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 
-from reporter.results.candidates import Candidate, Clause
 from reporter.results.conclusions import Caveat
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.wording import counted, fixed, joined, listed, number, percent
+from reporter.wording import counted, fixed, inline, joined, listed, number, percent
 from reporter.wording.findings import Speaker
 from reporter.wording.left_out import differences
+from reporter.wording.search import CONFIRMED, where
 
 Said = Iterator[str]
 _Wording = Callable[..., str | Said]
@@ -46,7 +46,7 @@ def _place(voice: Speaker, key: Key) -> str:
 
 
 def _when(voice: Speaker, key: Key) -> str:
-    return f" at {key.horizon:g} {voice.unit}" if len(voice.spec.outcome.horizons) > 1 else ""
+    return f" at {voice.time_in_words(key.horizon)}" if len(voice.spec.outcome.horizons) > 1 else ""
 
 
 def _whose(voice: Speaker, key: Key) -> str:
@@ -215,19 +215,15 @@ def unstable_ratio(voice: Speaker, keys: list[Key]) -> Said:
 def offsetting_subgroups(
     voice: Speaker, pool: Key, over: Key, under: Key, others: list[Key]
 ) -> Said:
-    def gap(key: Key) -> str:
-        value = voice.table.value(Role.RESIDUAL, key) or 0
-        if voice.spec.is_probability:
-            return f"{number(100 * value, 2, signed=True)} points"
-        return joined(number(value, signed=True), voice.unit)
-
     def part(key: Key) -> str:
-        name = f"bin {key.bin}" if key.bin else _place(voice, key)
-        if key.bin and (grades := voice.protocol.grades_of(str(key.model), key.target)):
-            name = f"grade “{voice.grade_name(str(key.model), grades[key.bin - 1])}”"
-        return f"{name} ({gap(key)}, {_cases(voice, voice.table.value(Role.SIZE, key))})"
+        name = voice.bin_name(key) if key.bin else _place(voice, key)
+        rows = [voice.table.get(role, key) for role in (Role.RATIO, Role.RESIDUAL)]
+        known = (row for row in rows if row.estimate is not None)
+        gaps = [f"{inline(voice.label(row.metric))} {voice.with_limits(row)[0]}" for row in known]
+        size = _cases(voice, voice.table.value(Role.SIZE, key))
+        return f"{name} ({joined(*gaps[:1], size, by=', ')})"
 
-    yield f"In {_place(voice, pool)}, the residual of {gap(pool)} hides errors that cancel:"
+    yield f"The result for {_place(voice, pool)} hides errors that cancel:"
     whose = _whose(voice, pool)
     yield f"{whose} predicted more than was seen in {part(over)} and less in {part(under)}."
     if also := [joined(_whose(voice, k), k.level and f"in {_place(voice, k)}") for k in others]:
@@ -235,19 +231,6 @@ def offsetting_subgroups(
 
 
 SENTENCES["offsetting_bins"] = "Bin errors cancel", offsetting_subgroups
-
-
-def condition(voice: Speaker, clause: Clause | str) -> str:
-    if isinstance(clause, str):
-        return clause
-    column, relation, value = clause
-    if isinstance(value, str):
-        return f"{voice.name(column)} {relation} “{voice.name(column, value)}”"
-    return f"{voice.name(column)} is {relation}" + ("" if value is None else f" {value:.12g}")
-
-
-def where(voice: Speaker, candidate: Candidate) -> str:
-    return "Where " + " and ".join(condition(voice, clause) for clause in candidate.rule)
 
 
 @titled("Gap found by the search")
@@ -258,7 +241,7 @@ def unplanned_gap(voice: Speaker) -> Said:
         numbers = f": {shown[0]} against {shown[1]}" if len(shown) == 2 else ""
         what = f"observed ÷ predicted for {_whose(voice, found.inside.ratio.key)}"
         yield f"{where(voice, found)}, {what} differs from elsewhere{numbers}."
-    yield f"That is among {voice.words.case}s that did not choose the group."
+    yield CONFIRMED
     yield "It changes no verdict, and is a candidate for the next plan."
 
 
@@ -327,7 +310,7 @@ def uneven_censoring(voice: Speaker, key: Key, ratio: float) -> Said:
     }
     otherwise = ("", "Estimating them by risk, the default, or in strata")
     within, remedy = remedies.get(str(voice.spec.outcome.censoring_model), otherwise)
-    yield f"The rate of loss to follow-up differs {number(ratio, 2)}-fold between {between}."
+    yield f"The rate of censoring differs {number(ratio, 2)}-fold between {between}."
     yield f"The weights assume one rate{within}, so pooled risks may be biased."
     yield f"{remedy} can allow for this."
 

@@ -43,12 +43,31 @@ def _rule(criterion: Criterion) -> str:
     return f"below {high}" if criterion.above is None else f"above {low}"
 
 
+def yardstick(voice: AnyVoice, versus: str) -> str:
+    named = {REFERENCE: "the reference", TREAT_ALL: "flagging all"}
+    return named.get(versus) or f"“{voice.name(versus)}”"
+
+
+def _thresholds(voice: AnyVoice, criterion: Criterion, spec: Spec) -> str:
+    """Name the thresholds at which a measure of decisions is judged."""
+    roles = {Role.BENEFIT, Role.RATES, Role.DECISION_COUNTS}
+    if roles.isdisjoint(voice.metric(criterion.metric).roles):
+        return ""
+    targets = (t for t in spec.targets if criterion.event in (None, t.event))
+    planned = {
+        n for t in targets if criterion.horizon in (None, t.horizon) for n in spec.thresholds_for(t)
+    }
+    own = [
+        f"{100 * n:g}%" for n in sorted({criterion.threshold} if criterion.threshold else planned)
+    ]
+    return f"at {listed(own)}" if own else ""
+
+
 def requirement(voice: AnyVoice, criterion: Criterion, spec: Spec, each_bin: str = "") -> str:
     """Say what a criterion of `spec` asks, as in "O/E ratio within 0.8 to 1.25"."""
     rule, metric, name = _rule(criterion), voice.metric(criterion.metric), voice.name
-    yardsticks = {REFERENCE: "the reference", TREAT_ALL: "flagging all"}
     if criterion.versus:
-        versus = yardsticks.get(criterion.versus) or f"“{name(criterion.versus)}”"
+        versus = yardstick(voice, criterion.versus)
         is_sign = not criterion.within and not any(criterion.limits) and criterion.watch is None
         side = rule.split()[0]
         rule = f"{side} that of {versus}" if is_sign else f"minus that of {versus}: {rule}"
@@ -66,8 +85,8 @@ def requirement(voice: AnyVoice, criterion: Criterion, spec: Spec, each_bin: str
         criterion.model and f"of “{name(criterion.model)}”",
         not criterion.model and criterion.versus == spec.primary_model and "of each later model",
         criterion.event and f"for {name(criterion.event)}",
-        criterion.horizon and f"at horizon {criterion.horizon:,.12g}",
-        criterion.threshold and f"at {100 * criterion.threshold:g}%",
+        criterion.horizon and f"at {voice.time_in_words(criterion.horizon)}",
+        _thresholds(voice, criterion, spec),
         joined(rule, where, by=", "),
     )
 

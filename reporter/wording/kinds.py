@@ -6,6 +6,8 @@ from reporter.results.metric import Role, Setting
 from reporter.results.series import SeriesKind
 from reporter.spec.outcome import Form
 
+_ANY_UNIT = "unit of exposure"
+
 
 class Terms(NamedTuple):
     """The defaults are those of a risk."""
@@ -36,6 +38,17 @@ class Terms(NamedTuple):
     inversion: str = (
         "the column holds the chance of avoiding the event, or that the outcome's codes are swapped"
     )
+
+    def per(self, unit: str) -> "Terms":
+        """Name the unit of exposure on the axes."""
+        means, scales = ((a, b.replace(_ANY_UNIT, unit)) for a, b in (self.means, self.scales))
+        return self._replace(means=means, scales=scales)
+
+
+def exposure_unit(column: str) -> str:
+    """Say what a rate is for each of, where the column's name tells: a severity is per claim."""
+    known = (unit for unit in ("year", "month", "claim") if unit in column.casefold())
+    return next(known, _ANY_UNIT)
 
 
 TERMS: dict[Form, Terms] = {

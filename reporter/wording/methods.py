@@ -103,7 +103,7 @@ def _notation(voice: AnyVoice) -> str:
     words = voice.words
     ratio = f"{words.ratio} is {words.observed} ÷ {words.predicted}, also written O/E."
     return joined(
-        "A case is one row of the data. For each, p is the prediction, y the outcome and w its "
+        "For each row, p is the prediction, y the outcome and w its "
         "weight. CI is confidence interval; M, bn and tn are million, billion and trillion.",
         voice.terms.difference,
         voice.spec.profile == "actuarial" and ratio,
@@ -116,17 +116,17 @@ def _censoring(voice: AnyVoice) -> str:
     return joined(
         "The target is that the event came first, at or before the horizon.",
         len(outcome.event_names) > 1 and "A competing event is a known zero.",
-        "A case lost before the horizon is unknown, and is neither counted as a zero nor dropped. "
-        "With G the chance of remaining uncensored, a case that ends in any event at time T "
-        "weighs 1/G(T−), one that is event-free at the horizon weighs 1/G(horizon−), and a lost "
-        "one weighs 0. On a shared time, events come before censorings.",
+        "A case censored before the horizon is unknown, and is neither counted as a zero nor "
+        "dropped. With G the chance of remaining uncensored, a case that ends in any event at time "
+        "T weighs 1/G(T−), one that is event-free at the horizon weighs 1/G(horizon−), and a "
+        "censored one weighs 0. On a shared time, events come before censorings.",
         outcome.covariates
         and "G comes from one Cox (1972) model of loss in the whole cohort, with Breslow’s (1974) "
-        "baseline. This assumes that, given its covariates, being lost says nothing about the "
+        "baseline. This assumes that, given its covariates, being censored says nothing about the "
         "outcome.",
         not outcome.covariates
         and "G is estimated by Kaplan and Meier’s method (1958), again within each group and bin, "
-        "and within any censoring stratum. This assumes that, within each, being lost says "
+        "and within any censoring stratum. This assumes that, within each, being censored says "
         "nothing about the outcome.",
         (is_by_risk and not is_fitted)
         and "The strata are quantiles of the first model’s risk, fixed in the plan: one for every "
@@ -202,7 +202,7 @@ def _risks(spec: Spec) -> str:
         "Kish’s number is of any clusters.",
         spec.is_timed
         and "With no variance, m is also divided by the largest censoring weight or, for a rate "
-        "at a threshold, multiplied by the share not lost.",
+        "at a threshold, multiplied by the share not censored.",
         (spec.is_timed or spec.design.weight)
         and "The exact limits are those of one more case, with the event for the upper and "
         "without it for the lower. For an observed risk we depart, after Fay and Feuer (1997), in "

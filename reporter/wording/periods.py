@@ -41,30 +41,27 @@ def _model_change(voice: Speaker, review: Review, since: str) -> str:
 
 def _shown(voice: Speaker, review: Review, change: Finding) -> str:
     before = review[str(change.since)].table.get(change.metric, change.key)
-    was, now = voice.in_brackets(before), voice.in_brackets(row_of(voice, change))
+    was, now = (voice.with_limits(row)[0] for row in (before, row_of(voice, change)))
     moved = f"{capital(_measure(voice, change))} {_MOVES[change.answer]}"
     return f"{moved} from {was} in {voice.period_name(change.since)} to {now}."
 
 
-def _not_shown(voice: Speaker, review: Review, changes: list[Finding]) -> Iterator[str]:
-    def both(change: Finding) -> str:
-        before = review[str(change.since)].table.get(change.metric, change.key)
-        was, now = (voice.with_limits(row)[0] for row in (before, row_of(voice, change)))
-        return f"{_measure(voice, change)} went from {was} to {now}"
-
-    yield from (unclaimed(f"{capital(both(c))}.", c) for c in changes if c.among_many)
-    if overlapping := [both(c) for c in changes if c.answer == "undecided" and not c.among_many]:
-        moves = capital(listed(overlapping, most=len(overlapping)))
-        yield f"{moves}, but the intervals overlap, so no change is claimed."
+def _not_shown(voice: Speaker, changes: list[Finding]) -> Iterator[str]:
+    if same := [_measure(voice, c) for c in changes if c.answer == "undecided"]:
+        yield f"No change is shown in {listed(same, last='or')}."
     if unknown := [
         _measure(voice, c) for c in changes if not c.is_shown and c.answer != "undecided"
     ]:
         yield f"A change in {listed(unknown, last='or')} cannot be judged."
 
 
+def _measured(voice: Speaker) -> list[Finding]:
+    return [f for f in voice.subject.findings if f.question in ("level_changed", "ranking_changed")]
+
+
 def _distinct(voice: Speaker, previous: str) -> list[Finding]:
     """List the changes that are shown, less any since the baseline that the last step shows."""
-    shown = (finding for finding in voice.subject.findings if finding.since and finding.is_shown)
+    shown = (finding for finding in _measured(voice) if finding.is_shown)
     told: dict[tuple[Key, str, str], Finding] = {}
     for change in sorted(shown, key=lambda change: change.since != previous):
         told.setdefault((change.key, change.metric, change.answer), change)
@@ -114,11 +111,11 @@ def _verdicts(voice: Speaker, review: Review, previous: str) -> str:
 def _newly_failing(voice: Speaker, review: Review) -> str:
     """Name the levels and bins that newly fail, which a failure elsewhere would hide."""
     before = {(v.criterion, v.row.key): v.verdict for v in _previous_verdicts(voice, review)}
-    judged_before = {number for number, _ in before}
+    failed_before = {number for (number, _), verdict in before.items() if verdict == "not_met"}
     places: dict[int, dict[str, None]] = defaultdict(dict)
     for part in binding(voice.subject.criteria):
         number, key = part.criterion, part.row.key
-        is_new = number in judged_before and before.get((number, key)) != "not_met"
+        is_new = number in failed_before and before.get((number, key)) != "not_met"
         if part.verdict == "not_met" and is_new and (key.bin or key.level):
             places[number][voice.bin_name(key) if key.bin else voice.named_level(key)] = None
     said = [f"{called(voice.spec, n)} in {listed(list(own))}" for n, own in places.items()]
@@ -144,7 +141,7 @@ def changes(voice: Speaker, review: Review) -> tuple[str, str]:
     if not (previous := review.previous):
         text = "No earlier period has outcomes, so there is nothing to compare with."
         return "First period", joined(text, _ahead(voice, review))
-    recent = [f for f in voice.subject.findings if f.since == previous.name and not f.criterion]
+    recent = [f for f in _measured(voice) if f.since == previous.name]
     slow = [change for change in _distinct(voice, previous.name) if change not in recent]
     other = ", which had an earlier model" if slow and review.model_changes(review.baseline) else ""
     return f"Since {voice.period_name(previous.name)}", joined(
@@ -152,7 +149,7 @@ def changes(voice: Speaker, review: Review) -> tuple[str, str]:
         _verdicts(voice, review, previous.name),
         _newly_failing(voice, review),
         *(_shown(voice, review, change) for change in recent if change.is_shown),
-        *_not_shown(voice, review, recent),
+        *_not_shown(voice, recent),
         *(f"Against the baseline{other}, {inline(_shown(voice, review, c))}" for c in slow),
         _ahead(voice, review),
     )

@@ -17,6 +17,7 @@ class Vocabulary:
     cohort: str = "Whole cohort"
     titles: dict[str, str] = field(default_factory=dict)
     order: tuple[str, ...] = ("calibration", "discrimination", "subgroups", "use")
+    aside: tuple[str, ...] = ()  # the exhibits of other fields, which are left to the supplement
 
     def label(self, metric: Metric) -> str:
         words = {"cases": f"{self.case}s", "observed": self.observed, "predicted": self.predicted}
@@ -46,6 +47,7 @@ VOCABULARIES: dict[Profile, Vocabulary] = {
             "use": "Back-test and cut-offs",
         },
         order=("calibration", "use", "discrimination", "subgroups"),
+        aside=("decision_curve",),
     ),
     "actuarial": Vocabulary(
         case="record",
@@ -60,6 +62,7 @@ VOCABULARIES: dict[Profile, Vocabulary] = {
             "use": "Lift and use",
         },
         order=("calibration", "subgroups", "use", "discrimination"),
+        aside=("decision_curve",),
     ),
 }
 

@@ -7,10 +7,11 @@ from reporter.results.candidates import Candidate
 from reporter.results.conclusions import Verdict
 from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
-from reporter.wording.caveats import condition, reworded
+from reporter.wording.caveats import reworded
 from reporter.wording.criteria import requirement
 from reporter.wording.profiles import VOCABULARIES
 from reporter.wording.reasons import text_of
+from reporter.wording.search import condition
 from reporter.wording.voice import Voice
 
 

@@ -1,18 +1,19 @@
 """A study's results as they are spoken of: named, rounded and in the profile's words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Generic, TypeVar
 
 from reporter.results.assessment import Assessment, Projection
+from reporter.results.impact import aspect
 from reporter.results.key import Key
 from reporter.results.metric import Metric, MetricRef, Role
-from reporter.results.table import Row
+from reporter.results.table import Row, Table
 from reporter.spec.outcome import Target
 from reporter.stats.inference.intervals import ALPHA
-from reporter.wording import CI, NBSP, capital, counted, inline, joined, plain
-from reporter.wording.kinds import TERMS
+from reporter.wording import CI, NBSP, capital, counted, inline, joined, plain, plainly
+from reporter.wording.kinds import TERMS, exposure_unit
 from reporter.wording.labels import BASELINES, Labels, spaced
 from reporter.wording.notation import Notation, for_risk, for_size, is_difference, notation_for
 from reporter.wording.profiles import words_for
@@ -30,6 +31,8 @@ class Voice(Generic[Spoken]):
         self.terms = TERMS[subject.spec.outcome.form]
         self.unit = self.spec.outcome.unit_name  # of a numeric outcome, or of time
         self.has_exposure = bool(self.spec.exposure_column)
+        self.exposure_unit = exposure_unit(self.spec.exposure_column or "")
+        self.terms = self.terms.per(self.exposure_unit)
         self.horizon = self.time(self.spec.horizon)
         # The targets that are reported in full: each event's, at the last horizon listed.
         self.targets = [t for t in self.spec.targets if t.horizon == self.spec.horizon]
@@ -94,9 +97,12 @@ class Voice(Generic[Spoken]):
         unit = self.unit.removesuffix("s") if horizon == 1 else self.unit
         return f"{plain(horizon)} {unit}" if horizon else ""
 
+    def time_in_words(self, horizon: float | None) -> str:
+        return self.time(horizon).replace("1", "one", 1) if horizon == 1 else self.time(horizon)
+
     def by_time(self, horizon: float | None) -> str:
         """Give " by 5 years", or nothing for an outcome that has no time."""
-        return f" by {self.time(horizon)}" if horizon else ""
+        return f" by {self.time_in_words(horizon)}" if horizon else ""
 
     def event_name(self, key: Key | Target) -> str:
         return self.name(key.event) if key.event else ""
@@ -111,7 +117,13 @@ class Voice(Generic[Spoken]):
         return (BASELINES.get(model) or self.name(model)) if model else ""
 
     def the_model(self, key: Key) -> str:
-        return f"“{self.model_name(key.model)}”" if len(self.spec.models) > 1 else "the model"
+        """Refer to a model in a sentence. A label in lower case is a noun, as in "the tariff"."""
+        model, name = str(key.model), self.model_name(key.model)
+        if model == self.spec.updated_model:
+            return "the updated model"
+        if name[0].islower() and name not in (model, spaced(model)):
+            return f"the {name.removeprefix('the ')}"
+        return "the model" if len(self.spec.models) == 1 or name == "model" else f"“{name}”"
 
     def outcome(self, key: Key | Target) -> str:
         """The event, with its horizon where there are several."""
@@ -131,7 +143,7 @@ class Voice(Generic[Spoken]):
         return f"“{self.name(str(key.subgroup), key.level)}”"
 
     def named_level(self, key: Key) -> str:
-        return f"{self.subgroup_name(key)} {self.quoted_level(key)}" if key.level else ""
+        return f"{inline(self.subgroup_name(key))} {self.quoted_level(key)}" if key.level else ""
 
     def group_name(self, key: Key) -> str:
         if key.level is None:
@@ -253,13 +265,36 @@ class Voice(Generic[Spoken]):
 
     # Parts of a sentence
 
+    def spoken_notation(self, row: Row, in_limits_terms: bool = False) -> Notation:
+        """Choose the digits that are said aloud. A criterion gives a risk as a fraction."""
+        metric, notation = self.metric(row.metric), self.notation([row])
+        if in_limits_terms and notation.factor == 100:
+            return notation._replace(places=notation.places + 2, factor=1, suffix="")
+        if (
+            aspect(metric) in ("ranking", "slope")
+            and metric.unit == "number"
+            and not row.key.versus
+        ):
+            return Notation(2)
+        return notation
+
+    def spoken(self, row: Row, value: float | None, mark: float | None = None) -> str:
+        """Say one of a row's numbers, with no more digits for its being close to `mark`."""
+        if value is None:
+            return "∞"
+        if self.metric(row.metric).unit == "total":
+            return plainly.rounded(value, 3)
+        notation = self.spoken_notation(row)
+        if mark is not None and abs(value - mark) > 1e-12 and notation(value) == notation(mark):
+            return f"just {'over' if value > mark else 'under'}{NBSP}{mark:g}"
+        return notation(value)
+
     def with_limits(self, row: Row, mark: float | None = None) -> tuple[str, str]:
-        """An estimate with its unit, and its interval."""
-        notation = self.notation([row], [] if mark is None else [mark])
+        """An estimate with its unit, and its interval, which shows on which side `mark` lies."""
         assert row.estimate is not None
-        limits = notation.interval(row).replace(NBSP, " ")
-        estimate = joined(notation(row.estimate), self.unit_name(row), by=NBSP)
-        return estimate, limits and f"{CI} {limits}"
+        estimate = joined(self.spoken(row, row.estimate), self.unit_name(row), by=NBSP)
+        low, high = (self.spoken(row, end, mark).rstrip("%") for end in (row.lower, row.upper))
+        return estimate, "" if row.lower is None else f"{CI} {low} to {high}"
 
     def in_brackets(self, row: Row, mark: float | None = None) -> str:
         estimate, limits = self.with_limits(row, mark)
@@ -270,12 +305,16 @@ class Voice(Generic[Spoken]):
         sign, digits = (text[0], text[1:]) if text[0] in "<>" else ("=", text)
         return NBSP.join(("p", sign, digits))
 
-    def counts(self, key: Key) -> str:
+    def counts(self, key: Key, table: Table | None = None) -> str:
+        """Say what a result rests on, here or in another period's `table`."""
+        sizes = {role: (table or self.table).value(role, key) for role in self.terms.counts}
+        return self.in_counts(sizes, "" if table else self.having_events(key))
+
+    def in_counts(self, sizes: Mapping[Role, float | None], affected: str = "") -> str:
         case = f"sampled {self.words.case}" if self.spec.design.weight else self.words.case
         nouns = {Role.EVENTS: "event", Role.SIZE: case}
-        known = ((self.table.value(role, key), nouns[role]) for role in self.terms.counts)
+        known = ((sizes[role], nouns[role]) for role in self.terms.counts)
         parts = [counted(count, noun) for count, noun in known if count is not None]
-        affected = self.having_events(key)
         return (
             f"{parts[0]} in {affected}, among {parts[1]}"
             if affected and parts[1:]

@@ -87,6 +87,7 @@ def build_summary(assessment: "Assessment") -> str:
         *(f"Period {fact.value}. {fact.detail}." for fact in page.facts[:1] if page.period),
         "",
         _wrapped(page.headline),
+        *filter(None, [page.other_criteria]),
     ]
     lines += ["", _wrapped(f"{page.changes.topic}. {page.changes.text}")] if page.changes else []
     criteria = [

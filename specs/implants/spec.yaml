@@ -19,5 +19,5 @@ criteria:
 report:
   labels:
     failure: implant failure
-    smoker: {label: smoking, levels: {no: non-smoker, yes: smoker}}
+    smoker: {label: smoking status, levels: {no: non-smoker, yes: smoker}}
   clusters: patients

@@ -25,5 +25,7 @@ criteria:
 privacy: {min_cell: 0}
 report:
   labels:
+    scorecard: current scorecard
+    challenger: challenger scorecard
     channel: sales channel
     product: type of loan

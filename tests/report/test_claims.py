@@ -129,7 +129,7 @@ def test_a_grade_that_newly_fails_is_named_though_another_failed_before(tmp_path
 
 def test_the_shares_that_moved_are_of_those_who_stayed(review):
     # 800, less 160 with the event and 50 who left; 30 moved each way.
-    assert "Of the 590 accounts with a planned grade in both periods, 5.1% moved to a later" in (
+    assert "Of the 590 accounts with a planned grade in both periods, 5.1% were downgraded" in (
         Page(html_of(review)).text
     )
 

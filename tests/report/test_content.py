@@ -144,7 +144,8 @@ def test_links_go_to_the_table_or_figure_of_their_own_event(each_kind):
     for message in document.summary.findings:
         caption = captions[document.place(message.anchor).id]
         if len(each_kind.spec.events) > 1:
-            assert re.search(r": ([xz])\b", caption)[1] == re.search(r"\b[xz]\b", message.text)[0]
+            event = re.search(r"\b[xz]\b", f"{message.topic} {message.text}")[0]
+            assert re.search(r": ([xz])\b", caption)[1] == event
 
 
 def test_each_caveat_stands_once(each_kind):
@@ -167,10 +168,10 @@ def test_the_plan_counts_only_the_events_that_criteria_judge(tmp_path):
         path = write_spec(tmp_path, frame, criteria=criteria, **settings, **more)
         return analysis_plan(reporter.preview(path)).summary
 
-    assert summary("z").headline == "Even if the model is right, criterion 1 is unlikely to be met"
-    assert "3 of 3 planned groups may be too small to judge for z" in summary("z").findings[1].text
-    assert "cannot be told" in summary("x").headline
-    assert summary("x", assume={"lost": 0.1}).headline.startswith("No planned group")
+    assert summary("z").headline == "Even if the model is right, criterion 1 is unlikely to be met."
+    assert "Of 3 planned groups, 3 may fall short" in summary("z").findings[0].text
+    assert "has at best a chance" in summary("x").headline
+    assert "fall short" not in summary("x", assume={"lost": 0.1}).findings[0].text
 
 
 def test_a_draft_plan_flags_the_level_that_is_too_small(tmp_path):

@@ -146,12 +146,12 @@ def test_very_wide_numbers_stay_within_the_margins(findings, tmp_path):
     assert right_edge(tmp_path / "report.pdf") <= 595 - 54
 
 
-def test_page_one_has_its_figure_only_where_there_is_room(built, findings, tmp_path):
+def test_page_one_keeps_its_figure_where_there_is_little_room(built, findings, tmp_path):
     assert "Predicted risk" in pdf_pages(built / "report.pdf")[0]
-    (tmp_path / "house.css").write_text("h1 { padding-top: 330pt }")
+    (tmp_path / "house.css").write_text("h1 { padding-top: 150pt }")
     reporter.render(findings, tmp_path / "report.pdf", templates=tmp_path)
     first, second, *_ = pdf_pages(tmp_path / "report.pdf")
-    assert "Predicted risk" not in first and "“south”" in first and "Contents" in second
+    assert "Predicted risk" in first and "“south”" in first and "Contents" in second
 
 
 def test_a_full_page_one_names_each_main_caveat_that_it_leaves_out(findings, tmp_path):

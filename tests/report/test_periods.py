@@ -43,14 +43,13 @@ def test_page_one_and_the_terminal_open_with_what_changed_and_name_the_grades(re
         assert (
             "Since 2022. Criterion 1 (Jeffreys p-value) went from not rejected to not met." in text
         )
-        assert "The O/E ratio rose from 1.00 (" in text
-        assert f"in 2022 to {289 / 160:.2f} (" in text
+        assert f"The O/E ratio rose from 1.00 in 2022 to {289 / 160:.2f}." in text
         assert "2024 has no outcomes yet; there, criterion 2 (PSI) is amber." in text
         assert "(amber unless above 0.1), in each grade" in text
         assert "Grade B: <0.001, below 0.01. Amber: grade A." in text
         assert "Predictions registered from a file that had the outcome column" in text
     assert 0.01 < amber < 0.1
-    assert ("level_changed", "2022", "above", "some") in changes(review)
+    assert ("level_changed", "2022", "above", "strong") in changes(review)
 
 
 def test_no_change_is_claimed_where_intervals_overlap_and_a_recovery_is_no_concern(tmp_path):
@@ -60,8 +59,7 @@ def test_no_change_is_claimed_where_intervals_overlap_and_a_recovery_is_no_conce
     assert ("level_changed", "2", "undecided", "none") in changes(results)
     assert ("level_changed", "1", "below", "none") in changes(results)
     text = squeezed(build_summary(results))
-    assert f"The O/E ratio went from 1.00 to {175 / 160:.2f}" in text
-    assert "so no change is claimed" in text
+    assert "No change is shown in the O/E ratio" in text
     assert "rose" not in text
 
 

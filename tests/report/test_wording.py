@@ -5,12 +5,12 @@ import re
 import pandas as pd
 import pytest
 from helpers import with_rows
-from report.samples import Page, analysed, block, write_spec
+from report.samples import Page, analysed, block, html_of, write_spec
 
 import reporter
 from reporter.report.outputs import notebook_html
-from reporter.report.sections.front.summary import in_words
 from reporter.report.view import ReportView
+from reporter.wording.findings import level
 from reporter.wording.notation import Notation, for_risk, for_size
 
 
@@ -46,12 +46,10 @@ def test_the_worst_level_is_named(findings):
 
 def test_a_criterion_fails_if_any_part_does(findings):
     page = Page(notebook_html(findings))
-    assert (
-        "Of 2 acceptance criteria, 1 is not met and 1 is met; the model overpredicts" in page.text
-    )
+    assert "The model fails one of two criteria: it overpredicts default for g “south”" in page.text
     requirement, result, verdict = page.rows[0]
     assert (requirement, verdict) == ("1. O/E ratio within 0.8 to 1.25, by g", "Not met")
-    assert re.fullmatch(r"g “south”: 0\.50 \(0\.\d+ to 0\.\d+\), below 0\.8\.", result)
+    assert re.fullmatch(r"G “south”: 0\.50 \(0\.\d+ to 0\.\d+\), below 0\.8\.", result)
 
 
 @pytest.mark.parametrize(
@@ -60,28 +58,27 @@ def test_a_criterion_fails_if_any_part_does(findings):
         ((0.7, 0.9), "overpredicts default"),
         ((1.1, 1.4), "underpredicts default"),
         ((0.7, 1.01), "could be anywhere from 0.70 to 1.01"),
-        ((0.7, 0.9996), "0.7000 to 0.9996"),
+        ((0.7, 0.9996), "0.70 to just under\xa01"),
     ],
 )
 def test_the_direction_follows_the_interval(findings, limits, expected):
     lower, upper = limits
     moved = changed(findings, "oe_ratio", estimate=(lower + upper) / 2, lower=lower, upper=upper)
-    (message,) = (m for m in in_words(ReportView(moved)).findings if m.topic == "Calibration")
-    assert expected in message.text
+    view = ReportView(moved)
+    assert expected in level(view, view.leads[0])
 
 
 def test_agreement_is_never_claimed(tmp_path):
     text = said(analysed(tmp_path, pd.concat([block("a", 0.1, 50, 5), block("b", 0.3, 50, 15)])))
-    assert "not shown to differ by g, though a difference is not ruled out" in text
+    assert "no subgroup stands out; that does not rule out a gap" in text
     assert not any(word in text for word in ("predicts", "calibrated", "is valid", "compliant"))
 
 
 def test_a_level_picked_for_its_gap_is_qualified(findings):
     unsure = changed(findings, "heterogeneity_p_adjusted", estimate=0.0504)
-    assert "the levels are not shown to differ (adjusted p = 0.0504)" in said(unsure)
-    assert "differs by g (adjusted p = 0.040)" in said(
-        changed(findings, "heterogeneity_p_adjusted", estimate=0.04)
-    )
+    assert "the levels are not shown to differ (adjusted p = 0.0504)" in Page(html_of(unsure)).text
+    sure = changed(findings, "heterogeneity_p_adjusted", estimate=0.04)
+    assert "differs by g (adjusted p = 0.040)" in Page(html_of(sure)).text
 
 
 def test_a_withheld_level_has_no_finding(findings):
@@ -89,9 +86,8 @@ def test_a_withheld_level_has_no_finding(findings):
     verdicts = tuple(v.hidden() if v.row.key.level == "south" else v for v in findings.criteria)
     text = said(with_rows(findings, rows, caveats=(), criteria=verdicts))
     # Its verdict stands, without a number or a direction.
-    assert (
-        text.count("south") == 1 and "g “south”: Withheld to protect small counts. Not met" in text
-    )
+    assert text.count("south") == 2 and "ratio for g “south” is withheld to protect" in text
+    assert "G “south”: Withheld to protect small counts. Not met" in text
 
 
 def test_money_keeps_its_unit_and_the_profile_its_words(tmp_path):
@@ -101,7 +97,7 @@ def test_money_keeps_its_unit_and_the_profile_its_words(tmp_path):
     findings = analysed(
         tmp_path, frame.reset_index(), outcome=outcome, profile="actuarial", **settings
     )
-    assert "2.50M USD actual against 2.00M USD expected per record (A/E ratio 1.25" in said(
+    assert "2.50M USD actual against 2.00M USD expected on average (A/E ratio 1.25" in said(
         findings
     )
 
@@ -111,7 +107,7 @@ def test_a_late_amendment_keeps_the_first_verdict_in_view(tmp_path):
     path = write_spec(tmp_path, criteria=[{"metric": "oe_ratio", "within": [0.5, 2]}])
     reporter.amend(path, reason="Wider range")
     text = said(reporter.analyse(path))
-    assert "The one acceptance criterion is met" in text
+    assert "meets the plan’s one criterion" in text
     assert "before outcomes were read: 1 not met" in text
 
 

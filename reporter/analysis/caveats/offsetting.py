@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from reporter.analysis.caveats.rules import Evidence, Raised, groups, rule, tries_with
-from reporter.analysis.metrics.subgroups import size_of
 from reporter.analysis.value import Value, attempt
-from reporter.analysis.verdicts.findings import CAVEAT_ALPHA, apart_p
+from reporter.analysis.verdicts.findings import CAVEAT_ALPHA, stands_apart
+from reporter.results.impact import size_of
 from reporter.results.key import Key
 from reporter.results.metric import Role
 
@@ -96,9 +96,6 @@ def offsetting_bins(evidence: Evidence, subgroup: str | None) -> Raised | None:
 
 @rule("general")
 def unplanned_gap(evidence: Evidence, _: str | None) -> Raised | None:
-    confirmed = [(c.inside.ratio, c.outside.ratio) for c in evidence.candidates if c.is_confirmed]
-    # The direction was chosen on other rows, so the test is one-sided. A side with no ratio had
-    # outcomes where none were predicted.
-    least = 2 * CAVEAT_ALPHA / len(evidence.spec.events)
-    is_major = any(None in (a.estimate, b.estimate) or apart_p(a, b) < least for a, b in confirmed)
+    confirmed = [found for found in evidence.candidates if found.is_confirmed]
+    is_major = any(stands_apart(evidence.spec, found) for found in confirmed)
     return Raised({}, major=is_major) if confirmed else None

@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from reporter.analysis.cells import Decision
-from reporter.analysis.metrics.definition import Scope, always, metric
+from reporter.analysis.metrics.definition import Scope, always, metric, outside_finance
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import TREAT_ALL
@@ -30,7 +30,11 @@ _by_level = partial(_of_rate, scope=Scope.GROUPS, roles=(Role.RATES, Role.RATES_
 _of_counts = partial(_decision, paired=False, scope=Scope.COHORT, roles=(Role.DECISION_COUNTS,))
 _of_count = partial(_of_counts, unit="count")
 _of_likelihood = partial(
-    _of_counts, places=2, bounds=(0, inf), source="Simel, Samsa and Matchar 1991"
+    _of_counts,
+    featured=outside_finance,
+    places=2,
+    bounds=(0, inf),
+    source="Simel, Samsa and Matchar 1991",
 )
 _EXACT = "The interval is Korn and Graubard's (1998)."
 

@@ -53,6 +53,10 @@ def numeric(spec: Spec) -> bool:
     return spec.outcome.form == "amount"
 
 
+def outside_finance(spec: Spec) -> bool:
+    return spec.profile not in ("credit", "actuarial")
+
+
 def on_request(name: str, profile: str, kinds: Applies = probability) -> Applies:
     """Apply a metric under one profile, and wherever a criterion names it."""
 
@@ -97,7 +101,8 @@ class Definition(Metric):
         return _named, (self.name,)  # another process then has the same object, not a copy
 
     def roles_in(self, spec: Spec) -> list[Role]:
-        own = self.roles if self.featured(spec) else ()
+        is_judged = any(criterion.metric == self.name for criterion in spec.criteria)
+        own = self.roles if is_judged or self.featured(spec) else ()
         return [role for role in own if not self.cedes.get(role, never)(spec)]
 
     @property

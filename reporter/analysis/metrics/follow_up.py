@@ -37,7 +37,8 @@ def competing_events(cell: Cell) -> Integers:
 
 @_count(
     "Censored",
-    "Cases lost before the horizon. Their outcome is unknown, and weights stand in for them.",
+    "Cases whose follow-up ends before the horizon. Their outcome is unknown, and "
+    "weights stand in for them.",
     roles=(Role.LOST, Role.FOLLOW_UP),
 )
 def censored(cell: Cell) -> Integers:
@@ -85,9 +86,9 @@ def supported_horizon(cell: Cell) -> Floats:
 
 
 @_extreme(
-    "Risk if no lost case had the event",
+    "Risk if no censored case had the event",
     "Events ÷ cases: the least that the risk can be, whatever caused the losses.",
-    heading="If none of the lost had it",
+    heading="If none of the censored had it",
     discloses=Discloses.TOTALS,
 )
 def observed_least(cell: Cell) -> Floats:
@@ -95,9 +96,9 @@ def observed_least(cell: Cell) -> Floats:
 
 
 @_extreme(
-    "Risk if every lost case had the event",
+    "Risk if every censored case had the event",
     "(Events + censored) ÷ cases: the most that the risk can be, whatever caused the losses.",
-    heading="If all of the lost had it",
+    heading="If all of the censored had it",
     discloses=Discloses.FOLLOW_UP,
 )
 def observed_most(cell: Cell) -> Floats:

@@ -11,6 +11,7 @@ from reporter.analysis.metrics.definition import (
     always,
     metric,
     on_request,
+    outside_finance,
     probability,
     survival,
 )
@@ -31,6 +32,7 @@ _fit = partial(_shape, places=2, source="Cox 1958")
 _error = partial(
     _shape,
     source="Austin and Steyerberg 2019",
+    featured=outside_finance,
     roles=(Role.CALIBRATION,),
     unit="outcome",
     scope=Scope.COHORT,

@@ -10,6 +10,7 @@ import numpy as np
 from reporter.analysis.computing.computed import Computed
 from reporter.analysis.metrics.definition import metric
 from reporter.analysis.value import Result, Value, attempt
+from reporter.results.impact import size_of
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Role
 from reporter.results.table import Row, Table
@@ -18,15 +19,6 @@ from reporter.stats.arrays.lazy import lazy
 from reporter.stats.inference import testing
 from reporter.stats.inference.intervals import Interval, Limits
 from reporter.stats.reasons import NotEstimable, Reason, Why
-
-
-def size_of(table: Table, key: Key) -> float | None:
-    """Give what a cell weighs in a pooled mean."""
-    metrics = table.metrics
-    weighs = [Role.WEIGHTED_SIZE]
-    if not metrics.name(Role.RATIO_BY_STAKE):  # a risk is a share of cases, whatever their exposure
-        weighs.append(Role.EXPOSURE)
-    return table.value(next(filter(metrics.name, weighs), Role.SIZE), key)
 
 
 class Level(NamedTuple):

@@ -10,7 +10,7 @@ from reporter.wording import joined
 # In each family of tables. More would add pages that nobody reads.
 MOST_ROWS = 600
 _MEASURES_ACROSS = 3
-_EVEN = "Whether loss to follow-up is even"
+_EVEN = "Whether censoring is even"
 
 
 def details(view: ReportView) -> Blocks:

@@ -66,22 +66,22 @@ def result_cell(view: ReportView, verdict: Verdict, criterion: Criterion) -> Tab
 def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
     """Give page one the number or, of several parts, the worst one's and the others' names."""
     criterion, parts = view.spec.criteria[judged.number - 1], judged.verdicts
-    limits, varying = criterion.limits, _varying(parts)
+    limits = criterion.limits
     is_one_scale = parts[0].row.key.bin and len({part.row.key.pool for part in parts}) == 1
-    has_levels = any(part.row.key.subgroup for part in parts)
 
     def number(verdict: Verdict) -> str:
         cell = result_cell(view, verdict, criterion)
         return cell.reason or f"{cell.text} {cell.interval}".strip()
 
     def name(verdict: Verdict) -> str:
-        key = verdict.row.key
-        level = f"{view.subgroup_name(key)} “{cut(view.level_name(key), 50)}”" if key.level else ""
-        place = _place(view, verdict, varying, view.spec, level)
-        return place if has_levels else place.removeprefix(f"{view.words.cohort}, ")
+        return part_name(view, verdict) or view.words.cohort.lower()
 
     def names(some: list[Verdict]) -> str:
         key = some[0].row.key
+        if key.level and not key.bin and len({v.row.key._replace(level=None) for v in some}) == 1:
+            others = (f"“{cut(view.level_name(v.row.key), 50)}”" for v in some[1:])
+            if not (any(_varying(parts)) or key.threshold):
+                return listed([name(some[0]), *others])
         if not key.bin:
             return listed(list(map(name, some)), "; ")
         if len(some) == 1 or not is_one_scale:
@@ -89,7 +89,7 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         labels, bins = view.bin_labels(key), sorted(v.row.key.bin or 0 for v in some)
         return f"{view.bin_word(key)}s {listed([labels[n - 1] for n in bins], most=len(bins))}"
 
-    passing, ranked = verdicts.WORDS[judged.outcome], _worst_first(parts, limits)
+    passing, ranked = verdicts.WORDS[judged.outcome], worst_first(parts, limits)
     by_light = {light: list(some) for light, some in groupby(ranked, lambda part: part.light)}
     span = f", over {verdicts.all_periods(view)}" if _is_across(view, parts[0]) else ""
     if len(parts) == 1 and not parts[0].row.key.bin:
@@ -101,9 +101,9 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         nearest = f"Nearest a limit: {name(ranked[0])}, {number(ranked[0])}."
         return f"{passing} in {count} {every}{span}. {nearest}"
     worst = by_light[judged.light].pop(0)
-    breach = _breach(worst, limits) if not worst.watch else f"{passing.lower()} but amber"
-    place = name(worst) if worst.row.key.level else capital(name(worst))
-    said = [f"{place}: {joined(number(worst), breach, by=', ')}."]
+    side = breach(worst, limits) if not worst.watch else f"{passing.lower()} but amber"
+    place = capital(name(worst))
+    said = [f"{place}: {joined(number(worst), side, by=', ')}."]
     for light, some in by_light.items():
         word = joined(light == judged.light and "also", verdicts.in_words(light))
         if some and light not in PASSING:
@@ -123,7 +123,7 @@ def _beyond(value: float, limits: Sequence[float | None]) -> tuple[float, str]:
     return max(sides + ([] if high is None else [(past(value, high), f"above {plain(high)}")]))
 
 
-def _worst_first(parts: Sequence[Verdict], limits: Sequence[float | None]) -> list[Verdict]:
+def worst_first(parts: Sequence[Verdict], limits: Sequence[float | None]) -> list[Verdict]:
     def order(verdict: Verdict) -> tuple[int, float]:
         row, place = verdict.row, list(verdicts.SIGNS).index(verdict.light)
         if row.estimate is None:
@@ -139,15 +139,35 @@ def _worst_first(parts: Sequence[Verdict], limits: Sequence[float | None]) -> li
     return sorted(parts, key=order)
 
 
-def _breach(verdict: Verdict, limits: Sequence[float | None]) -> str:
-    if verdict.row.estimate is None:
+def breach(verdict: Verdict, limits: Sequence[float | None], in_full: bool = False) -> str:
+    """Say on which side of its limits a part lies, or may lie."""
+    row = verdict.row
+    if row.estimate is None:
         return ""
-    if verdict.verdict == "not_met":
-        return _beyond(verdict.row.estimate, limits)[1]
-    if note := text_of(verdict.note):
-        return inline(note)
-    crossed = (_beyond(end, limits) for end in ends(verdict.row))
-    return f"may be {' or '.join(dict.fromkeys(side for past, side in crossed if past >= 0))}"
+    past, side = _beyond(row.estimate, limits)
+    limit = " the amber limit of " if verdict.watch else " the limit of "
+    if verdict.verdict == "not_met" or (verdict.watch and past >= 0):
+        return side.replace(" ", limit) if in_full else side
+    if (note := text_of(verdict.note)) and not verdict.watch:
+        return f"which settles nothing ({inline(note)})" if in_full else inline(note)
+    if in_full and past >= 0:
+        return f"but could lie on either side of{limit}{side.partition(' ')[2]}"
+    crossed = (_beyond(end, limits) for end in ends(row))
+    sides = dict.fromkeys(side for past, side in crossed if past >= 0)
+    if in_full:
+        return f"and may be {' or '.join(side.replace(' ', limit) for side in sides)}"
+    return f"may be {' or '.join(sides)}"
+
+
+def part_name(view: ReportView, verdict: Verdict) -> str:
+    """Say where a part lies, or nothing if it is the whole cohort's and has no fellows."""
+    key = verdict.row.key
+    fellows = [v for v in view.subject.criteria if v.criterion == verdict.criterion]
+    level = (
+        f"{inline(view.subgroup_name(key))} “{cut(view.level_name(key), 50)}”" if key.level else ""
+    )
+    place = _place(view, verdict, _varying(fellows), view.spec, level)
+    return place.removeprefix(view.words.cohort).removeprefix(", ")
 
 
 def _varying(parts: Sequence[Verdict]) -> tuple[bool, bool]:
@@ -195,7 +215,7 @@ def _tables(view: ReportView, caption: str, judged: Sequence[Verdict], spec: Spe
             tally = f"{len(parts):,} parts ({verdicts.tally(part.light for part in parts)})"
             which = capital(verdicts.called(spec, number))
             notes.append(f"{which} has {tally}, of which these are the worst.")
-            parts = _worst_first(parts, spec.criteria[number - 1].limits)[: _MOST_PARTS // 2]
+            parts = worst_first(parts, spec.criteria[number - 1].limits)[: _MOST_PARTS // 2]
         shown += parts
     varying = {each.number: _varying(each.verdicts) for each in every}
     headings = {each.number: f"{each.number}. {each.requirement}" for each in every}

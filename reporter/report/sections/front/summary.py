@@ -1,106 +1,122 @@
 """The report's summary: all that a busy reader needs. The terminal, the email and the notebook
 show the same."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
 
 from reporter.report.page_one import CriterionLine, Fact, KeyMessage, Summary, title_block
 from reporter.report.sections.front.acceptance import badge, in_brief
-from reporter.report.sections.front.glance import glance
+from reporter.report.sections.front.glance import glance, key_numbers, numbers_note
+from reporter.report.sections.front.headline import focus, headline
 from reporter.report.sections.front.issues import decision, opinion
-from reporter.report.sections.front.messages import conclusion, messages
-from reporter.report.view import Key, ReportView, Role
-from reporter.results.conclusions import binding
-from reporter.wording import CI, NBSP, cut, joined, periods, subgroups
+from reporter.report.sections.front.messages import messages, nothing_shown
+from reporter.report.view import ReportView
+from reporter.results.conclusions import Caveat, binding
 from reporter.wording import criteria as verdicts
+from reporter.wording import cut, inline, joined, listed, periods
 
-_MOST_CRITERIA, _FEWEST_MESSAGES = 6, 3
+_MOST_CRITERIA, _MOST_FINDINGS, _LONGEST_RESULT = 6, 5, 260
+# What a page that is too full keeps, in turn: criteria, findings and main caveats.
+_ROOMS = (
+    (6, 4, 9),
+    (6, 4, 2),
+    (6, 3, 2),
+    (6, 3, 1),
+    (4, 3, 1),
+    (4, 2, 1),
+    (3, 2, 0),
+    (2, 1, 0),
+    (1, 0, 0),
+)
 
 
 def summaries(view: ReportView) -> list[Summary]:
-    """The whole summary, then ever shorter versions for a page that cannot hold it."""
-    whole = replace(in_words(view), glance=glance(view))
-    if len(view.targets) == 1:  # with more, the numbers would not say whose they are
-        whole.key_numbers = list(_key_numbers(view, view.leads[0]))
-    return [replace(page, closing=_closing(view, page, whole)) for page in _shortened(whole)]
+    """The summary, then ever shorter ones for a page that cannot hold it. All keep the picture."""
+    page = replace(_unabridged(view), glance=glance(view, focus(view)))
+    pages = [
+        _abridged(view, page, *room) for room in ((_MOST_CRITERIA, _MOST_FINDINGS, None), *_ROOMS)
+    ]
+    pages.append(last := replace(pages[-1], use=""))
+    if last.opinion:
+        pages.append(replace(last, opinion=replace(last.opinion, text=cut(last.opinion.text, 300))))
+    return [each for each, before in zip(pages, [None, *pages], strict=False) if each != before]
 
 
 def in_words(view: ReportView, most_criteria: int | None = _MOST_CRITERIA) -> Summary:
-    """The whole summary, without its picture."""
-    subject = view.subject
-    judged = verdicts.by_criterion(view, subject.criteria, view.spec)
-    page = title_block(view, "Validation report", conclusion(view, verdicts.headline(judged)))
+    """The summary, without its picture."""
+    return _abridged(view, _unabridged(view), most_criteria, _MOST_FINDINGS, None)
+
+
+def _unabridged(view: ReportView) -> Summary:
+    subject, lead = view.subject, focus(view)
+    page = title_block(view, "Validation report", headline(view))
     blind = binding(subject.original_criteria)
     if original := verdicts.by_criterion(view, blind, subject.original_spec):
         tally = verdicts.tally(criterion.outcome for criterion in original)
         page.originally = f"Under the plan as it stood before outcomes were read: {tally}."
-    ranked = sorted(judged, key=lambda c: (c.is_advisory, list(verdicts.SIGNS).index(c.light)))
-    page.criteria = [_line(view, each) for each in sorted(ranked[:most_criteria])]
-    if rest := ranked[len(page.criteria) :]:
-        tally = verdicts.tally(c.light for c in rest if not c.is_advisory)
-        advisory = sum(c.is_advisory for c in rest)
-        unlisted = joined(tally, advisory and f"{advisory:,} advisory", by=", ")
-        page.other_criteria = f"Not listed here: {unlisted}."
     if review := subject.review:
         page.period = cut(view.period_name(review.reported), 40)
         registered = periods.registration(subject, review.reported)
         page.facts.insert(0, Fact("Period", page.period, registered))
-        page.changes = KeyMessage(*periods.changes(view, review), "periods/lights")
+        page.changes = KeyMessage(
+            *periods.changes(view, review), "periods/lights", further=["periods/results"]
+        )
     page.decision = decision(view)
-    page.opinion, page.findings = opinion(view), messages(view)
-    page.caveats = [caveat for caveat in view.caveats if caveat.major]
-    page.closing = _closing(view, page, page)
+    page.opinion, page.findings = opinion(view), messages(view, lead)
+    page.key_numbers, page.numbers_note = list(key_numbers(view, lead)), numbers_note(view, lead)
+    is_told = any(finding.question == "search_gap" for finding in subject.findings)
+    main = (caveat for caveat in view.caveats if caveat.major)
+    page.caveats = [c for c in main if not (is_told and c.code == "unplanned_gap")]
     return page
+
+
+def _abridged(
+    view: ReportView, whole: Summary, criteria: int | None, findings: int, caveats: int | None
+) -> Summary:
+    """Keep so many of each. What changed since the last period counts as a finding."""
+    page = replace(
+        whole, caveats=whole.caveats[:caveats], changes=whole.changes if findings > 2 else None
+    )
+    page.criteria, page.other_criteria = _scorecard(view, criteria)
+    room, concerns = findings - bool(page.changes), sum(f.is_concern for f in whole.findings)
+    quiet = nothing_shown(view, focus(view)) if room > max(concerns, 1) else None
+    kept = whole.findings[: room - bool(quiet)]
+    page.findings = [*kept, *filter(None, [quiet])]
+    page.closing = _closing(view, whole.findings[len(kept) :], whole.caveats[len(page.caveats) :])
+    return page
+
+
+def _scorecard(view: ReportView, most: int | None) -> tuple[list[CriterionLine], str]:
+    """Give a line to each of the worst criteria, and a sentence to the rest."""
+    judged = verdicts.by_criterion(view, view.subject.criteria, view.spec)
+    ranked = sorted(judged, key=lambda c: (c.is_advisory, list(verdicts.SIGNS).index(c.light)))
+    lines = [_line(view, each) for each in sorted(ranked[:most])]
+    rest = ranked[len(lines) :]
+    advisory = sum(c.is_advisory for c in rest)
+    tally = verdicts.tally(c.light for c in rest if not c.is_advisory)
+    unlisted = joined(tally, advisory and f"{advisory:,} advisory", by=", ")
+    return lines, joined(
+        all(c.is_advisory for c in judged) and f"{verdicts.headline(judged)}.",
+        unlisted and f"Not listed here: {unlisted}.",
+    )
 
 
 def _line(view: ReportView, judged: verdicts.Judged) -> CriterionLine:
     verdict = badge(judged.light, is_advisory=judged.is_advisory)
     asked = cut(judged.requirement, 200)
-    return CriterionLine(judged.number, asked, in_brief(view, judged), verdict)
-
-
-def _key_numbers(view: ReportView, key: Key) -> Iterator[Fact]:
-    for metric in view.having(Role.KEY_NUMBERS):
-        if not (view.table.find(metric, key) or view.table.find(metric, key.group)):
-            continue
-        row = view.table.get(metric, key)
-        cell = view.cell(row, view.notation([row], [] if metric.mark is None else [metric.mark]))
-        limits = cell.interval and f"{CI} {cell.interval[1:-1].replace(NBSP, ' ')}"
-        yield Fact(cut(view.heading(row), 30), cell.text, cell.reason or limits)
-
-
-def _shortened(page: Summary) -> Iterator[Summary]:
-    """The page, and what is left each time that the least needed part is taken out."""
-    yield page
-    if page.key_numbers:
-        yield (page := replace(page, key_numbers=[]))
-    while len(page.findings) > _FEWEST_MESSAGES and not page.findings[-1].is_concern:
-        yield (page := replace(page, findings=page.findings[:-1]))
-    if page.glance:
-        yield (page := replace(page, glance=None))
-    while len(page.findings) > _FEWEST_MESSAGES:
-        yield (page := replace(page, findings=page.findings[:-1]))
-    while len(page.caveats) > 1:
-        yield (page := replace(page, caveats=page.caveats[:-1]))
-    while len(page.findings) > 1:
-        yield (page := replace(page, findings=page.findings[:-1]))
-
-
-def _closing(view: ReportView, page: Summary, whole: Summary) -> str:
-    """It names each main caveat, and each subgroup with a gap, that the page leaves out."""
-    caveats = dict.fromkeys(caveat.title.lower() for caveat in whole.caveats[len(page.caveats) :])
-    left_out = whole.findings[len(page.findings) :]
-    anchors = {message.anchor for message in left_out}
-    names = dict.fromkeys(
-        name
-        for pool in view.calibrated_leads
-        for name in subgroups.notable(view, pool)
-        if view.anchor("subgroups", pool._replace(subgroup=name)) in anchors
+    return CriterionLine(
+        judged.number, asked, cut(in_brief(view, judged), _LONGEST_RESULT), verdict
     )
-    is_partial = left_out or any(key.model != view.spec.primary_model for key in view.leads)
+
+
+def _closing(view: ReportView, findings: Sequence[KeyMessage], caveats: Sequence[Caveat]) -> str:
+    """Name each main caveat and each fault that the page leaves out."""
+    titles = dict.fromkeys(caveat.title.lower() for caveat in caveats)
+    topics = dict.fromkeys(inline(message.topic) for message in findings if message.is_concern)
+    is_partial = any(key.model != view.spec.primary_model for key in view.leads)
     return joined(
-        f"Further main caveats: {', '.join(caveats)}." if caveats else "",
-        f"There are also gaps by {', '.join(map(view.name, names))}." if names else "",
-        "The full report has further findings." if is_partial else "",
+        topics and f"Further findings against the model: {listed(list(topics), '; ', most=4)}.",
+        titles and f"Further main caveats: {', '.join(titles)}.",
+        is_partial and "The full report has further outcomes.",
         "This report measures gaps in this population and period; it cannot say what caused them.",
     )

@@ -4,6 +4,7 @@ from math import ceil
 
 from reporter.report.blocks import TableCell, TableColumn, Text, in_parts
 from reporter.report.view import Blocks, Key, Metric, ReportView, Role
+from reporter.results.table import Table
 from reporter.wording import DASH, joined, listed
 from reporter.wording.notation import Notation
 
@@ -29,17 +30,17 @@ def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
     names = view.grades(pool) or [f"Bin {key.bin}" for key in bins]
     columns = []
     for name, key in zip(names, bins, strict=True):
-        cells = [_cell(view, metric, notation, level._replace(bin=key.bin)) for level in levels]
+        cells = [
+            grid_cell(view, view.table, metric, notation, level._replace(bin=key.bin))
+            for level in levels
+        ]
         columns.append(TableColumn(name, cells, metrics=[metric.name]))
     widths = [max(6, len(c.heading), *(len(cell.counts) for cell in c.cells)) for c in columns]
     tables = ceil(sum(width + _BETWEEN for width in widths) / _ACROSS)
-    counts = "/".join(view.label(role).lower() for role in view.terms.counts)
     note = joined(
         "" if view.grades(pool) else "Bins run from the lowest prediction up.",
-        f"Beneath each value: {counts}.",
-        f"The 95% interval lies wholly above (▲) or below (▼) {metric.mark:g}; among so many "
-        "cells, some do by chance. An empty cell has no rows. The intervals are in the "
-        "supplementary results.",
+        grid_note(view, metric),
+        "The intervals are in the supplementary results.",
     )
     for some, is_first, is_last in in_parts(columns, ceil(len(columns) / tables)):
         caption = f"{view.label(metric)} by level and {by}" + ("" if is_first else ", continued")
@@ -48,13 +49,23 @@ def level_grid(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:
         )
 
 
-def _cell(view: ReportView, metric: Metric, notation: Notation, key: Key) -> TableCell:
-    size = view.table.value(Role.SIZE, key)
+def grid_note(view: ReportView, metric: Metric, first: str = "") -> str:
+    counts = "/".join(view.label(role).lower() for role in view.terms.counts)
+    return (
+        f"Beneath each value: {first}{counts}. The 95% interval lies wholly above (▲) or below (▼) "
+        f"{metric.mark:g}; among so many cells, some do by chance. An empty cell has no rows."
+    )
+
+
+def grid_cell(
+    view: ReportView, table: Table, metric: Metric, notation: Notation, key: Key
+) -> TableCell:
+    size = table.value(Role.SIZE, key)
     if size == 0:
         return TableCell("")
-    counts = [view.table.value(role, key) for role in view.terms.counts]
+    counts = [table.value(role, key) for role in view.terms.counts]
     beneath = "/".join(DASH if count is None else f"{count:,.0f}" for count in counts)
-    row, mark = view.table.get(metric, key), metric.mark or 0
+    row, mark = table.get(metric, key), metric.mark or 0
     cell = view.cell(row, notation, interval=False)
     is_above = row.lower is not None and row.lower > mark
     is_below = row.upper is not None and row.upper < mark

@@ -87,11 +87,17 @@ def _in_short(view: ReportView, key: Key, counts: Sequence[Series]) -> Blocks:
     if any(n is None for _, n in cells) or not (total := sum(n or 0 for _, n in cells)):
         return
     later, earlier = (sum(n or 0 for step, n in cells if step * way > 0) for way in (1, -1))
-    by = view.bin_word(key)
+    by, moves = view.bin_word(key), ("moved to a higher bin", "to a lower one")
+    if view.grades(key):
+        means = [view.table.value(Role.PREDICTED, key._replace(bin=n + 1)) for n in range(size)]
+        moves, ends = ("were downgraded", "upgraded"), known(means)
+        if not ends[1:]:
+            moves = ("moved down the list of grades", "up it")
+        elif ends[0] > ends[-1]:  # the plan lists the worst grade first
+            later, earlier = earlier, later
     yield Text(
         f"Of the {counted(total, view.words.case)} with a planned {by} in both periods, "
-        f"{percent(later / total)} moved to a later {by} and {percent(earlier / total)} to an "
-        "earlier one."
+        f"{percent(later / total)} {moves[0]} and {percent(earlier / total)} {moves[1]}."
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reporter.report import blocks
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded, in_parts
 from reporter.report.charts.trends import trend_chart
+from reporter.report.sections.groups.groups_by_period import groups_by_period
 from reporter.report.sections.groups.sites import pooled_table
 from reporter.report.view import Blocks, Key, Metric, ReportView, Role
 from reporter.results.conclusions import binding, lights
@@ -52,9 +53,12 @@ def periods(view: ReportView) -> Blocks:
             if charts := [c for role in roles if (c := trend_chart(view, every, keys, role))]:
                 yield blocks.Figure(view.titled(caption, Key(target=target)), charts, note)
         caption, metrics = "Results by period", view.having(*_TRENDS)
-        yield from recent_and_all(view, keys[0], caption, view.having(Role.COUNTS) + metrics)
+        yield from recent_and_all(
+            view, keys[0], caption, view.having(Role.COUNTS) + metrics, "periods/results"
+        )
         others = (by_period(view, every, key, caption, metrics) for key in keys[1:])
         yield from folded("Other models by period", others)
+    yield from groups_by_period(view, review)
     if len(review.comparable) > 1:
         yield from _across(view, review)
 
@@ -117,7 +121,12 @@ def recent(review: Review, count: int) -> list[Period]:
 
 
 def recent_and_all(
-    view: ReportView, key: Key, caption: str, metrics: Sequence[Metric], note: str = ""
+    view: ReportView,
+    key: Key,
+    caption: str,
+    metrics: Sequence[Metric],
+    anchor: str = "",
+    note: str = "",
 ) -> Blocks:
     review = view.subject.review
     assert review is not None
@@ -125,6 +134,7 @@ def recent_and_all(
     is_cut = len(shown) < len(review.periods)
     table = by_period(view, shown, key, caption, metrics)
     table.note = joined(note, is_cut and "The supplementary results have every period.")
+    table.anchor = anchor
     yield table
     if is_cut:
         whole = by_period(view, review.periods, key, f"{caption}, in full", metrics)
@@ -151,6 +161,7 @@ def _across_tables(view: ReportView, keys: Sequence[Key], count: int) -> Blocks:
         )
         if view.subject.review and view.subject.review.overlaps:
             table.note += f" {_OVERLAP}"
+        table.anchor = view.anchor("periods/across", key)
         yield table
         if view.table.find(Role.ACROSS_PERIODS, key):
             yield from _normal_tests(view, key, count)

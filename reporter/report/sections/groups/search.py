@@ -3,7 +3,7 @@
 from reporter.report.blocks import PrintedTable, TableColumn, Text
 from reporter.report.view import Blocks, Key, ReportView, Role, result_section
 from reporter.wording import CI, listed
-from reporter.wording.caveats import where
+from reporter.wording.search import where
 
 
 @result_section("Search for other gaps")
@@ -32,5 +32,5 @@ def search(view: ReportView) -> Blocks:
             TableColumn(view.label(Role.EVENTS), [view.count(side.events) for side in sides]),
             TableColumn(f"{view.label(Role.RATIO)} ({CI})", view.cells([s.ratio for s in sides])),
         ]
-        caption = "The group that was found, in the half that did not choose it"
-        yield PrintedTable(view.titled(caption, key), columns)
+        caption = "The group that was found, in the other half of the data"
+        yield PrintedTable(view.titled(caption, key), columns, anchor=view.anchor("search", key))

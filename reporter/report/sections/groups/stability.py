@@ -7,7 +7,7 @@ from reporter.report.sections.groups.migration import migration
 from reporter.report.sections.groups.over_time import by_period, recent_and_all
 from reporter.report.view import Blocks, Key, ReportView, Role, Row, result_section
 from reporter.results.review import Review
-from reporter.wording import joined
+from reporter.wording import drift, joined
 from reporter.wording.notation import Notation
 
 _SHARE = Notation(1, 100, "%")
@@ -23,6 +23,8 @@ def stability(view: ReportView) -> Blocks:
         f"moved from that of the baseline, {view.period_name(review.baseline)}; 0 is no move. "
         "It has no interval, and says nothing of whether the predictions are right."
     )
+    if moved := drift.population(view, review, view.leads[0]):
+        yield Text(moved)
     note = (
         "The Herfindahl index runs from 0, for an even spread, to 1; a small p-value is evidence "
         "that concentration has risen since the baseline."
@@ -33,7 +35,7 @@ def stability(view: ReportView) -> Blocks:
             "the upper one is for moves to the right in the matrix."
         )
     for key in view.leads:
-        yield from recent_and_all(view, key, "Stability by period", metrics, note)
+        yield from recent_and_all(view, key, "Stability by period", metrics, note=note)
         yield from _of_model(view, review, key)
     yield from _of_subgroups(view, review)
     for key in (key for key in view.forecasts if key not in view.leads):
@@ -45,7 +47,9 @@ def _of_model(view: ReportView, review: Review, key: Key) -> Blocks:
     if review.reported != review.baseline:
         keys, note = view.subject.bins(key), joined(f"{_psi(view, key)}.", _uncounted(view))
         caption = f"Mix by {view.bin_word(key)}"
-        yield view.bin_table(caption, keys, *_mix(view, review, keys), note=note)
+        table = view.bin_table(caption, keys, *_mix(view, review, keys), note=note)
+        table.anchor = view.anchor("stability/bins", key)
+        yield table
     yield from migration(view, review, key)
 
 
@@ -59,7 +63,11 @@ def _of_subgroups(view: ReportView, review: Review) -> Blocks:
         keys = view.levels(Key(target=view.targets[0]), names)
         columns = view.columns(keys, {"Group": view.level_name}, *_mix(view, review, keys))
         return PrintedTable(
-            "Mix by subgroup", columns, [*map(heading, keys)], note=_uncounted(view)
+            "Mix by subgroup",
+            columns,
+            [*map(heading, keys)],
+            note=_uncounted(view),
+            anchor="stability/levels",
         )
 
     if review.reported != review.baseline:

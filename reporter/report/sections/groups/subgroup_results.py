@@ -27,7 +27,7 @@ def subgroups(view: ReportView) -> Blocks:
         for name in view.subgroups_with_many_levels:
             yield from _many_levels(view, key._replace(subgroup=name))
         if levels:
-            yield from level_grid(view, key, levels)
+            yield from view.if_main(key, "Levels by bins", level_grid(view, key, levels))
             yield from folded(
                 "Calibration within each level, and its part in the pooled gap",
                 [*_panels(view, key, levels), _contributions(view, key)],

@@ -28,18 +28,22 @@ def calibration(view: ReportView) -> Blocks:
                 "that reaches the frame may go beyond it.",
                 view.figure_limits(),
             )
-            yield Figure(view.titled("Calibration", lead.group), charts, note, anchor=anchor)
+            yield Figure(view.titled("Calibration", lead.group), charts, note)
         for start in range(0, len(keys), _MODELS_ACROSS):
             yield _measures(view, keys[start : start + _MODELS_ACROSS], anchor)
         bins = [_by_bin(view, lead)]
         yield from (
-            folded("Residuals and ratios by grade or bin", bins) if view.has_back_test else bins
+            folded("Residuals and ratios by grade or bin", bins)
+            if view.has_back_test
+            else view.if_main(lead, "Calibration by bin", bins)
         )
         if view.having(Role.RATIO_BY_STAKE) and view.subgroups_with_few_levels:
             levels = [lead, *view.levels(lead, view.subgroups_with_few_levels)]
             caption = view.titled("By count and by exposure", lead)
             note = f"Every other result counts each {view.words.case} once, whatever its exposure."
-            yield view.level_table(caption, levels, *_BY_EXPOSURE, note=note)
+            table = view.level_table(caption, levels, *_BY_EXPOSURE, note=note)
+            table.anchor = f"{anchor}/exposure"
+            yield table
         if view.having(Role.BY_COUNT):
             yield _by_count(view, lead)
     if view.calibrated_leads and view.having(Role.EVENT_FREE):
@@ -58,7 +62,8 @@ def _measures(view: ReportView, keys: Sequence[Key], anchor: str) -> PrintedTabl
     ]
     caption = view.titled("Measures of calibration", Key(target=keys[0].target))
     basis = f"Estimates with 95% intervals, from {view.counts(keys[0]) or 'all rows'}."
-    return PrintedTable(caption, columns, note=joined(basis, view.terms.distances), anchor=anchor)
+    note = joined(basis, any(m.name == "ici" for m in metrics) and view.terms.distances)
+    return PrintedTable(caption, columns, note=note, anchor=anchor)
 
 
 def _by_bin(view: ReportView, key: Key) -> PrintedTable:
@@ -66,9 +71,11 @@ def _by_bin(view: ReportView, key: Key) -> PrintedTable:
     note = joined(
         f"The residual is {view.words.observed} − {view.words.predicted}: positive where the model "
         "underpredicts.",
-        view.has_exposure and "Values are per unit of exposure.",
+        view.has_exposure and f"Values are per {view.exposure_unit}.",
     )
-    return view.bin_table(caption, keys, *view.size_metrics, *BY_BIN, note=note)
+    table = view.bin_table(caption, keys, *view.size_metrics, *BY_BIN, note=note)
+    table.anchor = f"{view.anchor('calibration', key)}/bins"
+    return table
 
 
 def _by_count(view: ReportView, key: Key) -> PrintedTable:

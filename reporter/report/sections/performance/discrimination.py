@@ -20,14 +20,15 @@ def discrimination(view: ReportView) -> Blocks:
         )
         yield from view.event_heading(lead)
         yield Text(joined(findings.discrimination(view, lead), *compared))
-        yield _in_comparison(view, target)
+        own = [_in_comparison(view, target)]
         if view.spec.profile == "clinical" and view.subgroups_with_few_levels:
-            yield _by_level(view, lead)
+            own.append(_by_level(view, lead))
+        yield from view.if_main(lead, "Accuracy and ranking", own)
     if charts := [chart for target in view.targets if (chart := ranking_chart(view, target))]:
         terms = view.terms
         yield Figure(terms.curve_name, charts, joined(terms.curve_note, view.figure_limits()))
     if spec.initial_auc is not None:
-        yield view.tabulated(
+        table = view.tabulated(
             f"Test of the AUC against {plain(spec.initial_auc)}, its value at initial validation",
             view.leads[:1],
             {"Model": view.model_of},
@@ -35,6 +36,8 @@ def discrimination(view: ReportView) -> Blocks:
             note="One-sided: a small p-value is evidence that the AUC has fallen. A large one does "
             "not show that it has held.",
         )
+        table.anchor = f"{view.anchor('discrimination', view.leads[0])}/fall"
+        yield table
     if len(spec.models) > 1 and spec.reference is not None:
         tables = (_scores(view, target) for target in view.targets)
         yield from folded("Every model against the reference", tables)

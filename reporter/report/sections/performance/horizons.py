@@ -33,9 +33,11 @@ def horizons(view: ReportView) -> Blocks:
         yield from _earlier_calibration(view, keys)
         step = -(-len(keys) // _MOST_PRINTED)
         table = _table(view, keys[::-step][::-1])
+        table.quoted_by = [view.anchor("horizons", key) for key in keys]
         table.anchor = view.anchor("horizons", lead)
         yield table
         yield from _over_all(view, target.event, times)
+        yield from _quoted_by_caveats(view, keys)
         rest = map(over_time, [lead, *others] if step > 1 else others)
         yield from folded("Every model at every horizon", (_table(view, each) for each in rest))
         levels = [key for level in view.levels(lead) for key in over_time(level)]
@@ -52,6 +54,25 @@ def _over_all(view: ReportView, event: str | None, times: list[float]) -> Blocks
             yield PrintedTable(
                 _caption(view, span, keys[0]._replace(model=None)), columns, note=note
             )
+
+
+def _quoted_by_caveats(view: ReportView, keys: list[Key]) -> Blocks:
+    """Print the levels or bins that a caveat quotes at an earlier horizon."""
+    earlier = {key.target for key in keys} - set(view.targets)
+    for caveat in (caveat for caveat in view.caveats if caveat.code.startswith("offsetting")):
+        quoted = caveat.quoted[:3]
+        if quoted and quoted[0].target in earlier:
+            names = {
+                "Group": lambda k: joined(view.group_name(k), k.bin and view.bin_name(k), by=", ")
+            }
+            roles = (Role.COUNTS, Role.PREDICTED, Role.OBSERVED, Role.RATIO)
+            table = view.tabulated(
+                view.titled("Errors that cancel", quoted[0]), quoted, names, *roles
+            )
+            table.anchor = view.anchor("horizons", quoted[1]) + (
+                "" if quoted[1].subgroup else "/bins"
+            )
+            yield table
 
 
 def _earlier_calibration(view: ReportView, keys: list[Key]) -> Blocks:

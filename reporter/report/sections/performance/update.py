@@ -3,7 +3,7 @@
 from reporter.report.blocks import Facts, PrintedTable, TableColumn, Text
 from reporter.report.sections.performance.discrimination import versus_column
 from reporter.report.view import Blocks, Key, ReportView, Role, result_section
-from reporter.wording import fixed, joined, number, percent
+from reporter.wording import findings, fixed, joined, number, percent
 from reporter.wording.notation import Notation
 
 _PLACES = 4
@@ -37,6 +37,9 @@ def update(view: ReportView) -> Blocks:
     for target in (t for t in view.targets if spec.primary_model in spec.models_of(t.event)):
         key = Key(spec.primary_model, None, target)
         yield from view.event_heading(key)
+        updated = key._replace(model=spec.updated_model)
+        if verdict := findings.comparison(view, updated, spec.primary_model):
+            yield Text(verdict)
         removable, rest = (view.table.value(m, key) for m in view.having(Role.LOSS_PARTS))
         if removable is not None and rest:
             yield Text(
@@ -71,7 +74,8 @@ def _beside_the_original(view: ReportView, key: Key) -> PrintedTable:
         versus_column(view, updates, key.model)._replace(heading="Paired difference"),
     ]
     caption = view.titled("The update beside the original", Key(target=key.target))
-    return PrintedTable(caption, view.filled(columns), note="Estimates with 95% intervals.")
+    note, anchor = "Estimates with 95% intervals.", view.anchor("update", key)
+    return PrintedTable(caption, view.filled(columns), note=note, anchor=anchor)
 
 
 def _to_deploy(view: ReportView, key: Key) -> Blocks:

@@ -26,7 +26,7 @@ def use(view: ReportView) -> Blocks:
         yield from folded("Test of underprediction in each bin", _back_test(view))
 
 
-def _decisions(view: ReportView) -> Blocks:
+def _decision_curve(view: ReportView) -> Blocks:
     if text := joined(*(findings.benefit(view, lead) for lead in view.calibrated_leads)):
         yield Text(text)
     if charts := [chart for target in view.targets if (chart := decision_chart(view, target))]:
@@ -35,8 +35,13 @@ def _decisions(view: ReportView) -> Blocks:
             "lies above both flagging all and flagging none. The curves have no intervals."
         )
         yield Figure("Decision curve", charts, joined(note, view.figure_limits()))
+
+
+def _decisions(view: ReportView) -> Blocks:
+    yield from view.if_usual("decision_curve", "Decision curve", _decision_curve(view))
     leads = [lead for lead in view.calibrated_leads if view.thresholds(lead.target)]
-    yield from (_at_thresholds(view, lead) for lead in leads)
+    for lead in leads:
+        yield from view.if_main(lead, "Decisions", [_at_thresholds(view, lead)])
     yield from folded(
         "Net benefit and classification of every model",
         (table(view, lead.target) for lead in leads for table in (_net_benefit, _rates)),
@@ -53,13 +58,16 @@ def _at_thresholds(view: ReportView, lead: Key) -> PrintedTable:
     lines["Net benefit, minus that of flagging all"] = [
         view.table.get(benefit, key._replace(versus=TREAT_ALL)) for key in keys
     ]
+    is_judged = any(criterion.metric == benefit.name for criterion in view.spec.criteria)
+    if not (has_benefit := is_judged or "decision_curve" not in view.words.aside):
+        lines.clear()
     for metric in view.having(Role.RATES, Role.DECISION_COUNTS):
         lines[view.label(metric)] = [view.table.get(metric, key) for key in keys]
     columns = view.across((capital(view.at_threshold(key)) for key in keys), list(lines.values()))
     weight, case = view.spec.design.weight, view.words.case
     note = joined(
         "Estimates with 95% intervals.",
-        _meaning_of_benefit(view),
+        has_benefit and _meaning_of_benefit(view),
         (view.horizon or weight)
         and "The counts are estimates, which allow for censoring and any weights.",
         weight and f"They are for as many {case}s drawn at random from the population.",

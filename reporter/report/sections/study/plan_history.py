@@ -157,17 +157,17 @@ def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
     if outcome.censoring == "refuse":
         return f"{coded} None is allowed before the horizon: every outcome must be known."
     if outcome.covariates:
-        model = f"a Cox model of loss, on {_names(view, outcome.covariates)}"
-        return f"{coded} Weights from {model}, stand in for those lost before the horizon."
+        model = f"a Cox model of censoring, on {_names(view, outcome.covariates)}"
+        return f"{coded} Weights from {model}, stand in for those censored before the horizon."
     strata = _names(view, (stratum.label for stratum in view.spec.strata), " and ")
     within = f", estimated within each level of {strata}" if strata else ""
     if outcome.censoring == "by_risk":
         fixed = [f for events in view.protocol.forecasts.values() for f in events.values()]
         fitted = view.protocol.loss_strata
         count = fitted or max(len(each.strata_edges or ()) - 1 for each in fixed)
-        of = "the chance of loss, given every model" if fitted else "predicted risk"
+        of = "the chance of censoring, given every model" if fitted else "predicted risk"
         within = f", estimated within {count} strata of {of}" if count > 1 else ""
-    return f"{coded} Kaplan-Meier weights stand in for those lost before the horizon{within}."
+    return f"{coded} Kaplan-Meier weights stand in for those censored before the horizon{within}."
 
 
 def _model(view: AnyView, model: str) -> str:
