@@ -18,18 +18,17 @@ from reporter.report.document import Document
 from reporter.report.ingredients import logo_file
 from reporter.report.render.direction import printable
 from reporter.report.render.pictures import Painting
-from reporter.report.render.word_styles import TABLE, TEXT_WIDTH, blank_document
+from reporter.report.render.word_styles import TABLE, TEXT_WIDTH, blank_document, light_style
+from reporter.report.render.word_widths import cell_text, fitted, heading_width
 from reporter.report.render.zipping import zipped
-from reporter.wording import NBSP, joined
+from reporter.wording import joined
 
-_BESIDE_BOXES = {"lights": 105.0, "heat": 44.0}  # the width of the rows' names, in points
 _EDITABLE = (
     "Editable copy. Changes made here are not checked: the report of record is the one built."
 )
 _TEXT_STYLES = {"statement": "Normal", "small_print": "Small Print", "commentary": "Quote"}
-# For the widths of columns, which are in points.
-_CHARACTER, _BOLD, _LONGEST_TEXT, _PADDING = 4.1, 1.15, 44, 8
-_IN_A_WIDER_FONT = 1.45  # a bold heading, on a machine that lacks Calibri
+_SQUARE = "Table Square"
+_MOST_LINES_KEPT, _LONG_LINE = 16, 40  # on one page; and in characters
 
 
 def word_file(document: Document, painter: Painting) -> bytes:
@@ -126,11 +125,11 @@ class _Writer:
         width = Pt(SIZES[chart.size][0] - (4 if chart.size in ("half", "small") else 0))
         self._image(paragraph, self.pictures[repr(chart)], chart.alt, width=width)
 
-    def _caption(self, block: blocks.Figure | PrintedTable) -> None:
+    def _caption(self, block: blocks.Figure | PrintedTable, paragraph: Paragraph) -> None:
         """Add a caption whose number is a field, so that Word can list and renumber it."""
         digits = block.number.lstrip("S")
         prefix = block.number.removesuffix(digits)
-        paragraph = self._add(f"{block.kind} {prefix}", "Caption")
+        self._fill(paragraph, f"{block.kind} {prefix}", "Caption")
         self._field(paragraph, f"SEQ {block.kind}{prefix} \\* ARABIC", digits)
         self._bookmark(self._fill(paragraph, f". {block.caption}"), block.id)
 
@@ -148,21 +147,17 @@ class _Writer:
         return added
 
     def _cells(self, block: PrintedTable, text_style: str = "Table Text") -> None:
-        groups, styles = block.groups(), []
-        count = 1 + len(block) + sum(bool(group.heading) for group in groups)
-        head, *body = self._grid(count, _widths(block))
-        head._tr.get_or_add_trPr().append(_element("tblHeader"))
-        for place, column in zip(head.cells, block.columns, strict=True):
-            styles.append(text_style if column.is_text else "Table Number")
-            title = TableCell(column.heading, strip=column.ruler)
-            self._cell(place.paragraphs[0], title, "Table Text" if column.is_text else styles[-1])
-            place.paragraphs[0].paragraph_format.keep_with_next = True
-            if column.is_boxed and block.has_upright_headings:
-                self._box(place, title)
-                place._tc.get_or_add_tcPr().append(_element("textDirection", val="btLr"))
-                longest = max(len(each.heading) for each in block.columns[1:])
-                head.height = Pt(_PADDING + _BOLD * _CHARACTER * longest)
-        rows = iter(body)
+        """Add a table. A short one stays on one page, and a long one repeats its caption."""
+        groups, size = block.groups(), look.small_type(self.document.look)
+        fit, is_long = fitted(block, size), _is_long(block)
+        count = is_long + 1 + len(block) + sum(bool(group.heading) for group in groups)
+        every = self._grid(count, fit.widths)
+        rows = iter(every)
+        if is_long:
+            places = next(rows).cells
+            self._caption(block, places[0].merge(places[-1]).paragraphs[0])
+        self._headings(next(rows), block, fit.size)
+        styles = [_style_of(column, text_style) for column in block.columns]
         for group in groups:
             if group.heading:
                 places = next(rows).cells
@@ -170,12 +165,28 @@ class _Writer:
             for index, cells in group.rows:
                 for place, cell, style in zip(next(rows).cells, cells, styles, strict=True):
                     self._cell(place.paragraphs[0], cell, style, index in block.totals)
-                    if block.boxes and cell is not cells[0]:
+                    if style == _SQUARE:
                         self._box(place, cell)
-        if block.footnote:
-            body[-1].cells[0].paragraphs[0].paragraph_format.keep_with_next = True
+        for row in every[: 1 + is_long]:
+            row._tr.get_or_add_trPr().append(_element("tblHeader"))
+        kept = [*every[:3], *every[-3:-1]] if is_long else every[:-1]
+        for row in [*kept, every[-1]] if block.footnote else kept:
+            for place in row.cells:
+                place.paragraphs[0].paragraph_format.keep_with_next = True
+        for row in every[is_long:] if fit.size < size else ():
+            for run in (run for place in row.cells for run in place.paragraphs[0].runs):
+                run.font.size = Pt(fit.size)
 
-    def _box(self, place: Any, cell: TableCell) -> None:
+    def _headings(self, row: Any, block: PrintedTable, size: float) -> None:
+        for place, column in zip(row.cells, block.columns, strict=True):
+            title = TableCell(column.heading, strip=column.ruler)
+            self._cell(place.paragraphs[0], title, _style_of(column), bold=_is_long(block))
+            if column.is_boxed:
+                self._box(place, title, block.has_upright_headings)
+        if block.has_upright_headings:
+            row.height = Pt(size * (1 + max(map(heading_width, block.columns[1:]))))
+
+    def _box(self, place: Any, cell: TableCell, is_upright: bool = False) -> None:
         """Shade a square, and take away the margins that would break its number in two."""
         settings, margins = place._tc.get_or_add_tcPr(), _element("tcMar")
         heat = cell.shade and look.heat(look.legible(self.document.look.colour), cell.shade)
@@ -183,15 +194,20 @@ class _Writer:
             settings.append(_element("shd", val="clear", fill=fill[1:]))
         margins.extend(_element(side, w="0", type="dxa") for side in ("left", "right"))
         settings.append(margins)
+        if is_upright:
+            settings.append(_element("textDirection", val="btLr"))
+        settings.append(_element("vAlign", val="center"))
 
     def _cell(self, paragraph: Paragraph, cell: TableCell, style: str, bold: bool = False) -> None:
-        text = _text(cell)
+        text = cell_text(cell)
         if cell.link:
             self._link(self._fill(paragraph, "", style), cell.link, text)
         elif bold or cell.outcome or cell.is_warning:
             self._fill(paragraph, "", style, lead=text)
         else:
             self._fill(paragraph, text, style)
+        for run in paragraph.runs if cell.outcome else ():
+            run._r.style = self._style_ids[light_style(str(cell.outcome), style == _SQUARE)]
         if cell.is_warning and cell.shade:
             paragraph.runs[0].underline = True
         if cell.strip:
@@ -229,12 +245,13 @@ class _Writer:
         self._cells(table, "Signature Line")
 
     def table(self, block: PrintedTable) -> None:
-        self._caption(block)
+        if not _is_long(block):
+            self._caption(block, self._add(""))
         self._cells(block)
         self._add(block.footnote, "Note")
 
     def figure(self, block: blocks.Figure) -> None:
-        self._caption(block)
+        self._caption(block, self._add(""))
         across = int(TEXT_WIDTH // SIZES[block.panels[0].size][0])
         rows = self._grid(-(-len(block.panels) // across), [1] * across, None)
         places = (place for row in rows for place in row.cells)
@@ -282,29 +299,17 @@ class _Writer:
         self._add(block.closing, "Caveat")
 
 
-def _widths(block: PrintedTable) -> list[float]:
-    """The columns' widths, such that cells wrap between words before any word is broken."""
-    if block.boxes:
-        first, count = _BESIDE_BOXES[block.boxes], len(block.columns) - 1
-        return [first, *[(TEXT_WIDTH - first) / count] * count]
-    ranges = list(map(_width_range, block.columns))
-    least, most = map(sum, zip(*ranges, strict=True))
-    share = min(max((TEXT_WIDTH - least) / (most - least or 1), 0), 1)
-    return [low + share * (high - low) for low, high in ranges]
+def _is_long(block: PrintedTable) -> bool:
+    """Whether a numbered table may run over a page."""
+    lines = sum(
+        max(cell_text(c).count("\n") + 1 + len(c.text) // _LONG_LINE for c in cells)
+        for group in block.groups()
+        for _, cells in group.rows
+    )
+    return bool(block.number) and lines > _MOST_LINES_KEPT
 
 
-def _width_range(column: TableColumn) -> tuple[float, float]:
-    """The widths that a column needs for its longest word and for its longest line."""
-    if column.ruler:
-        return (SIZES["strip"][0] + 2 * _PADDING,) * 2
-    lines = [line for cell in column.cells for line in _text(cell).split("\n")]
-    words = [_BOLD * len(word) for line in lines for word in line.split(" ")]
-    words += [_IN_A_WIDER_FONT * len(word) for word in column.heading.split(" ")]
-    word = min(max(3, *words), _LONGEST_TEXT)
-    line = min(max([word, *map(len, lines)]), _LONGEST_TEXT)
-    return _CHARACTER * word + _PADDING, _CHARACTER * line + _PADDING
-
-
-def _text(cell: TableCell) -> str:
-    interval = cell.interval.replace(f"{NBSP}to", " to")
-    return joined(joined(cell.text, interval), cell.counts, by="\n")
+def _style_of(column: TableColumn, text_style: str = "Table Text") -> str:
+    if column.is_boxed:
+        return _SQUARE
+    return text_style if column.is_text else "Table Number"

@@ -6,23 +6,31 @@ from docx.document import Document
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls
+from docx.oxml.ns import nsdecls, qn
 from docx.shared import Pt, RGBColor
 
 from reporter.report import look
 from reporter.spec.model import Spec
 
 TEXT_WIDTH = 483  # in points, as in the PDF
+CELL_MARGIN = 2.5
 TABLE = "Report Table"
 _FACE, _GREY = "Calibri", "#565f6b"
 _RULE = 'w:val="single" w:sz="6" w:space="0" w:color="1C2127"'
+_MARGIN = f'w:w="{20 * CELL_MARGIN:.0f}" w:type="dxa"'
 _TABLE_RULES = (
     f"<w:tblPr {nsdecls('w')}><w:tblBorders><w:top {_RULE}/><w:bottom {_RULE}/></w:tblBorders>"
-    '<w:tblCellMar><w:left w:w="50" w:type="dxa"/><w:right w:w="50" w:type="dxa"/></w:tblCellMar>'
-    "</w:tblPr>",
+    f"<w:tblCellMar><w:left {_MARGIN}/><w:right {_MARGIN}/></w:tblCellMar></w:tblPr>",
     f'<w:tblStylePr {nsdecls("w")} w:type="firstRow"><w:rPr><w:b/></w:rPr><w:tcPr><w:tcBorders>'
     f"<w:bottom {_RULE}/></w:tcBorders></w:tcPr></w:tblStylePr>",
 )
+
+
+def light_style(light: str, is_square: bool) -> str:
+    """Name the style of a verdict's words, or of its sign on a coloured square."""
+    if is_square:
+        return "Sign on Dark" if light == "not_met" else "Strong"
+    return f"Verdict {light.replace('_', ' ').title()}"
 
 
 def blank_document(spec: Spec) -> Document:
@@ -52,6 +60,7 @@ def blank_document(spec: Spec) -> Document:
         "Listing": (small, None, 0, 6, False),
         "Table Text": (small, None, 1, 1, False),
         "Table Number": (small, None, 1, 1, False),
+        "Table Square": (small, None, 1, 1, False),
         "Table Group": (small, accent, 4, 1, True),
         "Signature Line": (10, None, 18, 1, False),
     }
@@ -69,6 +78,14 @@ def blank_document(spec: Spec) -> Document:
     styles["Conclusion"].font.bold = styles["Table Group"].font.bold = True
     styles["Caveat"].paragraph_format.left_indent = Pt(14)
     styles["Table Number"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.RIGHT
+    styles["Table Square"].paragraph_format.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    inks = {light_style(light, False): colour for light, colour in look.VERDICTS.items()}
+    for name, ink in (inks | {light_style("not_met", True): "#ffffff"}).items():
+        font = styles.add_style(name, WD_STYLE_TYPE.CHARACTER).font
+        font.bold, font.color.rgb = True, RGBColor.from_string(ink[1:].upper())
+    # python-docx's template is of Word 2010, for which later ones open in compatibility mode.
+    (mode,) = document.settings.element.xpath('//w:compatSetting[@w:name="compatibilityMode"]')
+    mode.set(qn("w:val"), "15")
     table = styles.add_style(TABLE, WD_STYLE_TYPE.TABLE)
     table.element.extend(map(parse_xml, _TABLE_RULES))
     return document
