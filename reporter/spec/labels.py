@@ -14,6 +14,8 @@ def column_names(spec: Spec) -> list[str]:
         *(subgroup.label for subgroup in spec.subgroups),
         *(*spec.label_columns, *spec.cut_columns, *spec.covariates, *spec.describe),
         *(*outcome.columns, *outcome.other_columns, *spec.forecast_columns.values()),
+        *((*spec.equations.inputs.values(), *spec.derive) if spec.derive else ()),
+        *spec.reconcile.values(),
         *(rule.column for rule in spec.eligibility),
         *(spec.data.id, design.cluster, design.weight, design.imputation),
         spec.periods.column if spec.periods else None,

@@ -21,7 +21,7 @@ from reporter.report.render.pictures import Painting
 from reporter.report.render.word_styles import TABLE, TEXT_WIDTH, blank_document, light_style
 from reporter.report.render.word_widths import cell_text, fitted, heading_width
 from reporter.report.render.zipping import zipped
-from reporter.wording import joined
+from reporter.wording import NBSP, joined
 
 _EDITABLE = (
     "Editable copy. Changes made here are not checked: the report of record is the one built."
@@ -219,7 +219,13 @@ class _Writer:
         self._add(block.text, "Heading 2")
 
     def text(self, block: blocks.Text) -> None:
-        paragraph = self._add(block.text, _TEXT_STYLES[block.role], block.lead)
+        paragraph = self._add("", _TEXT_STYLES[block.role], block.lead and f"{block.lead} ")
+        for part, work in self.document.runs(block):
+            self._fill(paragraph, f"{part}{NBSP}" if work else part)
+            if work:
+                self._link(paragraph, work, self.document.place(work).label)
+        if block.work:
+            self._bookmark(paragraph, self.document.place(block.work).id)
         paragraph.paragraph_format.keep_with_next = block.role == "statement" or None
 
     def facts(self, block: blocks.Facts) -> None:
