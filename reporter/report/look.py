@@ -17,6 +17,14 @@ LIGHTS = {
     "not_rejected": "#eceef1",
     "met": "#dcf0e2",
 }
+# The words of a verdict.
+VERDICTS = {
+    "not_met": "#a3231b",
+    "amber": "#8a4b00",
+    "inconclusive": "#574399",
+    "not_rejected": "#565f6b",
+    "met": "#17693a",
+}
 _LOGO_PIXELS = (1200, 300)
 _LARGEST_LOGO = 5_000_000
 # WCAG's contrast of 4.5 to 1 against white.

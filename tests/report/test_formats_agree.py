@@ -43,9 +43,13 @@ def html_tables(out):
 
 
 def word_tables(out):
-    """A heading that spans its row is one cell."""
+    """A heading that spans its row is one cell. A long table's first row is its caption."""
     return [
-        [[bare(cell.text) for cell in dict.fromkeys(row.cells)] for row in table.rows]
+        [
+            [bare(cell.text) for cell in dict.fromkeys(row.cells)]
+            for row in table.rows
+            if row.cells[0].paragraphs[0].style.name != "Caption"
+        ]
         for table in docx.Document(out / "report.docx").tables
     ]
 

@@ -3,13 +3,16 @@ import subprocess
 from dataclasses import replace
 
 import pandas as pd
+import pikepdf
 import pytest
 from pypdf import PdfReader
 from report.samples import Page, block, pdf_pages, tool, write_spec
 
 import reporter
+from reporter.report.blocks import TableCell, TableColumn
 from reporter.report.fonts import TEXT
 from reporter.report.outputs import report_files
+from reporter.report.render.aligning import paddings
 from reporter.results.conclusions import Caveat
 from reporter.workflow.demo import copy_demo
 
@@ -96,6 +99,80 @@ def test_the_fda_option_embeds_whole_fonts(awkward):
     fonts = PdfReader(awkward).pages[0]["/Resources"]["/Font"].values()
     descriptors = (font["/DescendantFonts"][0]["/FontDescriptor"] for font in fonts)
     assert TEXT.path.read_bytes() in [each["/FontFile2"].get_data() for each in descriptors]
+
+
+def test_the_fda_option_bookmarks_tables_and_figures_and_gives_fast_web_view(awkward, built):
+    def marks(path):
+        def flat(items):
+            return [m for i in items for m in (flat(i) if isinstance(i, list) else [i])]
+
+        reader = PdfReader(path)
+        return {m.title: reader.get_destination_page_number(m) for m in flat(reader.outline)}
+
+    pages = pdf_pages(awkward)
+    captions = {
+        (label, number)
+        for number, page in enumerate(pages[1:], 1)
+        for label in re.findall(r"\b((?:Table|Figure) S?\d+)\. [A-Z]", page)
+    }
+    found = {(title.partition(".")[0], page) for title, page in marks(awkward).items()}
+    assert len(captions) > 8 and captions <= found
+    assert not any(title.startswith("Table") for title in marks(built / "report.pdf"))
+    with pikepdf.open(awkward) as pdf:
+        assert pdf.is_linearized and pdf.check_linearization()
+
+
+def test_a_file_with_fast_web_view_is_the_same_each_time(findings):
+    look = findings.spec.report.model_copy(update={"fda": True})
+    again = replace(findings, spec=findings.spec.model_copy(update={"report": look}))
+    assert report_files(again, ["pdf"], None) == report_files(again, ["pdf"], None)
+
+
+def test_a_table_that_runs_over_a_page_has_its_caption_on_each(awkward):
+    pages = pdf_pages(awkward)
+    forest = [page for page in pages[1:] if re.search(r"37 7 \S+% 18\.9%.*\d\.\d\d \(", page)]
+    assert len(forest) > 1 and all(re.search(r"(Table|Figure) S?\d+[.,] ", p) for p in forest)
+    continued = [re.search(r"(\w+ S?\d+), continued\.", page) for page in pages]
+    assert any(continued)
+    for before, found in zip(pages, continued[1:], strict=False):
+        if found:  # it is the last exhibit that the page before names
+            assert re.findall(r"((?:Table|Figure) S?\d+)[.,] ", before)[-1] == found[1]
+
+
+def depths(path):
+    """How far down its area each page's text goes, as a share."""
+    command = [tool("pdftotext"), "-bbox", path, "-"]
+    words = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    for page in words.split("<page ")[1:]:
+        foot = float(re.search(r'height="([\d.]+)"', page)[1]) - 54
+        ends = map(float, re.findall(r'yMax="([\d.]+)"', page))
+        yield (max(end for end in ends if end < foot) - 52) / (foot - 52)
+
+
+def test_no_page_is_half_empty_and_the_last_has_more_than_a_few_lines(
+    built, awkward, findings, tmp_path
+):
+    for path in (built / "report.pdf", awkward):
+        assert min(list(depths(path))[1:-1]) > 0.5
+    # A page that one line too many would spill from.
+    lines = "<p>A line.</p>" * 11
+    page = f"""{{% extends "reporter/report.html" %}}{{% block section %}}{{% endblock %}}
+    {{% block closing %}}<section style="break-before: page">
+    <div style="height: 545pt">Filler</div>{lines}</section>{{% endblock %}}"""
+    (tmp_path / "report.html").write_text(page)
+    reporter.render(findings, tmp_path / "report.pdf", templates=tmp_path)
+    last = pdf_pages(tmp_path / "report.pdf")[-1]
+    assert "Filler" not in last and last.count("A line.") >= 7
+
+
+def test_decimal_points_line_up_whatever_follows_them():
+    cells = [TableCell("0.85", "(0.71 to 0.99)"), TableCell("12.5"), TableCell("higher")]
+    # ".85 (0.71 to 0.99)" has 8 digits, 3 points, 3 spaces, 2 brackets and "to"; ".5" is 1.5 wide.
+    assert paddings(TableColumn("", cells)) == [
+        0,
+        pytest.approx(8 + 1.5 + 1.2 + 1.22 + 1.77 - 1.5),
+        0,
+    ]
 
 
 def test_an_exploratory_build_marks_every_page(awkward):

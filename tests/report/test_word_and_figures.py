@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from zipfile import ZipFile
@@ -63,14 +64,55 @@ def test_small_counts_are_withheld_from_both(study):
     assert re.search(r"g: d +–<", forest.read_text(encoding="utf-8"))
 
 
-def test_libreoffice_opens_it(study, tmp_path):
+def by_libreoffice(path, tmp_path):
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = [tool("soffice"), profile, "--headless", "--convert-to", "pdf", "--outdir", tmp_path]
-    subprocess.run(
-        [*command, study[1] / "report.docx"], capture_output=True, check=True, timeout=120
-    )
-    text = " ".join(pdf_pages(tmp_path / "report.pdf"))
+    subprocess.run([*command, path], capture_output=True, check=True, timeout=120)
+    return " ".join(pdf_pages(tmp_path / "report.pdf"))
+
+
+def test_libreoffice_opens_it(study, tmp_path):
+    text = by_libreoffice(study[1] / "report.docx", tmp_path)
     assert "Figure 1. Calibration" in text and "Table 1." in text and "$x$" in text
+
+
+@pytest.fixture(scope="module")
+def periodic(review, tmp_path_factory):
+    look = review.spec.report.model_copy(update={"detail": "full"})
+    results = replace(review, spec=review.spec.model_copy(update={"report": look}))
+    path = tmp_path_factory.mktemp("periodic") / "report.docx"
+    path.write_bytes(report_files(results, ["docx"], None)[0]["report.docx"])
+    return path
+
+
+def test_words_verdicts_have_colour_and_it_needs_no_compatibility_mode(periodic):
+    file = docx.Document(periodic)
+    places = [cell for table in file.tables for row in table.rows for cell in row.cells]
+    inks = {run.text: str(run.style.font.color.rgb) for c in places for run in c.paragraphs[0].runs}
+    assert (inks["Met"], inks["Not met"], inks["×"]) == ("17693A", "A3231B", "FFFFFF")
+    assert 'w:fill="a3231b"' in file.element.xml
+    assert re.search(r'"compatibilityMode"[^>]*w:val="15"', file.settings.element.xml)
+
+
+def test_a_word_table_stays_on_its_page_or_repeats_its_caption(tmp_path):
+    frame = pd.concat(block("a", n / 25, 30, n) for n in range(1, 21))
+    results = analysed(tmp_path, frame, bins={"quantiles": 20})
+    file = docx.Document(BytesIO(report_files(results, ["docx"], None)[0]["report.docx"]))
+    tables = [table for table in file.tables if table.style.name == "Report Table"]
+    firsts = [[row.cells[0].paragraphs[0] for row in table.rows] for table in tables]
+    long = [
+        table for table, own in zip(tables, firsts, strict=True) if own[0].style.name == "Caption"
+    ]
+    assert long and all("tblHeader" in table.rows[0]._tr.xml for table in long)
+    for own in (own for own in firsts if own[0].style.name != "Caption"):
+        assert all(paragraph.paragraph_format.keep_with_next for paragraph in own[:-1])
+
+
+def test_no_heading_or_number_of_a_word_table_breaks_inside_a_word(periodic, tmp_path):
+    printed = set(re.findall(r"[\w,.]+", by_libreoffice(periodic, tmp_path)))
+    tables = docx.Document(periodic).tables
+    texts = " ".join(cell.text for table in tables for row in table.rows for cell in row.cells)
+    assert set(re.findall(r"[\w,.]+", texts)) <= printed
 
 
 def test_a_figure_is_three_files_at_the_width_of_a_column(study):

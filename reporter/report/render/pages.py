@@ -1,16 +1,16 @@
 """A document as HTML and as PDF. Each chart is drawn once for both."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from reporter.report import fonts, look
-from reporter.report.blocks import TableColumn, caveat_anchor
+from reporter.report.blocks import caveat_anchor
 from reporter.report.charts.chart import SIZES
 from reporter.report.document import Outline
 from reporter.report.page_one import Summary
+from reporter.report.render.aligning import decimal_room, paddings, split_number
 from reporter.report.render.embedding import font_url, with_font
 from reporter.report.render.pdf import PAGE_ONE, PICTURE, Typesetting
 from reporter.report.render.pictures import Painting
@@ -22,7 +22,6 @@ _FACES = {
     for medium, faces in (("print", fonts.PRINT_FACES), ("screen", fonts.SCREEN_FACES))
 }
 _BLANK = look.data_url(b'<svg xmlns="http://www.w3.org/2000/svg"/>')
-_WHOLE_PART = re.compile(r"[^\d]?[\d,]*")
 
 
 class Pages:
@@ -43,6 +42,7 @@ class Pages:
             "panel_sizes": {size: SIZES[size] for size in ("half", "brief", "small")},
             "decimal_room": decimal_room,
             "split_number": split_number,
+            "paddings": paddings,
             "is_trial": False,
         }
 
@@ -99,16 +99,3 @@ class Pages:
         for face, placeholder in _FACES["screen"].items():
             page = page.replace(f'url("{placeholder}")', f'url("{font_url(face, characters)}")', 1)
         return page.encode()
-
-
-def split_number(text: str) -> tuple[str, str]:
-    """Split a printed number after its units digit."""
-    rest = _WHOLE_PART.sub("", text, count=1)
-    return text.removesuffix(rest), rest
-
-
-def decimal_room(column: TableColumn) -> int:
-    """The longest ending in characters; or 0 if all are alike, and flush right lines them up."""
-    numbers = (cell.text for cell in column.cells if cell.text and not cell.reason)
-    endings = {re.sub(r"\d", "0", split_number(number)[1]) for number in numbers}
-    return max(map(len, endings)) if len(endings) > 1 and not column.is_text else 0

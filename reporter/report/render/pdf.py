@@ -9,6 +9,7 @@ import logging
 import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
 from typing import Any
 
 from reporter.errors import InputError
@@ -31,7 +32,7 @@ _OPTIONS = {"pdf_variant": "pdf/a-2a", "pdf_tags": True}
 # For a table that is wider than the page, in turn. Only !important outranks the page's rules.
 _SQUEEZES = (
     "#{id} .text, #{id} .name {{ max-width: 100pt }}"
-    "#{id} .interval {{ white-space: normal !important; width: auto !important }}",
+    "#{id} .ranged {{ white-space: normal !important; padding-right: 0 !important }}",
     "#{id} td, #{id} th {{ white-space: normal !important; overflow-wrap: anywhere }}",
 )
 # The mark of PDF/UA-1, with the description of it that PDF/A asks for.
@@ -71,8 +72,9 @@ class Typesetting:
         self._worker.send((page, None))
         return bool(self._worker.receive())
 
-    def begin(self, page: str, whole_fonts: bool) -> None:
-        self._worker.send((page, {"full_fonts": whole_fonts}))
+    def begin(self, page: str, for_fda: bool) -> None:
+        """Begin a document. The FDA asks for whole fonts, and for fast web view."""
+        self._worker.send((page, {"full_fonts": for_fda, "linearise": for_fda}))
 
     def begin_untagged(self, page: str) -> None:
         """Begin a page that will be drawn inside another PDF."""
@@ -121,6 +123,26 @@ def _finish(_: Any, pdf: Any) -> None:
     fonts = (each for each in pdf.objects if isinstance(each, dict) and "BaseFont" in each)
     faces = sorted({font["BaseFont"].decode().partition("+")[2] for font in fonts})
     pdf.info["Typesetter"] = String(f"Pango {pango.pango_version()}; {', '.join(faces)}")
+
+
+def _linearised(content: bytes) -> bytes:
+    """Order a file so that a viewer can show page one before it has the rest."""
+    import pikepdf
+
+    output = BytesIO()
+    with pikepdf.open(BytesIO(content)) as pdf:
+        made_with = f"{pdf.docinfo['/Typesetter']}; qpdf {pikepdf.__libqpdf_version__}"
+        pdf.docinfo["/Typesetter"] = made_with
+        # With streams of objects, qpdf's own check faults the tables of hints that it writes.
+        plain = pikepdf.ObjectStreamMode.disable
+        pdf.save(
+            output,
+            linearize=True,
+            deterministic_id=True,
+            fix_metadata_version=False,
+            object_stream_mode=plain,
+        )
+    return output.getvalue()
 
 
 def _too_wide(document: Any) -> list[str]:
@@ -176,7 +198,9 @@ def _answers() -> Iterator[object]:
             if tables := _too_wide(document):
                 rules += "".join(squeeze.format(id=table) for table in tables)
                 document = lay_out(page, rules)
-        yield document.write_pdf(finisher=_finish, **_OPTIONS | options), "".join(sorted(missing))
+        is_linear = options.pop("linearise", False)
+        pdf = document.write_pdf(finisher=_finish, **_OPTIONS | options)
+        yield _linearised(pdf) if is_linear else pdf, "".join(sorted(missing))
     except FatalURLFetchingError as error:
         yield InputError(
             f"A template or logo refers to something outside the report ({str(error)[:200]}). "

@@ -10,7 +10,7 @@ import jinja2
 from reporter.errors import InputError, suggestion
 from reporter.report.blocks import caveat_title
 from reporter.report.charts.chart import tint
-from reporter.report.look import LIGHTS, heat, legible
+from reporter.report.look import LIGHTS, VERDICTS, heat, legible
 from reporter.report.render.direction import printable
 from reporter.results.assessment import Subject
 from reporter.spec.presentation import Look
@@ -38,6 +38,7 @@ def look_context(look: Look) -> dict[str, Any]:
         "accent": legible(look.colour),
         "heat": heat,
         "light_fills": LIGHTS,
+        "verdict_colours": VERDICTS,
         "tint": tint,
         "cut": cut,
         "caveat_title": caveat_title,
