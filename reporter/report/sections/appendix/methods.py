@@ -24,7 +24,7 @@ def methods(view: AnyView, printed: Collection[str] | None = None) -> Blocks:
 def method(view: AnyView, metric: Metric) -> str:
     """Describe a metric's method, without what concerns other kinds of study."""
     design = view.spec.design
-    holding = [*view.terms.settings, *(["design"] if design.cluster or design.weight else [])]
+    holding = [*view.terms.settings, *([] if design.is_simple else ["design"])]
     return joined(metric.method, *(text for when, text in metric.particulars if when in holding))
 
 

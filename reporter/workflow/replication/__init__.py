@@ -1,0 +1,1 @@
+"""A folder in which R recomputes a report: the rows, our results and a script."""
