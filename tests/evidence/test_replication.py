@@ -126,7 +126,12 @@ STUDIES = {
         },
     ),
     "timed_clusters": ("survival", {"design": {"weight": "w", "cluster": "site"}}),
-    "cox": ("competing_risks", {"outcome": COX}, None, {"observed", "oe_ratio"}),
+    "cox": (
+        "competing_risks",
+        {"outcome": COX, "design": {"weight": "w"}},
+        None,
+        {"observed", "oe_ratio"},
+    ),
 }
 
 
@@ -172,7 +177,7 @@ def test_r_confirms_page_one(name, tmp_path):
 )
 def test_r_fails_on_one_changed_number(name, file, column, change, metric, tmp_path):
     folder = replicated(write(tmp_path, *STUDIES[name]), tmp_path)
-    table = pd.read_csv(folder / file, float_precision="round_trip")
+    table = pd.read_csv(folder / file)
     row = table[column].first_valid_index()
     table.loc[row, column] = change(table.loc[row, column])
     table.to_csv(folder / file, index=False)

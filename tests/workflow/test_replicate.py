@@ -18,7 +18,7 @@ def replicate(study, *words, status=0):
 
 
 def table(study, name):
-    return pd.read_csv(study.folder / "again" / name, float_precision="round_trip")
+    return pd.read_csv(study.folder / "again" / name)
 
 
 def test_it_holds_the_analysed_rows_and_the_reports_numbers(study):

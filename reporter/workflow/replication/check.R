@@ -11,7 +11,7 @@
 # It takes as given which rows are analysed, their bins and levels, the strata of censoring, and an
 # updated model's predictions. It checks no interval and no verdict.
 #
-# It needs survival and survey, and for some studies pROC, prodlim, riskRegression, metafor or mice.
+# It needs survival and survey, and for some studies pROC, prodlim, metafor or mice.
 
 # An estimate may differ by this share of the larger of itself and its standard error, and a
 # standard error by this share of itself. Iterative fits stop at about that precision.
@@ -20,10 +20,10 @@ SE_TOLERANCE <- 1e-5
 # In a large cell the report takes a fit's variance one Newton step, of under 1e-4, before its end.
 LARGE_CELL <- 30000
 LARGE_FIT_TOLERANCE <- 1e-3
-# Where losses share a time, riskRegression's influence for a Cox model is not the exact derivative
-# of Breslow's likelihood. Standard errors, and fits to pseudo-values, may then differ by this share
-# of the standard error.
-TIED_LOSS_TOLERANCE <- 0.01
+# Under unequal weights the report's pseudo-values leave out one case, as light as the lightest row,
+# and survival's are the limit of that. They part in proportion to that case's share of the last
+# risk set. A fit may differ by this many times that share of its standard error.
+WEIGHTED_FIT_TOLERANCE <- 5
 
 suppressMessages({
   library(survival)
@@ -94,6 +94,11 @@ linear <- function(part, scale, shift = 0) {
   result(shift + scale * part$value, if (!is.null(part$influence)) scale * part$influence, part$no_se)
 }
 
+mean_of <- function(parts, shares) {
+  influence <- do.call(cbind, lapply(parts, `[[`, "influence"))
+  result(sapply(parts, `[[`, "value") %*% shares, if (!is.null(influence)) influence %*% shares, parts[[1]]$no_se)
+}
+
 # The survey package turns influence into a standard error under the design.
 with_se <- function(found, cell) {
   if (!is.null(found$se) || is.null(found$influence) || is.null(cell$design)) return(found)
@@ -129,7 +134,7 @@ mean_loss <- function(cell, loss) {
 
 # ---- Censoring ----
 
-COX_LIMIT <- "riskRegression gives a Cox model's influence only for a whole, unweighted cohort"
+COX_LIMIT <- "in a part of the cohort, the report approximates the influence of its Cox model of loss"
 
 # Times become ranks, with events before censorings on a shared time and everyone who is event-free
 # at the horizon last. The packages' conventions for ties then cannot differ.
@@ -170,7 +175,7 @@ cox_of_loss <- function(cell) remembered(cells, paste("loss", cell$d$period[1], 
   terms[is_factor] <- lapply(terms[is_factor], factor)
   d <- data.frame(terms, rank = cell$whole_rank, lost = cell$whole_lost, w = cell$whole$weight)
   formula <- reformulate(c("1", names(terms)), quote(Surv(rank, lost)))
-  fit <- suppressWarnings(coxph(formula, d, w, ties = "breslow", x = TRUE, robust = FALSE, eps = 1e-11, iter.max = 100))
+  fit <- suppressWarnings(coxph(formula, d, w, ties = "breslow", robust = FALSE, eps = 1e-11, iter.max = 100))
   list(fit = fit, d = d, hazard = d$lost - residuals(fit, "martingale"))
 })
 
@@ -217,18 +222,17 @@ completed_by_survfit <- function(cell, values) {
 }
 
 completed_by_cox <- function(cell, values) {
-  if (!all(cell$inside) || any(cell$d$weight != cell$d$weight[1])) return(NULL)
+  if (!all(cell$inside)) return(NULL)
   loss <- cox_of_loss(cell)
-  weights <- censoring_weights(cell) / cell$d$weight
-  centre <- mean(weights * values)
-  own <- weights * (values - centre)
-  d <- loss$d
-  fit <- do.call(coxph, list(formula(loss$fit), d, ties = "breslow", x = TRUE, init = coef(loss$fit)))
-  through_hazard <- riskRegression::predictCox(
-    fit, d$rank, d, type = "cumhazard", diag = TRUE, store = c(iid = "minimal"),
-    average.iid = structure(TRUE, factor = list(matrix(own)))
-  )$cumhazard.average.iid
-  centre + own + nrow(d) * unlist(through_hazard)
+  weights <- censoring_weights(cell)
+  centre <- weighted.mean(values, weights)
+  d <- transform(loss$d, z = weights / w * (values - centre))
+  # A row moves the sum of z through everyone's hazard of loss. By how much follows from its
+  # residuals in the same model with z as one more term, held at zero.
+  start <- c(replace(coef(loss$fit), is.na(coef(loss$fit)), 0), 0)
+  fit <- coxph(update(formula(loss$fit), ~ . + z), d, w, ties = "breslow", robust = FALSE, model = TRUE, init = start, iter.max = 0)
+  score <- as.matrix(residuals(fit, "dfbeta", weighted = FALSE))[, length(start)] / vcov(fit)["z", "z"]
+  centre + d$z + d$z * residuals(fit, "martingale") - score
 }
 
 # What the calibration fits take as the outcome: for equal weights, the exact jackknife.
@@ -248,6 +252,13 @@ pseudo_values <- function(cell) remembered(cell, "pseudo", {
     unsplit(lapply(split(d, d$stratum), by_stratum), d$stratum)
   }
 })
+
+weighted_roughness <- function(cell) {
+  if (cell$is_cox || !any(cell$lost) || all(cell$d$weight == cell$d$weight[1])) return(0)
+  d <- censoring_strata(cell)
+  last_at_risk <- function(d) if (any(d$lost)) sum(d$w[d$rank > max(d$rank[d$lost])]) else Inf
+  WEIGHTED_FIT_TOLERANCE * min(d$w) / min(sapply(split(d, d$stratum), last_at_risk))
+}
 
 # ---- Fits and rankings ----
 
@@ -274,7 +285,9 @@ calibration <- function(cell, p, has_slope) {
     found$se <- with_se(found, cell)$se * sqrt(1 - 1 / nrow(d))
   }
   if (has("amount")) found$may_exceed <- "the report takes the larger of R's and one under a power variance"
-  found$is_fit <- TRUE
+  roughness <- weighted_roughness(cell)
+  found$slack <- roughness * cell$claim$se
+  found$tolerance <- max(roughness, if (nrow(d) > LARGE_CELL) LARGE_FIT_TOLERANCE)
   found
 }
 
@@ -366,9 +379,7 @@ metrics <- list(
     if (any(p %in% 0:1)) unchecked("a prediction of 0 or 1 has no logit or log hazard")
     d <- data.frame(rank = cell$rank, y = cell$y, x = log(-log(1 - p)), w = cell$d$weight)
     fit <- coxph(Surv(rank, y) ~ x, d, w, ties = "breslow", robust = TRUE, eps = 1e-11, model = TRUE)
-    found <- result(coef(fit), residuals(fit, "dfbeta"))
-    if (cell$is_simple) found$se <- sqrt(c(vcov(fit)))
-    found
+    result(coef(fit), residuals(fit, "dfbeta"))
   },
   auc = auc,
   gini = gini,
@@ -380,8 +391,7 @@ metrics <- list(
   },
   mean_auc = function(cell, p) {
     of_class <- function(k) ordering(cell, p[, k], cell$d$status == k, cell$d$status != k)
-    each <- lapply(seq_len(ncol(p)), of_class)
-    result(mean(sapply(each, `[[`, "value")), rowMeans(sapply(each, `[[`, "influence")))
+    mean_of(lapply(seq_len(ncol(p)), of_class), rep(1 / ncol(p), ncol(p)))
   },
   rating_auc = function(cell, p) auc(cell, ave(p, cell$d[[paste0("bin_", cell$claim$prediction)]])),
   auc_test_p = function(cell, p) {
@@ -392,9 +402,7 @@ metrics <- list(
   },
   harrell_c = function(cell, p) {
     fit <- concordant(cell, p)
-    found <- result(coef(fit), fit$dfbeta)
-    if (cell$is_simple) found$se <- sqrt(c(vcov(fit)))
-    found
+    result(coef(fit), fit$dfbeta)
   },
   c_index = function(cell, p) {
     is_plain <- !cell$is_cox && all(censoring_strata(cell)$stratum == 1) && all(cell$status %in% c(0, cell$claim$status))
@@ -402,6 +410,15 @@ metrics <- list(
     result(coef(concordant(cell, p, timewt = "n/G2")), no_se = "survival takes the censoring weights as known")
   },
   brier = function(cell, p) mean_loss(cell, (cell$y - p)^2),
+  integrated_brier = function(cell, p) {
+    claim <- cell$claim
+    horizons <- ours[ours$metric == "n" & same(claim, c("in_period", "status")) & is.na(ours$level_code) & is.na(ours$bin), ]
+    horizons <- horizons[order(horizons$horizon), c("horizon", "time_column", "censoring_column")]
+    at <- function(i) metrics$brier(cell_of(modifyList(claim, horizons[i, ]), cell$d$period[1], cell$d$imputation[1]), p[, i])
+    each <- lapply(seq_len(ncol(p)), at)
+    widths <- diff(horizons$horizon)
+    mean_of(each, (c(widths, 0) + c(0, widths)) / 2 / sum(widths))
+  },
   scaled_brier = function(cell, p) {
     null <- completed(cell, (cell$y - metrics$observed(cell)$value)^2)
     if (is.null(null)) unchecked(COX_LIMIT)
@@ -450,16 +467,11 @@ in_one_imputation <- function(imputation, claim, period) {
   }
   found <- of(claim$prediction)
   if (!is.na(claim$against)) found <- difference(found, of(claim$against))
-  if (isTRUE(found$is_fit) && nrow(cell$d) > LARGE_CELL) found$tolerance <- LARGE_FIT_TOLERANCE
-  if (cell$is_cox && anyDuplicated(cell$rank[cell$lost])) {
-    found$tolerance <- TIED_LOSS_TOLERANCE
-    if (isTRUE(found$is_fit)) found$slack <- TIED_LOSS_TOLERANCE * claim$se
-  }
   with_se(found, cell)
 }
 
 in_period <- function(period, claim) {
-  if (is.null(metrics[[claim$metric]])) unchecked("no package has this metric")
+  if (is.null(metrics[[claim$metric]])) unchecked("this script has no package's call for it")
   each <- lapply(seq_along(cohorts[[period]]), in_one_imputation, claim, period)
   found <- each[[1]]
   if (length(each) == 1) return(found)
@@ -580,6 +592,6 @@ for (kind in colnames(checks)) {
   count <- function(...) sum(checks[, kind] %in% c(...))
   cat(sprintf("Of the %s, %d agree, %d disagree and %d are unchecked.\n", kind, count("agrees"), count("DISAGREES", "FAILED"), count("unchecked")))
 }
-used <- intersect(c("survival", "survey", "pROC", "prodlim", "riskRegression", "metafor", "mice"), loadedNamespaces())
+used <- intersect(c("survival", "survey", "pROC", "prodlim", "metafor", "mice"), loadedNamespaces())
 cat(R.version.string, "with", paste(used, vapply(used, function(name) format(packageVersion(name)), ""), collapse = ", "), "\n")
 if (any(is_wrong)) stop("R does not confirm the report.", call. = FALSE)

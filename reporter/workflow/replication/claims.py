@@ -5,7 +5,6 @@ from typing import Any
 
 from reporter.report.records import Records, csv_of
 from reporter.results.assessment import Assessment
-from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import is_across
 from reporter.results.table import Row
@@ -15,7 +14,7 @@ from reporter.workflow.replication.columns import horizon_number, prediction_col
 
 _OF_EACH_PERIOD = {Role.COUNTS, Role.EVENTS, Role.KEY_NUMBERS}
 _OF_THE_COHORT = _OF_EACH_PERIOD | {Role.RESIDUAL, Role.FITS, Role.SCORES, Role.OVER_CLASSES}
-_OF_THE_COHORT |= {Role.RATIO_BY_STAKE, Role.SHORTFALL}
+_OF_THE_COHORT |= {Role.RATIO_BY_STAKE, Role.SHORTFALL, Role.OVER_HORIZONS}
 _OF_A_BIN = {Role.OBSERVED, Role.PREDICTED}
 _OF_A_LEVEL = _OF_A_BIN | {Role.SIZE, Role.EVENTS, Role.RATIO}
 
@@ -70,9 +69,9 @@ def _claim(assessment: Assessment, row: Row) -> dict[str, Any]:
     has_fit = (key.model, key.target) in spec.forecasts
     claim = key.to_dict() | {"metric": row.metric, "estimate": row.estimate, "se": row.se}
     return claim | {
-        "prediction": _prediction(assessment, key.model, key),
-        "against": _prediction(assessment, key.versus, key),
-        "status": (is_of_target and 1 + outcome.event_names.index(str(key.event))) or None,
+        "prediction": _prediction(assessment, key.model, row),
+        "against": _prediction(assessment, key.versus, row),
+        "status": key.event and 1 + outcome.event_names.index(key.event),
         "subgroup_column": key.subgroup
         and f"subgroup_{1 + list(protocol.levels).index(key.subgroup)}",
         "level_code": None
@@ -89,14 +88,15 @@ def _claim(assessment: Assessment, row: Row) -> dict[str, Any]:
     }
 
 
-def _prediction(assessment: Assessment, model: str | None, key: Key) -> str | None:
+def _prediction(assessment: Assessment, model: str | None, row: Row) -> str | None:
     """Name a model's column; or for a result over several targets, all its columns."""
-    spec = assessment.spec
+    spec, key = assessment.spec, row.key
+    is_over_horizons = Role.OVER_HORIZONS in assessment.table.metrics[row.metric].roles
     if model is None or model == TREAT_ALL:
         return model
     return " ".join(
         prediction_column(spec, model, target)
         for target in spec.targets
-        if key.event in (None, target.event) and key.horizon in (None, target.horizon)
+        if key.event in (None, target.event) and (is_over_horizons or key.horizon == target.horizon)
         if model == REFERENCE or model in spec.rankers_of(target.event)
     )
