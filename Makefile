@@ -2,13 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test test-r lint benchmark
 
 demo: $(VENV)/.installed
 	$(BIN)/reporter demo -o demo
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
+
+test-r: $(VENV)/.installed-test
+	$(BIN)/python -m pytest -q -n auto -m r tests/evidence/test_replication.py
 
 lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	$(BIN)/ruff check .

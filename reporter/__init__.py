@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from reporter.workflow.output.summarising import summary as summary
     from reporter.workflow.plan.locking import amend as amend
     from reporter.workflow.plan.locking import lock as lock
+    from reporter.workflow.replication.replicating import replicate as replicate
     from reporter.workflow.results import Results as Results
     from reporter.workflow.signing.sign_off import sign as sign
 
@@ -39,6 +40,7 @@ _HOMES = {
     "preview": "workflow.analysing",
     "render": "workflow.output.publishing",
     "sign": "workflow.signing.sign_off",
+    "replicate": "workflow.replication.replicating",
     "summary": "workflow.output.summarising",
     "verify": "workflow.audit.verifying",
 }

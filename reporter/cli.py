@@ -51,6 +51,7 @@ Folder = Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where to 
 File = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Where to write.")]
 Data = Annotated[Path | None, Option(metavar="FILE", help="In place of data.file.")]
 Outcomes = Annotated[Path | None, Option(metavar="FILE", help="In place of data.outcomes.")]
+Period = Annotated[str | None, Option(metavar="NAME", help=_PERIOD)]
 Unread = Annotated[Path | None, Option("--outcomes", hidden=True)]
 Author = Annotated[str | None, Option(metavar="NAME", help="By default, your login name.")]
 Timestamp = Annotated[str | None, Option(metavar="URL", help="An RFC 3161 authority.")]
@@ -161,7 +162,7 @@ def build(
     data: Data = None,
     outcomes: Outcomes = None,
     formats: Annotated[list[str] | None, Option("--format", metavar="LIST", help=_FORMATS)] = None,
-    period: Annotated[str | None, Option(metavar="NAME", help=_PERIOD)] = None,
+    period: Period = None,
     exploratory: Annotated[
         bool, Option("--exploratory", help="Build without a lock, and mark every page.")
     ] = False,
@@ -252,6 +253,24 @@ def sign(
 ) -> None:
     """Sign a PDF. The password comes from a prompt or REPORTER_KEY_PASSWORD."""
     say_written(reporter.sign(folder, role=role, key=key))
+
+
+@app.command(epilog="Example: reporter replicate spec.yaml -o replication")
+def replicate(
+    spec: SpecFile,
+    output: Folder = Path("replication"),
+    data: Data = None,
+    outcomes: Outcomes = None,
+    period: Period = None,
+    exploratory: Annotated[bool, Option("--exploratory", help="Run without a lock.")] = False,
+) -> None:
+    """Write the rows, and an R script that recomputes page one."""
+    with progress_bar("Computing"):
+        written = reporter.replicate(
+            spec, output, data, outcomes=outcomes, period=period, exploratory=exploratory
+        )
+    say_written(written)
+    say(f"Next: Rscript {output / 'check.R'}")
 
 
 @app.command(epilog="Example: reporter pack report -o submission.zip")

@@ -49,9 +49,13 @@ def _inert(value: str) -> str:
 
 
 def results_csv(assessment: Assessment) -> bytes:
+    return csv_of(result_records(assessment))
+
+
+def csv_of(records: Records) -> bytes:
     text = StringIO()
     writer = csv.writer(text)
-    (columns, rows), inert = result_records(assessment), cache(_inert)
+    (columns, rows), inert = records, cache(_inert)
     writer.writerow(columns)
     writer.writerows([inert(v) if isinstance(v, str) else v for v in row] for row in rows)
     content = text.getvalue()

@@ -83,9 +83,12 @@ class PeriodAnalysis:
             snapshot.add_outcomes(rows.imputations[0])
         return _Opened(subject, predictions, rows, snapshot)
 
+    def rows(self, number: int) -> AnalysedRows | None:
+        return self._open(number).rows
+
     def sketch(self, number: int) -> Sketches:
         """Summarise a period for the update that later periods fit to it."""
-        spec, rows, sketches = self.spec, self._open(number).rows, {}
+        spec, rows, sketches = self.spec, self.rows(number), {}
         for target in (t for model, t in spec.forecasts if rows and model == spec.updated_model):
             with suppress(NotEstimable), ONE_BLAS_THREAD:
                 assert rows is not None
