@@ -64,6 +64,7 @@ class FileInputs:
         self.table, self.size, self.reader, self._spec = table, table.size, reader, spec
         self.numbers: dict[str, Numbers] = {}
         self.factors: dict[str, Factor] = {}
+        self._void: dict[str, Mask] = {}
         # As for a grade, NA is no value unless the spec itself names it.
         named = defaultdict(list)
         for tree in spec.equations.trees.values():
@@ -79,7 +80,8 @@ class FileInputs:
         if kind == "text":
             if name not in self.factors:
                 self.factors[name] = self.levels.read(self.table, name, MAX_INPUT_LEVELS)
-            return self.factors[name], void(self.factors[name])
+                self._void[name] = void(self.factors[name])
+            return self.factors[name], self._void[name]
         if name not in self.numbers:
             self.numbers[name] = numbers_or_flags(self.table, name, self.reader)
         return self.numbers[name].values, self.numbers[name].missing

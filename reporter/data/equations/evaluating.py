@@ -18,6 +18,7 @@ from reporter.spec.expressions import Kind, Literals, Node, is_no_value
 
 # Numbers this close are equal, so that 0.1 + 0.2 lies on the edge 0.3.
 _CLOSE = 1e-13
+_FEW_EDGES = 30  # so few are quicker to compare with in turn than to search
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": np.add,
     "-": np.subtract,
@@ -78,7 +79,7 @@ def evaluate(equations: Equations, names: Iterable[str], inputs: Inputs) -> dict
 def void(values: Covariate) -> Mask:
     """The rows that have no value."""
     if isinstance(values, Factor):
-        return np.array([level == MISSING_LEVEL for level in values.levels])[values.codes]
+        return np.array([level == MISSING_LEVEL for level in values.levels]).take(values.codes)
     return np.isnan(values)
 
 
@@ -118,7 +119,7 @@ def _as_numbers(values: Covariate) -> Floats:
     return values
 
 
-def _unless_void(result: Any, *operands: Any) -> Any:
+def _unless_void(result: Any, *operands: Any) -> Floats:
     for operand in operands:
         if (is_void := np.isnan(operand)).any():
             result = np.where(is_void, np.nan, result)
@@ -126,23 +127,37 @@ def _unless_void(result: Any, *operands: Any) -> Any:
 
 
 def _compared(sign: str, left: Floats, right: Floats) -> Mask:
-    reach = _CLOSE * np.minimum(np.abs(left), np.abs(right))
-    equal = (left == right) | (np.abs(left - right) < reach)
-    if sign in ("==", "!="):
-        return np.asarray(equal == (sign == "=="))
-    beyond = left < right if sign[0] == "<" else left > right
-    return np.asarray(beyond | equal if sign.endswith("=") else beyond & ~equal)
+    """Compare with the narrow range about `right`, which is cheap where that is a constant."""
+    ends = right * (1 - _CLOSE), right * (1 + _CLOSE)
+    low, high = np.minimum(*ends), np.maximum(*ends)
+    match sign:
+        case "<" | ">=":
+            is_below = left < low
+            return np.asarray(is_below if sign == "<" else ~is_below)
+        case ">" | "<=":
+            is_above = left > high
+            return np.asarray(is_above if sign == ">" else ~is_above)
+    return np.asarray(((left >= low) & (left <= high)) == (sign == "=="))
 
 
-def _band(values: Floats, edges: Floats) -> NDArray[np.intp]:
-    return np.searchsorted(edges - _CLOSE * np.abs(edges), values, "right")
+def _band(values: Floats, edges: Floats) -> NDArray[Any]:
+    """Count the edges at or below each value; −1 where there is no value."""
+    edges = edges - _CLOSE * np.abs(edges)
+    if len(edges) > _FEW_EDGES:
+        bands = np.searchsorted(edges, values, "right")
+    else:
+        bands = np.zeros(len(values), np.int8)
+        for edge in edges:
+            bands += values >= edge
+    bands[np.isnan(values)] = -1
+    return bands
 
 
 def _chosen(values: Literals, places: NDArray[np.intp]) -> Covariate:
     """The value at each place, and none at −1."""
     if isinstance(values[0], str):
         return _factor([*map(str, values), MISSING_LEVEL], places % (len(values) + 1))
-    return np.array([*values, np.nan])[places]
+    return np.array([*values, np.nan]).take(places)
 
 
 class _Evaluation:
@@ -186,7 +201,7 @@ class _Evaluation:
                 return self._where(node, needed)
             case "bands":
                 values, (edges, results) = self._rows(node.parts[0], needed), node.given
-                return _chosen(results, np.where(void(values), -1, _band(values, np.array(edges))))
+                return _chosen(results, _band(values, np.array(edges)))
             case "lookup":
                 values, places = self._places(node.parts[0], node.given[0], needed)
                 if (unlisted := (places < 0) & needed & ~void(values)).any():
@@ -225,7 +240,7 @@ class _Evaluation:
             index = {text_key(str(key)): at for key, at in given.items()}
             index[MISSING_LEVEL] = for_missing
             by_level = np.array([index.get(text_key(level), -1) for level in values.levels])
-            return values, by_level[values.codes]
+            return values, by_level.astype(np.int16).take(values.codes)
         places = np.full(len(needed), -1)
         if given:
             numbers = np.array(sorted(given))
@@ -238,18 +253,21 @@ class _Evaluation:
         (subject,), keys = node.parts, node.given
         values, places = self._places(subject, keys, needed)
         if isinstance(values, Factor):
-            met = {text_key(keys[at]) for at in np.flatnonzero(np.bincount(places + 1)[1:])}
+            met = {text_key(values.levels[at]) for at in np.flatnonzero(np.bincount(values.codes))}
             absent = (key for key in keys if not is_no_value(key) and text_key(key) not in met)
             self.found.unused += [(subject, key) for key in absent]
-        return np.where(void(values) & (places < 0), np.nan, places >= 0)
+        found = (places >= 0).astype(np.float64)
+        found[void(values) & (places < 0)] = np.nan
+        return found
 
     def _where(self, node: Node, needed: Mask) -> Covariate:
         condition = self._rows(node.parts[0], needed)
-        is_met, is_not = np.abs(condition) > 0, condition == 0
+        is_not = condition == 0
+        is_met = ~(is_not | void(condition))
         first = self._rows(node.parts[1], needed & is_met)
         second = self._rows(node.parts[2], needed & is_not)
         if not (isinstance(first, Factor) or isinstance(second, Factor)):
-            return np.where(is_met, first, np.where(is_not, second, np.nan))
+            return _unless_void(np.where(is_met, first, second), condition)
         first, second = as_texts(first), as_texts(second)
         index = {MISSING_LEVEL: 0}
         one, other = (
