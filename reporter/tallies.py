@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class MissingCount(NamedTuple):
-    """How many eligible cases lack a value. Under imputation, it is of the unimputed copy."""
+    """How many cases that may be eligible lack a value, before any imputation."""
 
     column: str
     missing: int | None

@@ -200,6 +200,12 @@ def test_a_missing_input_is_named_counted_or_left_out():
     assert values("g == 'NA'", columns) == [0, 0, 1, 0]
 
 
+def test_a_gap_that_leaves_eligibility_open_is_counted():
+    rules = [{"column": "p", "at_most": 5}]
+    rows = read("a + b", {"a": [1, None, 9], "b": 1}, eligibility=rules, missing="exclude")
+    assert rows.accounting.missing == (("a", 1, 2), ("b", 0, 2))
+
+
 def test_a_word_among_numbers_is_refused_as_such():
     with pytest.raises(InputError, match=r"'x' is not a number in 1 row.*\n.*'two'$"):
         read("x + 1", {"x": ["1", "two"]}, missing="exclude")
@@ -329,3 +335,28 @@ def test_under_imputation_gaps_are_counted_in_the_unimputed_copy():
     assert cohort.accounting.reconciled[0][2:5] == (4, 2, 1)
     assert cohort.described["p"].imputed.analysed.codes.tolist() == [0, 1, 1, 0]
     assert read_cohort(spec, frame[frame.imp > 0]).accounting.missing == ()
+
+
+def test_cases_that_stand_only_in_the_unimputed_copy_with_outcomes_apart():
+    frame = {"id": [1, 2, 3, 2, 2], "_mi_m": [0, 0, 0, 1, 2], "a": [1, None, 30, 5, 6]}
+    more = {"design": {"imputation": "_mi_m"}, "eligibility": [{"column": "p", "at_most": 20}]}
+    outcomes = pd.DataFrame({"id": [3, 2, 1], "y": [9, 8, 7]})
+    cohort = read_cohort(spec_of("2 * a", **more), pd.DataFrame(frame), outcomes)
+    assert next(iter(cohort.predictions.values.values())).tolist() == [2, 10, 2, 12]
+    assert cohort.accounting.missing == (("a", 1, 2), ("p", 1, 2))
+    assert [each.amount.tolist() for each in cohort.left_out.values()] == [[9]]
+
+
+def test_each_horizon_and_event_may_have_an_equation():
+    derive = {f"{e}_{t}": f"x * {t} / {n}" for e, n in (("a", 10), ("b", 20)) for t in (1, 5)}
+    more = {
+        "models": {"p": {"a": "a_{horizon}", "b": "b_{horizon}"}},
+        "outcome": {"horizon": [1, 5]},
+    }
+    found = read(derive, {"x": [1]}, kind="competing_risks", **more).values
+    assert {t: v.item() for (_, t), v in found.items()} == {
+        ("a", 1): 0.1,
+        ("a", 5): 0.5,
+        ("b", 1): 0.05,
+        ("b", 5): 0.25,
+    }

@@ -14,7 +14,7 @@ from reporter.spec.base import fold
 from reporter.spec.model import Spec
 from reporter.spec.source import Eligibility
 
-NO_EXPOSURE = "Missing exposure"
+NO_EXPOSURE, UNDECIDED = "Missing exposure", "Missing value for an eligibility rule"
 MISSING_REMEDY = "Fill it in, or set 'missing: exclude' to count such rows and leave them out"
 
 
@@ -87,7 +87,7 @@ def screen(
             received.note(f"An eligibility rule on '{rule.column}' excluded nothing.")
         left = stays
     table, lacking = received.where(left), {name: rows[left] for name, rows in undecided.items()}
-    decided = exclusions.complete(table, "Missing value for an eligibility rule", lacking)
+    decided = exclusions.complete(table, UNDECIDED, lacking)
     return table.where(decided), tuple(dict.fromkeys(unused))
 
 

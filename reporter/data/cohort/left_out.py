@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from reporter.data.arrays import Mask, Rows
 from reporter.data.cohort.cases import Cases
 from reporter.data.cohort.checked import LeftOut
-from reporter.data.cohort.exclusions import Exclusions
 from reporter.data.cohort.join import Joined
 from reporter.data.cohort.missing_values import first_copy
 from reporter.data.cohort.outcome_columns import (
@@ -32,11 +31,8 @@ class _EveryOutcome(OutcomeColumns):
             outcomes = joined.outcomes_received.quiet()
             found = find(*(read_ids(table, str(own.id)) for table in (own, outcomes)))
             own, outcomes = own.where(found >= 0), outcomes.at(found[found >= 0])
-        self.spec = cases.spec.model_copy(update={"missing": "exclude"})
-        self.joined = Joined(np.ones(own.size, np.bool_), own, outcomes, own, outcomes)
-        self.table, self.reader, self._divisor = outcomes, cases.reader, None
-        self.known, self.values, self.as_hashed = self.joined.matched.copy(), {}, {}
-        self.exclusions = Exclusions(self.spec)
+        every = Joined(np.ones(own.size, np.bool_), own, outcomes, own, outcomes)
+        super().__init__(cases.spec.model_copy(update={"missing": "exclude"}), every, cases.reader)
         outcomes.check_calculated(self.spec.outcome.columns)
         read_outcome(self.spec.outcome, self)
         for name, values in self.values.items():

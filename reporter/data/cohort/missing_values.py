@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reporter.data.arrays import Mask
+from reporter.data.cohort.exclusions import UNDECIDED
 from reporter.data.factor import MISSING_LEVEL
 from reporter.data.parsing.ids import find, read_ids
 from reporter.data.parsing.selection import Selection
@@ -32,15 +33,27 @@ def unimputed_copy(whole: Selection, imputed: Selection) -> Selection | None:
 
 
 def count_missing(cases: "Cases") -> tuple[MissingCount, ...]:
-    """Count the gaps in the equations' inputs and, under imputation, in the other columns."""
+    """Count the gaps in the equations' inputs and, under imputation, in the other columns.
+
+    A row counts unless it is known to be ineligible.
+    """
     spec, missing = cases.spec, {}
+    if not (spec.derive or spec.design.imputation):
+        return ()
+    table = first_copy(cases.table)
+    if (undecided := cases.exclusions.rows.get(UNDECIDED)) is not None:
+        every = first_copy(cases.received)
+        table = every.where(np.isin(every.raw_rows, np.append(table.raw_rows, undecided)))
     inputs = list(spec.equations.inputs.values()) if spec.derive else []
     if spec.design.imputation:
         others = [*spec.forecast_columns.values(), *spec.label_columns, *spec.cut_columns]
         names = {fold(name): name for name in (*inputs, *others, *spec.covariates)}
-        missing = before_imputation(cases, first_copy(cases.table), names.values())
+        missing = before_imputation(cases, table, names.values())
+        if not cases.unimputed:
+            table.note("The file has no unimputed copy, so missing values cannot be counted.")
     elif cases.deriving:
-        missing = {name: cases.deriving.columns.missing(name) for name in inputs}
+        read = cases.deriving.columns if undecided is None else cases.deriving.of(table.quiet(), [])
+        missing = {name: read.missing(name) for name in inputs}
     return tuple(MissingCount(name, int(rows.sum()), len(rows)) for name, rows in missing.items())
 
 

@@ -23,7 +23,8 @@ class Deriving:
         self._every = [*used, *spec.derive, *spec.reconcile]
         self.faulty: dict[str, Mask] = {}
         if spec.eligibility:
-            ruled = (rule.column for rule in spec.eligibility)
+            ruled = [rule.column for rule in spec.eligibility]
+            received.check_calculated(spec.equations.inputs_of(filter(spec.is_derived, ruled)))
             names = [*ruled, *spec.describe, *spec.label_columns, *spec.covariates]
             self.columns = self.of(received.quiet(), names)
             self.faulty = self.columns.faulty()

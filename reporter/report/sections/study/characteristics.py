@@ -18,7 +18,7 @@ from reporter.results.table import HIDDEN
 from reporter.spec.base import IMPUTED
 from reporter.wording import DASH, NBSP, capital, decimals_for, fixed, joined, percent
 
-_MOST_EVENTS = 3  # across a page
+_MOST_EVENTS, _MOST_WIDE_GROUPS = 3, 4  # across a page
 _MOST_PLACES = 10
 _WITHHELD = TableCell(DASH, reason=HIDDEN)
 _Cells = dict[tuple[str | None, str | None, str], Characteristic]
@@ -53,7 +53,10 @@ def characteristics_table(view: ReportView) -> PrintedTable:
         *(_outcomes(view) if LEFT_OUT in groups else ()),
     ]
     columns = [TableColumn.of_text("Characteristic", (line.label for line in lines))]
-    columns += [TableColumn(groups[g], [line.cell(g) for line in lines]) for g in groups]
+    for among, heading in groups.items():
+        own = [line.cell(among) for line in lines]
+        is_narrow = len(groups) > _MOST_WIDE_GROUPS
+        columns.append(TableColumn(heading, list(map(_stacked, own)) if is_narrow else own))
     hidden = [view.name(c) for c in spec.describe if all(column != c for column, _, _ in cells)]
     weighting = "No weights are used."  # by release 0.2.0
     if any(cell.share is not None for cell in cells.values()):
@@ -67,6 +70,10 @@ def characteristics_table(view: ReportView) -> PrintedTable:
         *(f"The values of {name} name clusters, and are not shown." for name in hidden),
     )
     return PrintedTable("Characteristics", columns, [line.heading for line in lines], [0], note)
+
+
+def _stacked(cell: TableCell) -> TableCell:
+    return cell._replace(interval="", counts=cell.interval.replace(f"to{NBSP}", "to "))
 
 
 def _groups(view: ReportView, cells: _Cells) -> dict[str, str]:
@@ -91,7 +98,7 @@ def _described(view: ReportView, cells: _Cells, groups: list[str]) -> Iterator[_
             own = cells[column, level, among]
             return _WITHHELD if own.size is None else show(own)
 
-        return _Line(capital(view.name(column)), label, cell)
+        return _Line(view.name(column), label, cell)
 
     for column, level in dict.fromkeys(place[:2] for place in cells):
         own = [cells[column, level, among] for among in groups]

@@ -30,8 +30,8 @@ def outcomes_left_out(view: AnyView) -> Blocks:
     others = flow.excluded.keys() - {each.reason for each in seen}
     note = joined(
         spec.is_timed
-        and "Risks are plain Aalen-Johansen estimates, so the first may differ a little from the "
-        "observed risk elsewhere.",
+        and "Risks are Aalen-Johansen estimates with no strata, so that of the rows analysed may "
+        "differ a little from the observed risk elsewhere.",
         spec.design.weight and "No weights are used, since a row left out may have none.",
         spec.design.imputation and "The rows are those of the first imputation.",
         others and "For the other reasons, no outcome is known or none was read.",
@@ -50,24 +50,22 @@ def _estimate(view: AnyView, seen: SeenOutcome) -> TableCell:
 
 
 def missing_values(view: AnyView) -> Blocks:
-    spec, counts = view.spec, view.subject.flow.missing
-    when = " before imputation" if spec.design.imputation else ""
-    if not counts:
-        if spec.design.imputation:
-            yield Text("The file has no unimputed copy, so missing values cannot be counted.")
+    if not (counts := view.subject.flow.missing):
         return
+    when = " before imputation" if view.spec.design.imputation else ""
     complete = [view.name(each.column) for each in counts if each.missing == 0]
-    none = (
+    note = joined(
         complete
-        and f"No eligible row lacked {listed(complete, last='or', most=len(complete))}{when}."
+        and f"No value of {listed(complete, last='or', most=len(complete))} was missing{when}.",
+        view.spec.eligibility and "Rows that are known to be ineligible are not counted.",
     )
     if not (lacking := [each for each in counts if each.missing != 0]):
-        yield Text(str(none))
+        yield Text(note)
         return
     cells = [
         view.count(n)._replace(interval=f"({percent(n / among)})" if n and among else "")
         for _, n, among in lacking
     ]
-    names = TableColumn.of_text("Column", (capital(view.name(each.column)) for each in lacking))
-    columns = [names, TableColumn("Eligible rows that lack it", cells)]
-    yield PrintedTable(f"Missing values{when}", columns, note=none or "")
+    names = TableColumn.of_text("Column", (view.name(each.column) for each in lacking))
+    columns = [names, TableColumn("Rows that lack it", cells)]
+    yield PrintedTable(f"Missing values{when}", columns, note=note)

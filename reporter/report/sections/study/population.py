@@ -73,8 +73,8 @@ def _counts(view: ReportView) -> PrintedTable:
         columns += view.columns(keys, Role.FOLLOW_UP)
         note = (
             f"Events, censored and event-free add up to the {view.words.case}s. Censored means "
-            f"lost before {view.horizon}; the largest weight is how many one {view.words.case} "
-            "stands for."
+            f"that follow-up ended before {view.horizon}; the largest weight is how many one "
+            f"{view.words.case} stands for."
         )
     return view.level_table(caption, keys, *columns, note=note)
 
@@ -83,9 +83,9 @@ def _extremes(view: ReportView) -> PrintedTable:
     keys = [Key(target=target) for target in view.targets]
     others = [Role.COMPETING] if len(view.spec.outcome.event_names) > 1 else []
     roles = (Role.EVENTS, *others, Role.OBSERVED, Role.EXTREMES)
-    caption = "Best and worst case for those lost to follow-up"
+    caption = "Best and worst case for those censored"
     note = (
-        "The estimate assumes that those lost were like those who stayed. The two extremes assume "
-        "nothing about them."
+        "The estimate assumes that those censored were like those followed for longer. The two "
+        "extremes assume nothing about them."
     )
     return view.tabulated(caption, keys, {"Event": view.event_name}, *roles, note=note)
