@@ -256,7 +256,7 @@ class _Evaluation:
             met = {text_key(values.levels[at]) for at in np.flatnonzero(np.bincount(values.codes))}
             absent = (key for key in keys if not is_no_value(key) and text_key(key) not in met)
             self.found.unused += [(subject, key) for key in absent]
-        found = (places >= 0).astype(np.float64)
+        found: Floats = (places >= 0).astype(np.float64)
         found[void(values) & (places < 0)] = np.nan
         return found
 
