@@ -193,7 +193,10 @@ class TimedOutcome(BaseOutcome):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if (bool(self.time), bool(self.start), bool(self.end)) not in {(1, 0, 0), (0, 1, 1)}:
-            raise SpecProblem("give either 'time', or the two date columns 'start' and 'end'")
+            raise SpecProblem(
+                "give either 'time', or the two date columns 'start' and 'end'. There is no "
+                "delayed entry: follow-up starts when the prediction is made"
+            )
         if self.start and self.unit not in DAYS_IN:
             raise SpecProblem(f"with dates, the unit is one of {', '.join(DAYS_IN)}", "unit")
         if len(set(self.horizons)) < len(self.horizons):

@@ -98,6 +98,7 @@ def test_every_rule_about_data_is_tried_here():
         *FAULTS,
         *AMOUNT_FAULTS,
         "scope",
+        "implementation_differs",  # in test_left_out.py
         "calendar_drift",  # in test_losses.py
     }
 

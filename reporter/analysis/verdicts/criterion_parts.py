@@ -51,7 +51,11 @@ def _check(spec: Spec, index: int, criterion: Criterion) -> None:
             raise refusal("this test needs 'design.asset_correlation'. Add it, as in 0.12")
         if basis.span != "outcomes":
             raise refusal("this compares periods. It needs 'periods' and, for moves, 'data.id'")
-        raise refusal(f"not a metric to judge in this plan. {suggestion(criterion.metric, names)}")
+        why = "there is no such metric"
+        if known := DEFINITIONS.get(criterion.metric):
+            why = "this does not apply to the plan's outcome, models or design"
+            why = why if known.can_be_judged else "this only describes, and cannot be judged"
+        raise refusal(f"{why}. {suggestion(criterion.metric, names)}")
     definition = DEFINITIONS[criterion.metric]
     basis = definition.basis
     yardsticks = [b for b in definition.baselines if b == TREAT_ALL or spec.reference is not None]

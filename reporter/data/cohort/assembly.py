@@ -25,7 +25,8 @@ _MOST_CODES, _MOST_LEVELS = 6, 100
 
 
 def assemble(cases: Cases, joined: Joined) -> Cohort:
-    read = OutcomeColumns(cases, joined)
+    read = OutcomeColumns(cases.spec, joined, cases.reader, cases.only("locked_exposure"))
+    read.read(cases.exclusions)
     known = joined.matched.copy()
     known[known] = read.known
     cases.check_design(known)

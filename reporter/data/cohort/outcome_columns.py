@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporter.data.arrays import Floats, Mask
-from reporter.data.cohort.cases import Cases
 from reporter.data.cohort.exclusions import NO_EXPOSURE, Exclusions
 from reporter.data.cohort.forecasts import check_percent_unit, read_exposure
 from reporter.data.cohort.horizon_times import Calendar, times_for
@@ -32,14 +31,24 @@ _SURELY_A_SPREADSHEETS = 7305 * DAY
 class OutcomeColumns:
     """The outcomes of the matched cases, in the order of the predictions' file."""
 
-    def __init__(self, cases: Cases, joined: Joined) -> None:
-        self.spec, self.joined, self.table = cases.spec, joined, joined.outcomes
-        self.reader, self._locked_exposure = cases.reader, cases.only("locked_exposure")
+    def __init__(
+        self,
+        spec: Spec,
+        joined: Joined,
+        reader: NumberReader,
+        locked_exposure: Floats | None = None,
+    ) -> None:
+        self.spec, self.joined, self.table = spec, joined, joined.outcomes
+        self.reader, self._locked_exposure = reader, locked_exposure
         self.known = np.ones(self.table.size, np.bool_)
         self.values: dict[str, NDArray[Any]] = {}  # by the field of Cohort or of Calendar
         # The digest is of what the file holds, where the analysis gets something derived from it.
         self.as_hashed: dict[str, NDArray[Any]] = {}
-        self.exclusions = Exclusions(self.spec, cases.exclusions.counts.copy(), joined.own)
+        self.exclusions = Exclusions(spec, own=joined.own)
+
+    def read(self, earlier: Exclusions) -> None:
+        """Read and check every column, counting on from the rows that were excluded earlier."""
+        joined, self.exclusions.counts = self.joined, earlier.counts.copy()
         self.exclusions.count("No row in the outcomes file", ~joined.matched)
         self.table.check_calculated([*self.spec.outcome.columns, *in_either_file(self.spec)])
         joined.own.check_calculated(in_either_file(self.spec))
