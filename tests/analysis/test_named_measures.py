@@ -56,3 +56,28 @@ def test_a_cox_slope_that_runs_off_is_not_given():
     found = findings_of("survival", {"p": 0.9 - time / 10, "time": time, "status": 1})
     assert row(found, "harrell_c").estimate == 1
     assert "no finite solution" in row(found, "cox_slope").reason
+
+
+@pytest.mark.parametrize("kind", ["survival", "multiclass"])
+def test_whole_weights_repeat_rows_and_clusters_of_one_are_none(kind):
+    frame = cohort(200).assign(size=np.arange(200) % 3 + 1, own=range(200), e=np.arange(200) % 7)
+    plan = HORIZONS | {"outcome": {"horizon": [1, 5], "censoring": "kaplan_meier", "exposure": "e"}}
+    names = {"harrell_c", "cox_slope", "integrated_brier", "gini", "shortfall"}
+    if kind == "multiclass":
+        frame = frame.assign(y=frame.status, r=1 - frame.p, s=1 - frame.q)
+        plan, names = (
+            {"models": {"p": {"a": "p", "b": "r"}, "q": {"a": "q", "b": "s"}}},
+            {"mean_auc"},
+        )
+    weighted, clustered, plain = (
+        findings_of(kind, frame, design=design, **plan)
+        for design in ({"weight": "size"}, {"cluster": "own"}, {})
+    )
+    repeated = findings_of(kind, frame.loc[frame.index.repeat(frame["size"])], **plan)
+    rows = [own for own in plain.table if own.metric in names]
+    assert {own.metric for own in rows} == names
+    for own in rows:
+        assert own.lower < own.estimate < own.upper
+        assert clustered.table.get(own.metric, own.key)[2:6] == pytest.approx(own[2:6])
+        expected = repeated.table.value(own.metric, own.key)
+        assert weighted.table.value(own.metric, own.key) == pytest.approx(expected)

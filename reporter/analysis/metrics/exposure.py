@@ -15,10 +15,8 @@ from reporter.analysis.metrics.definition import (
 from reporter.analysis.value import Value
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
-from reporter.stats.arrays.branching import alike, require
-from reporter.stats.arrays.vectors import Floats
-from reporter.stats.comparison import stability
-from reporter.stats.reasons import NotEstimable, Why
+from reporter.stats.arrays.branching import alike
+from reporter.stats.reasons import NotEstimable
 
 
 @metric(
@@ -91,29 +89,3 @@ def _alone(value: object) -> Value:
 
 for _measure in (level.observed, level.predicted, level.oe_ratio):
     _by_count(_measure)
-
-
-def _has_concentration(spec: Spec) -> bool:
-    is_named = any(criterion.metric == "exposure_herfindahl" for criterion in spec.criteria)
-    is_wanted = is_named or spec.periods or spec.bins.grades or spec.profile == "credit"
-    return bool(is_wanted and (spec.exposure_column or spec.outcome.stake_column))
-
-
-@metric(
-    "Herfindahl index by exposure",
-    "1 + ln((CV² + 1) ÷ K) ÷ ln K, where CV² = KΣ(share − 1/K)² over the K bins’ shares of "
-    "exposure: 0 if it is spread evenly, and 1 if it is all in one.",
-    of="bin_exposures",
-    applies=_has_concentration,
-    discloses=Discloses.SIZE,
-    source="European Central Bank 2019",
-    roles=(Role.OVER_BINS, Role.STABILITY),
-    heading="By exposure",
-    places=3,
-    is_exact=True,
-    ranks_only=True,
-    scope=Scope.COHORT,
-)
-def exposure_herfindahl(exposures: Floats) -> float:
-    require(exposures.sum(keepdims=True) > 0, Why.NO_EXPOSURE)
-    return stability.herfindahl(exposures)
