@@ -7,6 +7,7 @@ from reporter.analysis.metrics.definition import Scope, metric
 from reporter.analysis.metrics.sites import Sites
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
+from reporter.stats.arrays.branching import require
 from reporter.stats.arrays.partition import Partition
 from reporter.stats.arrays.vectors import Floats, Integers
 from reporter.stats.comparison import stability
@@ -97,6 +98,31 @@ def concentration_p(shift: Shift) -> float:
     if shift.is_even_by_design:  # the statistic would then be large for a move of any size
         raise NotEstimable(Why.QUANTILE_BINS)
     return stability.concentration_p(shift.now, shift.baseline)
+
+
+def _has_concentration(spec: Spec) -> bool:
+    is_named = any(criterion.metric == "exposure_herfindahl" for criterion in spec.criteria)
+    is_wanted = is_named or spec.periods or spec.bins.grades or spec.profile == "credit"
+    return bool(is_wanted and (spec.exposure_column or spec.outcome.stake_column))
+
+
+@metric(
+    "Herfindahl index by exposure",
+    "1 + ln((CV² + 1) ÷ K) ÷ ln K, where CV² = KΣ(share − 1/K)² over the K bins’ shares of "
+    "exposure: 0 if it is spread evenly, and 1 if it is all in one.",
+    of="bin_exposures",
+    applies=_has_concentration,
+    discloses=Discloses.SIZE,
+    source="European Central Bank 2019",
+    roles=(Role.OVER_BINS, Role.STABILITY),
+    places=3,
+    is_exact=True,
+    ranks_only=True,
+    scope=Scope.COHORT,
+)
+def exposure_herfindahl(exposures: Floats) -> float:
+    require(exposures.sum(keepdims=True) > 0, Why.NO_EXPOSURE)
+    return stability.herfindahl(exposures)
 
 
 def _bandwidth(moves: Moves, is_upper: bool) -> float:
