@@ -1,24 +1,26 @@
-"""One paper for a committee over many reports, worst first. It repeats them, and judges nothing."""
+"""One paper for a committee over many reports. It repeats them, and judges nothing."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from reporter.report import blocks
+from reporter.report import blocks, paper_decisions
 from reporter.report.blocks import Block, Chapter, PrintedTable, TableCell, Text
 from reporter.report.document import Outline
 from reporter.report.look import logo_url
 from reporter.report.page_one import Scorecard, Summary
+from reporter.report.paper_order import of_first_model, standing
 from reporter.report.sections.front.acceptance import badge
 from reporter.report.sections.front.messages import chief_claim
 from reporter.report.sections.front.summary import in_words
 from reporter.report.sections.groups import over_time
 from reporter.report.view import Blocks, ReportView, Role
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import CONCERNS, PASSING, Light, lights
+from reporter.results.conclusions import Light
 from reporter.spec.presentation import Look
 from reporter.wording import capital, counted, criteria, cut, inline, joined, listed, long_date
+from reporter.wording.issues import sentence
 from reporter.wording.lock_status import is_doubtful, status
 from reporter.wording.periods import trend
 
@@ -41,9 +43,11 @@ _READING = {
     "agree. No number was recomputed from the data, and no timestamp was checked: “reporter "
     "verify” can do both. Compare each seal with the one that its author quotes.",
     "Verdicts": joined(criteria.RULE, criteria.TEST_RULE, criteria.AMBER),
-    "Order": "Reports that fail verification come first, and the rest by their worst verdict, "
-    "counting those from before any late amendment. Each has its own criteria, so the order "
-    "does not compare the models.",
+    "Order": "Reports that fail verification come first, and the rest by the worst verdict on the "
+    "model under validation, counting those from before any late amendment. Advisory criteria and "
+    "those on challengers do not count. Among equals a new failure comes first, then an O/E ratio "
+    "whose interval leaves out 1, then the one further from 1. Each report has its own criteria, "
+    "so the order does not compare the models.",
     "Measures": "O/E, or A/E, is the observed outcome ÷ the predicted one: above 1, the model "
     "underpredicts. The AUC and the Gini measure ranking: higher is better.",
     "Trend": "A measure is said to have changed only where its two 95% intervals (CI) do not "
@@ -51,9 +55,17 @@ _READING = {
 }
 
 
+class FullReport(Block):
+    """Where a report is."""
+
+    file: str
+    url: str | None  # relative to the paper; None if it lies far from that
+
+
 class Verified(NamedTuple):
     assessment: Assessment
     seal: str
+    place: FullReport
 
 
 class Failed(NamedTuple):
@@ -61,14 +73,17 @@ class Failed(NamedTuple):
 
     title: str
     faults: Sequence[str]
+    place: FullReport
 
 
 class Line(NamedTuple):
     """A report's row in the overview."""
 
     name: str
+    file: str
     verdict: TableCell
     criteria: str = ""
+    reason: str = ""  # for its place
     plan: TableCell = TableCell("")
     trend: str = ""
     finding: str = ""
@@ -79,6 +94,7 @@ class _Item(NamedTuple):
     order: tuple[float, ...]  # among those of the same standing
     line: Line
     account: list[Block]
+    view: ReportView | None = None
 
 
 @dataclass
@@ -86,26 +102,34 @@ class Paper(Outline):
     time: str | None
     logo: str | None
     lines: list[Line]
+    decisions: list[paper_decisions.Decision]
 
 
 def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Paper:
     items = [_failed(each) if isinstance(each, Failed) else _verified(each) for each in reports]
-    items.sort(key=lambda item: (list(_STANDINGS).index(item.standing), item.order))
-    sound = [each.assessment for each in reports if isinstance(each, Verified)]
+    # Names and files settle any tie, so that the order in which they were given does not.
+    items.sort(key=lambda i: (list(_STANDINGS).index(i.standing), i.order, i.line[:2]))
+    anchors = [f"report-{number}" for number, _ in enumerate(items, 1)]
+    views = [(i.line.name, a, i.view) for a, i in zip(anchors, items, strict=True) if i.view]
+    sound = [view.subject for *_, view in views]
     time = max(filter(None, (assessment.date for assessment in sound)), default=None)
-    page = Summary("Committee paper", title or TITLE, long_date(time), "", [], _headline(items))
+    matters, look = paper_decisions.matters(views, time), _shared_look(sound)
+    headline = joined(paper_decisions.headline(matters), _headline(items))
+    page = Summary("Committee paper", title or TITLE, long_date(time), "", [], headline)
     lines = [item.line for item in items]
     reading: list[Block] = [Text(_READING[lead], f"{lead}.", "small_print") for lead in _READING]
-    roles = _shared_look(sound).sign_off
     chapters = [
-        Chapter("overview", "Overview", [_overview(lines)]),
-        *(Chapter(f"report-{n}", i.line.name, i.account) for n, i in enumerate(items, 1)),
-        *([Chapter("sign_off", "Sign-off", [blocks.SignOff(roles)])] if roles else []),
+        Chapter("decisions", "For decision", list(paper_decisions.tables(matters))),
+        Chapter("overview", "Evidence" if matters else "Overview", [_overview(lines)]),
+        *(Chapter(a, i.line.name, i.account) for a, i in zip(anchors, items, strict=True)),
+        Chapter("sign_off", "Sign-off", [blocks.SignOff(look.sign_off)] if look.sign_off else []),
         Chapter("reading", "How to read this paper", reading, is_appendix=True),
     ]
     logos = {logo_url(assessment.spec) for assessment in sound}
     logo = logos.pop() if len(logos) == 1 else None
-    return Paper("summary", _shared_look(sound), [page], chapters, time, logo, lines)
+    decisions = list(map(paper_decisions.in_words, matters))
+    filled = [chapter for chapter in chapters if chapter.blocks]
+    return Paper("summary", look, [page], filled, time, logo, lines, decisions)
 
 
 def _shared_look(reports: Sequence[Assessment]) -> Look:
@@ -128,21 +152,24 @@ def _headline(items: Sequence[_Item]) -> str:
 
 
 def _overview(lines: Sequence[Line]) -> PrintedTable:
-    headings = ("Report", "Worst verdict", "Criteria", "Plan", "Chief finding and trend")
+    headings = ("Report", "Worst verdict", "Why it stands here", "Plan", "Chief finding and trend")
     rows = []
-    for number, (name, verdict, tally, plan, moved, finding) in enumerate(lines, 1):
-        linked = TableCell(cut(name, 110), link=f"report-{number}")
-        rows.append((linked, verdict, tally, plan, joined(finding, moved, by="\n")))
+    for number, line in enumerate(lines, 1):
+        linked = TableCell(cut(line.name, 110), link=f"report-{number}")
+        why = joined(sentence(line.criteria), line.reason, by="\n")
+        found = joined(line.finding, line.trend, by="\n")
+        rows.append((linked, line.verdict, why, line.plan, found))
     note = "Each report passed verification unless it is marked. Only a periodic one has a trend."
     return PrintedTable.of_texts("The reports, worst first", headings, rows, note)
 
 
 def _failed(report: Failed) -> _Item:
     warning = "Its files do not pass their checks. Do not rely on it."
-    line = Line(report.title, TableCell("Not verified", outcome="not_met"), finding=warning)
+    verdict = TableCell("Not verified", outcome="not_met")
+    line = Line(report.title, report.place.file, verdict, finding=warning)
     faults = listed(report.faults, "; ")
     text = f"{warning} None of its results is repeated here. The faults: {faults}."
-    return _Item("failed", (), line, [Text(text, lead="Fails verification.")])
+    return _Item("failed", (), line, [Text(text, lead="Fails verification."), report.place])
 
 
 def _verified(report: Verified) -> _Item:
@@ -150,32 +177,24 @@ def _verified(report: Verified) -> _Item:
     if assessment.review and assessment.status != "exploratory":
         # Release 0.2.0 stored earlier periods' verdicts as the plan in force gave them.
         assessment = replace(assessment, review=assessment.review.as_first_judged(assessment.lock))
-    view = ReportView(assessment)
-    page, review = in_words(view, most_criteria=None), assessment.review
-    own = list(lights(assessment.criteria).values())
-    # A late amendment must not lift a report out of the committee's sight.
-    original = list(lights(assessment.original_criteria).values())
-    worst = min([*own, *original], key=list(criteria.SIGNS).index, default=None)
-    tally = criteria.tally(own)
-    if original:
-        tally = f"{tally or 'None'}; before the amendment, {criteria.tally(original)}"
-    doubtful = is_doubtful(assessment)
-    claim = capital(chief_claim(view) or "no finding counts against the model")
+    view, first = ReportView(assessment), ReportView(of_first_model(assessment))
+    page, review = in_words(view, most_criteria=None), first.subject.review
+    worst, order, tally, reason = standing(assessment, first)
+    claim = capital(chief_claim(first) or "no finding counts against the model")
     line = Line(
         joined(page.title, page.period, by=", "),
+        report.place.file,
         badge(worst) if worst else TableCell("No criteria"),
         tally,
-        TableCell(status(assessment)[0], is_warning=doubtful),
-        trend(view, review) if review else "",
+        reason,
+        TableCell(status(assessment)[0], is_warning=is_doubtful(assessment)),
+        trend(first, review) if review else "",
         joined(f"{claim}.", page.caveats and f"{counted(len(page.caveats), 'main caveat')}."),
     )
-    concern = min((CONCERNS.index(f.concern) for f in assessment.findings), default=len(CONCERNS))
-    failures = 0 if worst is None or worst in PASSING else own.count(worst)
-    account = list(_account(view, page, report.seal))
-    return _Item(worst or "unjudged", (-failures, -doubtful, concern), line, account)
+    return _Item(worst or "unjudged", order, line, list(_account(view, page, report)), view)
 
 
-def _account(view: ReportView, page: Summary, seal: str) -> Blocks:
+def _account(view: ReportView, page: Summary, report: Verified) -> Blocks:
     yield Text(page.originally, lead=page.headline)
     built = f"Built by reporter {view.subject.provenance['versions']['reporter']}."
     facts = (joined(f"{f.name}: {f.value}", f.detail and f"({f.detail})") for f in page.facts)
@@ -198,6 +217,7 @@ def _account(view: ReportView, page: Summary, seal: str) -> Blocks:
         yield Text(
             caveat.message, f"Main caveat: {inline(blocks.caveat_title(caveat))}.", "small_print"
         )
-    if opinion := page.opinion:
-        yield Text(joined(opinion.text, opinion.issues), "Author’s opinion.", "commentary")
-    yield blocks.Facts([("Verified, with the seal", seal)], "hashes")
+    if page.opinion and page.opinion.text:
+        yield Text(page.opinion.text, "Author’s opinion.", "commentary")
+    yield report.place
+    yield blocks.Facts([("Verified, with the seal", report.seal)], "hashes")

@@ -101,7 +101,9 @@ def retest(voice: Voice[Assessment], standing: IssueStanding) -> str:
         steps.append((standing.then, first))
     if standing.at_closing and standing.at_closing != now:
         steps.append((standing.at_closing, "at closing"))
-    steps.append((now, "now"))
+    review, since = voice.subject.review, standing.then_in
+    is_new = review and since and review.model_changes(since)
+    steps.append((now, "now, after a change of model" if is_new else "now"))
     said = ", ".join(f"{verdict.replace('_', ' ')} {when}" for verdict, when in steps)
     return joined(
         f"{standing.issue.retest}: {said}.",

@@ -29,13 +29,20 @@ def defaults(rng, snapshots, obligors, spread, persistence):
     )
 
 
-def trial(snapshots, obligors, economy, runs, allows=True):
+class WithoutRuns(Overlap):
+    """The published method, without our allowance for runs of bad periods."""
+
+    def roughness(self, errors):
+        return 1.0
+
+
+def trial(snapshots, obligors, economy, runs, method=Overlap, allows=True):
     """Give the coverage, the median width over the ideal, and how often the normal test rejects."""
     rng, starts = np.random.default_rng(1), np.arange(snapshots)
     counts = np.array(
         [defaults(rng, snapshots, obligors, *ECONOMIES[economy]) for _ in range(runs)]
     )
-    overlap, rates = Overlap.of(starts, starts + QUARTERS), counts / obligors
+    overlap, rates = method.of(starts, starts + QUARTERS), counts / obligors
     right = np.full(snapshots, rates.mean())
     below = rates - np.nan_to_num(stats.beta.ppf(0.025, counts, obligors - counts + 1))
     above = stats.beta.ppf(0.975, counts + 1, obligors - counts) - rates
@@ -55,3 +62,5 @@ if __name__ == "__main__":
         for obligors in (500, 20_000):
             found = [trial(snapshots, obligors, economy, 2000) for snapshots in (4, 8, 16, 40)]
             print(economy, obligors, *(f"{c:.0%} {w:.1f} {r:.0%} |" for c, w, r in found))
+        plain = [trial(count, 20_000, economy, 2000, WithoutRuns)[0] for count in (4, 8, 16, 40)]
+        print(economy, "20000, without the allowance for runs", *(f"{c:.0%}" for c in plain))
