@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from reporter.protocol.history import Entry, Lock
 from reporter.protocol.issues import followed_issues, issue_entries
 from reporter.results.conclusions import Ruling, Verdict, worst
+from reporter.spec.analysis import Criterion
 from reporter.spec.base import fold
 from reporter.spec.model import Spec
 from reporter.spec.presentation import SEVERITIES, Issue
@@ -57,9 +58,10 @@ def standings(
     def standing(issue: Issue, vanished: bool = False) -> IssueStanding:
         entries = history.get(fold(issue.id or ""), [])
         is_late = bool(time and issue.due_day and str(issue.due_day) < time[:10])
-        found = IssueStanding(issue, is_late and not issue.closed, vanished)
-        found = found._replace(now=now.get(spec.criterion_number(issue.retest)))
-        return _with_its_past(found, entries, spec) if entries else found
+        number = _retested(issue, entries, spec)
+        found = IssueStanding(issue, is_late and not issue.closed, vanished, now=now.get(number))
+        criterion = spec.criteria[number - 1].unnamed if number else None
+        return _with_its_past(found, entries, criterion) if entries else found
 
     known = ((listed.get(key, own[-1].issue), key not in listed) for key, own in history.items())
     followed = [standing(i, is_gone) for i, is_gone in known if i and not (is_gone and i.closed)]
@@ -67,7 +69,17 @@ def standings(
     return (*followed, *map(standing, others))
 
 
-def _with_its_past(found: IssueStanding, entries: Sequence[Entry], spec: Spec) -> IssueStanding:
+def _retested(issue: Issue, entries: Sequence[Entry], spec: Spec) -> int:
+    """Find an issue's criterion by name or, if it has lost that, by what it asks. Else give 0."""
+    last = entries[-1].retest if entries and issue.retest else None
+    numbered = enumerate(spec.criteria, 1)
+    alike = (number for number, each in numbered if last and each.unnamed == last.criterion)
+    return spec.criterion_number(issue.retest) or next(alike, 0)
+
+
+def _with_its_past(
+    found: IssueStanding, entries: Sequence[Entry], criterion: Criterion | None
+) -> IssueStanding:
     issue, first = found.issue, entries[0]
     due = next((e.issue.due for e in entries if e.issue and e.issue.due), None)
     found = found._replace(
@@ -77,8 +89,6 @@ def _with_its_past(found: IssueStanding, entries: Sequence[Entry], spec: Spec) -
     if closing := next(closings, None):
         verdict = closing.retest.verdict if closing.retest else None
         found = found._replace(closed_in=closing.period, at_closing=verdict)
-    number = spec.criterion_number(issue.retest)
-    criterion = spec.criteria[number - 1].unnamed if number else None
     for entry in entries if issue.retest else ():
         # A criterion may be renamed, or given other limits, and still be the same retest.
         if (then := entry.retest) and entry.issue:

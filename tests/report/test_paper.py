@@ -122,5 +122,5 @@ def test_the_email_leads_with_decisions_and_is_refused_once_a_report_is_newer(
     copy = shutil.copytree(committee.parent, committee.parent.with_name("moved"))
     results = reporter.analyse(copy / "Old" / "spec.yaml", period="2024Q1")
     reporter.render(results, copy / "Old" / "report", formats="json")
-    with pytest.raises(reporter.InputError, match="older than the report in .*Old"):
+    with pytest.raises(reporter.InputError, match=r"older than the report in .*Old"):
         reporter.email(copy / "paper")

@@ -116,6 +116,8 @@ def test_a_moved_date_and_a_loosened_retest_are_shown(book):
     book.add(2)
     found = issue(book.build(), "then", "now", "criterion_changed")
     assert found == ("not_met", "not_rejected", True)
+    old = issue(book.build(period="2024Q1"), "due", "now", "criterion_changed")
+    assert old == ("2031-01-01", "not_met", False)
 
 
 def test_exploring_and_issues_without_an_id_enter_nothing(book):

@@ -177,7 +177,7 @@ def _across(
             for definition in definitions(spec, "periods", "sites"):
                 if key.bin and (definition.of == "sites" or definition.scope == Scope.COHORT):
                     continue
-                own = key.group if definition is long_run_observed else key
+                own = key.group if definition is long_run_observed and not key.bin else key
                 null = Measured([own], definition, Reason(Why.OVERLAPPING_PERIODS))
                 yield null if is_unexplained else measured(own, definition, periods)
 
