@@ -75,9 +75,11 @@ def demo(
     name: Annotated[str, Argument(help=_DEMOS)] = "recurrence", output: Folder = Path("demo")
 ) -> None:
     """Copy an example, lock it and build its report."""
-    from reporter.workflow.demo import copy_demo
+    from reporter.workflow.demo import copy_demo, run_earlier_reviews
 
     spec = copy_demo(name, output)
+    for folder in run_earlier_reviews(name, spec):
+        say(f"Wrote an earlier review in {folder}.")
     reporter.lock(spec, author="demo")
     build(spec, output)
 

@@ -177,12 +177,10 @@ def scorecard(rng: np.random.Generator, n: int = 6000) -> pd.DataFrame:
 def review(rng: np.random.Generator, n: int = 2500) -> Iterator[pd.DataFrame]:
     """A book of loans, quarter by quarter. Those that default or are repaid are replaced."""
     loan, score, channel = np.arange(n), rng.normal(size=n), rng.choice(["branch", "broker"], n)
-    for step, quarter in enumerate(["2024Q2", "2024Q3", "2024Q4", "2025Q1", "2025Q2", "2025Q3"]):
+    for step, quarter in enumerate(map(str, pd.period_range("2024Q2", "2026Q1", freq="Q"))):
         grade = np.digitize(score, [-0.8, 0, 0.7, 1.4])
         risk = np.array([0.008, 0.02, 0.04, 0.08, 0.18])[grade]
-        defaulted = rng.random(n) < risk * np.where(
-            channel == "broker", 1 + 0.8 * max(step - 2, 0), 1
-        )
+        defaulted = rng.random(n) < risk * np.where(channel == "broker", 2.6 if step > 2 else 1, 1)
         yield pd.DataFrame(
             {
                 "loan": loan,
@@ -190,13 +188,16 @@ def review(rng: np.random.Generator, n: int = 2500) -> Iterator[pd.DataFrame]:
                 "channel": channel,
                 "balance": np.exp(8.5 + 0.7 * np.sin(loan)).astype(int),
                 "grade": np.array(list("ABCDE"))[grade],
-                "pd": risk,
-                "defaulted": defaulted * 1 if step < 5 else None,
+                "pd": risk if step < 5 else (1.7 * risk).round(3),  # the master scale is raised
+                # Only a month of the last quarter's window has passed.
+                "defaulted": (defaulted & ((step < 7) | (loan % 3 == 0))) * 1,
             }
         )
         is_new = defaulted | (rng.random(n) < 0.12)
         loan = np.where(is_new, loan.max() + is_new.cumsum(), loan)
-        score = np.where(is_new, rng.normal(0.3, 1, n), score + rng.normal(0.06 * step, 0.3, n))
+        score = np.where(
+            is_new, rng.normal(0.3, 1, n), score + rng.normal(0.06 * step * (step < 5), 0.3, n)
+        )
         channels = ["branch", "broker", "online"][: 2 + (step >= 3)]
         channel = np.where(is_new, rng.choice(channels, n), channel)
 

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 import reporter
 from reporter.analysis.caveats import RULES
@@ -38,8 +39,11 @@ def python(*words, folder):
     return done.stdout
 
 
-def follow(name, folder):
-    """Do what a page says, and give what was printed. Its Python is one session, run last."""
+def follow(name, folder, monkeypatch):
+    """Do what a page says, and give what was printed. Its Python is one session, run last.
+
+    YAML that names no file sets top-level keys of the last spec or, if indented, adds to a list.
+    """
     said, session, spec = "", "", None
     for language, code in blocks(page(name)):
         if language == "python":
@@ -47,12 +51,19 @@ def follow(name, folder):
         elif language == "yaml" and code.startswith("#"):
             spec = folder / code.split()[1]
             spec.write_text(code)
-        elif language == "yaml":
+        elif language == "yaml" and code.startswith(" "):
             spec.write_text(spec.read_text().replace("criteria:", f"{code}criteria:"))
+        elif language == "yaml":
+            keys = yaml.load(spec.read_text(), yaml.BaseLoader) | yaml.load(code, yaml.BaseLoader)
+            spec.write_text(yaml.safe_dump(keys, sort_keys=False))
         else:
             for words in map(shlex.split, code.splitlines()):
                 if words[0] == "cp":
                     shutil.copy(folder / words[1], folder / words[2])
+                elif words[0] == "openssl":
+                    subprocess.run(words, cwd=folder, check=True, capture_output=True)
+                elif words[0] == "export":
+                    monkeypatch.setenv(*words[1].split("="))
                 else:
                     said += python("-m", *words, folder=folder)
     return " ".join((said + python("-c", session, folder=folder)).split())
@@ -67,12 +78,16 @@ def follow(name, folder):
             "review.html",
         ),
         ("guides/clinical.md", ["AUC above that of “points”", "by 3 years"], "report/report.docx"),
-        ("guides/bank.md", ["Period 2025Q2", "Since 2025Q1"], "committee/summary.eml"),
+        (
+            "guides/bank.md",
+            ["F-1 is overdue", "for the earlier model", "F-1 is closed", "Trial signer"],
+            "committee/summary.eml",
+        ),
         ("guides/pricing.md", ["<25 1.59"], "report/report.html"),  # 1.6 × 3,180 ÷ 3,200
     ],
 )
-def test_a_page_can_be_followed(tmp_path, name, lessons, written):
-    said = follow(name, tmp_path)
+def test_a_page_can_be_followed(tmp_path, monkeypatch, name, lessons, written):
+    said = follow(name, tmp_path, monkeypatch)
     assert [lesson for lesson in lessons if lesson not in said] == []
     assert (tmp_path / written).exists()
 

@@ -41,10 +41,10 @@ class Decision(NamedTuple):
 def matters(reports: Sequence[tuple[str, str, ReportView]], time: str | None) -> list[Matter]:
     """Take each model's latest report, as of the paper's time; or none, if none has business."""
     found = []
+    histories = [view.subject.lock for *_, view in reports if view.subject.status != "exploratory"]
     for name, anchor, view in reports:
         subject = view.subject
-        others = (other.subject.lock for *_, other in reports if other.subject.lock != subject.lock)
-        if not any(lock.continues(subject.lock) for lock in others):
+        if not any(lock != subject.lock and lock.continues(subject.lock) for lock in histories):
             every = standings(subject.spec, subject.lock, subject.criteria, time)
             current = (i for i in every if i.is_open or i.closed_in == subject.period)
             found.append(Matter(name, anchor, view, sorted(current, key=lambda i: i.urgency)))

@@ -100,7 +100,8 @@ class Review:
     def model_changes(self, since: str) -> list[Period]:
         """List the periods after one, up to that which is reported, in which the model changed."""
         names = [period.name for period in self.periods]
-        between = self.periods[names.index(since) + 1 : names.index(self.reported) + 1]
+        first = names.index(since) + 1 if since in names else 0  # it may have left the data
+        between = self.periods[first : names.index(self.reported) + 1]
         return [period for period in between if period.version or period.rescaled]
 
     @property

@@ -29,7 +29,10 @@ LIMIT = (
 def status(subject: Subject) -> tuple[str, str]:
     """Give the status of a plan as a label, and say what it means."""
     is_draft = isinstance(subject, Projection) and subject.status == "exploratory"
-    return _DRAFT if is_draft else _STATUS[subject.status]
+    label, meaning = _DRAFT if is_draft else _STATUS[subject.status]
+    if subject.lock.period:  # earlier periods may well have been read
+        meaning = meaning.replace("no reading of outcomes", "no reading of this period’s outcomes")
+    return label, meaning
 
 
 def is_doubtful(subject: Subject) -> bool:

@@ -93,7 +93,8 @@ def paragraphs(voice: AnyVoice) -> Iterator[tuple[str, str]]:
         yield "Verdicts", _verdicts(spec)
     if spec.periods:
         yield "Periods", _PERIODS
-    if spec.periods and spec.periods.window:
+    review = voice.subject.review if isinstance(voice.subject, Assessment) else None
+    if review.overlaps if review else spec.periods and spec.periods.window:
         yield "Overlapping windows", _OVERLAP
     if isinstance(voice.subject, Assessment):
         yield "Findings", _findings(spec)

@@ -68,7 +68,7 @@ def _distinct(voice: Speaker, previous: str) -> list[Finding]:
     return list(told.values())
 
 
-def _criterion(voice: Speaker, number: int) -> str:
+def criterion_in_brief(voice: Speaker, number: int) -> str:
     criterion = voice.spec.criteria[number - 1]
     measure = not criterion.name and f"({inline(voice.label(criterion.metric))})"
     return joined(called(voice.spec, number), measure)
@@ -79,27 +79,27 @@ def _previous_verdicts(voice: Speaker, review: Review) -> list[Verdict]:
     return review.previous_verdicts(voice.subject.lock if is_locked else Lock())
 
 
-def _compared(voice: Speaker, review: Review) -> tuple[dict[int, Light], dict[int, Light]]:
+def compared(voice: Speaker, review: Review) -> tuple[dict[int, Light], dict[int, Light]]:
     """Give the lights of the previous period and of this one, for the criteria that both have."""
     before, now = lights(_previous_verdicts(voice, review)), lights(voice.subject.criteria)
     both = [number for number in now if number in before]
     return {number: before[number] for number in both}, {number: now[number] for number in both}
 
 
-def _not_compared(voice: Speaker, compared: Collection[int], previous: str) -> str:
-    if not (others := [n for n in lights(voice.subject.criteria) if n not in compared]):
+def _not_compared(voice: Speaker, alike: Collection[int], previous: str) -> str:
+    if not (others := [n for n in lights(voice.subject.criteria) if n not in alike]):
         return ""
     which = f"{capital(called(voice.spec, *others))} {'have' if others[1:] else 'has'}"
     return f"{which} no comparable verdict in {voice.period_name(previous)}."
 
 
 def _verdicts(voice: Speaker, review: Review, previous: str) -> str:
-    before, now = _compared(voice, review)
+    before, now = compared(voice, review)
     moved = [(n, in_words(before[n]), in_words(now[n])) for n in now if before[n] != now[n]]
     form = "{} went from {} to {}"
     if review.model_changes(previous):
         form = "{} was {} for the earlier model, and is {} for this one"
-    moves = [form.format(_criterion(voice, n), was, became) for n, was, became in moved]
+    moves = [form.format(criterion_in_brief(voice, n), was, became) for n, was, became in moved]
     rest = _not_compared(voice, now, previous)
     if moves:
         return joined(f"{capital(listed(moves, '; ', most=len(moves)))}.", rest)
@@ -128,7 +128,7 @@ def _ahead(voice: Speaker, review: Review) -> str:
     if latest.has_outcomes:
         return ""
     judged = lights(latest.criteria)
-    said = [f"{_criterion(voice, n)} is {in_words(light)}" for n, light in judged.items()]
+    said = [f"{criterion_in_brief(voice, n)} is {in_words(light)}" for n, light in judged.items()]
     there = f"; there, {listed(said, most=len(said))}" if said else ""
     name = voice.period_name(latest.name)
     if latest.open_until:
@@ -160,7 +160,7 @@ def trend(voice: Speaker, review: Review) -> str:
     if not (previous := review.previous):
         return joined("First period.", _ahead(voice, review))
     shown = [change_claim(voice, f) for f in _distinct(voice, previous.name)]
-    before, now = _compared(voice, review)
+    before, now = compared(voice, review)
     if not now:
         said = _not_compared(voice, now, previous.name)
     elif len(now) < len(lights(voice.subject.criteria)):

@@ -187,7 +187,7 @@ _long_run = partial(
     discloses=Discloses.TOTALS,
     roles=(Role.ACROSS_PERIODS,),
     unit="outcome",
-    scope=Scope.COHORT,
+    scope=Scope.GROUPS_AND_BINS,
     is_exact=True,
     can_be_judged=False,
 )

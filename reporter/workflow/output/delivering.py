@@ -21,7 +21,7 @@ from reporter.workflow.audit.opening import intact_report
 from reporter.workflow.output.disclosure import may_disclose, undecided
 from reporter.workflow.output.manifest import MANIFEST, is_figure, sha256
 from reporter.workflow.output.overwriting import ARCHIVE, EMAIL, write_loose
-from reporter.workflow.output.paper_record import PAPER_EMAIL, RECORD, read_paper
+from reporter.workflow.output.paper_record import PAPER_EMAIL, RECORD, check_is_current, read_paper
 from reporter.workflow.output.publishing import Written
 
 # Gateways take lower-case letters, digits and hyphens, with one full stop.
@@ -130,6 +130,7 @@ def email(
 
 def _paper_letter(folder: Path) -> Letter:
     record, pdf = read_paper(folder)
+    check_is_current(folder, record)
     if record.with_small_counts:
         raise undecided(f"{folder}: the report “{record.with_small_counts[0]}”")
     text, html = (Templates().render(f"paper_brief.{end}", paper=record) for end in ("txt", "html"))

@@ -3,14 +3,16 @@
 import json
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
+from os.path import relpath
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+from urllib.parse import quote
 
 from reporter.errors import InputError
 from reporter.files import AnyPath, file_errors, replace_files, reserved
-from reporter.report.formats import RESULTS
+from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import paper_files
-from reporter.report.paper import Failed, Line, Verified, paper
+from reporter.report.paper import Failed, FullReport, Line, Verified, paper
 from reporter.wording import joined
 from reporter.workflow.audit.opening import Verification, open_report
 from reporter.workflow.output import paper_record
@@ -18,6 +20,8 @@ from reporter.workflow.output.disclosure import may_disclose, undecided
 from reporter.workflow.output.manifest import listed_in, sha256
 from reporter.workflow.output.overwriting import check_file, is_ours
 from reporter.workflow.output.paper_record import PAPER_EMAIL, PAPER_HTML, PAPER_PDF, RECORD
+
+_NEAR = 2  # folders up from the paper, and down again
 
 
 class Summarised(NamedTuple):
@@ -35,7 +39,7 @@ def summary(
     templates: AnyPath | None = None,
 ) -> Summarised:
     """Write `summary.pdf` and `summary.html` into the folder `path`: one paper over the built
-    `reports`, worst first. Each is verified, without its data; one that fails is shown as such.
+    `reports`, decisions first. Each is verified, without its data; one that fails is shown as such.
     """
     given = map(Path, [reports] if isinstance(reports, str | PathLike) else reports)
     folders, path = list({folder.resolve(): folder for folder in given}.values()), Path(path)
@@ -45,17 +49,17 @@ def summary(
     entries: list[Verified | Failed] = []
     faults: dict[Path, list[str]] = {}
     disclosing = []
-    for place, folder in enumerate(folders, 1):
+    for folder in folders:
         outcome = Verification()
-        report = open_report(folder, outcome)
+        report, place = open_report(folder, outcome), _place_of(folder, path)
         if report and outcome.passed:
-            entries.append(Verified(report.assessment, report.manifest.seal))
+            entries.append(Verified(report.assessment, report.manifest.seal, place))
             if may_disclose(report.assessment):
                 disclosing.append(report.assessment.spec.title)
         else:
             faults[folder] = outcome.faults
             gists = list(dict.fromkeys(outcome.gists.get(each, each) for each in outcome.faults))
-            entries.append(Failed(_stated_title(folder) or f"Report {place} of those given", gists))
+            entries.append(Failed(_stated_title(folder) or place.file, gists, place))
     document = paper(entries, title and title.strip())
     files, warnings = paper_files(document, None if templates is None else Path(templates))
     record = paper_record.PaperRecord(
@@ -64,7 +68,10 @@ def summary(
         headline=document.summary.headline,
         confidentiality=document.look.confidentiality,
         lines=[_in_brief(line) for line in document.lines],
-        with_small_counts=disclosing,
+        report_files=[line.file for line in document.lines],
+        decisions=list(document.decisions),
+        sources=[_source(folder, path) for folder in sorted(map(Path.resolve, folders))],
+        with_small_counts=sorted(disclosing),
         files={name: sha256(content) for name, content in files.items()},
     )
     files[RECORD] = (record.model_dump_json(indent=2) + "\n").encode()
@@ -82,7 +89,27 @@ def summary(
 
 def _in_brief(line: Line) -> tuple[str, str, str, str]:
     tally = f" ({line.criteria})" if line.criteria else ""
-    return line.name, line.verdict.text + tally, line.plan.text, joined(line.finding, line.trend)
+    found = joined(line.reason, line.finding, line.trend)
+    return line.name, line.verdict.text + tally, line.plan.text, found
+
+
+def _source(folder: Path, paper: Path) -> paper_record.Source:
+    manifest, folder = listed_in(folder), folder.resolve()
+    is_reachable = folder.anchor == paper.resolve().anchor  # not on another drive
+    way = Path(relpath(folder, paper.resolve())) if is_reachable else folder
+    return paper_record.Source(folder=way.as_posix(), seal=manifest.seal if manifest else None)
+
+
+def _place_of(folder: Path, paper: Path) -> FullReport:
+    """Link to a report that lies near the paper. The way to another would tell of this machine."""
+    way = PurePosixPath(_source(folder, paper).folder)
+    built = [name for name in (*FILE_NAMES.values(), RESULTS) if (folder / name).is_file()]
+    name = next(iter(built), "")
+    steps = [part for part in way.parts if part != ".."]
+    if way.parts.count("..") > _NEAR or len(steps) > _NEAR or Path(way).is_absolute():
+        return FullReport(f"{folder.resolve().name}/{name}", None)
+    page = FILE_NAMES["html"] if FILE_NAMES["html"] in built else name
+    return FullReport("/".join([*steps, name]), quote(f"{way}/{page}"))
 
 
 def _check_destination(path: Path) -> None:
