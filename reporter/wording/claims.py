@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from reporter.results.conclusions import Answer, Finding, Question
-from reporter.results.impact import has_money
+from reporter.results.impact import aspect, has_money
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.wording import NBSP, fixed, inline, joined, plainly
-from reporter.wording.findings import DIRECTIONS, Speaker, other_model, row_of, scope
+from reporter.wording.findings import DIRECTIONS, Speaker, other_model, row_of, scope, slope_fault
 from reporter.wording.search import where
 
 
@@ -104,13 +104,11 @@ def _levels_differ(voice: Speaker, finding: Finding) -> str:
     )
 
 
-def slope(voice: Speaker, key: Key, answer: Answer) -> str:
-    value = voice.table.value(Role.SLOPE, key) or 0
-    fault = "vary too little" if answer == "above" else "are too extreme"
-    fault = fault if value > 0 else "do not rise with the outcome"
-    whose = joined(voice.for_outcome(key), place(voice, key))
-    size = f"a calibration slope of {plainly.decimals(value, 1)[0]} where 1 is right"
-    return f"{joined('makes predictions', whose.strip())} that {fault}, with {size}"
+def slope(voice: Speaker, key: Key) -> str:
+    row = voice.table.get(Role.SLOPE, key)
+    whose = joined("makes predictions", voice.for_outcome(key).strip(), place(voice, key))
+    size = f"a calibration slope of {plainly.decimals(row.estimate or 0, 1)[0]} where 1 is right"
+    return f"{whose} that {slope_fault(row)}, with {size}"
 
 
 def _fall(voice: Speaker, key: Key, since: str, measure: str, was: float, now: float) -> str:
@@ -134,22 +132,28 @@ def _ranking_changed(voice: Speaker, finding: Finding) -> str:
     return _fall(voice, finding.key, f"in {voice.period_name(since)}", measure, was, now)
 
 
+def loses(voice: Speaker, metric: str, key: Key) -> str:
+    """Say that the key's model does worse than the one that it is compared with."""
+    label, whom = inline(voice.label(metric)), other_model(voice, key.versus)
+    own, theirs = (voice.table.value(metric, key._replace(model=m, versus=None)) for m in key[:2])
+    is_ranking = aspect(voice.metric(metric)) == "ranking"
+    claim = "ranks worse than" if is_ranking else "is less accurate than"
+    claim = joined(claim, whom + voice.for_outcome(key), place(voice, key))
+    if own is None or theirs is None:
+        return claim
+    if is_ranking or voice.metric(metric).ideal == "higher" or theirs <= 0:
+        return f"{claim}, with the {label} at {' against '.join(plainly.decimals(own, theirs))}"
+    return f"{claim}, with its {label} {plainly.share(own / theirs - 1)} higher"
+
+
 def _loses(voice: Speaker, finding: Finding) -> str:
-    """Say that it ranks worse than chance, or loses to another model or to the reference."""
-    key, first, label = finding.key, voice.spec.primary_model, inline(voice.label(finding.metric))
-    own = voice.table.value(finding.metric, key.pool._replace(model=first)) or 0
-    if not key.versus:
-        size = f"with the {label} at {fixed(own, 2)}"
-        return f"ranks worse than chance{voice.for_outcome(key)}, {size}"
-    rival = key.versus if key.model == first else key.model
-    difference = row_of(voice, finding).estimate or 0
-    theirs = own - difference if key.model == first else own + difference
-    whom = other_model(voice, rival) + voice.for_outcome(key)
-    if finding.question == "ranking":
-        mine, others = plainly.decimals(own, theirs)
-        return f"ranks worse than {whom}, with the {label} at {mine} against {others}"
-    excess = theirs > 0 and f"with its {label} {plainly.share(own / theirs - 1)} higher"
-    return joined(f"is less accurate than {whom}", excess, by=", ")
+    key, first = finding.key, voice.spec.primary_model
+    if key.versus:
+        rival = key.versus if key.model == first else key.model
+        return loses(voice, finding.metric, key._replace(model=first, versus=rival))
+    value = fixed(row_of(voice, finding).estimate or 0, 2)
+    size = f"with the {inline(voice.label(finding.metric))} at {value}"
+    return f"ranks worse than chance{voice.for_outcome(key)}, {size}"
 
 
 CLAIMS: dict[Question, Callable[[Speaker, Finding], str]] = {
@@ -160,7 +164,7 @@ CLAIMS: dict[Question, Callable[[Speaker, Finding], str]] = {
     "level_across_periods": _weighted_gap,
     "search_gap": _search_gap,
     "levels_differ": _levels_differ,
-    "slope": lambda voice, finding: slope(voice, finding.key, finding.answer),
+    "slope": lambda voice, finding: slope(voice, finding.key),
     "ranking_fell": lambda voice, finding: ranking_fell(voice, finding.key),
     "ranking_changed": _ranking_changed,
     "ranking": _loses,

@@ -66,6 +66,9 @@ def money(voice: Speaker, key: Key) -> str:
 
 
 def why_minor(voice: Speaker, finding: Finding) -> str:
+    if finding.concern == "none" and voice.spec.design.asset_correlation is not None:
+        is_of_a_period = finding.question == "level" and finding.key.horizon == voice.spec.horizon
+        return "At the plan’s asset correlation, that could be chance." if is_of_a_period else ""
     if finding.concern != "minor":
         return ""
     least = voice.spec.caveats.material_gap
@@ -152,12 +155,13 @@ def level_by_exposure(voice: Speaker, key: Key) -> str:
     return unclaimed(f"Weighted by exposure, the {label} is {voice.in_brackets(row, 1)}.", gap)
 
 
-def slope_claim(voice: Speaker, finding: Finding) -> str:
-    predictions = f"the predictions{voice.for_outcome(finding.key)}"
-    if finding.answer == "above":
-        return f"{predictions} vary too little"
-    rises = (row_of(voice, finding).estimate or 0) > 0
-    return f"{predictions} {'are too extreme' if rises else 'do not rise with the outcome'}"
+def slope_fault(row: Row) -> str:
+    """Say what is wrong with predictions whose slope is shown not to be 1."""
+    if (row.estimate or 0) > 1:
+        return "vary too little"
+    if row.upper is not None and row.upper < 0:
+        return "fall as the outcome rises"
+    return "are too extreme" if (row.lower or 0) > 0 else "are not shown to rise with the outcome"
 
 
 def slope(voice: Speaker, key: Key) -> str:
@@ -167,7 +171,7 @@ def slope(voice: Speaker, key: Key) -> str:
             return voice.lacking("The calibration slope", row)
         value = voice.in_brackets(row, 1)
         if finding.is_shown:
-            claim = capital(slope_claim(voice, finding))
+            claim = f"The predictions{voice.for_outcome(key)} {slope_fault(row)}"
             said = f"{claim}: the calibration slope is {value}, against an ideal of{NBSP}1."
             return joined(said, why_minor(voice, finding))
         return unclaimed(f"The calibration slope, ideally{NBSP}1, is {value}.", finding)

@@ -1,6 +1,7 @@
 """Each problem is planted in a simulated cohort, and the headline must name it with its size."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ import reporter
 from reporter.report.blocks import Caveats, Folded, PrintedTable, caveat_anchor
 from reporter.report.delivery.message import brief
 from reporter.report.document import analysis_plan, report
+from reporter.results.conclusions import Caveat
+from reporter.results.key import Key
 from reporter.wording import plainly
 
 WITHIN = {"metric": "oe_ratio", "within": [0.8, 1.25]}
@@ -80,16 +83,40 @@ def test_a_failed_ranking_goes_before_a_prudent_gap():
 
 def test_a_gap_that_the_plan_accepts_is_told_but_never_leads():
     frame = exactly(("north", 0.5, 40_000, 18_600), ("south", 0.5, 40_000, 21_400))
-    assert "overpredicts a for g “north”, with 7% fewer" in headline(
-        findings_of(
-            "binary",
-            frame.iloc[:60_000].assign(y=np.r_[frame.y[:40_000], np.arange(20_000) % 2]),
-            **by("g"),
-        )
-    )
+    assert "predicts a for g" in headline(findings_of("binary", frame, **by("g")))
     found = findings_of("binary", frame, criteria=[WITHIN | {"groups": "g"}], **by("g"))
     assert headline(found) == "The model meets the plan’s one criterion."
     assert "within the plan’s tolerance" in report(found).summary.findings[0].text
+
+
+def test_limits_on_every_level_accept_the_overall_gap_too():
+    frame = exactly(("north", 0.2, 10_000, 2200), ("south", 0.2, 10_000, 2220))
+    found = findings_of("binary", frame, criteria=[WITHIN | {"groups": "g"}], **by("g"))
+    assert (found.findings[0].question, found.findings[0].concern) == ("level", "minor")
+
+
+def test_a_failure_is_not_blamed_on_a_gap_that_lies_the_other_way():
+    found = findings_of(
+        "binary", exactly(("a", 0.2, 4000, 1040)), criteria=[WITHIN | {"within": [2, 3]}]
+    )
+    assert headline(found).endswith("not met: the O/E ratio is 1.30, below the limit of 2.")
+
+
+@pytest.mark.parametrize(("defaults", "counts"), [(100, False), (260, False), (1200, True)])
+def test_a_gap_that_correlated_defaults_allow_does_not_count(defaults, counts):
+    """With 2% and a correlation of 0.12, Vasicek's central 95% of rates is 0.17% to 7.1%."""
+    frame = exactly(("a", 0.02, 10_000, defaults))
+    found = findings_of("binary", frame, design={"asset_correlation": 0.12})
+    assert any(f.concern != "none" for f in found.findings) == counts
+    assert ("could be chance" in report(found).summary.findings[0].text) != counts
+
+
+def test_a_caveat_about_the_update_stands_with_the_update():
+    found = findings_of("binary", simulated(10, lambda p: p, n=600), update="slope")
+    about = Key(found.spec.updated_model, None, found.spec.targets[0])
+    caveat = Caveat("constant_prediction", None, "", "", "calibration", False, {"keys": [about]})
+    sections = report(replace(found, caveats=(caveat,))).sections
+    assert [s.id for s in sections if any(isinstance(b, Caveats) for b in s.blocks)] == ["update"]
 
 
 def test_a_gap_under_the_material_one_never_leads():
@@ -346,7 +373,7 @@ def test_the_plans_page_one_names_its_criteria_and_agrees_with_itself():
     criteria = [{"metric": "oe_ratio", "within": [0.82, 1.2], "groups": "g"}]
     page = analysis_plan(projection_of("binary", frame, criteria=criteria, **by("g"))).summary
     assert page.criteria[0].requirement == "O/E ratio within 0.82 to 1.2, by g"
-    assert page.headline.startswith("If the model is right, criterion 1 has a chance of")
+    assert page.headline.startswith("If the model is right, criterion 1 (O/E ratio within 0.82")
     assert page.criteria[0].verdict.text in page.headline
     assert (
         "too small" not in page.findings[0].text

@@ -39,7 +39,7 @@ from reporter.spec.outcome import Target
 from reporter.stats.inference.intervals import ALPHA, Z
 from reporter.stats.inference.testing import weighted_holm
 
-_STRONG_P = 0.001
+_STRONG_P, _MANY_EVENTS = 0.001, 20
 # What the findings leave of ALPHA to each main caveat that has a test of its own.
 CAVEAT_ALPHA = 0.005
 # The tests of one topic share its weight equally.
@@ -192,14 +192,19 @@ class _Finder:
         """Make a fault minor if the plan judges it, and has room for it."""
         if not finding.is_material or finding.question == "search_gap":
             return finding
-        metrics = self.table.metrics
+        metrics, planned = self.table.metrics, binding(self.subject.criteria)
+        levels = (v for v in planned if aspect(metrics[v.row.metric]) == "level")
+        is_judged = any(verdict.row.key == finding.key for verdict in levels)
 
         def judges(verdict: Verdict) -> bool:
-            metric = metrics[verdict.row.metric]
-            if verdict.row.key != finding.key or metric.name == finding.metric:
-                return verdict.row.key == finding.key
-            is_blind = metric.unit == "p_value" and finding.answer == "below"  # it is one-sided
-            return aspect(metric) == aspect(metrics[finding.metric]) == "level" and not is_blind
+            metric, key = metrics[verdict.row.metric], verdict.row.key
+            is_test, is_here = metric.unit == "p_value", key == finding.key
+            if not aspect(metric) == aspect(metrics[finding.metric]) == "level":
+                return is_here and metric.name == finding.metric
+            if is_test:  # it is one-sided
+                return is_here and finding.answer == "above"
+            # The whole cohort's gap is a mean of its parts', so limits on all of those bound it.
+            return is_here or (not is_judged and key.pool == finding.key and not key.versus)
 
         def accepts(verdict: Verdict) -> bool:
             low, high = self.spec.criteria[verdict.criterion - 1].limits
@@ -207,7 +212,7 @@ class _Finder:
                 return verdict.verdict in PASSING
             return (low is None or low <= value) and (high is None or value <= high)
 
-        verdicts = list(filter(judges, binding(self.subject.criteria)))
+        verdicts = list(filter(judges, planned))
         is_accepted = verdicts and all(map(accepts, verdicts))
         return finding._replace(concern="minor") if is_accepted else finding
 
@@ -223,9 +228,10 @@ class _Finder:
         is_material = any(gap.is_material for gap in gaps)
         return finding if is_material else finding._replace(concern="minor")
 
-    def rank(self, finding: Finding, others: Sequence[Finding]) -> tuple[bool, bool, float]:
+    def rank(self, finding: Finding, others: Sequence[Finding]) -> tuple[int, float]:
+        """Order by tier and then by impact. That another model is better is not a gap."""
         if finding.concern == "none":
-            return True, True, 0.0
+            return 3, 0.0
         size = impact(self.subject, finding.metric, finding.key)
         if finding.question == "level":
             size -= max((self._excess(gap, finding) for gap in others), default=0)
@@ -235,7 +241,8 @@ class _Finder:
             found = self.subject.candidate(finding.key)
             ratio, share = found.inside.ratio.estimate or 0, found.share
             size = abs(ratio - 1) * share * mean_outcome(self.table, finding.key)
-        return False, not finding.is_material, -size
+        is_of_a_rival = finding.key.versus not in (None, REFERENCE)
+        return int(is_of_a_rival) if finding.is_material else 2, -size
 
     def _excess(self, gap: Finding, overall: Finding) -> float:
         """The part of the overall gap that would go, were a level like the rest of the cohort."""
@@ -316,8 +323,16 @@ class _Finder:
             row, mark = self.table.get(Role.RESIDUAL, key), 0
         gap = self._finding(question, row, mark, self.spec.is_probability)
         size = _apart(self.table.value(Role.OBSERVED, key), self.table.value(Role.PREDICTED, key))
-        p = max(tries * implied_p(row, mark, is_ratio=bool(mark)), least_p)
+        p = max(tries * implied_p(row, mark, is_ratio=bool(mark)), least_p, self._cycle_p(key))
         return self._weighed(gap, p, size), p
+
+    def _cycle_p(self, key: Key) -> float:
+        """Where defaults move together, a gap is no surer than the one-factor test makes it."""
+        if (upper := self.table.value("one_factor_p", key)) is None:
+            return 0.0
+        # The lower tail leaves out the count that was seen, which matters unless there are many.
+        is_many = (self.table.value(Role.EVENTS, key) or 0) >= _MANY_EVENTS
+        return 2 * min(upper, 1 - upper if is_many else 0.5)
 
     def _off_one(self, topic: str, question: Question, row: Row, p: float) -> Finding:
         gap = self._finding(question, row, 1)
@@ -325,7 +340,8 @@ class _Finder:
 
     def _other_level(self, question: Question, row: Row) -> Finding:
         """Judge a ratio that is weighted or pooled."""
-        return self._off_one("other", question, row, implied_p(row, 1, is_ratio=True))
+        cycle_p = self._cycle_p(row.key) if question == "level_by_exposure" else 0
+        return self._off_one("other", question, row, max(implied_p(row, 1, is_ratio=True), cycle_p))
 
     def _slope(self, key: Key) -> Iterator[Finding]:
         if row := self.table.find(Role.SLOPE, key):

@@ -22,7 +22,7 @@ def onsets(
     """Date each gap that is `upheld` now, or that holds after Bonferroni's allowance for the looks.
 
     The periods before it are then tested in turn, from the latest, until one shows no such gap. A
-    fixed sequence of tests needs no further allowance (Maurer, Hothorn and Lehmacher 1995).
+    fixed sequence of tests needs no further allowance.
     """
     least = LOOKS_ALPHA / max(sum(map(len, histories.values())), 1)
     for key, looks in histories.items():

@@ -10,7 +10,7 @@ from reporter.report.charts.forest import Forest
 from reporter.report.charts.trends import trend_chart
 from reporter.report.page_one import Fact, Glance
 from reporter.report.view import Key, Metric, ReportView, Role
-from reporter.results.impact import has_money
+from reporter.results.impact import aspect, has_money
 from reporter.wording import DASH, capital, claims, cut, drift, joined, subgroups
 from reporter.wording.reasons import text_of
 
@@ -23,7 +23,11 @@ def _key_metrics(view: ReportView, key: Key) -> list[Metric]:
     if has_money(view.spec) and view.metric(Role.RATIO) in metrics:
         metrics.insert(metrics.index(view.metric(Role.RATIO)) + 1, view.metric(Role.SHORTFALL))
     if key.model in view.spec.scores:
-        metrics = [metric for metric in metrics if view.table.find(metric, key)]
+        metrics = [
+            metric
+            for metric in metrics
+            if aspect(metric) == "ranking" or Role.OBSERVED in metric.roles
+        ]
     if len(metrics) > _MOST_NUMBERS:  # money and a second measure of ranking take its place
         metrics.remove(view.metric(Role.SLOPE))
     return metrics

@@ -141,10 +141,10 @@ def _failure(view: ReportView) -> Claim | None:
 def _as_a_fault(view: ReportView, part: Verdict, failed: Sequence[Verdict]) -> str:
     """Say what a failure means, where its numbers show that."""
     key, metric = part.row.key, view.metric(part.row.metric)
-    kind, own = aspect(metric), [f for f in view.subject.findings if f.key == key]
+    kind = aspect(metric)
     if part.row.estimate is None:
         return ""
-    if kind == "level" and (answer := _direction(view, part)):
+    if kind == "level" and not key.versus and (answer := _direction(view, part)):
         # Bins that fail together are one fault, if the whole cohort shows it too.
         is_shared = sum(v.criterion == part.criterion and bool(v.row.key.bin) for v in failed) > 1
         gaps = [f for f in view.subject.findings if f.question in ("level", "level_gap")]
@@ -152,32 +152,36 @@ def _as_a_fault(view: ReportView, part: Verdict, failed: Sequence[Verdict]) -> s
             f.key for f in gaps if f.is_material and (f.key.pool, f.answer) == (key.pool, answer)
         ]
         return claims.gap(view, keys[0] if is_shared and key.pool in keys else key, answer)
-    if kind == "slope" and (answer := _side(part, 1)):
-        return claims.slope(view, key, answer)
+    if kind == "slope" and not key.versus and _side(view, part, 1):
+        return claims.slope(view, key)
+    if kind in ("ranking", "score") and key.versus:
+        worse = "below" if metric.ideal == "higher" else "above"
+        return claims.loses(view, metric.name, key) if _side(view, part, 0) == worse else ""
     if Role.AUC_FELL in metric.roles:
         return claims.ranking_fell(view, key)
-    falls = (f for f in own if kind == "ranking" and f.question in _SHOWN_BY_A_FALL)
-    same = (f for f in own if f.metric == metric.name and f.question in claims.CLAIMS)
-    is_first = key.model == view.spec.primary_model
-    if is_first and (shown := next((f for f in (*falls, *same) if f.is_material), None)):
-        return claims.CLAIMS[shown.question](view, shown)
-    if kind == "ranking" and not key.versus and view.spec.criteria[part.criterion - 1].above:
-        return f"ranks too poorly, as {_against_its_limit(view, part).text}"
-    return ""
+    limit = view.spec.criteria[part.criterion - 1].above
+    if kind != "ranking" or limit is None:
+        return ""
+    falls = (f for f in view.subject.findings if f.question in _SHOWN_BY_A_FALL and f.key == key)
+    if fall := next((finding for finding in falls if finding.is_material), None):
+        return claims.CLAIMS[fall.question](view, fall)
+    return f"ranks too poorly, as {_against_its_limit(view, part).text}"
 
 
-def _side(part: Verdict, mark: float) -> Answer | None:
-    row = part.row
-    if row.key.versus or row.lower is None:
-        return None
-    is_below = row.upper is not None and row.upper < mark
-    return "above" if row.lower > mark else "below" if is_below else None
+def _side(view: ReportView, part: Verdict, mark: float) -> Answer | None:
+    """Give the side of `mark` on which a part is shown to lie, if it also fails on that side."""
+    row, (low, high) = part.row, view.spec.criteria[part.criterion - 1].limits
+    if row.lower is not None and high is not None and row.lower > mark and row.lower >= high:
+        return "above"
+    if row.upper is not None and low is not None and row.upper < mark and row.upper <= low:
+        return "below"
+    return None
 
 
 def _direction(view: ReportView, part: Verdict) -> Answer | None:
     metric = view.metric(part.row.metric)
     if metric.unit != "p_value":
-        return _side(part, metric.mark or 0)
+        return _side(view, part, metric.mark or 0)
     residual = view.table.value(Role.RESIDUAL, part.row.key) or 0
     return "above" if view.spec.criteria[part.criterion - 1].above and residual > 0 else None
 
@@ -193,8 +197,11 @@ def _against_its_limit(view: ReportView, part: Verdict) -> Claim:
     of = (
         len(view.targets) > 1 and key.event and view.outcome(key) not in place and view.outcome(key)
     )
+    metric = view.metric(row.metric)
     measure = joined(
-        f"the {inline(view.label(row.metric))}",
+        "the number of" if metric.unit == "count" else "the",
+        inline(view.label(metric)),
+        {Role.OBSERVED, Role.PREDICTED} & set(metric.roles) and view.terms.prediction,
         key.model not in (None, view.spec.primary_model) and f"of {view.the_model(key)}",
         key.versus and f"minus that of {criteria.yardstick(view, key.versus)}",
         of and f"for {of}",

@@ -107,10 +107,9 @@ def _over_time(view: ReportView, lead: Key) -> Iterator[KeyMessage]:
 
 
 def _unjudged(view: ReportView, lead: Key) -> Iterator[KeyMessage]:
-    """Say why the overall gap has no answer, if it has none."""
-    if any(
-        not (f.is_shown or f.answer == "undecided") for f in findings.found(view, "level", lead)
-    ):
+    """Say why the overall gap does not count, where it has no answer or the cycle allows it."""
+    gaps = findings.found(view, "level", lead)
+    if any(gap.concern == "none" and gap.answer != "undecided" for gap in gaps):
         yield KeyMessage("Overall", findings.level(view, lead), view.anchor("calibration", lead))
 
 
@@ -146,7 +145,7 @@ def _other_events(view: ReportView, lead: Key) -> Iterator[KeyMessage]:
         )
 
 
-def nothing_shown(view: ReportView, lead: Key) -> KeyMessage | None:
+def nothing_shown(view: ReportView, lead: Key, is_alone: bool) -> KeyMessage | None:
     """Gather in one sentence the questions on which nothing was shown."""
     places = {"level": "the overall level", "slope": "the calibration slope"}
     asked = [f for f in view.subject.findings if f.key.pool == lead and f.answer == "undecided"]
@@ -170,4 +169,9 @@ def nothing_shown(view: ReportView, lead: Key) -> KeyMessage | None:
         said and f"{capital(opening)}; that does not rule out a gap.",
         subgroups.untested(view, lead),
     )
-    return KeyMessage(_topic(view, "Otherwise", lead), text, anchors[0], further=anchors[1:])
+    return KeyMessage(
+        _topic(view, "Findings" if is_alone else "Otherwise", lead),
+        text,
+        anchors[0],
+        further=anchors[1:],
+    )

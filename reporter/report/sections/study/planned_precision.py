@@ -9,7 +9,7 @@ from reporter.report.sections.study.population import flow
 from reporter.report.view import Blocks, Key, Role, View
 from reporter.results.assessment import Projection, Prospect
 from reporter.spec.model import Spec
-from reporter.wording import DASH, counted, cut, joined, listed
+from reporter.wording import DASH, counted, cut, inline, joined, listed
 from reporter.wording import criteria as verdicts
 from reporter.wording.reasons import text_of
 
@@ -109,14 +109,22 @@ def _passing(view: PlanView, prospect: Prospect) -> str:
     return "not being rejected" if is_test else "being met"
 
 
+def _named(view: PlanView, *numbers: int) -> str:
+    """Refer to criteria; a single one that has no name, by what it asks too."""
+    criterion, which = view.spec.criteria[numbers[0] - 1], verdicts.called(view.spec, *numbers)
+    if numbers[1:] or criterion.name:
+        return which
+    return f"{which} ({inline(cut(verdicts.requirement(view, criterion, view.spec), 90))})"
+
+
 def _plan_headline(view: PlanView) -> str:
     """Lead with the criteria, since they decide; a plan without any is judged by its groups."""
     (small, total), told = _small_groups(view), _told(view)
     if doubtful := sorted(p.criterion for p in told if _chance_of(p) < _UNLIKELY):
-        which = f"{verdicts.called(view.spec, *doubtful)} {'are' if doubtful[1:] else 'is'}"
+        which = f"{_named(view, *doubtful)} {'are' if doubtful[1:] else 'is'}"
         return f"Even if the model is right, {which} unlikely to be met"
     if told:
-        least, which = told[0], verdicts.called(view.spec, told[0].criterion)
+        least, which = told[0], _named(view, told[0].criterion)
         at_best = "at best " if _is_best_case(view) else ""
         chance = f"has {at_best}a chance of {_share(_chance_of(least))} of {_passing(view, least)}"
         if len(told) > 1:
