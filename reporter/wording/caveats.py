@@ -51,7 +51,11 @@ def _when(voice: Speaker, key: Key) -> str:
 
 def _whose(voice: Speaker, key: Key) -> str:
     """Name the model, event and horizon, where there is more than one to choose from."""
-    event = f" for {voice.event_name(key)}" if len(voice.spec.events) > 1 else ""
+    event = (
+        f" for {voice.outcome(key.target._replace(horizon=None))}"
+        if len(voice.spec.events) > 1
+        else ""
+    )
     return voice.the_model(key) + event + _when(voice, key)
 
 

@@ -104,8 +104,8 @@ def _notation(voice: AnyVoice) -> str:
     words = voice.words
     ratio = f"{words.ratio} is {words.observed} ÷ {words.predicted}, also written O/E."
     return joined(
-        "For each row, p is the prediction, y the outcome and w its "
-        "weight. CI is confidence interval; M, bn and tn are million, billion and trillion.",
+        "For each row, p is the prediction, y the outcome and w its weight. CI is confidence "
+        "interval; M, bn and tn are million, billion and trillion.",
         voice.terms.difference,
         voice.spec.profile == "actuarial" and ratio,
     )
@@ -234,18 +234,21 @@ def _verdicts(spec: Spec) -> str:
 
 
 def _findings(spec: Spec) -> str:
-    share = 4 if spec.search else 4.5
+    share = 4.5 - 0.5 * bool(spec.search) - 0.5 * bool(spec.periods)
     return joined(
         "The text claims a direction only where the whole interval lies on one side of the ideal. "
-        f"All the tests that could count against the first model share {share}% by Holm’s (1979) "
+        f"All the tests that could count against the first model share {share:g}% by Holm’s (1979) "
         "weighted procedure. The tests of a topic share its weight equally: 4 for the overall "
         "level, 3 for whether levels differ, 2 for the slope, 1 for single levels and 2 for all "
         "else. A ranking or score is among them only if its estimate is the worse, with a "
         "two-sided p. A caveat that alleges errors which cancel, or a gap found by search, is a "
-        "main one only at 0.5%. Findings against the model are ranked by evidence (p below 0.001, "
-        "then below 0.05), and then by the gap as a share of the larger number. Where there is no "
-        "test, p is 2Φ(−1.96 × the gap ÷ the interval’s arm on that side), with a ratio on the "
-        "square-root scale.",
+        "main one only at 0.5%. A fault that is under caveats.material_gap, or that a criterion "
+        "accepts, is minor. The others are ranked by the outcome that they misplace. Where there "
+        "is no test, p is 2Φ(−1.96 × the gap ÷ the interval’s arm on that side), with a ratio on "
+        "the square-root scale.",
+        spec.periods
+        and "A gap is dated if it counts now, or holds at 0.5% after Bonferroni’s allowance for "
+        "every group and period. Earlier periods are then tested in turn, until one shows none.",
         spec.subgroups
         and "A level stands out if its gap holds after Bonferroni’s allowance for the levels of "
         "its subgroup, and those levels differ; or else by its own test, whose p is the larger of "

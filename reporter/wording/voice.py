@@ -129,7 +129,10 @@ class Voice(Generic[Spoken]):
         """The event, with its horizon where there are several."""
         is_one_of_many = len(self.spec.outcome.horizons) > 1 and key.horizon is not None
         name = self.event_name(key)
-        name = f"class “{name}”" if self.spec.outcome.is_exhaustive else name
+        if self.spec.outcome.is_exhaustive:
+            name = f"class “{name}”"
+        elif name in ("event", "outcome"):  # the spec gave it none
+            name = f"the {name}"
         return name + self.by_time(key.horizon) if is_one_of_many else name
 
     def for_outcome(self, key: Key | Target) -> str:
@@ -275,7 +278,7 @@ class Voice(Generic[Spoken]):
             and metric.unit == "number"
             and not row.key.versus
         ):
-            return Notation(2)
+            return Notation(2).telling_apart([(row.lower or 0, row.upper or 0)])
         return notation
 
     def spoken(self, row: Row, value: float | None, mark: float | None = None) -> str:

@@ -168,7 +168,10 @@ def test_the_plan_counts_only_the_events_that_criteria_judge(tmp_path):
         path = write_spec(tmp_path, frame, criteria=criteria, **settings, **more)
         return analysis_plan(reporter.preview(path)).summary
 
-    assert summary("z").headline == "Even if the model is right, criterion 1 is unlikely to be met."
+    assert summary("z").headline == (
+        "Even if the model is right, criterion 1 (O/E ratio for z within 0.8 to 1.25) is unlikely "
+        "to be met."
+    )
     assert "Of 3 planned groups, 3 may fall short" in summary("z").findings[0].text
     assert "has at best a chance" in summary("x").headline
     assert "fall short" not in summary("x", assume={"lost": 0.1}).findings[0].text

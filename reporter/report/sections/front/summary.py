@@ -79,7 +79,9 @@ def _abridged(
     )
     page.criteria, page.other_criteria = _scorecard(view, criteria)
     room, concerns = findings - bool(page.changes), sum(f.is_concern for f in whole.findings)
-    quiet = nothing_shown(view, focus(view)) if room > max(concerns, 1) else None
+    quiet = (
+        nothing_shown(view, focus(view), not whole.findings) if room > max(concerns, 1) else None
+    )
     kept = whole.findings[: room - bool(quiet)]
     page.findings = [*kept, *filter(None, [quiet])]
     page.closing = _closing(view, whole.findings[len(kept) :], whole.caveats[len(page.caveats) :])
