@@ -1,10 +1,13 @@
 """Results in money and by exposure."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import simulate
-from helpers import findings_of, numbers, row
+from helpers import findings_of, numbers, row, settings, write_spec
 from scipy import stats
+
+import reporter
 
 PLAN = {"models": ("p", "q"), "bins": {"quantiles": 3}, "subgroups": [{"column": "g"}]}
 
@@ -141,3 +144,17 @@ def test_with_grades_an_outcome_on_an_estimate_belongs_below_it():
     found = findings_of("numeric", frame, bins={"grades": "r"}, initial_auc=0.7)
     # Of nine pairs, five rise with the grade and one falls.
     assert row(found, "generalised_auc").estimate == pytest.approx((1 + 4 / 9) / 2)
+
+
+def test_long_run_rates_are_given_by_grade(tmp_path):
+    rows = [(2021, "A", 0.1, 10, 1), (2022, "A", 0.1, 20, 6), (2021, "B", 0.4, 10, 5)]
+    rows.append((2022, "B", 0.5, 10, 9))
+    cases = [(*rest, int(i < k)) for *rest, size, k in rows for i in range(size)]
+    pd.DataFrame(cases, columns=["year", "grade", "p", "y"]).to_csv(
+        tmp_path / "cohort.csv", index=False
+    )
+    spec = settings("binary", periods={"column": "year"}, bins={"grades": "grade"})
+    results = reporter.analyse(write_spec(tmp_path, spec), exploratory=True)
+    expected = {"long_run_observed": [0.4, 0.2, 0.7], "long_run_predicted": [29 / 120, 0.1, 0.45]}
+    for name, values in expected.items():
+        assert list(results.frame(name).estimate) == pytest.approx(values)

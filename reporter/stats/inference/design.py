@@ -220,7 +220,10 @@ class Design:
                 cells.dot(summed, squares),
             )
         second, third, fourth = moments
-        freedom = 2 / np.maximum(fourth / second**2 - 1 / self.units.sizes, 2 / self.freedom)
+        unevenness = fourth / second**2 - 1 / self.units.sizes
+        if self._domains:  # a stratum's terms sum to zero: two of them tell no more than one
+            unevenness *= (self.units.sizes - 1) / self.freedom
+        freedom = 2 / np.maximum(unevenness, 2 / self.freedom)
         return Spread(np.sqrt(second * self._scale), third / second**1.5, freedom)
 
     def covariance(self, influence: Influence) -> Floats:
