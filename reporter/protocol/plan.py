@@ -14,6 +14,7 @@ from reporter.spec.base import Section
 from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 from reporter.spec.published import without_ids
+from reporter.spec.source import Sampling
 
 LinkName = Literal["logit", "cloglog", "cloglog_binomial", "log", "identity"]
 
@@ -115,7 +116,8 @@ class Protocol(Section):
 
     def selects_like(self, other: "Protocol") -> bool:
         """Tell whether two protocols take the same outcome from the same rows of a file."""
-        keys = {"outcome": True, "eligibility": True, "design": True, "data": {"id"}}
+        sampling = Sampling.model_fields.keys() - {"asset_correlation"}
+        keys = {"outcome": True, "eligibility": True, "design": sampling, "data": {"id"}}
         own, theirs = (each.rules.model_dump(include=keys) for each in (self, other))  # type: ignore[arg-type]
         return own == theirs and self._behind_eligibility == other._behind_eligibility
 
@@ -129,6 +131,7 @@ class Protocol(Section):
         """Hash a criterion across periods together with its model, groups and rules."""
         rules, model = self.rules, criterion.model or self.primary_model
         shared = rules.model_dump(mode="json", exclude=_BESIDE_POOLING)
+        del shared["design"]["asset_correlation"]  # its test is of one period
         shared["periods"] = shared["periods"] and shared["periods"] | _BESIDE_PERIODS
         update = rules.update if model == rules.updated_model else None
         source = self.primary_model if update else model

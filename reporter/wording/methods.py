@@ -184,7 +184,8 @@ def _intervals(spec: Spec) -> str:
         spec.design.strata
         and "Under strata, φ is a unit’s term in the variance, and n counts the k units with a row "
         "in the group. The degrees of freedom are at most k less their strata, as in survey; we "
-        "depart from it in holding that bound at (k − 1)/2 or more, and at least 1.",
+        "depart from it in holding that bound at (k − 1)/2 or more, and at least 1. "
+        "Satterthwaite’s number is first multiplied by that bound ÷ (k − 1).",
         spec.design.cluster
         and not spec.design.strata
         and "Under clusters, φ and n are those of clusters, and the degrees of freedom are at "
