@@ -51,7 +51,7 @@ def imputed(frame):
 
 
 def over_years(frame):
-    return pd.concat(cohort("binary", 2020 + n).assign(year=2020 + n) for n in range(4))
+    return pd.concat(cohort("binary", year).assign(year=year) for year in range(2010, 2015))
 
 
 def in_large_sites(frame):
@@ -94,6 +94,12 @@ STUDIES = {
         {"periods": {"column": "year"}, "update": "intercept", "criteria": judged("normal_test_p")},
         over_years,
         {"pooled_oe_ratio", "new_level_oe_ratio", "tau_oe_ratio", "levels_oe_ratio"},
+    ),
+    "versions": (
+        "binary",
+        {"periods": {"column": "year", "window": "24 months", "versions": {"2011": "Refitted"}}},
+        over_years,
+        {"pooled_oe_ratio", "pooled_auc", "pooled_calibration_slope"},
     ),
     "multiclass": (
         "multiclass",

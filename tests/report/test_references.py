@@ -5,12 +5,15 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
+import docx
 import pytest
-from report.samples import Page, analysed, html_of
+from pypdf import PdfReader
+from report.samples import Page, analysed, html_of, pdf_pages
 
 import reporter
 from reporter.report.outputs import plan_files
 from reporter.wording.citations import WORKS, cited_in, split_at_citations
+from reporter.workflow.demo import copy_demo
 
 ROOT = Path(__file__).parents[2]
 # A year after a name or in brackets, however it is worded; but not a date.
@@ -80,6 +83,21 @@ def test_a_page_links_each_citation_to_its_list(each_kind):
     assert len(links) == len(numbers) > 10
 
 
+def test_print_lists_only_what_print_cites_under_the_same_numbers(findings, built, pango, tmp_path):
+    reporter.render(findings, tmp_path / "report.docx")
+    file = docx.Document(tmp_path / "report.docx")
+    in_word = check_list(" ".join(paragraph.text for paragraph in file.paragraphs))
+    assert in_word < check_list(Page(html_of(findings)).text)
+    in_pdf = re.findall(r"\[(\d+)\]", " ".join(pdf_pages(built / "report.pdf")))
+    assert set(map(int, in_pdf)) == {number for number, _ in in_word}
+    places = {f"reference-{number}" for number, _ in in_word}
+    anchors = PdfReader(built / "report.pdf").named_destinations
+    assert {name for name in anchors if name.startswith("reference-")} == places
+    for path in ("//w:hyperlink/@w:anchor", "//w:bookmarkStart/@w:name"):
+        found = {name.replace("_", "-") for name in file.element.xpath(path)}
+        assert {name for name in found if name.startswith("reference-")} == places
+
+
 def test_a_plan_has_its_list_too(findings):
     files, _ = plan_files(reporter.preview(findings.spec.origin.path), ["html"], None)
     assert check_list(Page(files["plan.html"]).text)
@@ -90,3 +108,11 @@ def test_a_users_words_cite_nothing(tmp_path):
     found = analysed(tmp_path, models={"Hill 1975": "p"}, report={"prose": prose})
     text = Page(html_of(found)).text
     assert "We follow Rubin (1987)." in text and "Rubin DB" not in text and "Hill BM" not in text
+
+
+def test_the_demo_has_twelve_pages_at_most_before_its_references(pango, tmp_path):
+    spec = copy_demo("recurrence", tmp_path)
+    reporter.lock(spec, author="demo")
+    reporter.render(reporter.analyse(spec), tmp_path / "report.pdf")
+    later = " ".join(pdf_pages(tmp_path / "report.pdf")[12:])
+    assert "left out here" not in later and not re.search(r"\bTable \d|\[\d+\]", later)

@@ -36,7 +36,7 @@ rows <- read.csv("rows.csv", colClasses = "numeric")
 for (name in setdiff(c("weight", "exposure", "treat_all"), names(rows))) rows[[name]] <- 1
 ours <- read.csv("ours.csv", colClasses = "character", na.strings = "", encoding = "UTF-8", check.names = FALSE)
 names(ours)[1] <- "period" # it may follow a byte-order mark
-numbers <- c("in_period", "horizon", "bin", "threshold", "estimate", "se", "status", "level_code", "power", "initial_auc")
+numbers <- c("in_period", "horizon", "bin", "threshold", "estimate", "se", "status", "level_code", "power", "initial_auc", "pooled_from")
 ours[numbers] <- lapply(ours[numbers], as.numeric)
 
 has <- function(column) column %in% names(rows)
@@ -458,6 +458,9 @@ difference <- function(first, second) {
 
 # ---- One result of the report ----
 
+POOLED <- "^(pooled|new_level|tau|levels)_"
+NO_CALL <- "this script has no package's call for it"
+
 in_one_imputation <- function(imputation, claim, period) {
   cell <- cell_of(claim, period, imputation)
   cell$claim <- claim
@@ -471,7 +474,7 @@ in_one_imputation <- function(imputation, claim, period) {
 }
 
 in_period <- function(period, claim) {
-  if (is.null(metrics[[claim$metric]])) unchecked("this script has no package's call for it")
+  if (is.null(metrics[[claim$metric]])) unchecked(NO_CALL)
   each <- lapply(seq_along(cohorts[[period]]), in_one_imputation, claim, period)
   found <- each[[1]]
   if (length(each) == 1) return(found)
@@ -489,8 +492,9 @@ same <- function(claim, columns) Reduce(`&`, lapply(columns, function(name) ours
 
 # metafor pools the report's own results for the levels or periods. Each is checked by itself.
 pooled <- function(claim) {
-  measure <- sub("^(pooled|new_level|tau|levels)_", "", claim$metric)
+  measure <- sub(POOLED, "", claim$metric)
   is_part <- same(claim, c("status", "horizon", "subgroup_column", "bin", "against")) & !is.na(ours$in_period)
+  if (is.na(claim$in_period)) is_part <- is_part & ours$in_period >= claim$pooled_from
   if (!is.na(claim$subgroup_column)) is_part <- is_part & !is.na(ours$level_code)
   parts <- ours[is_part & ours$metric == measure & ours$prediction %in% claim$prediction, ]
   events <- ours[is_part & ours$metric %in% c("events", "nonzero"), ]
@@ -514,20 +518,23 @@ over_periods <- function(claim) {
   values <- function(metric) {
     claim$metric <- metric
     of <- function(period) tryCatch(in_period(period, claim)$value, unchecked = function(why) NULL)
-    unlist(lapply(seq_along(cohorts), of))
+    unlist(lapply(claim$pooled_from:length(cohorts), of))
   }
-  switch(claim$metric,
+  overlap <- "no package allows for the periods' overlapping windows"
+  if (claim$overlaps == "True" && claim$metric == "normal_test_p") unchecked(overlap)
+  found <- switch(claim$metric,
     long_run_observed = result(mean(values("observed"))),
     long_run_predicted = result(mean(values("predicted"))),
     pooled_oe_ratio = result(mean(values("observed")) / mean(values("predicted")), no_se = "it allows for runs of bad periods by a rule that no package has"),
     normal_test_p = result(pnorm(-t.test(values("residual"))$statistic)),
-    pooled(claim)
+    if (grepl(POOLED, claim$metric)) pooled(claim) else unchecked(NO_CALL)
   )
+  if (claim$overlaps == "True") result(found$value, no_se = overlap) else found
 }
 
 recomputed <- function(claim) {
   if (is.na(claim$in_period)) return(over_periods(claim))
-  if (grepl("^(pooled|new_level|tau|levels)_", claim$metric)) return(pooled(claim))
+  if (grepl(POOLED, claim$metric)) return(pooled(claim))
   in_period(claim$in_period, claim)
 }
 

@@ -65,7 +65,7 @@ def _page_one(assessment: Assessment) -> Iterator[Row]:
 def _claim(assessment: Assessment, row: Row) -> dict[str, Any]:
     """Give a result in words and numbers for the reader, and then in codes for the script."""
     spec, protocol, key = assessment.spec, assessment.protocol, row.key
-    outcome, is_of_target = spec.outcome, key.target in spec.targets
+    outcome, is_of_target, review = spec.outcome, key.target in spec.targets, assessment.review
     has_fit = (key.model, key.target) in spec.forecasts
     claim = key.to_dict() | {"metric": row.metric, "estimate": row.estimate, "se": row.se}
     return claim | {
@@ -85,6 +85,8 @@ def _claim(assessment: Assessment, row: Row) -> dict[str, Any]:
         "link": protocol.forecast(str(key.model), key.target).link if has_fit else None,
         "power": outcome.tweedie_power if isinstance(outcome, Numeric) else None,
         "initial_auc": spec.initial_auc,
+        "pooled_from": review and 1 + sum(each not in review.comparable for each in review.earlier),
+        "overlaps": review and review.overlaps,
     }
 
 
