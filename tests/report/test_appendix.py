@@ -185,10 +185,10 @@ def test_halls_interval_pooled_over_imputations():
 
 # Each constant of a method, with the words in which the appendix gives it.
 STATED = {
-    "stats.inference.amounts.HALF_CREDIBLE": "m/(m + {})",
-    "stats.inference.amounts.LEAST_FOR_A_TAIL": "if m is at least {},",
-    "stats.inference.amounts.FEW_FOR_A_TAIL": "if m < {},",
-    "stats.inference.amounts.SIGN_OF_A_LIMIT": "(1/h)) is at least {} ",
+    "stats.inference.amounts._HALF_CREDIBLE": "m/(m + {})",
+    "stats.inference.amounts._LEAST_FOR_A_TAIL": "if m is at least {},",
+    "stats.inference.amounts._FEW_FOR_A_TAIL": "if m < {},",
+    "stats.inference.amounts._SIGN_OF_A_LIMIT": "(1/h)) is at least {} ",
     "stats.comparison.heterogeneity._SPARSE": "expects under {} are summed",
     "stats.comparison.stability._SPARSE": "a count under {} is expected",
     "stats.comparison.stability._SHUFFLES": "two periods {} times",
@@ -219,9 +219,11 @@ def every_method():
     periods = {"periods": {"column": "year"}, "update": "slope"}
     frame = simulate.risks("survival", rng, 400).assign(year=2020)
     psi = [{"metric": "psi", "below": 0.1}]
-    timed = projection_of("survival", frame, criteria=criteria + psi, **periods, **pooled)
-    amounts = projection_of("rate", simulate.amounts("costs", rng, 100), **pooled)
-    return f"{appendix(timed, View)} {appendix(amounts, View)}"
+    timed = projection_of(
+        "survival", frame, models=("p", "q"), criteria=criteria + psi, **periods, **pooled
+    )
+    amounts = findings_of("rate", simulate.amounts("costs", rng, 100), **pooled)
+    return f"{appendix(timed, View)} {appendix(amounts)}"
 
 
 @pytest.mark.parametrize("name", STATED)
