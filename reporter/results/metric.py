@@ -9,7 +9,17 @@ from typing import Literal
 # `outcome` is a risk for the probability kinds, and the outcome's own unit for numeric ones.
 Unit = Literal["count", "outcome", "total", "exposure", "share", "number", "p_value", "time"]
 # The studies that a part of a method is about. `untimed` risks have no censoring.
-Setting = Literal["risks", "untimed", "timed", "amounts", "design"]
+Setting = Literal[
+    "risks",
+    "untimed",
+    "timed",
+    "amounts",
+    "design",
+    "risks_by_design",
+    "timed_weights",
+    "cox",
+    "periods",
+]
 
 
 class Role(Enum):

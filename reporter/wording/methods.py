@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from reporter.results.assessment import Assessment
 from reporter.spec.model import Spec
 from reporter.spec.outcome import TimedOutcome
+from reporter.stats.censoring.cox import MOST_STRATA, ROWS_FOR_A_STRATUM
+from reporter.stats.censoring.follow_up import TOO_FEW_TO_MATTER
 from reporter.wording import joined
 from reporter.wording.criteria import RULE, TEST_RULE
 from reporter.wording.voice import AnyVoice
@@ -12,8 +14,8 @@ from reporter.wording.voice import AnyVoice
 _AMOUNTS = (
     "It is the gamma interval of Fay and Feuer (1997). Let Y be a cell’s total of absolute "
     "amounts, v the variance of the measure on the scale of that total, and a deviation one "
-    "case’s (or cluster’s) term in √v: about its amount less its predicted amount, once "
-    "predictions are scaled to the cell’s total. For the observed value, exposure stands for the "
+    "case’s (or cluster’s) term in √v: √(n/(n − 1)) × (its amount less its predicted amount, once "
+    "predictions are scaled to the cell’s total). For the observed value, exposure stands for the "
     "predicted amount. The upper limit lies as far above the estimate as Y lies below the 97.5% "
     "point of the gamma distribution with mean Y + a and variance v + a², where a is the largest "
     "deviation. The lower limit likewise takes the 2.5% point, with mean Y − b and variance v + "
@@ -23,7 +25,8 @@ _AMOUNTS = (
     "times (its own mean positive deviation ÷ the cohort’s) to the power m/(m + 10); and likewise "
     "b. (3) The limits span Y + t√v and Y exp(−t√v/Y), with t at n − 1 degrees of freedom for the "
     "whole cohort’s n, or at those of the clusters if fewer. (4) The lower limit is at least that "
-    "found with the cell’s largest deviation taken from Y, and its square from v. (5) If the "
+    "found with d taken from Y and d² from v, where d is the largest of the cell’s n deviations × "
+    "√(n/(n − 1)). (5) If the "
     "cohort’s negative amounts total more than a fifth of its positive ones, deviations are of "
     "the residuals, and the lower limit mirrors the upper, with b for a. In the test of whether "
     "levels differ, one event is an amount of (v + c²)/(Y + c), where c is the larger of a and b."
@@ -125,6 +128,12 @@ def _censoring(voice: AnyVoice) -> str:
         and "G comes from one Cox (1972) model of loss in the whole cohort, with Breslow’s (1974) "
         "baseline. This assumes that, given its covariates, being censored says nothing about the "
         "outcome.",
+        outcome.covariates
+        and "G is exp(−the cumulative hazard), and the weights are scaled to average 1 in each "
+        "group. In one with a share s of the cohort, we count the influence through G of its own "
+        "cases alone, divided by 1 + √(1 − s) to stand for the others’. Uno’s C-index takes "
+        "Kaplan-Meier weights instead, within quantiles of the fitted hazard: one for every "
+        f"{ROWS_FOR_A_STRATUM} rows, and at most {MOST_STRATA}.",
         not outcome.covariates
         and "G is estimated by Kaplan and Meier’s method (1958), again within each group and bin, "
         "and within any censoring stratum. This assumes that, within each, being censored says "
@@ -141,6 +150,10 @@ def _censoring(voice: AnyVoice) -> str:
         "Newton steps from zero, with a ridge penalty of 0.01 × the losses and the linear "
         "predictor held below 5. Standard errors take the strata as given.",
         is_by_risk and "A stratum of risk in which nobody reaches the horizon joins a neighbour.",
+        "Where nobody is left to stand in for the last to be censored, they count as event-free "
+        f"if at most {TOO_FEW_TO_MATTER:.0%} of the group were censored in such strata."
+        if not outcome.covariates
+        else f"A group with nobody at the horizon may have lost {TOO_FEW_TO_MATTER:.0%} at most.",
     )
 
 
@@ -158,17 +171,16 @@ def _standard_errors(spec: Spec) -> str:
         design.cluster
         and not design.strata
         and "Influence is summed within clusters, which are taken as independent, and each sum is "
-        "scaled for its leverage (Bell and McCaffrey 2002).",
+        "divided by √(1 − s), for its share s of the weight (Bell and McCaffrey 2002). The "
+        "variance is then Σφ² ÷ n², for n cases. Within a single cluster, cases are taken as "
+        "independent.",
         not (design.cluster or design.strata) and "Cases are taken as independent.",
         design.weight
         and "Estimates use the sampling weights, with variances by linearisation (Binder 1983). "
         "Counts are of rows; a total of amounts or exposure is of all the cases that they stand "
         "for.",
-        design.imputation
-        and "Each imputation is analysed alone, and the results are pooled by Rubin’s rules "
-        "(1987), and p-values as normal deviates (Licht 2010).",
         "A paired difference takes the difference of the two influences, case by case, and Hall’s "
-        "interval. The models are taken as fixed. Nothing is resampled.",
+        "interval. The models are taken as fixed. No interval is resampled.",
     )
 
 
@@ -223,8 +235,9 @@ def _risks(spec: Spec) -> str:
 def _verdicts(spec: Spec) -> str:
     return joined(
         f"{RULE} Counts, p-values and other exact descriptions of the cohort are judged by their "
-        f"value. {TEST_RULE} An interval that rests on too few events is inconclusive. A criterion "
-        "with several parts is not met if any part is not, and met only if all are.",
+        f"value. {TEST_RULE} An interval that rests on under five events, or non-events, "
+        "is inconclusive, unless it is the exact one for risks. A criterion with several parts "
+        "is not met if any part is not, and met only if all are.",
         _ALLOWANCES.get(spec.multiplicity),
         spec.multiplicity in ("holm", "benjamini_hochberg")
         and "The allowance is conditionalised (Ellis, Pecanka and Goeman 2020): it counts only "

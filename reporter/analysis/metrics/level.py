@@ -149,7 +149,8 @@ def residual(forecast: Forecast) -> Value:
             "risks",
             "The effective number of cases is divided by the largest of three shares: the "
             "residual's variance ÷ the observed risk's; 0.1; and what a right model would leave, "
-            "1 − that number × the variance of the mean prediction p ÷ p(1 − p).",
+            "1 − that number × V ÷ p(1 − p). Here p is the mean prediction, and V the "
+            "predictions’ mean squared distance from it ÷ n, or under clusters its own variance.",
         ),
     ),
     of="forecast",

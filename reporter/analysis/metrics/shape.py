@@ -55,10 +55,10 @@ def coefficient_of(fit: Fit, index: int) -> Value:
             "timed",
             "The link g is the complementary log-log. The fit is to exact jackknife pseudo-values "
             "(Klein and Andersen 2005), by least squares unless curve.variance is binomial, with "
-            "the sandwich variance (White 1980) on the expected information. Under sampling "
-            "weights the lightest row is one case. Under a Cox model of loss, a pseudo-value is "
-            "the risk plus the case’s influence.",
+            "the sandwich variance (White 1980) on the expected information.",
         ),
+        ("timed_weights", "The case that the jackknife leaves out weighs as the lightest row."),
+        ("cox", "Under this model of loss, a pseudo-value is the risk plus the case’s influence."),
         (
             "risks",
             "A prediction of 0 or 1 is moved inside by a quarter of the unit to which predictions "

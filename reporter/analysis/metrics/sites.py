@@ -101,7 +101,7 @@ class Sites:
         return RandomEffects(*np.array(usable).reshape(-1, 2).T)
 
 
-def _declare(measure: Definition, scale: _Scale, more: str = "", sources: str = "") -> None:
+def _declare(measure: Definition, scale: _Scale, more: str = "", in_time: str = "") -> None:
     summary = partial(
         metric,
         of="sites",
@@ -149,7 +149,8 @@ def _declare(measure: Definition, scale: _Scale, more: str = "", sources: str = 
         f"interval is μ ± t√(max(Q ÷ (k − 1), 1) ÷ Σw), on k − 1 degrees of freedom.{more}",
         name=f"pooled_{measure.name}",
         heading="Pooled",
-        source=f"Hartung and Knapp 2001; Knapp and Hartung 2003{sources}",
+        particulars=(("periods", in_time),),
+        source="Hartung and Knapp 2001; Knapp and Hartung 2003",
     )(mean)
     same_scale(
         f"New level's {label}",
@@ -187,19 +188,21 @@ _declare(
     level.oe_ratio,
     _LOG,
     " Unless every level has 20 events, and four for each level pooled, the model is Poisson-"
-    "normal. It takes the heterogeneity test’s counts, each divided by max(1 − risk, 0.05) at the "
+    "normal (Stijnen, Hamza and Özdemir 2010). It takes the heterogeneity test’s counts, each "
+    "divided by max(1 − risk, 0.05) at the "
     "overall ratio. Then y and v are those whose normal likelihood has the slope and curvature of "
     "the level’s own at μ and τ² (adaptive Gauss-Hermite, 21 points; τ² at least 10⁻⁶). We use "
     "REML where the source has ML; and if τ > 0, the χ² points for τ and a new level are "
-    "multiplied by min(Q ÷ (k − 1), 1). Over T periods the ratio R is instead long-run observed ÷ "
+    "multiplied by min(Q ÷ (k − 1), 1).",
+    "Over T periods the ratio R is instead long-run observed ÷ "
     "long-run predicted. Let e = (observed − R × predicted) ÷ long-run observed in each, c² = Σe² "
-    "÷ (T − 1), a be e’s lag-one autocorrelation, r = max(0, a + (1 + 4a) ÷ T) and N = max(3, "
-    "T(1 − r) ÷ (1 + r)). "
+    "÷ (T − 1), a be e’s lag-one autocorrelation, r = max(0, a + (1 + 4a) ÷ T) (Marriott and Pope "
+    "1954) and N = max(3, T(1 − r) ÷ (1 + r)). "
     "With t on N − 1 degrees of freedom, the limits are R exp(−tc ÷ √N) and R exp(t√(c²/N + "
-    "c⁴/2(N − 1))). The upper is Cox’s for a lognormal mean, with c² for the variance of the "
-    "logarithms. If a period’s value is negative, they are R(1 ± tc ÷ √N). Neither arm is shorter "
-    "than the periods’ own, combined in quadrature.",
-    "; Stijnen, Hamza and Özdemir 2010; Land 1972; Marriott and Pope 1954",
+    "c⁴/2(N − 1))). The upper is Cox’s for a lognormal mean (Land 1972), with c² for the variance "
+    "of the logarithms. If a period’s value is negative, they are R(1 ± tc ÷ √N). Neither arm is "
+    "shorter than the root sum of squares of that arm of the periods’ residuals, ÷ the sum of "
+    "their predicted values.",
 )
 _declare(ranking.auc, _LOGIT)
 _declare(shape.calibration_slope, _PLAIN)

@@ -166,6 +166,7 @@ def _estimate(test: Result) -> float:
     "Heterogeneity p-value",
     "A likelihood-ratio test that the O/E ratio is the same at every level. The deviance is "
     "referred to a shifted gamma distribution with its own first three cumulants, given the total. "
+    "Its scale is at least 0.01 of its standard deviation. "
     "Those of a level that expects under 30 are summed over its counts from 0 to 89, and a larger "
     "level has those of χ². Where a ratio is lacking it is Cochran’s Q, but each standard error is "
     "the arm of the level’s interval that faces the common value ÷ 1.96.",
@@ -176,7 +177,10 @@ def _estimate(test: Result) -> float:
             "R(2b − R)var(p) ÷ q(1 − q) is what the predictions explain, where R is the cohort’s "
             "ratio, b its least-squares slope, and q = R × the level’s mean p, at most 0.99. D is "
             "the design effect, n ÷ the effective number of cases. By a rule of our own it is (m × "
-            "the level’s + 30B) ÷ (m + 30), for m cases in the scarcer class, with B the cohort’s. "
+            "the level’s + 30B) ÷ (m + 30), for m cases in the scarcer class, with B the cohort’s.",
+        ),
+        (
+            "risks_by_design",
             "Weights without clusters multiply B by the level’s Kish effect ÷ the cohort’s; and "
             "for a level of one cluster, B is its Kish effect ÷ its share not lost.",
         ),

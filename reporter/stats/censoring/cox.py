@@ -13,7 +13,7 @@ from reporter.stats.censoring.kaplan_meier import KaplanMeier
 from reporter.stats.inference.design import Design
 
 _MOST_STEPS, _LEAST_GAIN = 60, 1e-13
-_ROWS_FOR_A_STRATUM, _MOST_STRATA = 200, 10
+ROWS_FOR_A_STRATUM, MOST_STRATA = 200, 10
 
 
 class _Hazards(NamedTuple):
@@ -147,7 +147,7 @@ class Cox(Censoring):
 
     def in_strata(self) -> tuple[KaplanMeier, Integers]:
         relative, cells = self._own(self.fit.relative), self.design.cells
-        count = min(max(len(relative) // _ROWS_FOR_A_STRATUM, 1), _MOST_STRATA)
+        count = min(max(len(relative) // ROWS_FOR_A_STRATUM, 1), MOST_STRATA)
         edges = np.quantile(relative, np.arange(1, count) / count)
         stratum = np.searchsorted(edges, relative).astype(np.int8)
         order = cells.order_by(stratum)

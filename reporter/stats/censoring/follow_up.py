@@ -12,13 +12,13 @@ from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.reasons import Why
 
 # Where nobody reaches the horizon, losses up to this share cannot move a risk by more.
-_TOO_FEW_TO_MATTER = 0.02
+TOO_FEW_TO_MATTER = 0.02
 
 
 def require_follow_up(is_unreplaced: Flags, weights: Floats | None, cells: Partition) -> None:
     """Refuse cells in which too many were lost with nobody at the horizon to stand in for them."""
     share = cells.mean(is_unreplaced.astype(np.float64), weights)
-    require(share <= _TOO_FEW_TO_MATTER, Why.SHORT_FOLLOW_UP)
+    require(share <= TOO_FEW_TO_MATTER, Why.SHORT_FOLLOW_UP)
 
 
 @dataclass

@@ -7,9 +7,9 @@ import numpy as np
 
 from reporter.stats.arrays.vectors import Flags, Floats, Integers
 
-_MOST_CONDITIONS, _BEAM = 3, 8
+MOST_CONDITIONS, BEAM = 3, 8
 # A further condition must add this much to χ², which the best of the idle ones seldom does.
-_PRICE = 7.0
+PRICE = 7.0
 
 
 class Column(NamedTuple):
@@ -58,9 +58,9 @@ class RuleSearch:
         """Empty if no group is large enough."""
         found: dict[Rule, float] = {}
         beam: list[Rule] = [()]
-        for _ in range(_MOST_CONDITIONS):
+        for _ in range(MOST_CONDITIONS):
             longer = dict(scored for rule in beam for scored in self._extensions(rule))
-            beam = sorted(longer, key=longer.__getitem__, reverse=True)[:_BEAM]
+            beam = sorted(longer, key=longer.__getitem__, reverse=True)[:BEAM]
             found |= longer
         best = max(found, key=found.__getitem__, default=())
         # Each cut was chosen before the later conditions were known.
@@ -82,7 +82,7 @@ class RuleSearch:
                 scores = self._scores(side, len(rows))
                 if scores[code := int(scores.argmax())] >= 0:
                     longer = tuple(sorted([*rule, Condition(number, relation, code)]))
-                    yield longer, float(scores[code]) - _PRICE * len(longer)
+                    yield longer, float(scores[code]) - PRICE * len(longer)
 
     def _scores(self, sums: Floats, rows_before: int) -> Floats:
         """χ² against all other rows; -1 for a group too small, too large or no smaller."""
