@@ -39,7 +39,7 @@ FIREFOX_DARK = {
 def chromium(page, picture, is_dark):
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     flags = [*CHROMIUM, f"--user-data-dir={page.parent / 'profile'}", *["--no-sandbox"] * is_root]
-    flags += ["--blink-settings=forceDarkModeEnabled=true"] * is_dark
+    flags += ["--blink-settings=forceDarkModeEnabled=true,preferredColorScheme=0"] * is_dark
     return [tool("chromium"), *flags, "--window-size=900,1400", f"--screenshot={picture}"]
 
 

@@ -60,6 +60,20 @@ def test_labels_reach_the_page_and_workbook_as_text_and_leave_the_results_alone(
         assert not any(b"<f>" in archive.read(name) for name in archive.namelist())
 
 
+def test_no_stored_message_changes_with_a_label_or_the_word_for_clusters():
+    plan = {
+        "design": {"cluster": "site"},
+        "eligibility": [{"column": "RIDAGEYR", "at_least": 40}],
+        "criteria": [{"metric": "clusters", "above": 3}],
+    }
+    frame = cohort().assign(site=np.arange(600) % 5)
+    looks = ({}, {"clusters": "hospitals", "labels": {"RIDAGEYR": "Age"}})
+    plain, labelled = (findings_of("binary", frame, report=look, **plan) for look in looks)
+    assert labelled.to_json() == plain.to_json()
+    text = Page(html_of(labelled).decode().partition('<section id="record"')[0]).text
+    assert "5 hospitals" in text and "Age must be at least 40" in text
+
+
 def test_a_name_with_no_label_loses_its_underscores_except_as_a_column():
     voice = voice_of({})
     assert (voice.name("sex_code"), voice.column_name("sex_code")) == ("sex code", "sex_code")

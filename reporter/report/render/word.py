@@ -296,12 +296,14 @@ class _Writer:
         self._add(joined(block.note, block.groups.footnote if block.groups else ""), "Note")
 
     def key_message(self, block: page_one.KeyMessage) -> None:
-        self._link(self._add(block.text, lead=f"{block.topic}."), block.anchor)
+        paragraph = self._add(block.text, lead=f"{block.topic}.")
+        for anchor in (block.anchor, *block.further):
+            self._link(paragraph, anchor)
 
     def main_caveats(self, block: page_one.MainCaveats) -> None:
         for caveat in block.items:
             paragraph = self._add(caveat.message, "Caveat", f"{blocks.caveat_title(caveat)}.")
-            self._link(paragraph, blocks.caveat_anchor(caveat))
+            self._link(paragraph, f"{blocks.caveat_anchor(caveat)}/numbers")
         self._add(block.closing, "Caveat")
 
 
