@@ -365,7 +365,8 @@ def small_group(
 @titled("Rows left out")
 def excluded_rows(voice: Speaker) -> Said:
     flow = voice.subject.flow
-    if reasons := [why if n is None else f"{why}: {n:,}" for why, n in flow.excluded.items()]:
+    counts = {voice.exclusion(why): n for why, n in flow.excluded.items()}
+    if reasons := [why if n is None else f"{why}: {n:,}" for why, n in counts.items()]:
         how_many = "Some rows"
         if flow.received is not None and flow.analysed is not None:
             how_many = f"{flow.received - flow.analysed:,} of {counted(flow.received, 'row')}"

@@ -18,6 +18,8 @@ from reporter.wording.voice import Voice
 class _Literal(Voice[Assessment]):
     """The voice of results.json, which keeps the spec's own names."""
 
+    cluster_word = None
+
     def name(self, name: str, level: str | None = None) -> str:
         return name if level is None else level
 

@@ -86,11 +86,22 @@ class Voice(Generic[Spoken]):
         """Name a column of the file: by its label if it has one, or else exactly."""
         return name if (label := self.name(name)) == spaced(name) else f"“{label}”"
 
+    @property
+    def cluster_word(self) -> str | None:
+        return self.spec.report.clusters
+
+    def exclusion(self, reason: str) -> str:
+        """Put its column's label into the reason that an eligibility rule has by default."""
+        for rule in self.spec.eligibility:
+            if reason.startswith(start := f"Not eligible: {rule.column} must"):
+                return f"Not eligible: {self.name(rule.column)} must{reason.removeprefix(start)}"
+        return reason
+
     def period_name(self, period: str | None) -> str:
         return self.name(self.spec.periods.column, period) if self.spec.periods and period else ""
 
     def label(self, metric: MetricRef) -> str:
-        label, word = self.words.label(self.metric(metric)), self.spec.report.clusters
+        label, word = self.words.label(self.metric(metric)), self.cluster_word
         return label.replace("Clusters", capital(word)) if word else label
 
     def time(self, horizon: float | None) -> str:
@@ -326,9 +337,9 @@ class Voice(Generic[Spoken]):
 
     def clusters(self, count: float | None) -> str:
         """Give "842 patients", or the bare word where the count is withheld."""
-        word = self.spec.report.clusters or "clusters"
+        word = self.cluster_word or "clusters"
         if count == 1:
-            return f"one of the {word}" if self.spec.report.clusters else "1 cluster"
+            return f"one of the {word}" if self.cluster_word else "1 cluster"
         return word if count is None else f"{count:,.0f} {word}"
 
     def having_events(self, key: Key) -> str:

@@ -82,14 +82,15 @@ def test_a_new_level_is_marked_and_had_nobody_at_baseline(page):
     assert ["online (new)", "0", "0.0%", "200", "25.0%"] in page.rows
 
 
-def test_the_back_test_is_one_table_by_grade_with_lights_and_a_logarithmic_axis(review):
+def test_the_back_test_is_one_table_by_grade_with_lights(review):
     head, low, high, _ = table(review, "Jeffreys test by grade: current")
     assert head[:4] == ["Grade", "Accounts", "Events", "Exposure"]
     p = f"{beta.cdf(0.1, 49.5, 351.5):.3f}"
     assert low[:5] + low[6:] == ["A", "400", "49", "4,000", "10.0%", p, "Amber"]
     assert high[-1] == "Not met"
     document = report(review)
-    assert all(chart.y.is_log for _, chart in document.charts() if chart.kind == "back-test")
+    scales = {chart.y.is_log for _, chart in document.charts() if chart.kind == "back-test"}
+    assert scales == {False}  # these risks are neither small nor far apart
     printed = [getattr(block, "caption", "") for block in document.blocks(with_detail=False)]
     assert not any(caption.startswith("Calibration by grade") for caption in printed)
 
