@@ -12,7 +12,7 @@ from reporter.report.look import logo_url
 from reporter.report.page_one import Scorecard, Summary
 from reporter.report.paper_order import of_first_model, standing
 from reporter.report.sections.front.acceptance import badge
-from reporter.report.sections.front.messages import chief_claim
+from reporter.report.sections.front.headline import chief_claim
 from reporter.report.sections.front.summary import in_words
 from reporter.report.sections.groups import over_time
 from reporter.report.view import Blocks, ReportView, Role

@@ -21,9 +21,11 @@ def judgement(voice: Voice[Assessment], key: str) -> str:
     assessment = voice.subject
     text = " ".join((getattr(assessment.spec.report, key) or "").split())
     period, review = given_for(assessment.lock, assessment.spec, key), assessment.review
-    if text and period and review and period != review.reported:
-        return f"{text.removesuffix('.')} (given for {voice.period_name(period)})."
-    return text
+    if not (text and period and review and period != review.reported):
+        return text
+    if key == "opinion":  # page one may cut a long one short
+        return f"Given for {voice.period_name(period)}: {text}"
+    return f"{text.removesuffix('.')} (given for {voice.period_name(period)})."
 
 
 def ownership(look: Look) -> str:

@@ -134,7 +134,7 @@ def test_the_latest_review_can_still_be_edited_once_the_next_is_registered(book)
     book.plan(opinion="Too low.", issues=[F1])
     assert issue(book.build(period="2024Q1"), "raised_in") == ("2024Q1",)
     book.save("scores-2", period(2))
-    assert "Too low (given for 2024Q1)." in text(book.build(), book.folder)
+    assert "Given for 2024Q1: Too low." in text(book.build(), book.folder)
 
 
 def test_verify_sees_an_issue_dropped_from_a_resealed_report(book):

@@ -12,6 +12,7 @@ from scipy import stats
 
 import reporter
 from reporter.data.reading import open_periods
+from reporter.report.sections.front.summary import in_words
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 from reporter.spec.outcome import Target
@@ -155,6 +156,7 @@ def test_a_version_starts_the_pooling_again_and_is_named_in_comparisons(panel):
     assert results.table.value("pooled_oe_ratio", WHOLE) == pytest.approx(ratio)
     assert results.status == "amended" and "model_changed" not in codes(results)
     assert verified(panel, results)
+    assert "New version from 2003" in in_words(ReportView(results)).facts[1].detail
 
 
 def test_a_scale_that_moves_unannounced_is_a_main_caveat_and_is_late_to_declare(panel):

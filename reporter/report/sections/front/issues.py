@@ -9,6 +9,8 @@ from reporter.results.issues import IssueStanding
 from reporter.wording import issues as words
 from reporter.wording import joined, long_date
 
+SHORT_OPINION = 300  # characters, to which page one may cut it
+
 
 def decision(view: ReportView) -> Text | None:
     rated, decided = (words.judgement(view, key) for key in ("rating", "decision"))
@@ -25,6 +27,8 @@ def opinion(view: ReportView) -> Opinion | None:
 
 
 def issues(view: ReportView) -> Blocks:
+    if len(text := words.judgement(view, "opinion")) > SHORT_OPINION:
+        yield Text(text, "Author’s opinion.", "commentary")
     if not (every := view.subject.issues):
         return
     yield Text(
