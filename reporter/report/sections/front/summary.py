@@ -8,7 +8,7 @@ from reporter.report.page_one import CriterionLine, Fact, KeyMessage, Summary, t
 from reporter.report.sections.front.acceptance import badge, in_brief
 from reporter.report.sections.front.glance import glance, key_numbers, numbers_note
 from reporter.report.sections.front.headline import focus, headline
-from reporter.report.sections.front.issues import decision, opinion
+from reporter.report.sections.front.issues import SHORT_OPINION, decision, opinion
 from reporter.report.sections.front.messages import messages, nothing_shown
 from reporter.report.view import ReportView
 from reporter.results.conclusions import Caveat, binding
@@ -38,7 +38,8 @@ def summaries(view: ReportView) -> list[Summary]:
     ]
     pages.append(last := replace(pages[-1], use=""))
     if last.opinion:
-        pages.append(replace(last, opinion=replace(last.opinion, text=cut(last.opinion.text, 300))))
+        short = replace(last.opinion, text=cut(last.opinion.text, SHORT_OPINION))
+        pages.append(replace(last, opinion=short))
     return [each for each, before in zip(pages, [None, *pages], strict=False) if each != before]
 
 
@@ -57,6 +58,9 @@ def _unabridged(view: ReportView) -> Summary:
     if review := subject.review:
         page.period = cut(view.period_name(review.reported), 40)
         registered = periods.registration(subject, review.reported)
+        if (first := review.since_version[0]).version:
+            model, since = page.facts[0], f"New version from {view.period_name(first.name)}"
+            page.facts[0] = model._replace(detail=joined(since, model.detail, by=". "))
         page.facts.insert(0, Fact("Period", page.period, registered))
         page.changes = KeyMessage(
             *periods.changes(view, review), "periods/lights", further=["periods/results"]
