@@ -20,7 +20,8 @@ def spaced(name: str) -> str:
 
 
 def _told_apart(labels: Mapping[str, str], taken: Collection[str] = ()) -> dict[str, str]:
-    """Put its name after each label that two things share."""
+    """Put each label on one line, and its name after any that two things share."""
+    labels = {name: " ".join(label.split()) for name, label in labels.items()}
     uses = Counter(map(fold, [*labels.values(), *taken]))
     return {
         name: label if uses[fold(label)] == 1 or label == name else f"{label} ({name})"

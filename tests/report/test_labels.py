@@ -21,7 +21,7 @@ from reporter.wording.voice import Voice
 SUBGROUPS = [{"column": "sex_code"}, {"column": "RIDAGEYR", "cuts": [50]}]
 CRITERIA = [{"metric": "oe_ratio", "within": [0.8, 1.25], "groups": "sex_code"}]
 LABELS = {
-    "ridageyr": "Age, years",
+    "ridageyr": "Age,\r\nyears",
     "SEX_CODE": {"label": "<b>Sex</b>", "levels": {"0.0": "=Men", "1": "Women"}},
 }
 
@@ -136,6 +136,8 @@ def test_variable_labels_serve_and_outlast_the_data_and_relabelling_needs_no_ame
     text = Page((tmp_path / "out/report.html").read_text("utf-8")).text
     assert "Age at screening" in text and "Gender" in text
     assert "Sex at birth" not in text and "A column" not in text
+    reporter.summary(tmp_path / "out", tmp_path / "paper")
+    assert "by Gender" in Page((tmp_path / "paper/summary.html").read_text("utf-8")).text
     stored = json.loads((tmp_path / "out/results.json").read_bytes())
     assert stored["prespecification"]["status"] == "locked"
 
