@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reporter.results.assessment import Projection
+from reporter.results.assessment import Assessment, Projection
 from reporter.spec.model import Spec
 from reporter.stats.comparison.rule_search import BEAM, MOST_CONDITIONS, PRICE
 from reporter.wording import joined
@@ -20,6 +20,17 @@ _MIGRATION = (
     "shorter one. That move’s p-value is Φ((b − a) ÷ √((a(1 − a) + b(1 − b) + 2ab) ÷ N)) "
     "(European Central Bank 2019)."
 )
+_OFFSETTING = (
+    "Errors that cancel need the heterogeneity test, at caveats.significance ÷ the number of such "
+    "tests of the first model, or of the others."
+)
+_TESTS_OF_CAVEATS = {
+    "offsetting_subgroups": _OFFSETTING,
+    "offsetting_bins": _OFFSETTING,
+    "inverted_ranking": "A ranking is called inverted if every pair in the cohort is, or at 0.5% ÷ "
+    "the events, horizons and levels tried. Its p is the larger of its interval’s and that of "
+    "Somers’ D with a variance of 1/3m, for m events.",
+}
 
 
 def optional_paragraphs(voice: AnyVoice) -> Iterator[tuple[str, str]]:
@@ -32,6 +43,9 @@ def optional_paragraphs(voice: AnyVoice) -> Iterator[tuple[str, str]]:
         yield "The update", _update(spec)
     if spec.search:
         yield "The search", _search(spec)
+    caveats = subject.caveats if isinstance(subject, Assessment) else ()
+    if tests := joined(*dict.fromkeys(_TESTS_OF_CAVEATS.get(each.code) for each in caveats)):
+        yield "Caveats", tests
     if isinstance(subject, Projection) and subject.prospects:
         yield "The chance of meeting a criterion", _prospects(spec)
 

@@ -60,6 +60,10 @@ def in_large_sites(frame):
     return frame.assign(y=1 * (rng.random(900) < frame.p * (0.7 + 0.15 * frame.g)))
 
 
+def with_tiny_levels(frame):
+    return frame.assign(g=["one", "two", "two", *["five"] * 5, *frame.g[8:]])
+
+
 def cut_short(frame):
     """Nobody at high risk is followed to the horizon."""
     is_cut = (frame.p > 0.2) & (frame.time >= 4.5) & (frame.g == "z")
@@ -81,6 +85,7 @@ STUDIES = {
         },
     ),
     "clusters": ("binary", {"models": ("p", "q"), "design": {"cluster": "site"}}),
+    "tiny": ("binary", {"criteria": judged("auc", groups="each")}, with_tiny_levels, {"auc"}),
     "weights": ("binary", {"design": {"weight": "w"}, "update": "slope"}),
     "strata": ("binary", {"design": SURVEY}),
     "imputations": (

@@ -99,6 +99,8 @@ mean_of <- function(parts, shares) {
   result(sapply(parts, `[[`, "value") %*% shares, if (!is.null(influence)) influence %*% shares, parts[[1]]$no_se)
 }
 
+or_one <- function(range) if (is.null(range)) c(1, 1) else range
+
 # The survey package turns influence into a standard error under the design.
 with_se <- function(found, cell) {
   if (!is.null(found$se) || is.null(found$influence) || is.null(cell$design)) return(found)
@@ -111,7 +113,6 @@ with_se <- function(found, cell) {
   }
   found
 }
-or_one <- function(range) if (is.null(range)) c(1, 1) else range
 
 # The ratio of two weighted totals. Whatever depends on the outcome goes through `completed` first.
 ratio <- function(cell, top, bottom = cell$d$exposure) {
@@ -306,6 +307,7 @@ ordering <- function(cell, p, cases, controls) {
 auc <- function(cell, p) {
   if (!cell$is_simple || cell$is_cox || any(cell$lost)) return(ordering(cell, p, cell$y, 1 - cell$y))
   curve <- pROC::roc(cell$y, p, direction = "<", levels = 0:1)
+  if (min(table(cell$y)) < 2) return(result(curve$auc, no_se = "DeLong's variance needs two cases of each class"))
   c(result(curve$auc), list(se = sqrt(suppressWarnings(pROC::var(curve))), curve = curve))
 }
 
