@@ -85,7 +85,12 @@ STUDIES = {
         },
     ),
     "clusters": ("binary", {"models": ("p", "q"), "design": {"cluster": "site"}}),
-    "tiny": ("binary", {"criteria": judged("auc", groups="each")}, with_tiny_levels, {"auc"}),
+    "tiny": (
+        "binary",
+        {"criteria": judged("auc", groups="each")},
+        with_tiny_levels,
+        {"auc", "observed", "predicted", "oe_ratio"},
+    ),
     "weights": ("binary", {"design": {"weight": "w"}, "update": "slope"}),
     "strata": ("binary", {"design": SURVEY}),
     "imputations": (

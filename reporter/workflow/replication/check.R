@@ -116,7 +116,7 @@ with_se <- function(found, cell) {
 
 # The ratio of two weighted totals. Whatever depends on the outcome goes through `completed` first.
 ratio <- function(cell, top, bottom = cell$d$exposure) {
-  if (is.null(cell$design)) return(result(top / bottom))
+  if (is.null(cell$design)) return(result(top / bottom, no_se = "one row has no variance"))
   fit <- svyratio(matrix(top), matrix(bottom), cell$design, influence = TRUE)
   result(coef(fit), attr(fit, "influence"))
 }
