@@ -499,10 +499,10 @@ pooled <- function(claim) {
   if (is.na(claim$in_period)) is_part <- is_part & ours$in_period >= claim$pooled_from
   if (!is.na(claim$subgroup_column)) is_part <- is_part & !is.na(ours$level_code)
   parts <- ours[is_part & ours$metric == measure & ours$prediction %in% claim$prediction, ]
-  events <- ours[is_part & ours$metric %in% c("events", "nonzero"), ]
+  events <- ours[is_part & ours$metric == "events", ]
   events <- events$estimate[paste(events$in_period, events$level_code) %in% paste(parts$in_period, parts$level_code)]
-  if (measure == "oe_ratio" && min(events) < max(20, 4 * nrow(parts))) {
-    unchecked("with few events in a level, the report fits a Poisson-normal model by REML, which metafor lacks")
+  if (measure == "oe_ratio" && (has("amount") || min(events) < max(20, 4 * nrow(parts)))) {
+    unchecked("for few events in a level, or amounts, the report may fit a Poisson-normal model by REML, which metafor lacks")
   }
   scale <- make.link(switch(measure, oe_ratio = "log", auc = "logit", "identity"))
   parts <- parts[!is.na(parts$se) & parts$se > 0 & !(measure == "auc" & parts$estimate %in% 0:1), ]
