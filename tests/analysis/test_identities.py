@@ -62,7 +62,8 @@ def test_no_censoring_equals_binary(seed):
     timed, binary = (
         findings_of(k, frame, thresholds=[0.3], **PLAN) for k in ("survival", "binary")
     )
-    other_link = ("calibration_intercept", "calibration_slope", "ici", "e50", "e90", "emax")
+    fits = ("calibration_intercept", "calibration_slope", "calibration_p")
+    other_link = (*fits, "ici", "e50", "e90", "emax")
     assert_same(timed, binary, skip=other_link)
 
 

@@ -8,7 +8,7 @@ import scipy
 
 from reporter.stats.arrays.lazy import lazy
 from reporter.stats.arrays.vectors import Floats
-from reporter.stats.inference.design import UnitTerms
+from reporter.stats.inference.design import UnitTerms, between_strata
 from reporter.stats.inference.estimate import Estimate
 from reporter.stats.reasons import NotEstimable, Why
 
@@ -52,7 +52,8 @@ class RelatedCells:
 
     @lazy
     def covariance(self) -> Floats:
-        return np.asarray((self._terms.T @ self._terms).toarray())
+        products = (self._terms.T @ self._terms).toarray()
+        return np.asarray(products - between_strata([part.terms for part in self._parts]))
 
     def widening(self, errors: Floats) -> float:
         """Divide a sum's standard error by that of independent terms with these `errors`."""

@@ -18,6 +18,7 @@ from reporter.stats.inference.intervals import Interval, Limits, quantile
 
 _HALF_CREDIBLE = 10  # with this many deviations, a cell's mean size counts as much as the cohort's
 _LEAST_FOR_A_TAIL, _FEW_FOR_A_TAIL = 8, 100
+_PLACES_KEPT = 5000
 _SIGN_OF_A_LIMIT = 0.05  # the level of the test for truncation
 
 
@@ -72,7 +73,7 @@ def _is_uneven(sizes: Floats, margin: float) -> bool:
 def deviations(estimate: Estimate, total_weight: Floats) -> Floats:
     """Give each unit's part in the error of `estimate` × `total_weight`."""
     design = estimate.design
-    terms = np.concatenate([each.terms for each in design.unit_terms(estimate.influence)])
+    terms = design.deviations(estimate.influence)
     return np.asarray(terms * design.units.repeat(total_weight * (estimate.se > 0)))
 
 
@@ -85,10 +86,14 @@ class Extremes:
     """The whole cohort's deviations on one side, which tell what a small cell may have missed."""
 
     def __init__(self, deviations: Floats) -> None:
-        self._running = np.sort(deviations[deviations > 0])[::-1].cumsum()
+        running = np.sort(deviations[deviations > 0])[::-1].cumsum()
+        self._count, self._places = len(running), np.arange(1, len(running) + 1)
+        if self._count > _PLACES_KEPT:  # the sums are smooth, and there is a set for every score
+            self._places = np.unique(np.geomspace(1, self._count, _PLACES_KEPT).round()).astype(int)
+        self._running = running.take(self._places - 1)
 
     def __len__(self) -> int:
-        return len(self._running)
+        return self._count
 
     def one_more(self, own: Floats, units: Partition, reach: float = 1) -> Floats:
         """Give each cell's largest deviation or, if greater, what the cohort's suggest for it.
@@ -100,9 +105,9 @@ class Extremes:
         if not len(running):
             return largest
         count = units.count_nonzero(own > 0)
-        top = -(-len(running) // (count + 1))
-        missed = (running.take(top - 1) + (reach - 1) * running[0]) / top
-        size = units.sum(np.maximum(own, 0)) / np.maximum(count, 1) / (running[-1] / len(running))
+        top = -(-len(self) // (count + 1))
+        missed = (np.interp(top, self._places, running) + (reach - 1) * running[0]) / top
+        size = units.sum(np.maximum(own, 0)) / np.maximum(count, 1) / (running[-1] / len(self))
         return np.asarray(np.maximum(largest, missed * size ** (count / (count + _HALF_CREDIBLE))))
 
 

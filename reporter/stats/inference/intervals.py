@@ -125,6 +125,19 @@ def _beta_quantile(
     return np.where(variance > 0, limit, mean)
 
 
+def below_a_maximum(value: Numbers, scale: Numbers, freedom: Numbers) -> Limits:
+    """Give the lower limit of a largest gap between two distribution functions (Smirnov 1939).
+
+    `scale` is √(1/m + 1/n) for their effective sizes. The upper limit is the value itself.
+    """
+    return Limits(_below_a_maximum, value, scale, freedom)
+
+
+def _below_a_maximum(value: Numbers, scale: Numbers, freedom: Numbers, alpha: float) -> Interval:
+    widening = quantile(alpha, freedom) / quantile(alpha)
+    return value - np.sqrt(-np.log(alpha / 2) / 2) * scale * widening, value
+
+
 def from_logit(value: Numbers) -> Numbers:
     return 1 / (1 + np.exp(-value))
 

@@ -99,13 +99,14 @@ class Setting:
             own["prevalence"] = one_of(0.05, 0.3, 1) if own["tail"] in SIZES else 1
         elif kind in TIMED:
             own |= {"loss": one_of(*LOSSES), "lost": one_of(0.2, 0.5)}
-            own["has_two_horizons"] = one_of(True, False, False, False)
+            own["has_two_horizons"] = one_of(True, False, False)
+            own["stakes"] = one_of(0, 0, 0, 1)
         elif kind == "binary":
             own["stakes"] = one_of(0, 0, 0.7, 2)
         if own["layout"] == "one cohort":
             own["design"] = one_of(
                 *[None] * 6, "clusters", "clusters", "weighted clusters", "weights", "case-control",
-                "imputations",
+                "strata", "imputations",
             )  # fmt: skip
             own["is_graded"] = len(own["models"]) == 1 and one_of(True, False, False)
             own["is_updated"] = kind != "multiclass" and one_of(True, *[False] * 7)
@@ -116,6 +117,8 @@ class Setting:
         if "clusters" in (own.get("design") or ""):
             own |= {"clusters": one_of(6, 12, 30, 80), "is_nested": one_of(True, False)}
             own["shock"] = one_of(0.1, 0.3)
+            if own["is_nested"]:  # the truth of a level that is one cluster is that cluster's own
+                own["levels"] = min(own["levels"], own["clusters"] // 2)
         return cls(kind, **own)
 
     def __str__(self):
@@ -180,6 +183,8 @@ class Setting:
         if self.is_updated:
             plan["update"] = "slope"
         plan["design"] = {"weight": "w"} | ({"cluster": "c"} if self.clusters else {})
+        if self.design == "strata":
+            plan["design"]["strata"] = "stratum"
         if self.design == "imputations":
             plan |= {"design": {"imputation": "imp"}, "data": {"file": "cohort.csv", "id": "id"}}
         return settings(self.kind, models, outcome, **plan)
@@ -194,8 +199,9 @@ class Setting:
         if self.is_nested:
             level, own = unit % max(self.levels, 1), rng.normal(size=self.clusters)[unit]
             uniforms[1] = ndtr(0.6 * own + 0.8 * ndtri(uniforms[1]))
-        if self.design in ("weights", "weighted clusters"):
-            stratum = rng.integers(3, size=size)
+        if self.design in ("weights", "weighted clusters", "strata"):
+            stratum = np.arange(size) % 3 if self.design == "strata" else rng.integers(3, size=size)
+            more["stratum"] = stratum
             more["w"] = 30 * _STRATA[stratum]
             uniforms[1] = _STRATA.cumsum()[stratum] - _STRATA[stratum] * (1 - uniforms[1])
         shocks = rng.normal(size=unit.max() + 1)
@@ -248,7 +254,7 @@ class Setting:
             columns["y"] = np.where(
                 beyond < mean, 1, 2 * (self.kind == "multiclass") * (other < 0.3)
             )
-            # Exposure is unrelated to all else, so the population's values are those at its mean.
+        if self.stakes:  # unrelated to all else, so the population's values are those at its mean
             columns["e"] = _lognormal(0 if is_complete else self.stakes)(exposure)
         return pd.DataFrame(columns | more)
 

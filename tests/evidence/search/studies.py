@@ -45,7 +45,7 @@ class _Frugal(Tabulator):
             return []
         every = super().pairs(definition, whole)
         asked = [(c.model, c.versus) for c in self._asking(definition)]
-        if _is_count(definition) or (None, None) in asked:
+        if _is_count(definition) or (None, None) in asked or definition.name == "observed":
             return every
         return [pair for pair in every if pair in asked or (asked and pair == (None, None))]
 

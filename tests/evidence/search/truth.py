@@ -72,6 +72,9 @@ class Truth:
         """Give the truth that a row estimates. A new site or period has the `new_shock`."""
         definition, key = DEFINITIONS[row.metric], row.key
         if row.metric in _CURVE_SHARES:
+            frame = frame[frame.g == int(key.level)] if key.level else frame
+            if frame.empty:
+                return 0
             gaps, share = (
                 abs(frame[key.model] - frame[f"true_{key.model}"]),
                 _CURVE_SHARES[row.metric],
@@ -79,6 +82,8 @@ class Truth:
             if share is None:
                 return np.average(gaps, weights=frame.w)
             return np.quantile(gaps, share, weights=frame.w, method="inverted_cdf")
+        if row.metric == "mse" and self._setting.tail == "Pareto α 1.6" and not key.versus:
+            return np.inf  # so no criterion can be set at it
         if definition.summarises:
             return self._over_levels(definition, key, new_shock)
         if definition.unit == "total":
