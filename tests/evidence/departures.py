@@ -1,13 +1,29 @@
 """What each departure from a published interval gains, and what it costs in width.
 
-PYTHONPATH=tests python tests/evidence/departures.py
+PYTHONPATH=tests python tests/evidence/departures.py [verdicts] [amounts] [losses]
 """
 
+import sys
+from contextlib import nullcontext
+from unittest.mock import patch
+
 import numpy as np
+import scipy
+from evidence.search import trials
+from evidence.search.settings import Setting
+from evidence.search.truth import Truth
 from scipy.special import expit
 
+from reporter.analysis.cells import Forecast
+from reporter.analysis.computing.cores import ONE_BLAS_THREAD
+from reporter.analysis.metrics import shape, subgroups
+from reporter.analysis.outcomes.amounts import AmountCell
+from reporter.analysis.verdicts import criteria
 from reporter.stats.arrays.partition import Partition
+from reporter.stats.calibration import curve
+from reporter.stats.comparison import heterogeneity, long_run, stability
 from reporter.stats.comparison.heterogeneity import Tally, deviance_p
+from reporter.stats.comparison.related_cells import RelatedCells
 from reporter.stats.inference import intervals
 from reporter.stats.inference.amounts import Extremes, Tail, Total, deviations, largest_step
 from reporter.stats.inference.design import Design
@@ -135,15 +151,149 @@ def losses(make, rows, runs=4000):
     return [summary(each, value, truth) for each in ((value - t * se, value + t * se), hall, ours)]
 
 
+def _scheffes_noncentrality(seen, size, level):
+    return (seen**0.5 - scipy.special.chdtri(size, 1 - level) ** 0.5) ** 2
+
+
+def _chi_square_moments(fitted, trials):
+    return np.array([1, 2, 8]) * (len(fitted) - 1)
+
+
+def _students_limits(ratio, variance, size, freedom, *rest):
+    half = intervals.quantile(rest[-1], freedom) * (variance / size) ** 0.5
+    return ratio - half, ratio + half
+
+
+def _setting(kind, rows, prevalence, spread, error="right", **more):
+    return Setting(kind, rows, prevalence, spread, error, ("p",), **more)
+
+
+_PROPORTION = intervals._proportion
+_PERIODS = {"layout": "periods", "shock": 0.3}
+# Each is a departure, a setting and a criterion that it is meant for, and the method without it.
+DEPARTURES = [
+    (
+        "Korn and Graubard: one more case is a heavy one",
+        _setting("binary", 1000, 0.03, 0.3, levels=20, design="case-control"),
+        ("flagged", "g"),
+        (intervals, "_proportion", lambda r, m, _, alpha: _PROPORTION(r, m, (1, 1), alpha)),
+    ),
+    (
+        "Korn and Graubard: only the unexplained variance counts",
+        _setting("binary", 500, 0.3, 1),
+        ("oe_ratio", "overall"),
+        (Forecast, "risk_limits", property(lambda own: own.sample.risk_limits())),
+    ),
+    (
+        "Hall: scores of amounts allow for one more row",
+        _setting("numeric", 2000, 1, 0.6, levels=20, tail="counts"),
+        ("poisson_deviance", "g"),
+        (AmountCell, "_tail_of", lambda *_: None),
+    ),
+    (
+        "Fay and Feuer: a margin for few amounts",
+        _setting("numeric", 100, 1, 0.3, tail="Pareto α 1.6"),
+        ("oe_ratio", "overall"),
+        (criteria, "stricter_limits", lambda *_: None),
+    ),
+    (
+        "White: the slope of amounts has a floor on its variance",
+        _setting("numeric", 2000, 0.3, 1, levels=8, tail="lognormal σ 1.5"),
+        ("calibration_slope", "g"),
+        (shape, "_power_variance", lambda *_: 0),
+    ),
+    (
+        "White: the curve has a floor on its variance",
+        _setting("survival", 2000, 0.01, 1, loss="by late entry", lost=0.2),
+        ("emax", "overall"),
+        (curve, "_floored", lambda fit: fit.covariance),
+    ),
+    (
+        "Scheffé: a shorter radius far from the diagonal",
+        _setting("binary", 5000, 0.3, 0.6, "too low"),
+        ("ici", "overall"),
+        (scipy.special, "chndtrinc", _scheffes_noncentrality),
+    ),
+    (
+        "Berger: Emax allows for a straight end",
+        _setting("binary", 2000, 0.3, 0.6, "too low"),
+        ("emax", "overall"),
+        (curve, "_ENDS", np.array([[0, -1]] * 3)),
+    ),
+    (
+        "Zou and Donner: no arm is shorter than Wald's",
+        _setting("numeric", 100, 1, 0.3, "too timid", levels=20, tail="counts"),
+        ("equal_weight_residual", "g"),
+        (subgroups, "quantile", lambda _: 0),
+    ),
+    (
+        "The deviance has its own moments, not those of χ²",
+        _setting("binary", 1000, 0.03, 0.6, levels=20),
+        ("heterogeneity_p", "g"),
+        (heterogeneity, "_moments", _chi_square_moments),
+    ),
+    (
+        "Rao and Scott: a level of few clusters borrows their variance",
+        _setting(
+            "binary",
+            2000,
+            0.3,
+            0.3,
+            levels=8,
+            design="clusters",
+            clusters=12,
+            is_nested=True,
+            shock=0.3,
+        ),
+        ("heterogeneity_p", "g"),
+        (RelatedCells, "_borrowed", lambda own: 0.0 * own._units),
+    ),
+    (
+        "The long-run ratio allows for skewness",
+        _setting("binary", 10_000, 0.03, 0.3, levels=5, layout="periods", shock=0.4),
+        ("pooled_oe_ratio", "overall"),
+        (long_run, "_limits", _students_limits),
+    ),
+    (
+        "The long-run ratio allows for runs",
+        _setting("binary", 5000, 0.1, 0.3, levels=20, persistence=0.6, **_PERIODS),
+        ("pooled_oe_ratio", "overall"),
+        (long_run, "_apart", lambda errors: (errors.var(ddof=1), len(errors), len(errors) - 1)),
+    ),
+    (
+        "Yurdakul and Naranjo: a sparse PSI is tested by permutation",
+        _setting("binary", 200, 0.1, 0.3, levels=10, layout="periods"),
+        ("psi", "overall"),
+        (stability, "_SPARSE", 0),
+    ),
+]
+
+
+def verdicts(setting, asked, without, runs=400):
+    """Give the commonest wrong verdict in percent and the width, without a departure and with."""
+    question = {"metric": asked[0], "groups": asked[1], "event": "a"}
+    truth = Truth(setting, [question])
+    for method in (patch.object(*without), nullcontext()):
+        with method:
+            trials.run(
+                setting, [tally := trials.Tally(question)], truth, np.random.default_rng(2), runs
+            )
+        width = f", {tally.width:.2f}" if tally.width else ""
+        yield f"{100 * max(tally.wrong.values()) / runs:.1f}{width}"
+
+
 def line(*cells):
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":
-    with np.errstate(all="ignore"):
-        for name, rows in IN_COHORTS:
+    wanted = sys.argv[1:] or ["verdicts", "amounts", "losses"]
+    with np.errstate(all="ignore"), ONE_BLAS_THREAD:
+        for name, setting, asked, without in DEPARTURES if "verdicts" in wanted else ():
+            line(name, f"`{asked[0]}`", *verdicts(setting, asked, without))
+        for name, rows in IN_COHORTS if "amounts" in wanted else ():
             line(name, rows, *amounts(name, rows, 1, 1000))
-        for name, rows, levels in IN_LEVELS:
+        for name, rows, levels in IN_LEVELS if "amounts" in wanted else ():
             line(name, f"{levels} of {rows}", *amounts(name, rows, levels, 400))
-        for name, make, rows in LOSSES:
+        for name, make, rows in LOSSES if "losses" in wanted else ():
             line(name, rows, *losses(make, rows))

@@ -19,6 +19,11 @@ def jeffreys_p(cases: Numbers, events: Numbers, predicted: Numbers) -> Floats:
     return np.asarray(scipy.special.betainc(events + 0.5, cases - events + 0.5, predicted))
 
 
+def binomial_p(cases: float, events: float, predicted: float) -> float:
+    """Give the exact chance of at least so many events, of which there are some."""
+    return float(scipy.special.betainc(events, cases - events + 1, predicted))
+
+
 def mean_above_zero_p(values: Floats, cells: Partition, freedom: Numbers = np.inf) -> Floats:
     """Test, one-sided, each cell's mean: by the Basel Committee's (2005) normal test, or by t."""
     require(cells.sizes > 1, Why.FEW_VALUES)

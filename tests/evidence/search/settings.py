@@ -103,7 +103,10 @@ class Setting:
             own["stakes"] = one_of(0, 0, 0, 1)
         elif kind == "binary":
             own["stakes"] = one_of(0, 0, 0.7, 2)
-        if own["layout"] == "one cohort":
+            own["layout"] = one_of(*[own["layout"]] * 14, "one economy")
+        if own["layout"] == "one economy":
+            own |= {"error": "right", "shock": one_of(0.2, 0.4)}
+        elif own["layout"] == "one cohort":
             own["design"] = one_of(
                 *[None] * 6, "clusters", "clusters", "weighted clusters", "weights", "case-control",
                 "strata", "imputations",
@@ -114,6 +117,8 @@ class Setting:
             own |= {"levels": one_of(3, 5, 10, 20), "rows": one_of(1000, 2000, 5000, 10_000)}
             own["shock"] = one_of(0, 0.1, 0.3)
             own["persistence"] = one_of(0, 0.4) * (own["layout"] == "periods")
+        if own.get("design") in ("imputations", "case-control"):  # each draws three times the rows
+            own["rows"] = min(own["rows"], 2000)
         if "clusters" in (own.get("design") or ""):
             own |= {"clusters": one_of(6, 12, 30, 80), "is_nested": one_of(True, False)}
             own["shock"] = one_of(0.1, 0.3)
@@ -183,6 +188,8 @@ class Setting:
         if self.is_updated:
             plan["update"] = "slope"
         plan["design"] = {"weight": "w"} | ({"cluster": "c"} if self.clusters else {})
+        if self.layout == "one economy":
+            plan["design"] = {"asset_correlation": self.shock**2 / (1 + self.shock**2)}
         if self.design == "strata":
             plan["design"]["strata"] = "stratum"
         if self.design == "imputations":
@@ -193,7 +200,7 @@ class Setting:
         size = self.rows * (3 if self.design == "case-control" else 1)
         uniforms, more = rng.random((UNIFORMS, size)), {"w": np.ones(size)}
         level = _uneven(rng, max(self.levels, 1), size, 1 if self.layout == "periods" else 5)
-        unit = level
+        unit = level * (self.layout != "one economy")
         if self.clusters:
             unit = more["c"] = _uneven(rng, self.clusters, size, 8)
         if self.is_nested:

@@ -25,7 +25,7 @@ ERRORS = {
     "not met above": (0.05, 0.1),
 }
 _SUSPECT = 0.9  # of what is tolerated
-_SUSPECT_WIDTH, _USUAL_PSI = 3, 0.1
+_SUSPECT_WIDTH, _USUAL_PSI = 5, 0.1
 
 
 def is_searched(definition):
@@ -43,6 +43,8 @@ def _suits(setting, definition):
     tests_the_model = _is_test(definition) and basis.span != "predictions" and basis.has_cohort_row
     if tests_the_model and setting.error != "right" and Role.AUC_FELL not in definition.roles:
         return False
+    if setting.layout == "one economy":
+        return definition.name == "one_factor_p"
     if setting.layout == "periods":
         return basis.is_pooled or basis.span != "outcomes"
     return basis.is_pooled == (setting.layout == "sites")
@@ -131,7 +133,7 @@ class Tally:
         return {"question": self.question, "intervals": len(self.numbers["widths"])} | found
 
 
-def _run(setting, tallies, truth, rng, runs):
+def run(setting, tallies, truth, rng, runs):
     changes = {"initial_auc": truth.rating_auc} if "initial_auc" in setting.spec() else {}
     study = Study(spec_with(setting, [t.question | {"below": 0} for t in tallies], **changes))
     for _ in range(runs):
@@ -159,6 +161,6 @@ def trial(seed, number, metrics=DEFINITIONS, stages=STAGES):
     truth = Truth(setting, [tally.question for tally in tallies])
     for runs in stages:
         if suspects:
-            _run(setting, suspects, truth, rng, runs - suspects[0].runs)
+            run(setting, suspects, truth, rng, runs - suspects[0].runs)
             suspects = [tally for tally in suspects if tally.needs_more_runs]
     return {"number": number, "setting": str(setting), "found": [t.to_dict() for t in tallies]}
