@@ -131,6 +131,7 @@ def differing(first, second, is_compared, count=4):
 
 def test_every_metric_has_a_value_in_some_study():
     every = [table for study in STUDIES for table in (*plain(study), *designed(study))]
+    every += tables("binary", cohort("binary"), design={"asset_correlation": 0.1})
     every.append(projection_of("binary", cohort("binary")).table)
     valued = {row.metric for table in every for row in table if row.estimate is not None}
     assert valued == set(DEFINITIONS)

@@ -18,9 +18,10 @@ from reporter.analysis.cells import Forecast
 from reporter.analysis.computing.cores import ONE_BLAS_THREAD
 from reporter.analysis.metrics import shape, subgroups
 from reporter.analysis.outcomes.amounts import AmountCell
-from reporter.analysis.verdicts import criteria
+from reporter.analysis.verdicts import margins
 from reporter.stats.arrays.partition import Partition
 from reporter.stats.calibration import curve
+from reporter.stats.calibration.regression import Fit
 from reporter.stats.comparison import heterogeneity, long_run, stability
 from reporter.stats.comparison.heterogeneity import Tally, deviance_p
 from reporter.stats.comparison.related_cells import RelatedCells
@@ -176,7 +177,7 @@ DEPARTURES = [
         "Korn and Graubard: one more case is a heavy one",
         _setting("binary", 1000, 0.03, 0.3, levels=20, design="case-control"),
         ("flagged", "g"),
-        (intervals, "_proportion", lambda r, m, _, alpha: _PROPORTION(r, m, (1, 1), alpha)),
+        (intervals, "_proportion", lambda r, m, _, *rest: _PROPORTION(r, m, (1, 1), *rest)),
     ),
     (
         "Korn and Graubard: only the unexplained variance counts",
@@ -194,7 +195,7 @@ DEPARTURES = [
         "Fay and Feuer: a margin for few amounts",
         _setting("numeric", 100, 1, 0.3, tail="Pareto α 1.6"),
         ("oe_ratio", "overall"),
-        (criteria, "stricter_limits", lambda *_: None),
+        (margins, "share_for_amounts", lambda *_: 1),
     ),
     (
         "White: the slope of amounts has a floor on its variance",
@@ -206,7 +207,19 @@ DEPARTURES = [
         "White: the curve has a floor on its variance",
         _setting("survival", 2000, 0.01, 1, loss="by late entry", lost=0.2),
         ("emax", "overall"),
-        (curve, "_floored", lambda fit: fit.covariance),
+        (Fit, "floored_covariance", property(lambda fit: fit.covariance)),
+    ),
+    (
+        "White: so has a slope with under 100 events",
+        _setting("survival", 4000, 0.01, 0.6, loss="at random", lost=0.5),
+        ("calibration_slope", "overall"),
+        (Fit, "least_se", lambda *_: 0),
+    ),
+    (
+        "Wald: a margin for under 30 events",
+        _setting("binary", 1000, 0.6, 1, "too low", levels=20),
+        ("calibration_slope", "g"),
+        (margins, "share_for_events", lambda *_: 1),
     ),
     (
         "Scheffé: a shorter radius far from the diagonal",

@@ -12,7 +12,7 @@ import scipy
 from reporter.stats.arrays.branching import one_at_a_time
 from reporter.stats.arrays.vectors import Floats, blocks
 from reporter.stats.calibration.links import LINKS, Link
-from reporter.stats.calibration.regression import LEAST_ROWS_TO_SKETCH, Fit, Points, Regression
+from reporter.stats.calibration.regression import Fit, Points, Regression
 from reporter.stats.inference.intervals import ALPHA, Interval, Limits, quantile
 from reporter.stats.reasons import NotEstimable, Why
 
@@ -136,7 +136,7 @@ class _Region:
         fit, columns = curve.fit, curve.columns(grid)
         self._inverse, self._grid, self._estimates = curve.link.inverse, grid, estimates
         self._freedom = np.asarray(fit.regression.points.design.large_sample_freedom).item()
-        covariance = _floored(fit)
+        covariance = fit.floored_covariance
         self._linear = fit.coefficients[0] @ columns
         self._se = np.sqrt(np.maximum((covariance @ columns * columns).sum(axis=0), 0))
         departure = fit.coefficients[0] - _diagonal(curve.knots)
@@ -201,31 +201,6 @@ class _Region:
         moves = widening * np.vstack([band, radius * self._moves, -radius * self._moves])
         on_the_band, *moved = _summaries(self._signs * self._error(moves))
         return np.append(np.min(moved, axis=0)[:2], on_the_band[2:])
-
-
-def _floored(fit: Fit) -> Floats:
-    """Raise a sandwich covariance, in each direction, to that of independent rows on the curve.
-
-    Where a stretch of the curve has few events, the rows show less variance than they have.
-    """
-    link, points = fit.regression.link, fit.regression.points
-    if not link.sandwich and points.design.is_simple:
-        return fit.covariance
-    event, own = points.y.clip(0, 1), 1 if points.weight is None else points.weight
-    of_events, of_others = ((own * own * y).sum() / (own * y).sum() for y in (event, 1 - event))
-    rows = points.sketch if len(event) > LEAST_ROWS_TO_SKETCH else points
-    columns = fit.regression.design_matrix(rows.x)
-    risk = link.inverse(linear := fit.coefficients[0] @ columns)
-    with_event, without = (link.terms(linear, y + 0 * linear).score ** 2 for y in (1, 0))
-    squares = risk * with_event * of_events + (1 - risk) * without * of_others
-    pulls = fit.bread[0] @ columns
-    floor = pulls * (squares if rows.weight is None else squares * rows.weight) @ pulls.T
-    sizes, axes = np.linalg.eigh(fit.covariance + floor)
-    is_told = sizes > 1e-13 * sizes[-1]
-    root, axes = np.sqrt(sizes[is_told]), axes[:, is_told]
-    lacks, turns = np.linalg.eigh((axes / root).T @ (floor - fit.covariance) @ (axes / root))
-    back = axes * root @ turns
-    return np.asarray(fit.covariance + back * np.maximum(lacks, 0) @ back.T)
 
 
 def _summaries(errors: Floats) -> Floats:

@@ -98,16 +98,24 @@ def quantile(alpha: float, freedom: Numbers = inf) -> Numbers:
     return -scipy.special.stdtrit(freedom, alpha / 2)
 
 
-def proportion(share: Numbers, size: Numbers, one_case: Interval = (1, 1)) -> Limits:
+def proportion(
+    share: Numbers, size: Numbers, one_case: Interval = (1, 1), freedom: Numbers = inf
+) -> Limits:
     """Give the interval of Korn and Graubard (1998): the exact one, among `size` effective rows.
 
     Its upper limit is that of one more event, and its lower that of one more case without. Where
     weights differ, `one_case` gives those two in effective rows, as in Fay and Feuer (1997).
+    The size allows for `freedom` at 95%, and falls further at a stricter level.
     """
-    return Limits(_proportion, share, size, one_case)
+    return Limits(_proportion, share, size, one_case, freedom)
 
 
-def _proportion(share: Numbers, size: Numbers, one_case: Interval, alpha: float) -> Interval:
+def _proportion(
+    share: Numbers, size: Numbers, one_case: Interval, freedom: Numbers, alpha: float
+) -> Interval:
+    if alpha < ALPHA:
+        usual, stricter = (quantile(each, freedom) / quantile(each) for each in (ALPHA, alpha))
+        size = size * (usual / stricter) ** 2
     lower = _beta_quantile(share, size, 0, one_case[1], alpha / 2)
     upper = _beta_quantile(share, size, 1, one_case[0], 1 - alpha / 2)
     return np.minimum(lower, share), np.maximum(upper, share)
