@@ -4,10 +4,10 @@ Each object holds a family of cells, and each number is an array with a value fo
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -38,6 +38,15 @@ LEAST_EVENTS_TO_FIT = 5
 _ROUNDING = 1e-12
 
 _Result = TypeVar("_Result")
+
+
+class Score(NamedTuple):
+    """A score, or a difference between two, in some cells."""
+
+    name: Hashable  # the same in every cell
+    estimate: Estimate
+    is_loss: bool
+    in_cohort: Callable[[], Estimate | None]
 
 
 @dataclass
@@ -119,8 +128,8 @@ class Cell(ABC):
     @abstractmethod
     def ratio_limits(self, forecast: "Forecast") -> Limits | None: ...
 
-    def loss_limits(self, limits: Limits) -> Limits:
-        """Make any allowance that the mean of a loss needs for this form of outcome."""
+    def score_limits(self, score: "Score", limits: Limits) -> Limits:
+        """Make any allowance that a score needs for this form of outcome."""
         return limits
 
     @abstractmethod

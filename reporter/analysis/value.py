@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from reporter.results.conclusions import Doubt
 from reporter.stats.arrays.vectors import Numbers
 from reporter.stats.comparison.heterogeneity import Tally
 from reporter.stats.comparison.related_cells import Part
@@ -18,6 +19,7 @@ class Value(NamedTuple):
     source: Estimate | None = None  # kept where paired differences are wanted
     tally: Tally | None = None  # kept where cells are compared
     parts: Callable[[], list[Part | None]] | None = None  # the same, under a design
+    doubt: Doubt | None = None  # why no verdict may rest on it
 
 
 Result = Value | Reason

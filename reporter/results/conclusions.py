@@ -31,6 +31,9 @@ class Doubt(Enum):
     MANY_PARTS = auto()
     BLOCKED = auto()
     TOO_FEW = auto()
+    FEW_AMOUNTS = auto()
+    SMALL_LEVELS = auto()
+    BY_CHANCE = auto()
     SHIFT_BY_CHANCE = auto()
 
 

@@ -168,7 +168,8 @@ class Sample:
 
     def risk_limits(self, variance_share: Numbers = 1) -> Limits:
         """Give the limits of `observed`, if only a share of its variance counts."""
-        return proportion(self.observed.value, self.effective_size / variance_share, self._one_case)
+        size, freedom = self.effective_size / variance_share, self.design.large_sample_freedom
+        return proportion(self.observed.value, size, self._one_case, freedom)
 
     @lazy
     def _one_case(self) -> tuple[Numbers, Numbers]:

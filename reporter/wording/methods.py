@@ -29,7 +29,18 @@ _AMOUNTS = (
     "√(n/(n − 1)). (5) If the "
     "cohort’s negative amounts total more than a fifth of its positive ones, deviations are of "
     "the residuals, and the lower limit mirrors the upper, with b for a. In the test of whether "
-    "levels differ, one event is an amount of (v + c²)/(Y + c), where c is the larger of a and b."
+    "levels differ, one event is an amount of (v + g²/n + c²)/(Y + c), where c is the larger of a "
+    "and b, and g is the level’s total less what the cohort’s ratio gives its n cases."
+)
+_SCORES_OF_AMOUNTS = (
+    "Hall’s interval goes by the cases seen, so we depart from it where a cell has under 5,000 "
+    "amounts other than zero. A Pareto tail is fitted, as above, to the absolute weighted terms "
+    "of the whole cohort’s score or difference, among cases with such an amount. In a level, or "
+    "where H ≥ ¾, or where the amounts’ own tail is used, the interval also spans the gamma "
+    "interval on the score’s deviations. If H ≥ ¾ the cohort’s largest counts four times. For a "
+    "loss, Y is its total. For anything else, Y sums the absolute deviations and both limits are "
+    "found as the upper is. Without a cap, a loss has no upper limit if h > 1 with no sign of a "
+    "limit."
 )
 _HEAVY_TAILS = (
     "Of m positive weighted amounts, if m is at least 8, a Pareto tail is fitted to the largest k "
@@ -41,7 +52,7 @@ _HEAVY_TAILS = (
     "½ also for the amounts per unit of exposure, and for those divided by each model’s "
     "predictions, where these are positive. By a rule of our own, the cohort’s largest deviation "
     "is then multiplied by max(1, ukʰ/x) ÷ (1 − H) in finding a, which is infinite if H ≥ 1; "
-    "under a cap, by at most the cap ÷ the largest amount. Without a cap, scores then have no "
+    "under a cap, by at most the cap ÷ the largest amount. Without a cap, losses then have no "
     "upper limit. ∞ means that there is none."
 )
 _DRIFT = (
@@ -54,6 +65,7 @@ _DRIFT = (
     "of events tested, and a one-step hazard ratio, either way, of at least 1 + 2 × "
     "caveats.material_gap."
 )
+_POOLED = ("pooled_", "new_level_", "tau_")
 _ALLOWANCES = {
     "holm": "Among parts, “not met” allows for their number by Holm’s procedure (1979).",
     "benjamini_hochberg": "Among parts, “not met” allows for their number by Benjamini and "
@@ -92,6 +104,7 @@ def paragraphs(voice: AnyVoice) -> Iterator[tuple[str, str]]:
     else:
         yield "The interval for amounts", _AMOUNTS
         yield "Heavy tails", _HEAVY_TAILS
+        yield "Scores of amounts", _SCORES_OF_AMOUNTS
     if spec.criteria:
         yield "Verdicts", _verdicts(spec)
     if spec.periods:
@@ -236,8 +249,23 @@ def _verdicts(spec: Spec) -> str:
     return joined(
         f"{RULE} Counts, p-values and other exact descriptions of the cohort are judged by their "
         f"value. {TEST_RULE} An interval that rests on under five events, or non-events, "
-        "is inconclusive, unless it is the exact one for risks. A criterion with several parts "
-        "is not met if any part is not, and met only if all are.",
+        "is inconclusive, unless it is the exact one for risks. The curve’s errors and average "
+        "precision need 20. A "
+        "criterion with several parts is not met if any part is not, and met only if all are.",
+        spec.is_probability
+        and "By a rule of our own, a verdict on an intercept, slope or paired difference that "
+        "rests on m < 30 must also hold with the chance of missing multiplied by (m/30)².",
+        not spec.is_probability
+        and "A rule of our own applies where the cohort has m < 300 amounts other than zero, and "
+        "they are uneven: m(SE ÷ the observed value)² ≥ 1.25 − m/n. A verdict must then also hold "
+        "with the chance of missing multiplied by (m/300)², and there is none if m < 30. The lower "
+        "limits of the observed value, and of its gap from the predicted, stand as they are.",
+        any(criterion.metric.startswith(_POOLED) for criterion in spec.criteria)
+        and "A summary over levels, except of the ratio, is inconclusive unless they average 20 "
+        "events.",
+        any(criterion.metric == "jeffreys_p" for criterion in spec.criteria)
+        and "A Jeffreys test is inconclusive, in place of not met, if the exact binomial p-value "
+        "is at least 0.1 and twice the limit.",
         _ALLOWANCES.get(spec.multiplicity),
         spec.multiplicity in ("holm", "benjamini_hochberg")
         and "The allowance is conditionalised (Ellis, Pecanka and Goeman 2020): it counts only "

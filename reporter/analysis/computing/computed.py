@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reporter.analysis.value import Result, Value, attempt
+from reporter.results.conclusions import Doubt
 from reporter.results.key import Key
 from reporter.results.metric import Catalogue, Metric, Role
 from reporter.results.series import Series
@@ -30,6 +31,7 @@ class Measured(NamedTuple):
     tallies: Sequence[list[float]] = ()
     parts: Sequence[Part | None] = ()
     places: Sequence[int] = ()  # among the rows that come with it
+    doubt: Doubt | None = None
 
     @classmethod
     def of(
@@ -37,7 +39,7 @@ class Measured(NamedTuple):
     ) -> "Measured":
         if isinstance(result, Reason):
             return cls(keys, metric, result, places=places)
-        estimate, se, limits, _, tally, parts = result
+        estimate, se, limits, _, tally, parts, doubt = result
         numbers = [_listed(x, keys) for x in (estimate, se, *(limits.at(ALPHA) if limits else ()))]
         tallies = [_listed(each, keys) for each in tally or ()]
         is_compared = parts and any(map(_is_compared, keys))
@@ -50,6 +52,7 @@ class Measured(NamedTuple):
             tallies,
             parts() if parts and is_compared else (),
             places,
+            doubt,
         )
 
     @property
@@ -100,6 +103,7 @@ class Computed:
         self.table = Table(metrics)
         self.series: list[Series] = []
         self.tallies: dict[Key, Tally] = {}
+        self.doubts: dict[tuple[Key, str], Doubt] = {}
         self._limits: dict[str, dict[Key, tuple[Limits, int]]] = defaultdict(dict)
         self._parts: dict[Key, dict[Key, Part | None]] = defaultdict(dict)
         self._related: dict[Key, _Related] = {}
@@ -121,6 +125,8 @@ class Computed:
                     for cell, row in enumerate(own)
                     if row.lower is not None
                 }
+            if item.doubt:
+                self.doubts |= {(key, item.metric.name): item.doubt for key in item.keys}
             if item.tallies:
                 self.tallies.update(zip(item.keys, map(Tally, *item.tallies), strict=True))
             for row, part in zip(own, item.parts, strict=False):
@@ -145,6 +151,10 @@ class Computed:
         """Give a row's interval at any level."""
         found = self._limits[row.metric].get(row.key)
         return found[0].of_cell(found[1]) if found else None
+
+    def is_related(self, subgroup: Key) -> bool:
+        """Tell whether its levels are compared under a design."""
+        return subgroup in self._related
 
     def widening(self, subgroup: Key) -> float:
         """Tell how far clusters that span its levels widen the standard error of their sum."""

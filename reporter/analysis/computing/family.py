@@ -1,17 +1,20 @@
 """Computing a metric for every cell of a family, and for every model."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
+from operator import sub
+from typing import cast
 
 import numpy as np
 
-from reporter.analysis.cells import Decision, Forecast
+from reporter.analysis.cells import Cell, Decision, Forecast, Score
 from reporter.analysis.computing.computed import Measured
 from reporter.analysis.metrics.definition import Definition
-from reporter.analysis.value import Result, attempt, skewed
+from reporter.analysis.value import Result, Value, attempt, skewed
 from reporter.results.key import Key
 from reporter.stats.arrays.branching import by_branch
 from reporter.stats.arrays.vectors import Integers
+from reporter.stats.inference.estimate import Estimate
 from reporter.stats.reasons import Reason, Why
 
 # What metrics are computed on, by model. Under None is what belongs to no model.
@@ -28,6 +31,12 @@ def result_of(definition: Definition, subject: object) -> Result:
     return attempt(definition.compute, subject)
 
 
+def _score_in(subjects: Subjects, definition: Definition, pair: Pair) -> Estimate | None:
+    each = [result_of(definition, subjects[name]) for name in pair if name]
+    sources = [value.source for value in each if isinstance(value, Value) and value.source]
+    return reduce(sub, sources) if len(sources) == len(each) else None
+
+
 def measured(key: Key, definition: Definition, subject: object) -> Measured:
     """Compute a metric for a single cell."""
     return Measured.of([key], definition, result_of(definition, subject))
@@ -38,12 +47,17 @@ class Family:
 
     `subjects` makes what metrics are computed on, for the cells that are numbered. It is called
     once for each set of cells that take the same branches, and all the metrics share what it makes.
+    `cohort` is the same for all the rows, where the cells are groups of them.
     """
 
     def __init__(
-        self, keys: Sequence[Key], places: Sequence[int], subjects: Callable[[Integers], Subjects]
+        self,
+        keys: Sequence[Key],
+        places: Sequence[int],
+        subjects: Callable[[Integers], Subjects],
+        cohort: Subjects | None = None,
     ) -> None:
-        self._places, self._make = places, subjects
+        self._places, self._make, self._cohort = places, subjects, cohort
         self._keys: dict[Pair, Sequence[Key]] = {(None, None): keys}
         self._made: dict[bytes, Subjects] = {}
         self.everyone = np.arange(len(keys))
@@ -73,6 +87,12 @@ class Family:
                 else:
                     assert found.source is not None and other.source is not None
                     found = skewed(found.source - other.source)
+            if self._cohort and isinstance(found, Value) and found.source and found.limits:
+                is_loss = definition.ideal == "lower" and not pair[1]
+                whole = partial(_score_in, self._cohort, definition, pair)
+                score = Score((definition.name, pair), found.source, is_loss, whole)
+                cell = cast(Cell, self.subjects(cells)[None])
+                found = found._replace(limits=cell.score_limits(score, found.limits))
             keys, places, numbers = self._keys_of(pair), self._places, cells.tolist()
             if len(numbers) < len(keys):
                 keys, places = [keys[cell] for cell in numbers], [places[cell] for cell in numbers]

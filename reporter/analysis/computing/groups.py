@@ -68,8 +68,9 @@ class Batch:
 
     def results(self) -> Iterator[Measured | Series]:
         tabulator, count = self._tabulator, len(self._keys)
+        places, cohort = range(0, count * _ROOM, _ROOM), self._subjects_of(self._cohort)
         yield from self._measure(
-            Family(self._keys, range(0, count * _ROOM, _ROOM), self._subjects), np.arange(count)
+            Family(self._keys, places, self._subjects, cohort), np.arange(count)
         )
         thresholds = tabulator.spec.thresholds_for(self._target)
         for numbers in batches(self._cells.sizes.repeat(len(thresholds))):
@@ -89,7 +90,9 @@ class Batch:
         return self._groups.part(self._cells.select(groups))
 
     def _subjects(self, groups: Integers) -> Subjects:
-        group = self._only(groups)
+        return self._subjects_of(self._only(groups))
+
+    def _subjects_of(self, group: Group) -> Subjects:
         subjects: dict[str | None, object] = {None: group.cell}
         subjects.update(group.forecasts | group.unbinned)
         constants = {REFERENCE: self._tabulator.spec.reference_for(self._target), TREAT_ALL: 1.0}

@@ -23,7 +23,9 @@ from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 from reporter.spec.outcome import Target
 
-_BASIC = {Role.SIZE, Role.EVENTS, Role.EXPOSURE, Role.RESIDUAL}  # other rows are made from these
+# Other rows and verdicts are made from these.
+_BASIC = {Role.SIZE, Role.EVENTS, Role.LOST, Role.EXPOSURE}
+_BASIC |= {Role.OBSERVED, Role.PREDICTED, Role.RESIDUAL}
 _MOST_ROWS_FOR_THE_COSTLY = 100_000
 
 

@@ -14,7 +14,6 @@ from reporter.spec.outcome import Numeric
 from reporter.stats.arrays.branching import require
 from reporter.stats.arrays.vectors import Floats
 from reporter.stats.calibration import scoring
-from reporter.stats.inference.estimate import Estimate
 from reporter.stats.reasons import Why
 
 _score = partial(
@@ -73,11 +72,6 @@ def log_loss(forecast: Forecast) -> Value:
     return skewed(sample.mean(-np.log(chance)))
 
 
-def _of_amounts(forecast: Forecast, loss: Estimate) -> Value:
-    value = skewed(loss)
-    return value._replace(limits=value.limits and forecast.cell.loss_limits(value.limits))
-
-
 @_loss(
     "Mean squared error",
     "Σw(y − p)² ÷ Σw. Hall's interval (1992).",
@@ -85,7 +79,7 @@ def _of_amounts(forecast: Forecast, loss: Estimate) -> Value:
     is_headline=always,
 )
 def mse(forecast: Forecast) -> Value:
-    return _of_amounts(forecast, forecast.squared_error)
+    return skewed(forecast.squared_error)
 
 
 @_loss(
@@ -95,9 +89,7 @@ def mse(forecast: Forecast) -> Value:
     unit="outcome",
 )
 def mae(forecast: Forecast) -> Value:
-    return _of_amounts(
-        forecast, forecast.sample.mean(np.abs(forecast.sample.response - forecast.predictions))
-    )
+    return skewed(forecast.sample.mean(np.abs(forecast.sample.response - forecast.predictions)))
 
 
 def _deviance_inputs(forecast: Forecast, zero_allowed: bool = True) -> tuple[Floats, Floats]:
@@ -121,7 +113,7 @@ def _deviance_inputs(forecast: Forecast, zero_allowed: bool = True) -> tuple[Flo
     is_headline=lambda spec: spec.outcome.counts_events,
 )
 def poisson_deviance(forecast: Forecast) -> Value:
-    return _of_amounts(forecast, forecast.sample.mean(scoring.poisson(*_deviance_inputs(forecast))))
+    return skewed(forecast.sample.mean(scoring.poisson(*_deviance_inputs(forecast))))
 
 
 @_loss(
@@ -132,7 +124,7 @@ def poisson_deviance(forecast: Forecast) -> Value:
 )
 def gamma_deviance(forecast: Forecast) -> Value:
     inputs = _deviance_inputs(forecast, zero_allowed=False)
-    return _of_amounts(forecast, forecast.sample.mean(scoring.gamma(*inputs)))
+    return skewed(forecast.sample.mean(scoring.gamma(*inputs)))
 
 
 @_loss(
@@ -149,4 +141,4 @@ def tweedie_deviance(forecast: Forecast) -> Value:
     outcome = forecast.cell.spec.outcome
     assert isinstance(outcome, Numeric)
     deviance = scoring.tweedie(*_deviance_inputs(forecast), outcome.tweedie_power)
-    return _of_amounts(forecast, forecast.sample.mean(deviance))
+    return skewed(forecast.sample.mean(deviance))

@@ -11,7 +11,7 @@ from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import TREAT_ALL
 from reporter.stats.arrays.branching import alike, require
-from reporter.stats.arrays.vectors import Floats
+from reporter.stats.arrays.vectors import Floats, Numbers
 from reporter.stats.inference import intervals
 from reporter.stats.inference.estimate import Estimate
 from reporter.stats.reasons import Why
@@ -74,12 +74,14 @@ def _rate(decision: Decision, part: Estimate, rest: Estimate, if_empty: Why) -> 
     value = np.where(is_inside, rate.value, np.abs(np.rint(rate.value.clip(0, 1))))
     least = whole.value * design.least_effective_size * (1 - sample.lost / sample.sizes)
     size = np.where(is_inside, design.effective_size(value, rate.se), least)
-    return Value(value, rate.se, intervals.proportion(value, size), rate)
+    limits = intervals.proportion(value, size, freedom=design.large_sample_freedom)
+    return Value(value, rate.se, limits, rate)
 
 
 @_of_rate(
     "Flagged",
     f"The share of cases with p ≥ t. {_EXACT}",
+    particulars=(("design", "Its one more case, on either side, has the largest weight."),),
     ideal=None,
     holds_when_sparse=always,
 )
@@ -88,7 +90,11 @@ def flagged(decision: Decision) -> Value:
     size = np.where(
         share.se > 0, design.effective_size(share.value, share.se), design.least_effective_size
     )
-    return Value(share.value, share.se, intervals.proportion(share.value, size), share)
+    one_case: Numbers = 1
+    if design.weights is not None:  # the heaviest rows may all have missed the threshold
+        one_case = np.maximum(design.cells.max(design.weights) * size / design.cells.sizes, 1)
+    limits = intervals.proportion(share.value, size, (one_case,) * 2, design.large_sample_freedom)
+    return Value(share.value, share.se, limits, share)
 
 
 @_by_level(

@@ -5,13 +5,16 @@ from typing import NamedTuple
 
 from reporter.analysis.metrics.definition import Scope, metric
 from reporter.analysis.metrics.sites import Sites
+from reporter.analysis.value import Value
+from reporter.results.conclusions import Doubt
 from reporter.results.metric import Discloses, Role
 from reporter.spec.model import Spec
 from reporter.stats.arrays.branching import require
 from reporter.stats.arrays.partition import Partition
 from reporter.stats.arrays.vectors import Floats, Integers
-from reporter.stats.comparison import stability
+from reporter.stats.comparison import long_run, stability
 from reporter.stats.inference import testing
+from reporter.stats.inference.intervals import ALPHA
 from reporter.stats.reasons import NotEstimable, Why
 
 
@@ -163,7 +166,9 @@ def mwb_lower(moves: Moves) -> float:
 @metric(
     "Normal test p-value",
     "1 − Φ(√T mean(d) ÷ sd(d)), where d is the residual in each of T periods. One-sided: small "
-    "when the model underpredicts. With few periods it rejects more often than its level.",
+    "when the model underpredicts. With few periods, or runs of bad ones, it rejects more often "
+    "than its level. So “not met” also needs p < 0.05 by Student’s t on the pooled ratio’s "
+    "effective number N of periods, found from d.",
     of="periods",
     applies=_has_periods,
     discloses=Discloses.TOTALS,
@@ -172,12 +177,13 @@ def mwb_lower(moves: Moves) -> float:
     unit="p_value",
     scope=Scope.GROUPS_AND_BINS,
 )
-def normal_test_p(periods: Sites) -> Floats | float:
+def normal_test_p(periods: Sites) -> Value | float:
     if len(found := periods.values(Role.RESIDUAL)) < 2:
         raise NotEstimable(Why.FEW_PERIODS)
     if overlap := periods.overlap_of(periods.residuals):
         return overlap.mean_above_zero_p(found)
-    return testing.mean_above_zero_p(found, Partition([len(found)]))
+    p = testing.mean_above_zero_p(found, Partition([len(found)]))
+    return Value(p, doubt=None if long_run.above_zero_p(found) < ALPHA else Doubt.BY_CHANCE)
 
 
 _long_run = partial(

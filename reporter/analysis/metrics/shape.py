@@ -16,6 +16,7 @@ from reporter.analysis.metrics.definition import (
     survival,
 )
 from reporter.analysis.value import Value
+from reporter.results.conclusions import Doubt
 from reporter.results.metric import Discloses, Role
 from reporter.stats.arrays.branching import one_at_a_time, require
 from reporter.stats.arrays.vectors import Floats
@@ -24,9 +25,11 @@ from reporter.stats.calibration.links import LINKS
 from reporter.stats.calibration.regression import Fit, Points, Regression
 from reporter.stats.inference import intervals
 from reporter.stats.inference.design import Spread
+from reporter.stats.inference.intervals import ALPHA
 from reporter.stats.reasons import Why
 from reporter.stats.sample import Sample
 
+_MANY_EVENTS = 100  # from here a sandwich variance is seldom far too small
 _shape = partial(metric, of="forecast", applies=probability, discloses=Discloses.PATTERN)
 _fit = partial(_shape, places=2, source="Cox 1958")
 _error = partial(
@@ -38,12 +41,17 @@ _error = partial(
     scope=Scope.COHORT,
     ideal=0,
     bounds=(0, 1),
+    least_events=20,
 )
 
 
-def coefficient_of(fit: Fit, index: int) -> Value:
-    estimate = fit.coefficient(index)
-    return Value(estimate.value, estimate.se, intervals.wald(estimate.value, estimate.spread))
+def coefficient_of(forecast: Forecast, fit: Fit, index: int) -> Value:
+    """Give a coefficient of a fit to risks its interval."""
+    estimate, cell = fit.coefficient(index), forecast.cell
+    spread, is_few = estimate.spread, np.minimum(cell.events, cell.non_events) < _MANY_EVENTS
+    if fit.is_sandwich and is_few.any():
+        spread = spread._replace(se=np.fmax(spread.se, fit.least_se(index) * is_few))
+    return Value(estimate.value, estimate.se, intervals.wald(estimate.value, spread))
 
 
 @_fit(
@@ -65,6 +73,12 @@ def coefficient_of(fit: Fit, index: int) -> Value:
             "were rounded, or by at most 10⁻⁸ if they were not.",
         ),
         ("design", "The variance is by linearisation, with Student’s t in place of 1.96."),
+        (
+            "risks",
+            "With under 100 events (or non-events) a sandwich variance is often too small. So for "
+            "the interval we take, if larger, the one that independent cases on the fitted curve "
+            "would give on average. There a case weighs Σw² ÷ Σw over those with its outcome.",
+        ),
     ),
     roles=(Role.CALIBRATION, Role.FITS),
     ideal=0,
@@ -73,7 +87,7 @@ def calibration_intercept(forecast: Forecast) -> Value:
     forecast.cell.require_both_classes(LEAST_EVENTS_TO_FIT)
     means = np.array([forecast.mean_prediction, forecast.sample.observed.value])
     start = np.diff(forecast.link.transform(means).T)
-    return coefficient_of(Regression(forecast.link, forecast.points).fit(start), 0)
+    return coefficient_of(forecast, Regression(forecast.link, forecast.points).fit(start), 0)
 
 
 @_fit(
@@ -101,7 +115,7 @@ def calibration_slope(forecast: Forecast) -> Value:
     require(forecast.varies, Why.SAME_PREDICTIONS)
     if not forecast.cell.spec.is_probability:
         return _slope_of_amounts(forecast)
-    return coefficient_of(_line(forecast), 1)
+    return coefficient_of(forecast, _line(forecast), 1)
 
 
 @once
@@ -137,7 +151,8 @@ def cox_slope(forecast: Forecast) -> Value:
 @_shape(
     "Joint calibration p-value",
     "Wald’s test that a = 0 and b = 1 in the fit of the calibration slope: W is referred to χ² on "
-    "2 degrees of freedom. A large p-value does not show that the model is calibrated.",
+    "2 degrees of freedom. A large p-value does not show that the model is calibrated. One below "
+    "0.05 is inconclusive if it is not so also with the curve’s floor on the variance.",
     particulars=(
         (
             "design",
@@ -151,18 +166,26 @@ def cox_slope(forecast: Forecast) -> Value:
     unit="p_value",
     scope=Scope.COHORT,
 )
-def calibration_p(forecast: Forecast) -> Floats:
+def calibration_p(forecast: Forecast) -> Value:
     one_at_a_time(forecast.cells)
     require(forecast.varies, Why.SAME_PREDICTIONS)
     fit, design = _line(forecast), forecast.sample.design
     require(fit.is_settled(forecast.points.span).min(axis=1), Why.SEPARATION)
     departure = fit.coefficients[0] - (0, 1)
-    wald = np.array([departure @ np.linalg.pinv(fit.covariance, hermitian=True) @ departure])
-    if design.is_independent:
-        return np.asarray(scipy.special.chdtrc(2, wald))
-    freedom = design.freedom
-    require(freedom >= 2, Why.FEW_UNITS)
-    return np.asarray(scipy.special.fdtrc(2, freedom - 1, wald * (freedom - 1) / (2 * freedom)))
+    require(design.is_independent | (design.freedom >= 2), Why.FEW_UNITS)
+
+    def test(covariance: Floats) -> float:
+        wald, freedom = (
+            departure @ np.linalg.pinv(covariance, hermitian=True) @ departure,
+            design.freedom.item(),
+        )
+        if design.is_independent:
+            return float(scipy.special.chdtrc(2, wald))
+        return float(scipy.special.fdtrc(2, freedom - 1, wald * (freedom - 1) / (2 * freedom)))
+
+    p = test(fit.covariance)
+    is_doubtful = p < ALPHA <= test(fit.floored_covariance)
+    return Value(p, doubt=Doubt.BY_CHANCE if is_doubtful else None)
 
 
 def _slope_of_amounts(forecast: Forecast) -> Value:
@@ -213,7 +236,8 @@ def _curve_error(forecast: Forecast, index: int) -> Value:
     "that the plan fixes: at evenly spread quantiles of the rows’ g(p), from 10% to 90% for three, "
     "5% to 95% for four to six, and 2.5% to 97.5% for seven. Unless the spec sets it, k is 3, and "
     "one more from each of 100, 300, 1,000 and 3,000 predicted events (or non-events, if fewer). "
-    "Its band is the pointwise Wald interval on the scale of g. "
+    "Its band is the pointwise Wald interval on the scale of g. For the limits below, up to "
+    "30,000 cases, a sandwich V has the intercept’s floor, along each of their common axes. "
     "An error’s limits are its extremes over the region (β − b)′V⁻¹(β − b) ≤ r² (Scheffé 1953), "
     "taken at the 200 quantiles (i − ½)/200 of p. They are sought among the curves "
     "b ± rVa ÷ √(a′Va), where a is the gradient of the ICI, of the mean of c, or of c at the 5th, "

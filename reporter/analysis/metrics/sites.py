@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf, log, sqrt
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,13 @@ from reporter.analysis.computing.computed import Computed
 from reporter.analysis.metrics import level, ranking, shape
 from reporter.analysis.metrics.definition import Definition, metric
 from reporter.analysis.value import Value
+from reporter.results.conclusions import Doubt
+from reporter.results.impact import size_of
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Metric, Role
 from reporter.results.table import Row
 from reporter.stats.arrays.vectors import Floats
+from reporter.stats.comparison.heterogeneity import Tally
 from reporter.stats.comparison.long_run import long_run_ratio
 from reporter.stats.comparison.overlap import Overlap
 from reporter.stats.comparison.pooling import RandomEffects
@@ -84,15 +88,46 @@ class Sites:
             self._pooled[measure.name] = self._fit(measure, scale)
         return self._pooled[measure.name]
 
+    def _rows(self, measure: Metric) -> list[Row]:
+        rows = (self.computed.table.get(measure, key) for key in self.cells)
+        return [row for row in rows if row.estimate is not None]
+
+    def _events(self, row: Row) -> float:
+        """Count a level's events or, for amounts, the Poisson events that would tell as much."""
+        tally = self.computed.tallies.get(row.key)
+        if tally and tally.trials == inf:
+            return float(tally.events)
+        return self.computed.table.value(Role.EVENTS, row.key) or 0
+
+    def doubt(self, measure: Metric) -> Doubt | None:
+        """In small levels, estimates are skewed and move their variances. A ratio has counts."""
+        events = (self.computed.table.value(Role.EVENTS, r.key) or 0 for r in self._rows(measure))
+        return (
+            Doubt.SMALL_LEVELS
+            if Role.RATIO not in measure.roles and fmean(events) < _LARGE
+            else None
+        )
+
+    def _tallies(self, rows: list[Row]) -> list[Tally]:
+        """Give amounts one dispersion, or a level would weigh the less for having a large one."""
+        table, tallies = self.computed.table, [self.computed.tallies[row.key] for row in rows]
+        if tallies[0].trials < inf:
+            return tallies
+        events, expected, _ = np.array(tallies).T
+        due = [
+            (size_of(table, r.key) or 0) * (table.value(Role.PREDICTED, r.key) or 0) for r in rows
+        ]
+        own = due / expected
+        scale = own / (own**2 @ events / (own @ events) if events.any() else 1)
+        return list(map(Tally, events * scale, expected * scale))
+
     def _fit(self, measure: Metric, scale: _Scale) -> RandomEffects:
-        table = self.computed.table
-        rows = [row for key in self.cells if (row := table.get(measure, key)).estimate is not None]
-        events = [table.value(Role.EVENTS, row.key) or 0 for row in rows]
-        is_small = min(events, default=0) < max(_LARGE, _LARGE_FOR_EACH_LEVEL * len(rows))
-        if Role.RATIO in measure.roles and is_small:
-            tallies = [tally for row in rows if (tally := self.computed.tallies.get(row.key))]
-            if len(tallies) == len(rows):
-                return RandomEffects.of_counts(tallies)
+        rows = self._rows(measure)
+        least = max(_LARGE, _LARGE_FOR_EACH_LEVEL * len(rows))
+        is_small = any(self._events(row) < least for row in rows)
+        has_tallies = all(row.key in self.computed.tallies for row in rows)
+        if Role.RATIO in measure.roles and is_small and has_tallies:
+            return RandomEffects.of_counts(self._tallies(rows))
         usable = [
             (scale.forth(row.estimate), (row.se * scale.slope(row.estimate)) ** 2)
             for row in rows
@@ -127,7 +162,7 @@ def _declare(measure: Definition, scale: _Scale, more: str = "", in_time: str = 
             weights = 1 / (pooled.variances + pooled.between)
             spread = overlap.of_weighted_mean(pooled.estimates - pooled.mean, weights)
         limits = wald(pooled.mean, spread).mapped(scale.back)
-        return Value(value, spread.se / scale.slope(value), limits)
+        return Value(value, spread.se / scale.slope(value), limits, doubt=sites.doubt(measure))
 
     def independent(sites: Sites) -> RandomEffects:
         if sites.overlap:
@@ -136,11 +171,13 @@ def _declare(measure: Definition, scale: _Scale, more: str = "", in_time: str = 
 
     def another(sites: Sites) -> Value:
         pooled = independent(sites)
-        return Value(scale.back(pooled.mean), limits=pooled.limits_for_another.mapped(scale.back))
+        limits = pooled.limits_for_another.mapped(scale.back)
+        return Value(scale.back(pooled.mean), limits=limits, doubt=sites.doubt(measure))
 
     def deviation(sites: Sites) -> Value:
         pooled = independent(sites)
-        return Value(sqrt(pooled.between), limits=pooled.limits_of_deviation)
+        limits = pooled.limits_of_deviation
+        return Value(sqrt(pooled.between), limits=limits, doubt=sites.doubt(measure))
 
     same_scale(
         f"Pooled {label}",
@@ -187,10 +224,12 @@ def _declare(measure: Definition, scale: _Scale, more: str = "", in_time: str = 
 _declare(
     level.oe_ratio,
     _LOG,
-    " Unless every level has 20 events, and four for each level pooled, the model is Poisson-"
-    "normal (Stijnen, Hamza and Özdemir 2010). It takes the heterogeneity test’s counts, each "
-    "divided by max(1 − risk, 0.05) at the "
-    "overall ratio. Then y and v are those whose normal likelihood has the slope and curvature of "
+    " Unless every level has 20 events (for amounts, as the heterogeneity test counts them), "
+    "and four for each level pooled, the model is Poisson-"
+    "normal (Stijnen, Hamza and Özdemir 2010). It takes the heterogeneity test’s counts, "
+    "each divided by max(1 − risk, 0.05) at the "
+    "overall ratio. Amounts are counted in one dispersion, the mean of the levels’ own weighted by "
+    "their totals. Then y and v are those whose normal likelihood has the slope and curvature of "
     "the level’s own at μ and τ² (adaptive Gauss-Hermite, 21 points; τ² at least 10⁻⁶). We use "
     "REML where the source has ML; and if τ > 0, the χ² points for τ and a new level are "
     "multiplied by min(Q ÷ (k − 1), 1).",

@@ -10,6 +10,7 @@ import numpy as np
 from reporter.analysis.computing.computed import Computed
 from reporter.analysis.metrics.definition import metric
 from reporter.analysis.value import Result, Value, attempt
+from reporter.results.conclusions import Doubt
 from reporter.results.impact import size_of
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Role
@@ -17,8 +18,10 @@ from reporter.results.table import Row, Table
 from reporter.spec.model import Spec
 from reporter.stats.arrays.lazy import lazy
 from reporter.stats.inference import testing
-from reporter.stats.inference.intervals import Interval, Limits
+from reporter.stats.inference.intervals import Interval, Limits, quantile
 from reporter.stats.reasons import NotEstimable, Reason, Why
+
+_EVENTS_FOR_A_LEVEL = 10
 
 
 class Level(NamedTuple):
@@ -103,7 +106,7 @@ def contribution(level: Level) -> float:
 @_test(
     "Equal-weight residual",
     "The plain mean of the levels' residuals. Each arm of its interval is √(Σ arm²) ÷ k, over "
-    "the same arm of the k levels’ intervals.",
+    "the same arm of the k levels’ intervals, and at least 1.96 standard errors.",
     particulars=(
         (
             "design",
@@ -128,7 +131,8 @@ def equal_weight_residual(levels: Levels) -> Value:
     def at(alpha: float) -> Interval:
         lower, upper = np.array([limits.at(alpha) for limits in parts]).T
         below, above = hypot(*(estimates - lower)), hypot(*(upper - estimates))
-        return mean - below * widening, mean + above * widening
+        least = quantile(alpha) * se  # a mean of skewed levels is less skewed than they are
+        return mean - max(below * widening, least), mean + max(above * widening, least)
 
     return Value(mean, se, Limits(at) if len(parts) == k else None)
 
@@ -156,10 +160,16 @@ def contribution_remainder(levels: Levels) -> float:
     )
 
 
-def _estimate(test: Result) -> float:
+def _tested(levels: Levels, test: Result) -> Value:
+    """Under a design each level has its own variance, which a few events cannot give."""
     if isinstance(test, Reason):
         raise NotEstimable(*test)
-    return float(test.estimate)
+    computed, count = levels.family.computed, len(levels.family.levels[levels.key])
+    is_thin = (
+        computed.table.value(Role.EVENTS, levels.key.pool) or 0
+    ) < _EVENTS_FOR_A_LEVEL * count
+    doubt = Doubt.SMALL_LEVELS if is_thin and computed.is_related(levels.key) else None
+    return Value(float(test.estimate), doubt=doubt)
 
 
 @_test(
@@ -204,7 +214,7 @@ def _estimate(test: Result) -> float:
             "of u units. A level of one unit, or of up to four where none is in two levels, has a "
             "variance of at least the larger of mean(uV) ÷ u and mean(EV) ÷ E, where the means are "
             "of the levels’ variances V, weighted by u − 1. If each level is one cluster, their "
-            "rows are taken as independent.",
+            "rows are taken as independent. “Not met” needs levels that average ten events.",
         ),
     ),
     source="McCullagh 1986; Cochran 1954; Rao and Scott 1984",
@@ -212,8 +222,8 @@ def _estimate(test: Result) -> float:
     heading="p-value",
     unit="p_value",
 )
-def heterogeneity_p(levels: Levels) -> float:
-    return _estimate(levels.family.tests[levels.key])
+def heterogeneity_p(levels: Levels) -> Value:
+    return _tested(levels, levels.family.tests[levels.key])
 
 
 @_test(
@@ -224,5 +234,5 @@ def heterogeneity_p(levels: Levels) -> float:
     heading="Adjusted",
     unit="p_value",
 )
-def heterogeneity_p_adjusted(levels: Levels) -> float:
-    return _estimate(levels.family.adjusted[levels.key])
+def heterogeneity_p_adjusted(levels: Levels) -> Value:
+    return _tested(levels, levels.family.adjusted[levels.key])

@@ -1,12 +1,13 @@
 """A recalibration of the first model, and how much it could gain."""
 
+from dataclasses import replace
 from functools import partial
 
 from reporter.analysis.cells import Forecast
 from reporter.analysis.metrics.definition import Scope, metric
 from reporter.analysis.metrics.shape import coefficient_of
 from reporter.analysis.updating import update_of
-from reporter.analysis.value import Value
+from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
 from reporter.stats.arrays.vectors import Floats
 from reporter.stats.calibration import scoring
@@ -24,7 +25,10 @@ _part = partial(_of_the_first, roles=(Role.LOSS_PARTS,), can_be_judged=False)
 
 
 def _coefficient(forecast: Forecast, index: int) -> Value:
-    return coefficient_of(update_of(forecast).fit(forecast.points), index)
+    fit, is_risk = update_of(forecast).fit(forecast.points), forecast.cell.spec.is_probability
+    if is_risk:
+        return coefficient_of(forecast, fit, index)
+    return skewed(replace(fit.coefficient(index), simple_se=None))
 
 
 @_of_the_fit(
@@ -35,7 +39,7 @@ def _coefficient(forecast: Forecast, index: int) -> Value:
         (
             "amounts",
             "Unless a prediction is not positive, g is the logarithm and the fit is quasi-Poisson. "
-            "The variance is the plain sandwich.",
+            "The interval is instead that of a score: Hall’s, on the plain sandwich variance.",
         ),
     ),
 )

@@ -1,12 +1,12 @@
 """Amounts, for each row or for each unit of its exposure."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from math import inf, sqrt
 
 import numpy as np
 
-from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Cell, Forecast
+from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Cell, Forecast, Score
 from reporter.analysis.outcomes.double_lift import double_lift
 from reporter.analysis.outcomes.kind import OutcomeKind, Rows
 from reporter.analysis.series import finite
@@ -21,10 +21,12 @@ from reporter.stats.calibration.regression import Points
 from reporter.stats.comparison.heterogeneity import Tally
 from reporter.stats.inference.amounts import Extremes, Tail, Total, deviations, largest_step
 from reporter.stats.inference.intervals import Limits, Z
+from reporter.stats.inference.long_tails import ScoreTail
 from reporter.stats.reasons import NotEstimable, Why
 from reporter.stats.sample import Sample
 
 _POSITIVE_TO_NEGATIVE = 5  # amounts are signed unless the first total is this many times the second
+_MANY_AMOUNTS = 5000  # a cell with these has seen enough of its own tail for Hall's interval
 
 
 class NumericOutcome(OutcomeKind):
@@ -70,6 +72,7 @@ class AmountCell(Cell):
     reach: float = 1  # the multiple of the cohort's largest amount that upper limits allow for
     # By the id of a forecast's predictions, or under None for the observed value.
     _extremes: dict[int | None, tuple[Extremes, Extremes]] = field(init=False, default_factory=dict)
+    _tails: dict[Hashable, ScoreTail | None] = field(init=False, default_factory=dict)
 
     @lazy
     def _is_signed(self) -> bool:
@@ -119,10 +122,26 @@ class AmountCell(Cell):
         limits = total.margins.rescaled(1 / sample.total_exposure, sample.observed.value)
         return limits if cohort.lowest_response < 0 else limits.within(0)
 
-    def loss_limits(self, limits: Limits) -> Limits:
-        """Drop the upper limit under a heavy tail: a loss grows at least as the amount does."""
-        has_tail = self.cohort.reach > 1 and not self.spec.outcome.row_cap
-        return limits.without_upper() if has_tail else limits
+    def score_limits(self, score: Score, limits: Limits) -> Limits:
+        """Allow for the rare rows that a cell lacks. Under a heavy tail a loss has no limit."""
+        sample, cohort, is_few = self.sample, self.cohort, self.events < _MANY_AMOUNTS
+        is_endless = np.full(len(is_few), cohort.reach > 1)
+        if is_few.any() and (tail := cohort._tail_of(score)):
+            is_level = sample.sizes < cohort.sample.sizes
+            may_lack = is_few & (is_level | (max(tail.reach, cohort.reach) > 1))
+            if may_lack.any():
+                gamma = tail.limits(score.estimate, sample, score.is_loss)
+                limits = limits.spanning(gamma).where(may_lack, limits)
+            is_endless |= is_few & tail.is_endless
+        if not score.is_loss or self.spec.outcome.row_cap:
+            return limits
+        return limits.without_upper().where(is_endless, limits)
+
+    def _tail_of(self, score: Score) -> ScoreTail | None:
+        if score.name not in self._tails:
+            whole = score.in_cohort()
+            self._tails[score.name] = ScoreTail.of(whole, self.sample) if whole else None
+        return self._tails[score.name]
 
     def observed_limits(self) -> Limits | None:
         return self._limits(self.sample.observed.se)
@@ -141,6 +160,10 @@ class AmountCell(Cell):
         total = self._total(forecast.ratio.se * predicted, forecast, 1)
         if total is None or total.is_signed or not alike(total.dispersion > 0):
             return None
+        # A test takes the variance about the common ratio: a few rows can agree by chance.
+        common = forecast.cohort.ratio.value
+        gap = (sample.observed.value - common * predicted) * sample.total_exposure
+        total = total._replace(variance=total.variance + np.nan_to_num(gap) ** 2 / sample.sizes)
         events = sample.total_exposure / total.dispersion
         return Tally(np.maximum(sample.observed.value, 0) * events, predicted * events)
 

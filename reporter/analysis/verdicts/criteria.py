@@ -10,6 +10,7 @@ from reporter.analysis.cells import LEAST_EVENTS_TO_FIT
 from reporter.analysis.computing.computed import Computed
 from reporter.analysis.metrics import DEFINITIONS
 from reporter.analysis.metrics.periods import psi, psi_p
+from reporter.analysis.verdicts import margins
 from reporter.analysis.verdicts.criterion_parts import parts_of
 from reporter.results.assessment import Subject
 from reporter.results.conclusions import PASSING, Doubt, Ruling, Verdict
@@ -63,6 +64,16 @@ def _rulings(spec: Spec, criterion: Criterion, rows: list[Row], computed: Comput
     if criterion.metric == psi.name:
         return _beyond_chance(spec, criterion, rows, rulings, computed.table)
     limits = {part: found for part, row in enumerate(rows) if (found := computed.limits(row))}
+    for part, row in enumerate(rows):
+        if rulings[part][0] not in ("met", "not_met"):
+            continue
+        if doubt := computed.doubts.get((row.key, row.metric)):
+            rulings[part] = "inconclusive", doubt
+        elif part in limits and (share := _share_of_alpha(spec, computed.table, row)) < 1:
+            limits[part] = margins.stricter(row, limits[part], share)
+            if _stands(criterion, *limits[part].at(ALPHA)) == "across":
+                doubt = Doubt.TOO_FEW if spec.is_probability else Doubt.FEW_AMOUNTS
+                rulings[part] = "inconclusive", doubt
     outside = [part for part in limits if rulings[part][0] == "not_met"]
 
     def is_outside(part: int, alpha: float) -> bool:
@@ -80,6 +91,12 @@ def _rulings(spec: Spec, criterion: Criterion, rows: list[Row], computed: Comput
     for part in set(outside) - set(failing):
         rulings[part] = "inconclusive", Doubt.MANY_PARTS
     return rulings
+
+
+def _share_of_alpha(spec: Spec, table: Table, row: Row) -> float:
+    if spec.is_probability:
+        return margins.share_for_events(row, _fewest(spec, table, row.key))
+    return margins.share_for_amounts(row, table)
 
 
 def _beyond_chance(
@@ -121,9 +138,15 @@ def _ruling(spec: Spec, criterion: Criterion, row: Row, table: Table) -> _Ruled:
     if metric.unit == "p_value" and (least := criterion.limits[0]):
         if stands == "inside":
             return "not_rejected", Doubt.NOT_REJECTED
-        if metric.needs_an_event and lower <= least and not table.value(Role.EVENTS, row.key):
-            return "not_rejected", Doubt.NO_EVENTS
-    if not (metric.is_exact or metric.holds_when_sparse(spec)) and is_sparse(spec, table, row.key):
+        if metric.needs_an_event and lower <= least:
+            roles = Role.SIZE, Role.EVENTS, Role.PREDICTED
+            cases, events, risk = (table.value(role, row.key) or 0 for role in roles)
+            if not events:
+                return "not_rejected", Doubt.NO_EVENTS
+            if testing.binomial_p(cases, events, risk) >= 2 * max(least, ALPHA):
+                return "inconclusive", Doubt.BY_CHANCE
+    rests_on_a_variance = not (metric.is_exact or metric.holds_when_sparse(spec))
+    if rests_on_a_variance and is_sparse(spec, table, row.key, metric.least_events):
         return "inconclusive", Doubt.TOO_FEW
     return "met" if stands == "inside" else "not_met", None
 
@@ -136,11 +159,15 @@ def scarcer_class(spec: Spec, table: Table, key: Key) -> float | None:
     return min(events, n - events - (table.value(Role.LOST, key) or 0))
 
 
-def is_sparse(spec: Spec, table: Table, key: Key) -> bool:
+def is_sparse(spec: Spec, table: Table, key: Key, least: int = LEAST_EVENTS_TO_FIT) -> bool:
     """Whether intervals that rest on a variance are not to be trusted in the key's group."""
-    if key.event is None:  # it is over all the classes
-        return (table.value(Role.SIZE, key.group._replace(target=spec.targets[0])) or 0) < (
-            2 * LEAST_EVENTS_TO_FIT
-        )
-    count = scarcer_class(spec, table, key if key.bin else key.group)
-    return count is not None and count < LEAST_EVENTS_TO_FIT
+    count = _fewest(spec, table, key)
+    return count is not None and count < least
+
+
+def _fewest(spec: Spec, table: Table, key: Key) -> float | None:
+    """Count the scarcer class in the key's cell; or, for a key of all the classes, the scarcest."""
+    cell = key if key.bin else key.group
+    targets = spec.targets if key.event is None else [key.target]
+    counts = (scarcer_class(spec, table, cell._replace(target=target)) for target in targets)
+    return min((count for count in counts if count is not None), default=None)

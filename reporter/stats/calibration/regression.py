@@ -94,6 +94,44 @@ class Fit:
         design = self.regression.points.design
         return self.simple_covariance[0] if design.is_simple else design.covariance(self.influence)
 
+    @property
+    def is_sandwich(self) -> bool:
+        return self.regression.link.sandwich or not self.regression.points.design.is_simple
+
+    @lazy
+    def _expected_terms(self) -> Floats:
+        """Terms, as (coefficients, rows), whose products sum to the covariance that independent
+        rows would give if their risks were the fitted ones. Few events show less than that."""
+        link, points = self.regression.link, self.regression.points
+        cells, own = points.design.cells, 1 if points.weight is None else points.weight
+        columns = self.regression.design_matrix(points.x)
+        linear = (cells.repeat(self.coefficients.T) * columns).sum(axis=0)
+        linear += 0 if self.regression.columns else points.x
+        risk, event, squares = link.inverse(linear), points.y.clip(0, 1), np.zeros(cells.rows)
+        for y, chance, seen in ((1, risk, own * event), (0, 1 - risk, own * (1 - event))):
+            weight = own * cells.repeat(cells.sum(own * seen) / cells.sum(seen))
+            squares += chance * weight * link.terms(linear, y + 0 * linear).score ** 2
+        return np.asarray(
+            np.einsum("ijn,in->jn", cells.repeat(self.bread.T), columns) * squares**0.5
+        )
+
+    def least_se(self, index: int) -> Floats:
+        terms = self._expected_terms[index]
+        return np.sqrt(self.regression.points.design.cells.dot(terms, terms))
+
+    @lazy
+    def floored_covariance(self) -> Floats:
+        """A single cell's covariance, raised along each axis to that of such rows."""
+        if not self.is_sandwich or len(self.regression.points.x) > _LEAST_ROWS_TO_SKETCH:
+            return self.covariance
+        floor = self._expected_terms @ self._expected_terms.T
+        sizes, axes = np.linalg.eigh(self.covariance + floor)
+        is_told = sizes * _LARGEST_CONDITION > sizes[-1]
+        root, axes = np.sqrt(sizes[is_told]), axes[:, is_told]
+        lacks, turns = np.linalg.eigh((axes / root).T @ (floor - self.covariance) @ (axes / root))
+        back = axes * root @ turns
+        return np.asarray(self.covariance + back * np.maximum(lacks, 0) @ back.T)
+
     def at(self, columns: Floats) -> tuple[Floats, Floats]:
         """Give a single cell's linear combination in each column, and its standard error."""
         variance = (self.covariance @ columns * columns).sum(axis=0)

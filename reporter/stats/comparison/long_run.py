@@ -1,6 +1,7 @@
 """The ratio of two long-run means, with the period as the unit."""
 
 import numpy as np
+import scipy
 
 from reporter.stats.arrays.vectors import Floats
 from reporter.stats.comparison.overlap import Overlap
@@ -32,6 +33,13 @@ def long_run_ratio(
     is_skewed = ratio > 0 and observed.min() >= 0
     limits = Limits(_limits, ratio, variance, size, freedom, is_skewed, *within)
     return ratio, (variance / size) ** 0.5, limits
+
+
+def above_zero_p(residuals: Floats) -> float:
+    """Test the mean of separate periods by Student's t, on their effective number."""
+    variance, size, freedom = _apart(residuals - residuals.mean())
+    size, freedom = min(size, len(residuals)), min(freedom, len(residuals) - 1)
+    return float(scipy.special.stdtr(freedom, -residuals.mean() / np.sqrt(variance / size)))
 
 
 def _apart(errors: Floats) -> tuple[float, float, float]:
