@@ -196,13 +196,16 @@ class ReportView(View[Assessment]):
         """Print an exhibit, or fold it under `title` if the profile sets it aside."""
         yield from folded(title, blocks) if exhibit in self.words.aside else blocks
 
-    def if_main(self, key: Key, title: str, blocks: Iterable[Block]) -> Blocks:
-        """Print an event's detail, or fold it if only others are judged and it shows no fault."""
+    def is_aside(self, key: Key) -> bool:
+        """Tell whether an event shows no fault, while the criteria judge only others."""
         judged = {verdict.row.key.event for verdict in self.subject.criteria}
         faulted = {f.key.event for f in self.subject.findings if f.concern != "none"}
         warned = {k.event for c in self.caveats if c.major for k in c.quoted}
-        is_aside = judged and None not in judged and key.event not in judged | faulted | warned
-        yield from folded(self.titled(title, key.group), blocks) if is_aside else blocks
+        return bool(judged) and None not in judged and key.event not in judged | faulted | warned
+
+    def if_main(self, key: Key, title: str, blocks: Iterable[Block]) -> Blocks:
+        """Print an event's tables, or fold them if it is set aside."""
+        yield from folded(self.titled(title, key.group), blocks) if self.is_aside(key) else blocks
 
     def figure_limits(self) -> str:
         """Say what a figure of the models may leave out."""

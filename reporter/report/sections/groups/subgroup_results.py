@@ -23,7 +23,8 @@ def subgroups(view: ReportView) -> Blocks:
         notable = (said.subgroup(view, key, name) for name in said.notable(view, key))
         yield Text(joined(*notable, said.the_rest(view, key)))
         if levels := view.levels(key, view.subgroups_with_few_levels):
-            yield _forest(view, [key, *levels], "by subgroup", view.anchor("subgroups", key))
+            forest = _forest(view, [key, *levels], "by subgroup", view.anchor("subgroups", key))
+            yield from view.if_main(key, "Subgroups", [forest])
         for name in view.subgroups_with_many_levels:
             yield from _many_levels(view, key._replace(subgroup=name))
         if levels:

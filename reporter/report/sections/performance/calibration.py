@@ -28,9 +28,11 @@ def calibration(view: ReportView) -> Blocks:
                 "that reaches the frame may go beyond it.",
                 view.figure_limits(),
             )
-            yield Figure(view.titled("Calibration", lead.group), charts, note)
-        for start in range(0, len(keys), _MODELS_ACROSS):
-            yield _measures(view, keys[start : start + _MODELS_ACROSS], anchor)
+            caption = view.titled("Calibration", lead.group)
+            yield Figure(caption, charts, note, anchor=anchor if view.is_aside(lead) else "")
+        starts = range(0, len(keys), _MODELS_ACROSS)
+        measures = (_measures(view, keys[n : n + _MODELS_ACROSS], anchor) for n in starts)
+        yield from view.if_main(lead, "Measures of calibration", measures)
         bins = [_by_bin(view, lead)]
         yield from (
             folded("Residuals and ratios by grade or bin", bins)
