@@ -19,7 +19,8 @@ def outcomes_left_out(view: AnyView) -> Blocks:
     unit = not spec.is_probability and view.unit
     columns = [
         TableColumn.of_text(
-            "Rows", (f"Left out: {s.reason}" if s.reason else "Analysed" for s in seen)
+            "Rows",
+            (f"Left out: {view.exclusion(s.reason)}" if s.reason else "Analysed" for s in seen),
         ),
         TableColumn("Outcome known", [view.count(each.known) for each in seen]),
         TableColumn(

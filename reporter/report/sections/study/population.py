@@ -35,7 +35,7 @@ def flow(view: AnyView) -> Blocks:
 
 def _received(view: AnyView) -> Blocks:
     rows = view.subject.flow
-    excluded = {f"Left out: {reason}": count for reason, count in rows.excluded.items()}
+    excluded = {f"Left out: {view.exclusion(why)}": n for why, n in rows.excluded.items()}
     steps = {"Received": rows.received, **(excluded or {"Left out": 0}), "Analysed": rows.analysed}
     total = [len(steps) - 1]
     if rows.unmatched_outcomes != 0:
