@@ -216,4 +216,4 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             copy = Path(shutil.copytree(study, Path(scratch, "study")))
             status, said = checked(replicated(copy / "spec.yaml", copy))
-        print(study.name, "FAILS" if status else "", *re.findall("Of the .*", said), sep="\n  ")
+        print(f"{study.name}: status {status}", *re.findall("Of the .*", said), sep="\n  ")

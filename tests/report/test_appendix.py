@@ -208,7 +208,11 @@ STATED = {
     "analysis.planning.outlook._MOST_COPIES": "and at most {}. The i-th",
     "analysis.planning.outlook._CURVE_DRAWS": "instead, {} times",
     "analysis.planning.outlook._MOST_CURVE_ROWS": "on up to {} rows",
-    "analysis.verdicts.findings._STRONG_P": "(p below {}, then",
+    "analysis.verdicts.margins._MANY_EVENTS": "(m/{})².",
+    "analysis.verdicts.margins._MANY_AMOUNTS": "has m < {} amounts",
+    "analysis.verdicts.margins._LEAST_AMOUNTS": "none if m < {}.",
+    "analysis.outcomes.amounts._MANY_AMOUNTS": "a cell has under {} amounts",
+    "analysis.metrics.shape._MANY_EVENTS": "With under {} events",
 }
 
 
@@ -222,7 +226,7 @@ def every_method():
     timed = projection_of(
         "survival", frame, models=("p", "q"), criteria=criteria + psi, **periods, **pooled
     )
-    amounts = findings_of("rate", simulate.amounts("costs", rng, 100), **pooled)
+    amounts = findings_of("rate", simulate.amounts("costs", rng, 100), criteria=criteria, **pooled)
     return f"{appendix(timed, View)} {appendix(amounts)}"
 
 
