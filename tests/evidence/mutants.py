@@ -2,21 +2,30 @@
 
     python tests/evidence/mutants.py reporter/protocol --tests tests/workflow/test_lock.py
 
-Each fault is made in a temporary copy of the project. A survivor is either a gap in the tests or a
-change that makes no difference, so each needs reading. This takes minutes, and CI does not run it.
+Each fault is made in a temporary copy of the project, and meets the tests that run its line, the
+quickest first. A survivor is a gap in the tests or a change that makes no difference, so each needs
+reading. This takes minutes and needs `fork`, and CI does not run it.
 """
 
 import argparse
 import ast
 import copy
+import importlib.util
+import json
 import os
 import random
+import resource
 import shutil
-import subprocess
+import signal
 import sys
 import tempfile
 import time
+from collections import Counter, defaultdict
+from itertools import accumulate
+from multiprocessing import get_context
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PAIRS = [
@@ -32,6 +41,7 @@ PAIRS = [
 ]
 OPPOSITE = dict(PAIRS) | {second: first for first, second in PAIRS}
 NEVER_RUN = ("annotation", "returns")
+SLOW_TO_IMPORT = ("pandas", "pyarrow.compute", "pydantic.main", "scipy.stats", "jinja2", "typer")
 
 
 def variants(node):
@@ -70,16 +80,82 @@ def mutated(source, node, variant):
     return source[:start] + text.encode() + source[end:]
 
 
-def fate(project, tests, seconds=None):
-    command = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", *tests]
-    settings = os.environ | {"PYTHONPATH": str(project)}
-    try:
-        done = subprocess.run(
-            command, cwd=project, env=settings, capture_output=True, timeout=seconds
-        )
-    except subprocess.TimeoutExpired:  # an endless loop, or only a busy machine
+class Tracer:
+    """A pytest plugin that records each test's CPU time, and the lines that it runs in `files`."""
+
+    def __init__(self, files, record):
+        self.files, self.record = set(map(str, files)), record
+        self.seconds, self.lines = Counter(), defaultdict(set)
+        self.running, self.fixtures = "", {}
+
+    def trace(self, frame, *_):
+        if (file := frame.f_code.co_filename) not in self.files:
+            return None
+        self.lines[self.running].add((file, frame.f_lineno))
+        return self.trace
+
+    def pytest_sessionstart(self):
+        sys.settrace(self.trace)
+
+    def measure(self, name):
+        outer, self.running, start = self.running, name, time.process_time()
+        try:
+            return (yield)
+        finally:
+            self.running = outer
+            self.seconds[name] += time.process_time() - start
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_fixture_setup(self, fixturedef):
+        return (yield from self.measure(fixturedef.argname))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item):
+        self.fixtures[item.nodeid] = item.fixturenames
+        return (yield from self.measure(item.nodeid))
+
+    def pytest_sessionfinish(self):
+        sys.settrace(None)
+        tests = [
+            (self.seconds[test], test, list(self.lines[test].union(*(self.lines[f] for f in used))))
+            for test, used in self.fixtures.items()
+        ]
+        self.record.write_text(json.dumps(sorted(tests)))
+
+
+def tests_that_run(file, node, traced, seconds):
+    """List the quickest tests of a line, up to `seconds` in all, or else those of its file."""
+    span = range(node.lineno, node.end_lineno + 1)
+    of_file = [(cost, test, [n for f, n in own if f == str(file)]) for cost, test, own in traced]
+    found = [(cost, test) for cost, test, own in of_file if any(n in span for n in own)]
+    found = found or [(cost, test) for cost, test, own in of_file if own]
+    spent = accumulate((cost for cost, _ in found), initial=0)
+    return [test for (_, test), before in zip(found, spent, strict=False) if before < seconds]
+
+
+def run_tests(project, tests, seconds, plugins):
+    os.chdir(project)
+    sys.path.insert(0, str(project))
+    sys.dont_write_bytecode = False
+    os.environ.update(PYTHONPATH=str(project), PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+    resource.setrlimit(resource.RLIMIT_CPU, (seconds, resource.RLIM_INFINITY))
+    sys.stdout = (project / "log").open("w")
+    sys.exit(int(pytest.main(["-xq", "--tb=no", "-p", "no:cacheprovider", *tests], plugins)))
+
+
+def fate(project, tests, seconds=resource.RLIM_INFINITY, plugins=()):
+    """Run tests in a fork. The limit is on CPU time, so that a busy machine times nothing out."""
+    run = get_context("fork").Process(target=run_tests, args=(project, tests, seconds, plugins))
+    run.start()
+    run.join()
+    if run.exitcode == -signal.SIGXCPU:
         return "TIMED OUT"
-    return "caught" if done.returncode else "SURVIVED"
+    return "caught" if run.exitcode else "SURVIVED"
+
+
+def rewrite(file, source):
+    file.write_bytes(source)
+    Path(importlib.util.cache_from_source(file)).unlink(missing_ok=True)
 
 
 def copy_project(project):
@@ -93,11 +169,15 @@ def copy_project(project):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sources", nargs="+", help="files or folders, from the project's root")
-    parser.add_argument("--tests", nargs="+", required=True, help="the quickest first")
+    parser.add_argument("--tests", nargs="+", required=True)
+    parser.add_argument("--seconds", type=int, default=15, help="of tests for each fault")
     parser.add_argument("--sample", type=int, default=25)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", type=int, nargs="+", help="run these numbers of the sample alone")
     asked = parser.parse_args()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    for name in SLOW_TO_IMPORT:
+        importlib.import_module(name)
 
     with tempfile.TemporaryDirectory() as folder:
         copy_project(project := Path(folder))
@@ -111,15 +191,15 @@ def main():
         ]
         sample = random.Random(asked.seed).sample(every, min(asked.sample, len(every)))
         chosen = {n: each for n, each in enumerate(sample, 1) if n in (asked.only or [n])}
-        start = time.monotonic()
-        if fate(project, asked.tests) != "SURVIVED":
-            sys.exit("The tests fail without any fault.")
-        patience, caught = 3 * (time.monotonic() - start) + 10, 0
+        tracer = Tracer(files, project / "traced.json")
+        if fate(project, asked.tests, plugins=[tracer]) != "SURVIVED":
+            sys.exit(f"The tests fail without any fault.\n{(project / 'log').read_text()}")
+        traced, caught = json.loads(tracer.record.read_text()), 0
         for number, (file, node, variant) in chosen.items():
-            source = file.read_bytes()
-            file.write_bytes(mutated(source, node, variant))
-            outcome = fate(project, asked.tests, patience)
-            file.write_bytes(source)
+            source, tests = file.read_bytes(), tests_that_run(file, node, traced, asked.seconds)
+            rewrite(file, mutated(source, node, variant))
+            outcome = fate(project, tests, 3 * asked.seconds + 30) if tests else "NOT RUN"
+            rewrite(file, source)
             caught += outcome == "caught"
             place = f"{number:3} {file.relative_to(project)}:{node.lineno}"
             change = f"{ast.unparse(node)}  ->  {ast.unparse(variant)}"
