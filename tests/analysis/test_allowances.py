@@ -46,7 +46,7 @@ def test_the_ratio_over_periods_is_of_their_plain_means(tmp_path):
         for when, (events, size, p) in enumerate([(5, 100, 0.1), (60, 200, 0.1), (40, 400, 0.16)])
     ]
     found = Panel(tmp_path).explore(*frames, data={"file": "x.csv"}, subgroups=[], criteria=[])
-    rows = {r["metric"]: r for r in found.to_dict()["results"] if r["period"] is None}
+    rows = {r["metric"]: r for r in found.to_dict()["results"] if not (r["period"] or r["bin"])}
     names = "long_run_observed", "long_run_predicted", "pooled_oe_ratio"
     assert [rows[name]["estimate"] for name in names] == pytest.approx([0.15, 0.12, 1.25])
     assert [rows[name]["model"] for name in names] == [None, "p", "p"]

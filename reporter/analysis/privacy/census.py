@@ -1,6 +1,6 @@
 """Every way in which a report divides the cases, and how those divisions are tied together."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from functools import partial
 from itertools import combinations
@@ -77,6 +77,14 @@ class Census:
 
     def cross(self, *divisions: Division) -> Integers:
         return self.count(*((division.codes, len(division.cells)) for division in divisions))
+
+    def ties_with(self, codes: Integers, count: int) -> Iterator[tuple[Division, Integers]]:
+        """List the divisions that a further one is tied to, with the overlaps that it implies."""
+        further = Division(codes, np.arange(count))
+        for division in self.divisions:
+            identities, pieces = _overlaps(further, division, self.cross(further, division), count)
+            if identities:
+                yield division, pieces
 
     def counts_at(self, horizon: float | None) -> Integers:
         """Count the cases of each cell by their fates at an earlier horizon."""

@@ -9,6 +9,8 @@ from itertools import pairwise
 
 from reporter.analysis.metrics.follow_up import event_free
 from reporter.analysis.privacy.rounding import rounded_axis
+from reporter.analysis.privacy.screen import Screen
+from reporter.protocol.bins import bin_by_edges
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.series import Series
@@ -17,6 +19,19 @@ from reporter.spec.model import Spec
 
 # The largest step, as a share of a figure's height.
 _COARSEST = 0.05
+
+
+def solving_nothing(all_series: list[Series], screen: Screen) -> list[Series]:
+    """Leave out the figures that a hidden count could be solved from, however coarse they are."""
+    first, pattern = screen.subject.spec.primary_model, screen.pattern
+    unsafe = set()
+    for bands in (s for s in all_series if (s.kind, s.part) == ("double_lift", "n")):
+        own, base = (pattern.census.predictions[m, bands.target] for m in (str(bands.model), first))
+        is_stepped = Key(first, None, bands.target) in screen.stepped
+        if is_stepped or pattern.is_undone_by(bin_by_edges(own / base, bands.x), len(bands.y)):
+            unsafe.add((bands.kind, bands.model))
+    kept = (s for s in all_series if (s.kind, s.model) not in unsafe)
+    return [s for s in kept if Key(s.model, None, s.target) not in screen.stepped]
 
 
 def coarsened(all_series: list[Series], table: Table, spec: Spec) -> Iterator[Series]:

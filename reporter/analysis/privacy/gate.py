@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 from reporter.analysis.privacy.census import census_of_cohort, census_of_predictions
 from reporter.analysis.privacy.characteristics import withheld_characteristics
-from reporter.analysis.privacy.figures import coarsened
+from reporter.analysis.privacy.figures import coarsened, solving_nothing
 from reporter.analysis.privacy.flow import withheld_flow
 from reporter.analysis.privacy.pattern import Pattern
 from reporter.analysis.privacy.periods import between_periods
@@ -17,7 +17,6 @@ from reporter.data.cohort import Predictions
 from reporter.results.assessment import Assessment, Projection
 from reporter.results.candidates import Candidate, Side
 from reporter.results.conclusions import Verdict
-from reporter.results.key import Key
 from reporter.results.metric import Catalogue
 from reporter.results.review import MIGRATION_KINDS
 from reporter.results.table import Row, Table
@@ -62,7 +61,7 @@ def _of_cohort(whole: Assessment, rows: AnalysedRows) -> Assessment:
         screen = Screen(whole, pattern)
         pairs = zip(map(screen.shown, whole.table), table, strict=True)
         table = Table(table.metrics, (min(pair, key=_extent) for pair in pairs))
-        figures = [s for s in figures if Key(s.model, None, s.target) not in screen.stepped]
+        figures = solving_nothing(figures, screen)
     table = Table(table.metrics, (rounded(row, table.metrics) for row in table))
     flow = withheld_flow(spec, whole.flow, table)
     moves = [series for series in whole.series if series.kind in MIGRATION_KINDS]

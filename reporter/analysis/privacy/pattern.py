@@ -53,6 +53,15 @@ class Pattern:
             self._add_horizon(horizon)
         self.decisions = {k: self._hides_decisions(*k) for k in census.bins if spec.thresholds}
 
+    def is_undone_by(self, codes: Integers, count: int) -> bool:
+        """Tell whether the counts of a further division would give a hidden or a small one."""
+        return any(
+            hidden[division.cells].any()
+            or is_small(self._shown(pieces, event, with_others=False), self.least).any()
+            for division, pieces in self.census.ties_with(codes, count)
+            for event, hidden in self.event.items()
+        )
+
     def _add_horizon(self, horizon: float | None) -> None:
         """Hide an earlier horizon's counts that differ by a few from those shown at another."""
         counts = self.census.counts_at(horizon) * ~self._is_bin[:, None]

@@ -26,7 +26,7 @@ def between_periods(spec: Spec, review: Review) -> Iterator[Period]:
             Role.MIGRATION: {(s.model, s.target.event) for s in lines if None in s.y},
         }
         table = period.table
-        shown = (_shown(row, table, secret, review) for row in table)
+        shown = (_shown(row, table, secret, with_hidden_sizes, review) for row in table)
         yield period._replace(table=Table(table.metrics, shown), series=moves)
 
 
@@ -48,10 +48,22 @@ def _with_hidden_sizes(table: Table) -> set[_Division]:
     }
 
 
-def _shown(row: Row, table: Table, secret: dict[Role, set[_Division]], review: Review) -> Row:
+def _is_rebuilt(part: Row) -> bool:
+    """Tell whether a residual rests on a mean prediction as shown, which may be blurred."""
+    return bool(part.key.model) and not part.key.bin and part.se is None and part.lower is not None
+
+
+def _shown(
+    row: Row,
+    table: Table,
+    secret: dict[Role, set[_Division]],
+    hidden_sizes: dict[str, set[_Division]],
+    review: Review,
+) -> Row:
     if is_across(table.metrics, row):
         role = Role.RESIDUAL if row.key.model else Role.OBSERVED
-        is_secret = any(p.table.get(role, row.key).is_withheld for p in review.periods)
+        parts = [(p.table.get(role, row.key), hidden_sizes[p.name]) for p in review.periods]
+        is_secret = any(own.is_withheld or (sizes and _is_rebuilt(own)) for own, sizes in parts)
     elif roles := secret.keys() & table.metrics[row.metric].roles:
         is_secret = any(_division(row.key) in secret[role] for role in roles)
     else:

@@ -41,10 +41,16 @@ class Screen:
             for model in filter(None, (group.model, subject.spec.updated_model)):
                 key = group._replace(model=model)
                 self.stepped[key] = max(gap, self.stepped.get(key, 0))
-        # If cells of withheld size each have one exposure, a total would sum them.
-        census = pattern.census
-        self.hides_totals = census.exposure is not None and any(
-            _gap(census.exposure, each.codes, pattern.size[each.cells]) for each in census.divisions
+        self.hides_totals = self._has_one_exposure_each(pattern.size)
+        self.hides_stakes = bool(subject.spec.outcome.stake_column) and any(
+            map(self._has_one_exposure_each, pattern.event.values())
+        )
+
+    def _has_one_exposure_each(self, hidden: Flags) -> bool:
+        """Tell whether a sum of exposure would be a known sum over some hidden counts."""
+        census = self.pattern.census
+        return census.exposure is not None and any(
+            _gap(census.exposure, each.codes, hidden[each.cells]) for each in census.divisions
         )
 
     def _stepped_groups(self) -> Iterator[tuple[Key, float]]:
@@ -124,7 +130,9 @@ class Screen:
             discloses = Discloses.TOTALS
         if self._in_hidden_cell(key, discloses):
             return True
-        if self.hides_totals and not key.bin and metric.unit in ("exposure", "total"):
+        if self.hides_totals and metric.unit in ("exposure", "total"):
+            return True
+        if self.hides_stakes and {Role.SHORTFALL, Role.RATIO_BY_STAKE} & {*metric.roles}:
             return True
         for model in () if key.threshold is None else (key.model, key.versus):
             if key.subgroup in self.pattern.decisions.get((str(model), key.target), ()):
