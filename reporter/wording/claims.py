@@ -7,7 +7,15 @@ from reporter.results.impact import aspect, has_money
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.wording import NBSP, fixed, inline, joined, plainly
-from reporter.wording.findings import DIRECTIONS, Speaker, other_model, row_of, scope, slope_fault
+from reporter.wording.findings import (
+    DIRECTIONS,
+    Speaker,
+    found,
+    other_model,
+    row_of,
+    scope,
+    slope_fault,
+)
 from reporter.wording.search import where
 
 
@@ -61,7 +69,14 @@ def gap(voice: Speaker, key: Key, answer: Answer) -> str:
         DIRECTIONS[answer], voice.outcome(key), place(voice, key), _since(voice, key, answer)
     )
     sizes = joined(size, _money(voice, key, answer), by=", and " if " and " in size else " and ")
-    return joined(claim, sizes, by=", with ")
+    return joined(joined(claim, sizes, by=", with "), _opposite(voice, key, answer), by=", and ")
+
+
+def _opposite(voice: Speaker, key: Key, answer: Answer) -> str:
+    """Name the level of the same subgroup that is furthest off the other way, if one is."""
+    gaps = (f for f in found(voice, "level_gap", key) if f.key.subgroup == key.subgroup)
+    others = (f for f in gaps if f.is_material and f.answer != answer)
+    return next((f"{DIRECTIONS[f.answer]} for {voice.quoted_level(f.key)}" for f in others), "")
 
 
 def _since(voice: Speaker, key: Key, answer: Answer) -> str:
@@ -85,10 +100,10 @@ def _weighted_gap(voice: Speaker, finding: Finding) -> str:
 
 
 def _search_gap(voice: Speaker, finding: Finding) -> str:
-    found = voice.subject.candidate(finding.key)
+    group = voice.subject.candidate(finding.key)
     claim = f"{DIRECTIONS[finding.answer]} {voice.outcome(finding.key)}"
-    size = times(voice, found.inside.ratio.estimate or 0)
-    return f"{claim} {inline(where(voice, found))} (a group found by search), with {size}"
+    size = times(voice, group.inside.ratio.estimate or 0)
+    return f"{claim} {inline(where(voice, group))} (a group found by search), with {size}"
 
 
 def _levels_differ(voice: Speaker, finding: Finding) -> str:

@@ -210,7 +210,7 @@ def discrimination(voice: Speaker, key: Key) -> str:
     return joined(ranking(voice, key), auc_test(voice, key), comparison(voice, key, REFERENCE))
 
 
-def _is_better(voice: Speaker, finding: Finding) -> bool:
+def is_better(voice: Speaker, finding: Finding) -> bool:
     return (finding.answer == "above") == (voice.metric(finding.metric).ideal == "higher")
 
 
@@ -219,7 +219,7 @@ def _predicate(voice: Speaker, finding: Finding) -> str:
     is_score = finding.question == "score"
     if not finding.is_shown:
         return f"is not shown to {'differ in accuracy' if is_score else 'rank differently'} from"
-    word = _PLAINLY[finding.question][not _is_better(voice, finding)]
+    word = _PLAINLY[finding.question][not is_better(voice, finding)]
     return f"{'is' if is_score else 'ranks'} {word} than"
 
 
@@ -232,7 +232,7 @@ def _comparison_claim(voice: Speaker, finding: Finding, of: str) -> str:
     return f"{model} {_predicate(voice, finding)} {other_model(voice, finding.key.versus)}{of}"
 
 
-def _difference(voice: Speaker, finding: Finding) -> str:
+def difference(voice: Speaker, finding: Finding) -> str:
     numbers = joined(*voice.with_limits(row_of(voice, finding), 0), by=", ")
     doubt = "; too few events to trust the interval" if finding.answer == "too_few" else ""
     if finding.among_many:
@@ -261,7 +261,7 @@ def comparison(voice: Speaker, key: Key, versus: str, in_brief: bool = False) ->
             if both
             else ""
         )
-    quote, (first, *rest) = _both if in_brief else _difference, known
+    quote, (first, *rest) = _both if in_brief else difference, known
     of = "" if in_brief else voice.for_outcome(key)
     if in_brief and rest and not first.is_shown:
         models = f"{voice.the_model(key)} and {other_model(voice, versus)}"
@@ -271,7 +271,7 @@ def comparison(voice: Speaker, key: Key, versus: str, in_brief: bool = False) ->
         return f"{said}."
     second = rest[0]
     more = f"{_predicate(voice, second).rpartition(' ')[0]} {quote(voice, second)}"
-    if second.is_shown and _is_better(voice, first) != _is_better(voice, second):
+    if second.is_shown and is_better(voice, first) != is_better(voice, second):
         return f"The measures disagree. {said}, but {more}."
     return f"{said}, {'and' if first.is_shown == second.is_shown else 'but'} {more}."
 

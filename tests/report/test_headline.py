@@ -82,8 +82,9 @@ def test_a_failed_ranking_goes_before_a_prudent_gap():
 
 
 def test_a_gap_that_the_plan_accepts_is_told_but_never_leads():
-    frame = exactly(("north", 0.5, 40_000, 18_600), ("south", 0.5, 40_000, 21_400))
-    assert "predicts a for g" in headline(findings_of("binary", frame, **by("g")))
+    frame = exactly(("north", 0.5, 40_000, 18_600), ("south", 0.5, 40_000, 21_200))
+    unjudged = headline(findings_of("binary", frame, **by("g")))
+    assert re.search(r"overpredicts a for g “north”, with 7% fewer .*, and underpredicts", unjudged)
     found = findings_of("binary", frame, criteria=[WITHIN | {"groups": "g"}], **by("g"))
     assert headline(found) == "The model meets the plan’s one criterion."
     assert "within the plan’s tolerance" in report(found).summary.findings[0].text

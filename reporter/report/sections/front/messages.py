@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 
 from reporter.report.page_one import KeyMessage
-from reporter.report.sections.front.headline import chief_claim as chief_claim
 from reporter.report.view import Key, ReportView
 from reporter.results.conclusions import Finding, Question
 from reporter.spec.model import REFERENCE
