@@ -16,6 +16,7 @@ from reporter.wording import criteria as verdicts
 from reporter.wording import cut, inline, joined, listed, periods
 
 _MOST_CRITERIA, _MOST_FINDINGS, _LONGEST_RESULT = 6, 5, 260
+_LIGHTS = "periods/lights"
 # What a page that is too full keeps, in turn: criteria, findings and main caveats.
 _ROOMS = (
     (6, 4, 9),
@@ -63,7 +64,7 @@ def _unabridged(view: ReportView) -> Summary:
             page.facts[0] = model._replace(detail=joined(since, model.detail, by=". "))
         page.facts.insert(0, Fact("Period", page.period, registered))
         page.changes = KeyMessage(
-            *periods.changes(view, review), "periods/lights", further=["periods/results"]
+            *periods.changes(view, review), _LIGHTS, further=["periods/results"]
         )
     page.decision = decision(view)
     page.opinion, page.findings = opinion(view), messages(view, lead)
@@ -79,7 +80,7 @@ def _abridged(
 ) -> Summary:
     """Keep so many of each. What changed since the last period counts as a finding."""
     page = replace(
-        whole, caveats=whole.caveats[:caveats], changes=whole.changes if findings > 2 else None
+        whole, caveats=whole.caveats[:caveats], changes=whole.changes if findings > 1 else None
     )
     page.criteria, page.other_criteria = _scorecard(view, criteria)
     room, concerns = findings - bool(page.changes), sum(f.is_concern for f in whole.findings)
@@ -88,7 +89,8 @@ def _abridged(
     )
     kept = whole.findings[: room - bool(quiet)]
     page.findings = [*kept, *filter(None, [quiet])]
-    page.closing = _closing(view, whole.findings[len(kept) :], whole.caveats[len(page.caveats) :])
+    left_out = [message for message in whole.messages if message not in page.messages]
+    page.closing = _closing(view, left_out, whole.caveats[len(page.caveats) :])
     return page
 
 
@@ -119,9 +121,11 @@ def _closing(view: ReportView, findings: Sequence[KeyMessage], caveats: Sequence
     """Name each main caveat and each fault that the page leaves out."""
     titles = dict.fromkeys(caveat.title.lower() for caveat in caveats)
     topics = dict.fromkeys(inline(message.topic) for message in findings if message.is_concern)
+    is_cut = any(message.anchor == _LIGHTS for message in findings)
     is_partial = any(key.model != view.spec.primary_model for key in view.leads)
     return joined(
         topics and f"Further findings against the model: {listed(list(topics), '; ', most=4)}.",
+        is_cut and f"For what changed, see “{view.title('periods')}”.",
         titles and f"Further main caveats: {', '.join(titles)}.",
         is_partial and "The full report has further outcomes.",
         "This report measures gaps in this population and period; it cannot say what caused them.",
