@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
@@ -74,7 +74,7 @@ def review_periods(
     wanted = (each for each in reversed(every) if reported in (None, each.period.name))
     focus = next((each for each in wanted if each.assessment), None)
     if focus is None or focus.assessment is None:
-        raise _too_early(spec, [each.period for each in every], reported)
+        _refuse_as_too_early(spec, [each.period for each in every], reported)
     first = first_of_version([each.period for each in every], focus.period.name)
     overlap = _overlap(every[first:], panel.windows)
     assessment = _with_all_periods(subject, focus.assessment, every[first:], overlap)
@@ -99,16 +99,19 @@ def _marked(every: list[PeriodResult], spec: Spec, panel: Panel) -> list[PeriodR
     return [each._replace(period=marked(each.period)) for each in every]
 
 
-def _too_early(spec: Spec, periods: Sequence[Period], reported: str | None) -> InputError:
+def _refuse_as_too_early(spec: Spec, periods: Sequence[Period], reported: str | None) -> NoReturn:
     first = next(period for period in periods if reported in (None, period.name))
-    which = f"The period '{reported}' has no" if reported else "No period has"
-    cause = f"{which} outcomes in '{spec.outcome.columns[-1]}' yet"
     if first.open_until:
-        cause = (
+        raise InputError(
             f"The window of '{first.name}' is open until {first.open_until}, and the data are as "
-            f"of {spec.data.as_of}, so its outcomes are not all in"
+            f"of {spec.data.as_of}, so its outcomes are not all in. `reporter lock` registers "
+            "predictions without them."
         )
-    return InputError(f"{cause}. `reporter lock` registers predictions without them.")
+    raise InputError(
+        (f"The period '{reported}' has no" if reported else "No period has")
+        + f" outcomes in '{spec.outcome.columns[-1]}' yet. `reporter lock` registers predictions "
+        "without them."
+    )
 
 
 def _here(
