@@ -235,6 +235,19 @@ def test_a_drift_is_dated_to_its_first_period_and_group(drifted):
     assert document.summary.glance.chart.kind == "oe-ratio-by-period"
 
 
+def test_a_fall_in_ranking_since_the_last_period_leads(tmp_path):
+    """With two grades, the AUC is ½ + (B's share of events − its share of the rest) ÷ 2."""
+    events = {2020: (200, 600), 2021: (380, 420)}
+    years = (
+        exactly(("x", 0.1, 2000, a), ("x", 0.3, 2000, b)).assign(year=y)
+        for y, (a, b) in events.items()
+    )
+    frame = pd.concat(years, ignore_index=True)
+    frame = frame.assign(grade=np.where(frame.p < 0.2, "A", "B"), q=frame.p, id=frame.index, ead=1)
+    said = headline(reviewed(tmp_path, frame, criteria=[]))
+    assert said.endswith("ranks worse than in 2020, with the AUC down from 0.66 to 0.52.")
+
+
 def test_one_look_among_many_dates_nothing_but_a_gross_one_does(tmp_path_factory):
     slight = reviewed(tmp_path_factory.mktemp("slight"), panel([100, 128, 100, 100]))
     assert not any(f.question == "onset" for f in slight.findings)

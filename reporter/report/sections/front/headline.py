@@ -33,7 +33,7 @@ def headline(view: ReportView) -> str:
     elif worst in ("met", "not_rejected"):
         said = f"{model} meets {_of_all(count, len(own))}"
         if worst == "not_rejected":  # a test that does not reject shows nothing
-            said = f"{model} fails no criterion"
+            said = f"{model} fails no acceptance criterion"
         said = joined(said, claim.text if is_of_the_model else clause, by=", but ")
     else:
         said = (
