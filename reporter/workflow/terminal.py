@@ -106,7 +106,8 @@ def build_summary(assessment: "Assessment") -> str:
     lines += [line for title, own in parts.items() if own for line in ("", title, *own)]
     if page.opinion and page.opinion.issues:
         lines += ["", _wrapped(page.opinion.issues)]
-    lines += ["", f"Caveats: {len(page.caveats)} main, {len(assessment.caveats)} in all"]
+    main = sum(caveat.major for caveat in assessment.caveats)
+    lines += ["", f"Caveats: {main} main, {len(assessment.caveats)} in all"]
     lines += [_wrapped(f"{caveat_title(c)}. {c.message}", "  - ", "    ") for c in page.caveats]
     if assessment.differing_rows:
         lines += ["", "Some rows that differ", *(f"  {row}" for row in assessment.differing_rows)]

@@ -34,9 +34,11 @@ def calibration(view: ReportView) -> Blocks:
         measures = (_measures(view, keys[n : n + _MODELS_ACROSS], anchor) for n in starts)
         yield from view.if_main(lead, "Measures of calibration", measures)
         bins = [_by_bin(view, lead)]
+        quoted = (key for caveat in view.caveats if caveat.major for key in caveat.quoted)
+        is_quoted = not set(view.subject.bins(lead)).isdisjoint(quoted)
         yield from (
             folded("Residuals and ratios by grade or bin", bins)
-            if view.has_back_test
+            if view.has_back_test and not is_quoted
             else view.if_main(lead, "Calibration by bin", bins)
         )
         if view.having(Role.RATIO_BY_STAKE) and view.subgroups_with_few_levels:
