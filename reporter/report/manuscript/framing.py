@@ -1,0 +1,104 @@
+"""What stands around the Methods and Results. Most of it is for the author to write."""
+
+from reporter.report.blocks import Heading
+from reporter.report.manuscript import told
+from reporter.report.manuscript.names import every, predicted, the_model
+from reporter.report.manuscript.passages import Blank, Tells, given, passage
+from reporter.report.sections.front.headline import focus, headline
+from reporter.report.view import Blocks, ReportView
+from reporter.wording import counted, criteria, inline, joined, listed, lock_status
+from reporter.wording.issues import sentence
+
+_MOST_FAILURES = 3  # that an abstract names
+_DECLARATIONS = {
+    "Ethics.": Blank("the committee that approved the study, and the consent or its waiver", "17"),
+    "Funding.": Blank("its source, and the funders’ role", "18a"),
+    "Conflicts of interest.": Blank("those of every author", "18b"),
+    "Protocol.": Blank("where it can be read, or that there was none", "18c"),
+    "Registration.": Blank("the register and number, or that there was none", "18d"),
+    "Data.": Blank("whether and how the data can be had", "18e"),
+    "Code.": Blank("where the spec, its lock and any code that prepared the data are kept", "18f"),
+    "Patient and public involvement.": Blank("what it was, or that there was none", "19"),
+}
+
+
+def title_page() -> Blocks:
+    yield passage(Blank("work on a copy of this file, and fill or delete each shaded blank"))
+    yield passage(Blank("check that the title names the study, population and outcome", "1"))
+    yield passage(Blank("the authors, their affiliations, and who corresponds"))
+
+
+def _aim(view: ReportView) -> str:
+    return f"evaluate how well {the_model(view)} predicted {predicted(view)}"
+
+
+def abstract(view: ReportView) -> Blocks:
+    subject, lead = view.subject, focus(view)
+    size, judged = subject.flow.analysed, criteria.by_criterion(view, subject.criteria, view.spec)
+    failed = [inline(c.requirement) for c in judged if c.light == "not_met" and not c.is_advisory]
+    gaps = [f for f in subject.findings if f.question == "level_gap" and f.is_material]
+    warnings = dict.fromkeys(inline(caveat.title) for caveat in view.caveats if caveat.major)
+    assessed = {"discrimination": True, "calibration": view.calibrated_leads}
+    assessed["net benefit"] = bool(view.calibrated_leads and view.spec.all_thresholds)
+    when = view.period_name(subject.period)
+    yield passage(Blank("why this matters", "2"), f"We aimed to {_aim(view)}.", lead="Background.")
+    yield passage(
+        Blank("the design, setting, participants and dates", "2"),
+        f"We assessed {every(filter(assessed.get, assessed))}",
+        (view.spec.design.imputation and ", pooled over multiple imputations", "."),
+        lock_status.status(subject)[1]
+        if lock_status.is_doubtful(subject)
+        else "The analysis followed a locked plan.",
+        lead="Methods.",
+    )
+    yield passage(
+        Tells("2"),
+        size and f"We analysed {joined(counted(size, view.words.case), when, by=' in ')}.",
+        told.events(view),
+        told.ranking(view, lead),
+        told.level(view, lead),
+        told.slope(view, lead),
+        told.level_gaps(view, gaps[:1]),
+        judged and f"{told.tally(judged)}.",
+        failed and f"Not met: {listed(failed, '; ', most=_MOST_FAILURES)}.",
+        lead="Results.",
+    )
+    yield passage(
+        headline(view),
+        warnings and f"Main caveats: {'; '.join(warnings)}.",
+        Blank("what this means for practice, and any registration", "2"),
+        lead="Conclusions.",
+    )
+
+
+def introduction(view: ReportView) -> Blocks:
+    yield passage(
+        Blank("the context, why this evaluation is needed, and the models that exist", "3a"),
+        given(view.spec.about.intended_use, Blank("the model’s purpose", "3b"), "Intended use:"),
+        Blank("for whom it is meant, who would use it, and at what point", "3b"),
+        Blank("any known inequalities in health between groups", "3c"),
+    )
+    updating = view.spec.update and ", and to update it"
+    yield passage(Tells("4"), f"Our objective was to {_aim(view)}", updating, ".")
+
+
+def discussion(view: ReportView) -> Blocks:
+    look = view.spec.report
+    yield passage(
+        headline(view),
+        sentence(" ".join((look.opinion or "").split())),
+        Blank("your interpretation, beside earlier studies and with regard to fairness", "25"),
+    )
+    yield Heading("Limitations")
+    yield from (passage(c.message, lead=f"{c.title}.") for c in view.caveats if c.major)
+    yield passage(
+        [caveat.message for caveat in view.caveats if caveat.code == "scope"],
+        " ".join(look.prose.get("caveats", "").split()),
+        Blank("the limitations of the design and data, and their likely effects", "26"),
+    )
+    yield Heading("Implications")
+    yield passage(Blank("what research should follow, and where the model can be applied", "27c"))
+
+
+def declarations() -> Blocks:
+    yield from (passage(blank, lead=topic) for topic, blank in _DECLARATIONS.items())

@@ -1,0 +1,76 @@
+"""Models, events and variables as they stand in a paper's sentences."""
+
+import re
+from collections.abc import Iterable
+
+from reporter.report.view import Key, ReportView
+from reporter.spec.model import REFERENCE
+from reporter.wording import findings, inline, joined, listed, plain
+from reporter.wording.labels import spaced
+
+_NOUN = re.compile(r"\b(?:model|equation|score|index|rule|calculator)$", re.IGNORECASE)
+
+
+def every(phrases: Iterable[str], last: str = "and") -> str:
+    """List some phrases, with none left out."""
+    items = list(phrases)
+    return listed(items, last=last, most=len(items))
+
+
+def cases(view: ReportView) -> str:
+    return f"{view.words.case}s"
+
+
+def the_model(view: ReportView, model: str | None = None) -> str:
+    """Name a model, by default the first. A label needs no quotation marks."""
+    model = model or view.spec.primary_model
+    name, usual = view.name(model), findings.other_model(view, model)
+    if model in (REFERENCE, view.spec.updated_model) or name == spaced(model) or name[0].islower():
+        return f"the {usual} model" if usual[0] == "“" and model not in view.spec.scores else usual
+    return f"the {name.removeprefix('The ')}" if _NOUN.search(name) else name
+
+
+def variable(view: ReportView, name: str | None) -> str:
+    """Name a column or subgroup. "Age, years" becomes "age (years)", so that lists stay clear."""
+    label, _, unit = inline(view.name(str(name))).partition(", ")
+    return joined(label, unit and f"({unit})")
+
+
+def variables(view: ReportView, names: Iterable[str]) -> str:
+    return every(variable(view, name) for name in names)
+
+
+def event(view: ReportView, name: str | None) -> str:
+    """Name an event. One that the spec did not name needs an article."""
+    label = view.name(str(name))
+    if view.spec.outcome.is_exhaustive:
+        return f"class “{label}”"
+    return f"the {label}" if label in ("event", "outcome") else inline(label)
+
+
+def for_event(view: ReportView, key: Key) -> str:
+    """Give " for death", or nothing if the study has one event."""
+    return f" for {event(view, key.event)}" if view.spec.events[1:] else ""
+
+
+def predicted(view: ReportView) -> str:
+    """Say what the models predict, as in "death within 3 and 5 years"."""
+    spec = view.spec
+    if spec.outcome.is_exhaustive:
+        return f"which of {len(spec.outcome.event_names)} classes a {view.words.case} was in"
+    times = list(map(plain, sorted(filter(None, spec.outcome.horizons))))
+    when = f"{every(times)} {view.unit}" if times[1:] else view.horizon
+    per = view.has_exposure and f"per {view.exposure_unit}"
+    return joined(every(event(view, name) for name in spec.events), when and f"within {when}", per)
+
+
+def observed(view: ReportView, key: Key) -> str:
+    """Name what is set against the mean prediction, as in "observed risk of death by 5 years"."""
+    name = event(view, key.event)
+    what = f"risk of {name}{view.by_time(key.horizon)}"
+    if view.spec.outcome.is_exhaustive:
+        what = f"share in {name}"
+    elif not view.spec.is_probability:
+        per = view.has_exposure and f"per {view.exposure_unit}"
+        what = joined("mean", name.removeprefix("the "), per)
+    return joined(view.spec.design.weight and "weighted", view.words.observed, what)

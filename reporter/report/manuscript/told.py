@@ -1,0 +1,233 @@
+"""Findings in the past tense, for the abstract and the Results. They decide nothing."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from reporter.report.manuscript.names import event, every, for_event, observed, the_model, variable
+from reporter.report.view import Key, ReportView, Role, Row
+from reporter.results.conclusions import Finding
+from reporter.results.review import Review
+from reporter.wording import capital, counted, criteria, findings, inline, joined, listed, plain
+from reporter.wording.drift import onsets
+from reporter.wording.findings import found, row_of
+from reporter.wording.reasons import text_of
+from reporter.wording.subgroups import adjusted_p, tests
+
+_ERRED = {"above": "underpredicted", "below": "overpredicted"}
+# Of two models: no difference shown, the worse, and the better.
+_COMPARED = {
+    "ranking": ("was not shown to rank differently", "ranked worse", "ranked better"),
+    "score": ("was not shown to differ in accuracy", "was less accurate", "was more accurate"),
+}
+_MOST_NAMED = 4
+
+
+def estimate(view: ReportView, row: Row, what: str, so: str = "") -> str:
+    """Give a sentence with a row's estimate and what it shows, or with why it has none."""
+    if row.is_withheld:
+        return f"{capital(what)} was withheld to protect small counts."
+    if row.estimate is None:
+        why = inline(text_of(row.reason) or "not available")
+        return f"{capital(what)} could not be estimated ({why})."
+    metric = view.metric(row.metric)
+    mark = metric.mark if metric.chance is None else metric.chance
+    return joined(f"{capital(what)} was {view.in_brackets(row, mark)}", so, by=", ") + "."
+
+
+def _qualified(view: ReportView, finding: Finding) -> str:
+    """Say why less is claimed than the interval alone would suggest."""
+    if finding.among_many:
+        return "Among so many questions, that could have been chance."
+    if finding.answer == "too_few":
+        return "There were too few outcomes to trust this interval."
+    return findings.why_minor(view, finding).replace("That is", "That was", 1)
+
+
+def events(view: ReportView) -> str:
+    spec, case = view.spec, view.words.case
+    counts = {t: view.table.value(Role.EVENTS, Key(target=t)) for t in view.targets}
+    if not (known := {t: counted(n, case) for t, n in counts.items() if n is not None}):
+        return ""
+    (first, count), *others = known.items()
+    if not spec.is_probability:
+        return f"The outcome was other than zero in {count}."
+    if spec.outcome.is_exhaustive:
+        return f"There were {every(f'{n} in {event(view, t.event)}' for t, n in known.items())}."
+    clusters = view.having_events(Key(target=first))
+    parts = [joined(event(view, first.event), "occurred in", count, clusters and f"({clusters})")]
+    parts += [f"{event(view, target.event)} in {n}" for target, n in others]
+    return f"{capital(joined(view.horizon and f'within {view.horizon},', every(parts)))}."
+
+
+def ranking(view: ReportView, key: Key) -> str:
+    whose = view.spec.rankers_of(key.event)[1:] and f"of {the_model(view, key.model)}"
+    what = joined("the", view.label(Role.RANKING), whose, view.horizon and f"at {view.horizon}")
+    is_worse = any(f.concern != "none" and not f.key.versus for f in found(view, "ranking", key))
+    so = "which was worse than chance" if is_worse else ""
+    return estimate(view, view.table.get(Role.RANKING, key), what + for_event(view, key), so)
+
+
+def fall(view: ReportView, key: Key) -> str:
+    now, test = (view.table.get(role, key) for role in (Role.RATING_AUC, Role.AUC_FELL))
+    if view.spec.initial_auc is None or now.estimate is None or test.estimate is None:
+        return ""
+    return (
+        f"{capital(view.terms.tested_auc)} was {view.with_limits(now)[0]}, against "
+        f"{plain(view.spec.initial_auc)} at initial validation (one-sided {view.p_value(test)} "
+        "for a fall)."
+    )
+
+
+def _erred(view: ReportView, gap: Finding) -> str:
+    return f"so {the_model(view, gap.key.model)} {_ERRED[gap.answer]}" if gap.is_shown else ""
+
+
+def ratio(view: ReportView, gap: Finding) -> str:
+    """Tell of a gap by its ratio alone, with how that is weighted or pooled."""
+    what = f"the {inline(view.label(gap.metric))}{view.for_outcome(gap.key)}"
+    if gap.question == "level_by_exposure":
+        what = f"the {view.label(Role.RATIO)}{view.for_outcome(gap.key)}"
+    what = joined(findings.scope(view, gap), what, by=", ")
+    return joined(estimate(view, row_of(view, gap), what, _erred(view, gap)), _qualified(view, gap))
+
+
+def level(view: ReportView, key: Key) -> Iterator[str]:
+    for gap in found(view, "level", key):
+        row = row_of(view, gap)
+        seen, expected = (view.table.get(role, key) for role in (Role.OBSERVED, Role.PREDICTED))
+        if None in (row.estimate, seen.estimate, expected.estimate):
+            yield ratio(view, gap)
+            continue
+        numbers = joined(*view.with_limits(row, view.metric(row.metric).mark), by=", ")
+        against = (
+            f"against {view.with_limits(expected)[0]} {view.words.predicted} "
+            f"({inline(view.label(row.metric))} {numbers})"
+        )
+        so = joined(against, _erred(view, gap), by=", ")
+        yield from (estimate(view, seen, f"the {observed(view, key)}", so), _qualified(view, gap))
+
+
+def slope(view: ReportView, key: Key) -> Iterator[str]:
+    for finding in found(view, "slope", key):
+        row = row_of(view, finding)
+        fault = "varied too little" if finding.answer == "above" else "were too extreme"
+        fault = fault if (row.estimate or 0) > 0 else "did not rise with the outcome"
+        so = f"so the predictions {fault}" if finding.is_shown else ""
+        yield from (estimate(view, row, "the calibration slope", so), _qualified(view, finding))
+
+
+def calibration(view: ReportView, key: Key) -> Iterator[str]:
+    yield from level(view, key)
+    yield from (ratio(view, gap) for gap in found(view, "level_by_exposure", key))
+    yield from slope(view, key)
+    asked = {"overall level": found(view, "level", key), "slope": found(view, "slope", key)}
+    if quiet := [name for name, own in asked.items() if any(f.answer == "undecided" for f in own)]:
+        yield f"No fault was shown in the {every(quiet, 'or')}, which does not rule one out."
+
+
+def comparison(view: ReportView, key: Key, versus: str) -> str:
+    both = (*found(view, "ranking", key), *found(view, "score", key))
+    clauses = [
+        joined(
+            _COMPARED[f.question][f.is_shown + (f.is_shown and findings.is_better(view, f))],
+            findings.difference(view, f),
+        )
+        for f in both
+        if f.key.versus == versus and f.answer != "no_estimate"
+    ]
+    rival = the_model(view, versus) + for_event(view, key)
+    return (
+        f"Compared with {rival}, {the_model(view, key.model)} {every(clauses)}." if clauses else ""
+    )
+
+
+def benefit(view: ReportView, key: Key) -> str:
+    asked = found(view, "benefit", key)
+    known = [f for f in asked if f.answer != "no_estimate" and not f.is_sparse]
+    better = [view.threshold_name(f.key) for f in known if f.answer == "above"]
+    rest = [view.threshold_name(f.key) for f in known if f.answer != "above"]
+    if not (named := better or rest):
+        return ""
+    return joined(
+        f"At {'thresholds' if named[1:] else 'a threshold'} of",
+        f"{listed(named)}{for_event(view, key)}, {the_model(view, key.model)}",
+        "had" if better else "was not shown to have",
+        "a higher net benefit than both flagging all and flagging none.",
+        better and rest and f"That was not shown at {listed(rest)}.",
+    )
+
+
+def _place(view: ReportView, key: Key) -> str:
+    if key.bin:
+        return f"in {view.bin_name(key)}"
+    if key.level:
+        return f"where {variable(view, key.subgroup)} was {view.quoted_level(key)}"
+    return "overall"
+
+
+def level_gaps(view: ReportView, gaps: Sequence[Finding]) -> Iterator[str]:
+    for gap in gaps[:_MOST_NAMED]:
+        key, numbers = gap.key, findings.evidence(view, row_of(view, gap))
+        model = the_model(view, key.model)
+        claim = f"{capital(model)} {_ERRED[gap.answer]} {event(view, key.event)}"
+        yield from (f"{claim} {_place(view, key)} ({numbers}).", _qualified(view, gap))
+    if rest := gaps[_MOST_NAMED:]:
+        yield f"A gap was shown in {counted(len(rest), 'further level')}."
+
+
+def subgroups(view: ReportView, key: Key) -> Iterator[str]:
+    own, what = tests(view, key), f"the {view.label(Role.RATIO)}{for_event(view, key)}"
+
+    def by(some: list[Finding], last: str) -> str:
+        return every(
+            (f"by {variable(view, f.key.subgroup)} ({adjusted_p(view, f)})" for f in some), last
+        )
+
+    if differing := [test for test in own.values() if test.is_shown]:
+        yield f"{capital(what)} differed {by(differing, 'and')}."
+    if quiet := [test for test in own.values() if test.answer == "undecided"]:
+        among = any(test.among_many for test in quiet) and "allowing for all the questions asked,"
+        yield f"{capital(joined(among, what))} was not shown to differ {by(quiet, 'or')}"
+        yield ", which does not rule out a difference."
+    if rest := [variable(view, name) for name in own if own[name] not in (*differing, *quiet)]:
+        yield f"No test could be given of whether {what} differed by {every(rest, 'or')}."
+    yield from level_gaps(view, found(view, "level_gap", key))
+
+
+def pooled(view: ReportView, key: Key) -> Iterator[str]:
+    typical, new = (view.table.get(name, key) for name in ("pooled_oe_ratio", "new_level_oe_ratio"))
+    what = f"the pooled {view.label(Role.RATIO)}{for_event(view, key)}"
+    yield estimate(view, typical, f"over the levels of {variable(view, key.subgroup)}, {what}")
+    if interval := new.lower is not None and view.notation([new]).interval(new):
+        yield f"The 95% prediction interval for a new level was {interval}."
+
+
+def changes(view: ReportView, review: Review) -> Iterator[str]:
+    for onset in onsets(view, review)[:_MOST_NAMED]:
+        key, then = onset.key, review[str(onset.since)].table
+        kind = "Underprediction" if onset.answer == "above" else "Overprediction"
+        yield f"{kind}{for_event(view, key)} first showed in {view.period_name(onset.since)},"
+        yield f"{_place(view, key)} ({findings.evidence(view, then.get(onset.metric, key), then)})."
+    for change in view.subject.findings:
+        if change.question in ("level_changed", "ranking_changed") and change.is_shown:
+            since, key = str(change.since), change.key
+            rows = review[since].table.get(change.metric, key), row_of(view, change)
+            was, now = map(view.in_brackets, rows)
+            yield f"The {inline(view.label(change.metric))}{for_event(view, key)} went from {was}"
+            yield f"in {view.period_name(since)} to {now} in {view.period_name(review.reported)}"
+            yield ", across a change of model." if review.model_changes(since) else "."
+
+
+def tally(judged: Sequence[criteria.Judged]) -> str:
+    """Count the verdicts, from the worst, in a clause."""
+    counts = Counter(each.light for each in judged if not each.is_advisory)
+    if not counts:
+        return "No criterion was binding"
+    if counts.total() == 1:
+        return f"The one acceptance criterion was {criteria.in_words(next(iter(counts)))}"
+    if len(counts) == 1:
+        each = "Both" if counts.total() == 2 else f"All {counts.total():,}"
+        return f"{each} acceptance criteria were {criteria.in_words(next(iter(counts)))}"
+    own = ((counts[light], criteria.in_words(light)) for light in criteria.SIGNS if counts[light])
+    parts = (f"{count:,} {'were' if count > 1 else 'was'} {word}" for count, word in own)
+    return f"Of {counts.total():,} acceptance criteria, {every(parts)}"
