@@ -29,6 +29,7 @@ def flow_diagram(view: ReportView) -> FlowDiagram:
     note = joined(
         reasons[1:] and f"Each {case} left out is counted under the first reason that applied.",
         flow.unmatched_outcomes != 0 and f"{unmatched}.",
+        *flow.notes,
         view.spec.is_timed and f"Censored means that follow-up ended before {view.horizon}.",
         view.spec.design.weight and "Counts are not weighted.",
         is_hidden and "Some numbers are withheld to protect small counts.",

@@ -9,7 +9,7 @@ from reporter.report.view import Blocks, ReportView
 from reporter.wording import counted, criteria, inline, joined, listed, lock_status
 from reporter.wording.issues import sentence
 
-_MOST_FAILURES = 3  # that an abstract names
+_MOST_EVENTS, _MOST_FAILURES = 2, 3  # that an abstract names
 _DECLARATIONS = {
     "Ethics.": Blank("the committee that approved the study, and the consent or its waiver", "17"),
     "Funding.": Blank("its source, and the funders’ role", "18a"),
@@ -33,7 +33,8 @@ def _aim(view: ReportView) -> str:
 
 
 def abstract(view: ReportView) -> Blocks:
-    subject, lead = view.subject, focus(view)
+    subject = view.subject
+    leads = [focus(view)] if view.leads[_MOST_EVENTS:] else view.leads
     size, judged = subject.flow.analysed, criteria.by_criterion(view, subject.criteria, view.spec)
     failed = [inline(c.requirement) for c in judged if c.light == "not_met" and not c.is_advisory]
     gaps = [f for f in subject.findings if f.question == "level_gap" and f.is_material]
@@ -55,12 +56,11 @@ def abstract(view: ReportView) -> Blocks:
         Tells("2"),
         size and f"We analysed {joined(counted(size, view.words.case), when, by=' in ')}.",
         told.events(view),
-        told.ranking(view, lead),
-        told.level(view, lead),
-        told.slope(view, lead),
+        [(told.ranking(view, k), told.level(view, k), told.slope(view, k)) for k in leads],
         told.level_gaps(view, gaps[:1]),
         judged and f"{told.tally(judged)}.",
         failed and f"Not met: {listed(failed, '; ', most=_MOST_FAILURES)}.",
+        told.originally(view),
         lead="Results.",
     )
     yield passage(

@@ -23,7 +23,7 @@ from reporter.report.sections.study.characteristics import characteristics_table
 from reporter.report.sections.study.equations import reconciliation
 from reporter.report.sections.study.left_out import missing_values, outcomes_left_out
 from reporter.report.view import Blocks, Key, ReportView, Role
-from reporter.results.conclusions import PASSING, binding
+from reporter.results.conclusions import PASSING
 from reporter.spec.model import REFERENCE
 from reporter.wording import counted, inline, joined, listed, number, percent
 from reporter.wording import criteria as verdicts
@@ -227,7 +227,6 @@ def _criteria(view: ReportView) -> Blocks:
     judged = verdicts.by_criterion(view, subject.criteria, view.spec)
     named = [c for c in judged if len(judged) <= MOST_CRITERIA_NAMED or c.light not in PASSING]
     named.sort(key=lambda each: list(verdicts.SIGNS).index(each.light))
-    blind = verdicts.by_criterion(view, binding(subject.original_criteria), subject.original_spec)
     yield passage(
         (told.tally(judged), See((), printed(criteria(view))), "."),
         [
@@ -235,6 +234,5 @@ def _criteria(view: ReportView) -> Blocks:
             f"{verdicts.in_words(each.light)}: {inline(in_brief(view, each)).removesuffix('.')}."
             for each in named
         ],
-        blind and "Only the verdicts under the plan as it stood before outcomes were read were",
-        blind and f"prespecified: {verdicts.tally(each.light for each in blind)}.",
+        told.originally(view),
     )

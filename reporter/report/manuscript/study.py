@@ -1,5 +1,6 @@
 """The Methods on what was studied, and under what plan."""
 
+import re
 from collections.abc import Iterator
 
 from reporter.protocol.history import Entry
@@ -150,13 +151,14 @@ def _comparisons(view: ReportView, others: list[str]) -> Iterator[object]:
 def size_and_missing_data(view: ReportView) -> Blocks:
     spec, flow = view.spec, view.subject.flow
     lacked = "an input to the equations, a prediction" if spec.derive else "a prediction"
+    copies = re.search(r"has ([\d,]+) imputations", " ".join(flow.notes))
     has_gaps = flow.excluded or any(each.missing != 0 for each in flow.missing)
     yield Heading("Sample size and missing data")
     yield passage(
         Blank("how the size of the study was arrived at, and why it is enough", "10"),
         Tells("11"),
-        spec.design.imputation and "The data came as several imputed copies",
-        spec.design.imputation and (Blank("how many, and how they were imputed", "11"), "."),
+        copies and f"The data came as {copies[1]} imputed copies",
+        copies and (Blank("the variables and method of the imputation", "11"), "."),
         f"{capital(cases(view))} that lacked {lacked} or an outcome were left out."
         if spec.missing == "exclude"
         else f"No {view.words.case} was left out for lack of a prediction.",

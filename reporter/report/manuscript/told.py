@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from reporter.report.manuscript.names import event, every, for_event, observed, the_model, variable
 from reporter.report.view import Key, ReportView, Role, Row
-from reporter.results.conclusions import Finding
+from reporter.results.conclusions import Finding, binding
 from reporter.results.review import Review
 from reporter.wording import capital, counted, criteria, findings, inline, joined, listed, plain
 from reporter.wording.drift import onsets
@@ -231,3 +231,15 @@ def tally(judged: Sequence[criteria.Judged]) -> str:
     own = ((counts[light], criteria.in_words(light)) for light in criteria.SIGNS if counts[light])
     parts = (f"{count:,} {'were' if count > 1 else 'was'} {word}" for count, word in own)
     return f"Of {counts.total():,} acceptance criteria, {every(parts)}"
+
+
+def originally(view: ReportView) -> str:
+    """Count the verdicts that a late amendment replaced."""
+    subject = view.subject
+    blind = criteria.by_criterion(view, binding(subject.original_criteria), subject.original_spec)
+    if not blind:
+        return ""
+    return (
+        "The only prespecified verdicts were those of the plan as it stood before outcomes were "
+        f"read: {criteria.tally(each.light for each in blind)}."
+    )
