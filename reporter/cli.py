@@ -24,7 +24,7 @@ _MOST_FAULTS = 50
 _DEMOS = (
     "recurrence, readmission, loans, claims, kidney, implants, triage, review, falls or scorecard."
 )
-_FORMATS = "Of pdf,html,csv,json (the default) and xlsx,docx,figures."
+_FORMATS = "Of pdf,html,csv,json (the default) and xlsx,docx,manuscript,figures."
 _PERIOD = "Report on it, using nothing later. By default, the latest with outcomes."
 
 

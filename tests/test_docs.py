@@ -77,7 +77,11 @@ def follow(name, folder, monkeypatch):
             ["amended after outcomes", "recomputed and agree", "broker"],
             "review.html",
         ),
-        ("guides/clinical.md", ["AUC above that of “points”", "by 3 years"], "report/report.docx"),
+        (
+            "guides/clinical.md",
+            ["AUC above that of “points”", "by 3 years"],
+            "report/manuscript.docx",
+        ),
         (
             "guides/bank.md",
             ["F-1 is overdue", "for the earlier model", "F-1 is closed", "Trial signer"],

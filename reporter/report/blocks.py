@@ -25,6 +25,7 @@ class TableCell(NamedTuple):
     is_warning: bool = False
     counts: str = ""  # what it rests on, set beneath it
     shade: float = 0  # in a heat map, from 0 to 1
+    is_blank: bool = False  # for a manuscript's author to fill
 
 
 Texts = Iterable[str | TableCell]
@@ -67,6 +68,7 @@ class Exhibit(Block):
     """A table or figure: it has a number, and can be linked to."""
 
     kind = "Figure"
+    caption: str
     _: KW_ONLY
     anchor: str = ""  # by which findings refer to it, from `View.anchor`
     quoted_by: Sequence[str] = ()  # further anchors
@@ -82,7 +84,6 @@ class Exhibit(Block):
 
 
 class PrintedTable(Exhibit):
-    caption: str
     columns: list[TableColumn]
     headings: Sequence[str] = ()  # each row's group; a change starts a new one
     totals: Collection[int] = ()  # the rows to stress
@@ -130,7 +131,6 @@ class PrintedTable(Exhibit):
 
 
 class Figure(Exhibit):
-    caption: str
     panels: list[Chart]
     note: str = ""
 

@@ -9,6 +9,7 @@ FILE_NAMES = {
     "pdf": "report.pdf",
     "html": "report.html",
     "docx": "report.docx",
+    "manuscript": "manuscript.docx",
     "csv": "results.csv",
     "xlsx": "results.xlsx",
     "json": RESULTS,
@@ -16,7 +17,8 @@ FILE_NAMES = {
 FIGURES = "figures"  # the one format that is many files
 FORMATS = (*FILE_NAMES, FIGURES)
 DEFAULT_FORMATS = ("pdf", "html", "csv", "json")
-ILLUSTRATED = {"pdf", "html", "docx", FIGURES}
+ILLUSTRATED = {"pdf", "html", "docx", "manuscript", FIGURES}
+EDITABLE = (FILE_NAMES["docx"], FILE_NAMES["manuscript"])
 
 
 def checked_formats(formats: str | Iterable[str]) -> tuple[str, ...]:

@@ -10,10 +10,12 @@ from reporter.spec.model import Spec
 
 _OF_FIGURES = ("fonttools", "matplotlib", "pillow")
 _OF_PAGES = (*_OF_FIGURES, "jinja2")
+_OF_WORD = (*_OF_FIGURES, "lxml", "python-docx")
 _LIBRARIES = {
     "pdf": (*_OF_PAGES, "pydyf", "weasyprint"),
     "html": _OF_PAGES,
-    "docx": (*_OF_FIGURES, "lxml", "python-docx"),
+    "docx": _OF_WORD,
+    "manuscript": _OF_WORD,
     "figures": _OF_FIGURES,
     "xlsx": ("xlsxwriter",),
 }

@@ -70,6 +70,12 @@ def _pages(
             from reporter.report.render.word import word_file
 
             files["report.docx"] = word_file(document, painter)
+        if painter and isinstance(subject, Assessment) and "manuscript" in formats:
+            from reporter.report.manuscript.document import manuscript
+            from reporter.report.render.word import word_file
+            from reporter.report.render.word_manuscript import ManuscriptWriter
+
+            files["manuscript.docx"] = word_file(manuscript(subject), painter, ManuscriptWriter)
         if painter and "figures" in formats:
             from reporter.report.render.figures import figure_files
 

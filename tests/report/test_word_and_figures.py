@@ -225,7 +225,7 @@ def test_python_docx_still_has_the_private_names_that_we_use():
     assert row.cells[0]._tc.get_or_add_tcPr().tag.endswith("}tcPr")
     assert run.add_picture(picture)._inline.docPr.tag.endswith("}docPr")
     source = "".join(path.read_text("utf-8") for path in RENDER.glob("word*.py"))
-    used = set(re.findall(r"(?<!self)\.(_[a-z]\w*)", source))
+    used = set(re.findall(r"(?<!self)(?<!super\(\))\.(_[a-z]\w*)", source))
     assert used == {"_p", "_r", "_tr", "_tc", "_inline"}
 
 

@@ -31,10 +31,10 @@ _SQUARE = "Table Square"
 _MOST_LINES_KEPT, _LONG_LINE = 16, 40  # on one page; and in characters
 
 
-def word_file(document: Document, painter: Painting) -> bytes:
+def word_file(document: Document, painter: Painting, kind: "type[Writer] | None" = None) -> bytes:
     charts = {repr(chart): chart for chart in document.pictures(document.prints_detail)}
     painter.begin(list(charts.values()), look.small_type(document.look), ["png"])
-    writer = _Writer(document, dict(zip(charts, painter.result(), strict=True)))
+    writer = (kind or Writer)(document, dict(zip(charts, painter.result(), strict=True)))
     writer.write()
     output = BytesIO()
     writer.file.save(output)
@@ -43,7 +43,7 @@ def word_file(document: Document, painter: Painting) -> bytes:
     return zipped(parts, document.subject.date)
 
 
-def _element(tag: str, **attributes: str) -> Any:
+def element(tag: str, **attributes: str) -> Any:
     return OxmlElement(f"w:{tag}", {qn(f"w:{name}"): value for name, value in attributes.items()})
 
 
@@ -51,8 +51,10 @@ def _bookmark_name(place: str) -> str:
     return place.replace("-", "_")
 
 
-class _Writer:
+class Writer:
     """Writes the document, with a method for each kind of block, named as its macro is."""
+
+    notice = _EDITABLE  # at the head of each page
 
     def __init__(self, document: Document, pictures: dict[str, bytes]) -> None:
         self.document, self.pictures = document, pictures
@@ -65,25 +67,33 @@ class _Writer:
         subject, summary = self.document.subject, self.document.summary
         report, about = subject.spec.report, self.file.core_properties
         about.title, about.author = printable(summary.title), printable(report.organisation or "")
-        about.comments, about.last_modified_by = _EDITABLE, "reporter"
+        about.comments, about.last_modified_by = self.notice, "reporter"
         about.created = about.modified = datetime.fromisoformat(subject.date or "1980-01-01")
         (section,) = self.file.sections
         unlocked = "Exploratory: not prespecified." if subject.status == "exploratory" else ""
-        section.header.paragraphs[0].text = joined(unlocked, _EDITABLE)
+        section.header.paragraphs[0].text = joined(unlocked, self.notice)
         foot = joined(report.confidentiality, f"Plan {subject.fingerprint[:12]}", "Page ", by=" · ")
         self._field(self._fill(section.footer.paragraphs[0], foot), "PAGE", "1")
-        if (logo := logo_file(subject.spec)) and logo[0].endswith(".png"):
+        self._opening()
+        for chapter in self.document.sections:
+            self._bookmark(self._chapter_heading(chapter), chapter.id)
+            for part in blocks.unfolded(chapter.blocks, self.document.prints_detail):
+                getattr(self, part.macro)(part)
+
+    def _opening(self) -> None:
+        spec, summary = self.document.subject.spec, self.document.summary
+        if (logo := logo_file(spec)) and logo[0].endswith(".png"):
             self._image(self._add("", "Picture"), logo[1], "Logo", height=Pt(32))
         self._add(summary.title, "Title")
-        kind = joined(summary.kind, summary.period, report.organisation, summary.date, by=" · ")
+        kind = joined(
+            summary.kind, summary.period, spec.report.organisation, summary.date, by=" · "
+        )
         self._add(joined(kind, summary.use, by="\n"), "Subtitle")
         for block in summary.blocks:
             getattr(self, block.macro)(block)
-        for chapter in self.document.sections:
-            heading = self._add(f"{chapter.number}  {chapter.title}", "Heading 1")
-            self._bookmark(heading, chapter.id)
-            for part in blocks.unfolded(chapter.blocks, self.document.prints_detail):
-                getattr(self, part.macro)(part)
+
+    def _chapter_heading(self, chapter: blocks.Chapter) -> Paragraph:
+        return self._add(f"{chapter.number}  {chapter.title}", "Heading 1")
 
     # Paragraphs and what they hold
 
@@ -101,19 +111,19 @@ class _Writer:
         return paragraph
 
     def _field(self, paragraph: Paragraph, code: str, shown: str) -> None:
-        field = _element("fldSimple", instr=code)
+        field = element("fldSimple", instr=code)
         field.append(paragraph.add_run(shown)._r)
         paragraph._p.append(field)
 
     def _bookmark(self, paragraph: Paragraph, place: str) -> None:
         self._bookmarks += 1
         number = str(self._bookmarks)
-        paragraph._p.append(_element("bookmarkStart", id=number, name=_bookmark_name(place)))
-        paragraph._p.append(_element("bookmarkEnd", id=number))
+        paragraph._p.append(element("bookmarkStart", id=number, name=_bookmark_name(place)))
+        paragraph._p.append(element("bookmarkEnd", id=number))
 
     def _link(self, paragraph: Paragraph, anchor: str, text: str = "") -> None:
         place = self.document.place(anchor)
-        link = _element("hyperlink", anchor=_bookmark_name(place.id))
+        link = element("hyperlink", anchor=_bookmark_name(place.id))
         link.append(paragraph.add_run(printable(text) or f" ({place.label})")._r)
         paragraph._p.append(link)
 
@@ -125,7 +135,7 @@ class _Writer:
         width = Pt(SIZES[chart.size][0] - (4 if chart.size in ("half", "small") else 0))
         self._image(paragraph, self.pictures[repr(chart)], chart.alt, width=width)
 
-    def _caption(self, block: blocks.Figure | PrintedTable, paragraph: Paragraph) -> None:
+    def _caption(self, block: blocks.Exhibit, paragraph: Paragraph) -> None:
         """Add a caption whose number is a field, so that Word can list and renumber it."""
         digits = block.number.lstrip("S")
         prefix = block.number.removesuffix(digits)
@@ -143,7 +153,7 @@ class _Writer:
             column.width = Pt(TEXT_WIDTH * width / sum(widths))
         added = [table.add_row() for _ in range(rows)]
         for row in added:
-            row._tr.get_or_add_trPr().append(_element("cantSplit"))
+            row._tr.get_or_add_trPr().append(element("cantSplit"))
         return added
 
     def _cells(self, block: PrintedTable, text_style: str = "Table Text") -> None:
@@ -168,7 +178,7 @@ class _Writer:
                     if style == _SQUARE:
                         self._box(place, cell)
         for row in every[: 1 + is_long]:
-            row._tr.get_or_add_trPr().append(_element("tblHeader"))
+            row._tr.get_or_add_trPr().append(element("tblHeader"))
         kept = [*every[:3], *every[-3:-1]] if is_long else every[:-1]
         for row in [*kept, every[-1]] if block.footnote else kept:
             for place in row.cells:
@@ -188,15 +198,15 @@ class _Writer:
 
     def _box(self, place: Any, cell: TableCell, is_upright: bool = False) -> None:
         """Shade a square, and take away the margins that would break its number in two."""
-        settings, margins = place._tc.get_or_add_tcPr(), _element("tcMar")
+        settings, margins = place._tc.get_or_add_tcPr(), element("tcMar")
         heat = cell.shade and look.heat(look.legible(self.document.look.colour), cell.shade)
         if fill := heat or look.LIGHTS.get(cell.outcome or ""):
-            settings.append(_element("shd", val="clear", fill=fill[1:]))
-        margins.extend(_element(side, w="0", type="dxa") for side in ("left", "right"))
+            settings.append(element("shd", val="clear", fill=fill[1:]))
+        margins.extend(element(side, w="0", type="dxa") for side in ("left", "right"))
         settings.append(margins)
         if is_upright:
-            settings.append(_element("textDirection", val="btLr"))
-        settings.append(_element("vAlign", val="center"))
+            settings.append(element("textDirection", val="btLr"))
+        settings.append(element("vAlign", val="center"))
 
     def _cell(self, paragraph: Paragraph, cell: TableCell, style: str, bold: bool = False) -> None:
         text = cell_text(cell)

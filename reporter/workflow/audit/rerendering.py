@@ -107,4 +107,4 @@ def _pdf(content: bytes) -> _Reading:
     return _Reading(counts, about.get("/Typesetter"))
 
 
-_READERS = {"pdf": _pdf, "html": _html, "docx": _docx, "xlsx": _xlsx}
+_READERS = {"pdf": _pdf, "html": _html, "docx": _docx, "manuscript": _docx, "xlsx": _xlsx}

@@ -31,6 +31,7 @@ _DESCRIPTIONS = {
     "report.pdf": "The validation report",
     "report.html": "The same report, for a browser",
     "report.docx": "An editable copy of the report",
+    "manuscript.docx": "A draft for a journal, with blanks for its author",
     "plan.pdf": "The analysis plan, rendered at packing",
     "plan.html": "The same plan, for a browser",
     _SPEC: "The spec",

@@ -14,7 +14,7 @@ from reporter.data.files import files_named
 from reporter.errors import InputError
 from reporter.files import replace_files, reserved
 from reporter.protocol.store import LOCK_SUFFIX, lock_path
-from reporter.report.formats import FILE_NAMES
+from reporter.report.formats import EDITABLE, FILE_NAMES
 from reporter.spec.model import Spec
 from reporter.workflow.output import manifest
 from reporter.workflow.output.manifest import MANIFEST, content_with_hash, is_figure, listed_in
@@ -99,7 +99,7 @@ def check_report(spec: Spec, folder: Path, names: list[str]) -> None:
         if not (earlier and path.name in (*earlier.files, MANIFEST)):
             raise _refusal(path, "exists, and is not part of an earlier report here")
         # It is made to be edited, and the edits are someone's work.
-        if path.name == FILE_NAMES["docx"] and not earlier.is_intact(folder, path.name):
+        if path.name in EDITABLE and not earlier.is_intact(folder, path.name):
             raise _refusal(path, "has been edited")
 
 

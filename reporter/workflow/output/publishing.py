@@ -1,6 +1,6 @@
 """Writing a report or a plan to disk."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,10 +23,11 @@ class Written(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def single_format(path: Path) -> str | None:
+def single_format(path: Path, formats: Collection[str] = ()) -> str | None:
     """The format of a path that names one file, and not a folder."""
-    extension = path.suffix.lower().removeprefix(".")
-    return extension if extension in FILE_NAMES and not path.is_dir() else None
+    own = [each for each, name in FILE_NAMES.items() if Path(name).suffix == path.suffix.lower()]
+    asked = [each for each in own if each in formats or FILE_NAMES[each] == path.name.lower()]
+    return (asked or own)[0] if own and not path.is_dir() else None
 
 
 def check_destination(spec: Spec, path: Path, formats: Iterable[str]) -> None:
@@ -48,13 +49,14 @@ def render(
 ) -> Written:
     """Write a report with its manifest, or a plan, into the folder `path`.
 
-    A path that ends in .pdf, .html, .docx, .csv, .xlsx or .json gets that one file alone.
+    A path that ends in .pdf, .html, .docx, .csv, .xlsx or .json gets that one file alone. A
+    Word file is the manuscript if it is named manuscript.docx, or `formats` asks for that.
     """
     path, overrides = Path(path), None if templates is None else Path(templates)
     if isinstance(results, Assessment) and _is_superseded(results):
         raise InputError("The plan has been amended since these results. Analyse it again.")
-    single = single_format(path)
-    chosen = (single,) if single else checked_formats(formats)
+    single = single_format(path, chosen := checked_formats(formats))
+    chosen = (single,) if single else chosen
     if isinstance(results, Projection):
         files, warnings = plan_files(results, chosen, overrides)
     elif single == "json":

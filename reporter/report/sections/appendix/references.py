@@ -13,12 +13,15 @@ def references(blocks: Sequence[Block], prints_detail: bool) -> Blocks:
     what it cites and no more, under the same numbers.
     """
     printed = _cited(unfolded(blocks, prints_detail))
-    entries = [
-        Text(WORKS[key], f"{number}.", "small_print", work=key)
-        for number, key in enumerate(dict.fromkeys([*printed, *_cited(unfolded(blocks))]), 1)
-    ]
+    entries = numbered([*printed, *_cited(unfolded(blocks))])
     yield from entries[: len(printed)]
     yield from folded("Works that only the folded methods cite", entries[len(printed) :])
+
+
+def numbered(works: Iterable[str]) -> list[Block]:
+    """Give each work its entry, at its first mention."""
+    once = enumerate(dict.fromkeys(works), 1)
+    return [Text(WORKS[key], f"{number}.", "small_print", work=key) for number, key in once]
 
 
 def _cited(blocks: Iterable[Block]) -> list[str]:

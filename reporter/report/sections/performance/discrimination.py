@@ -22,7 +22,7 @@ def discrimination(view: ReportView) -> Blocks:
         yield Text(joined(findings.discrimination(view, lead), *compared))
         own = [_in_comparison(view, target)]
         if view.spec.profile == "clinical" and view.subgroups_with_few_levels:
-            own.append(_by_level(view, lead))
+            own.append(ranking_by_level(view, lead))
         yield from view.if_main(lead, "Accuracy and ranking", own)
     if charts := [chart for target in view.targets if (chart := ranking_chart(view, target))]:
         terms = view.terms
@@ -76,7 +76,7 @@ def _in_comparison(view: ReportView, target: Target) -> PrintedTable:
     return PrintedTable(caption, view.filled(columns), headings, note=note, anchor=anchor)
 
 
-def _by_level(view: ReportView, lead: Key) -> PrintedTable:
+def ranking_by_level(view: ReportView, lead: Key) -> PrintedTable:
     keys = [lead, *view.levels(lead, view.subgroups_with_few_levels)]
     caption = view.titled(f"{view.label(Role.RANKING)} by subgroup", lead)
     note = "A level whose cases are more alike is harder to rank, even for a right model."

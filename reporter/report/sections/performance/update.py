@@ -78,21 +78,27 @@ def _beside_the_original(view: ReportView, key: Key) -> PrintedTable:
     return PrintedTable(caption, view.filled(columns), note=note, anchor=anchor)
 
 
-def _to_deploy(view: ReportView, key: Key) -> Blocks:
-    rows = [view.table.get(metric, key) for metric in view.having(Role.UPDATE)]
-    intercept, slope = (row.estimate for row in rows)
+def formula(view: ReportView, key: Key) -> str:
+    """Give the updated prediction in terms of the first model's, p, if it could be fitted."""
+    intercept, slope = (view.table.value(metric, key) for metric in view.having(Role.UPDATE))
     if intercept is None or slope is None:
-        yield Text(view.lacking("The update", rows[0]))
-        return
+        return ""
     link = view.protocol.forecast(str(key.model), key.target).link
     outer, inner = _FORMULAS[link.removesuffix("_binomial")]
-    formula = outer.format(f"{fixed(intercept, _PLACES)} + {fixed(slope, _PLACES)} × {inner}")
+    return outer.format(f"{fixed(intercept, _PLACES)} + {fixed(slope, _PLACES)} × {inner}")
+
+
+def _to_deploy(view: ReportView, key: Key) -> Blocks:
+    rows = [view.table.get(metric, key) for metric in view.having(Role.UPDATE)]
+    if not (updated := formula(view, key)):
+        yield Text(view.lacking("The update", rows[0]))
+        return
     closing = "Fitted to all of these data."
     if view.spec.outcome.is_exhaustive:
         closing += " Then divide each class’s value by their sum."
     coefficients = [(view.label(row.metric), view.in_brackets(row)) for row in rows]
     what = f"a risk p by {view.horizon}" if view.horizon else "a prediction p"
-    yield Facts([("To deploy", f"For {what}, use {formula}. {closing}"), *coefficients])
+    yield Facts([("To deploy", f"For {what}, use {updated}. {closing}"), *coefficients])
 
 
 def _by_horizon(view: ReportView, key: Key) -> PrintedTable:

@@ -159,6 +159,12 @@ def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
     if outcome.covariates:
         model = f"a Cox model of censoring, on {_names(view, outcome.covariates)}"
         return f"{coded} Weights from {model}, stand in for those censored before the horizon."
+    within = censoring_strata(view, outcome)
+    return f"{coded} Kaplan-Meier weights stand in for those censored before the horizon{within}."
+
+
+def censoring_strata(view: AnyView, outcome: TimedOutcome) -> str:
+    """Give a clause on where Kaplan-Meier weights are estimated, unless in the whole cohort."""
     strata = _names(view, (stratum.label for stratum in view.spec.strata), " and ")
     within = f", estimated within each level of {strata}" if strata else ""
     if outcome.censoring == "by_risk":
@@ -167,7 +173,7 @@ def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
         count = fitted or max(len(each.strata_edges or ()) - 1 for each in fixed)
         of = "the chance of censoring, given every model" if fitted else "predicted risk"
         within = f", estimated within {count} strata of {of}" if count > 1 else ""
-    return f"{coded} Kaplan-Meier weights stand in for those censored before the horizon{within}."
+    return within
 
 
 def _model(view: AnyView, model: str) -> str:
