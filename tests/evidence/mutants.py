@@ -111,8 +111,9 @@ class Tracer:
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item):
-        self.fixtures[item.nodeid] = item.fixturenames
-        return (yield from self.measure(item.nodeid))
+        test = item.nodeid.partition("[")[0]  # its cases go together, since they may share a cache
+        self.fixtures[test] = item.fixturenames
+        return (yield from self.measure(test))
 
     def pytest_sessionfinish(self):
         sys.settrace(None)
