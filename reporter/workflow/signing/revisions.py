@@ -9,10 +9,11 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from pyhanko.pdf_utils.generic import DictionaryObject, StreamObject
-from pyhanko.sign.diff_analysis import constants
 
-_CATALOG_KEYS = constants.ROOT_EXEMPT_STRICT_COMPARISON | {"/Perms"}
-_FORM_KEYS = constants.ACROFORM_EXEMPT_STRICT_COMPARISON | {"/SigFlags"}
+# What a signing program may change, in each of the dictionaries that it writes again.
+_CATALOG_KEYS = ("/AcroForm", "/DSS", "/Extensions", "/MarkInfo", "/Metadata", "/Perms", "/Version")
+_FORM_KEYS = ("/DA", "/DR", "/Fields", "/NeedAppearances", "/Q", "/SigFlags")
+_FIELD_KEYS = ("/AP", "/AS", "/DA", "/F", "/Ff", "/Q", "/Type", "/V")
 _INFO_KEYS = ("/ModDate", "/Producer")
 
 
@@ -29,7 +30,7 @@ def only_signs(signature: Any, earlier: Sequence[Any], last_built: int) -> bool:
     replaceable.add(built.root.raw_get("/Metadata").reference)
     fields = _fields(old)
     if field in _fields(built):
-        free[field] = constants.VALUE_UPDATE_KEYS
+        free[field] = _FIELD_KEYS
         replaceable.add(built(field)["/AP"].raw_get("/N").reference)
     else:
         page = new(field).raw_get("/P").reference
