@@ -108,3 +108,17 @@ def test_the_share_flagged_allows_for_a_heavy_row():
     # The ten heavy rows are nearly all the cases, so the limit is about that for none of ten.
     upper = row(found, "flagged", threshold=0.2).upper
     assert upper == pytest.approx(1 - 0.025 ** (1 / 10), rel=0.05)
+
+
+def test_the_lower_limit_of_ks_is_that_of_smirnovs_band():
+    cohort = {"p": np.repeat([0.1, 0.4, 0.1, 0.4], [20, 80, 300, 100]), "y": [1] * 100 + [0] * 400}
+    found = row(findings_of("binary", cohort, profile="credit"), "ks")
+    half = stats.kstwobign.isf(0.05) * (1 / 100 + 1 / 400) ** 0.5
+    assert (found.estimate, found.lower) == pytest.approx((0.55, 0.55 - half), abs=1e-4)
+
+
+def test_a_predictive_value_allows_for_a_heavy_row_without_the_event():
+    # No flagged row is without the event, but one that was would stand for ten cases.
+    cohort = {"p": [0.5] * 50 + [0.1] * 20, "y": [1] * 50 + [0] * 20, "k": [1] * 50 + [10] * 20}
+    found = findings_of("binary", cohort, design={"weight": "k"}, thresholds=[0.2])
+    assert row(found, "ppv", threshold=0.2).lower < 50 / (50 + 3 * 10)

@@ -105,7 +105,11 @@ class Tally:
             part, truth = [(p, t) for p, t in on_the_limit if t == getattr(criterion, side)][-1]
             self.wrong[f"met {side}"] += part.verdict == "met"
             if len(parts) > 1:
-                self.wrong[f"not met {side}"] += any(p.verdict == "not_met" for p in parts)
+                # An error of exactly 0 is rightly not below 0.
+                failed = (p.row for p in parts if p.verdict == "not_met")
+                self.wrong[f"not met {side}"] += any(
+                    truth not in (r.lower, r.upper) for r in failed
+                )
             if side == "below" and part.row.estimate is not None and part.note != Doubt.TOO_FEW:
                 self.numbers["errors"].append(part.row.estimate - truth)
                 if part.row.upper is not None:
