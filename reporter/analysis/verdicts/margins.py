@@ -6,19 +6,24 @@ from reporter.analysis.metrics import DEFINITIONS
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Role
 from reporter.results.table import Row, Table
+from reporter.spec.model import Spec
 from reporter.stats.inference.intervals import Interval, Limits
 
-_MANY_EVENTS, _LEAST_AMOUNTS, _MANY_AMOUNTS = 30, 30, 300
+_TIMES_THE_LEAST_EVENTS = 6
+_MANY_AMOUNTS, _MANY_FOR_A_LOSS = 300, 1000  # and a tenth as many allow no verdict at all
 _LEAST_VARIATION = 0.5  # the coefficient of variation from which amounts may hide a long tail
 
 
-def share_for_events(row: Row, events: float | None) -> float:
+def share_for_events(spec: Spec, row: Row, events: float | None) -> float:
     """Give the share of the chance of missing that a verdict on a risk may take.
 
-    Fits and differences are far from normal until the scarcer class has some size.
+    An estimate is far from normal until the scarcer class has some size. An exact interval holds.
     """
-    is_fit = not {Role.FITS, Role.UPDATE}.isdisjoint(DEFINITIONS[row.metric].roles)
-    return min(events / _MANY_EVENTS, 1) ** 2 if events and (is_fit or row.key.versus) else 1
+    metric = DEFINITIONS[row.metric]
+    is_exact = metric.holds_when_sparse(spec) or metric.unit == "share"
+    if not events or (is_exact and not row.key.versus):
+        return 1
+    return min(events / (_TIMES_THE_LEAST_EVENTS * metric.least_events), 1) ** 2
 
 
 def share_for_amounts(row: Row, table: Table) -> float:
@@ -26,17 +31,23 @@ def share_for_amounts(row: Row, table: Table) -> float:
     cohort = Key(target=row.key.target)
     count, rows = table.value(Role.EVENTS, cohort), table.value(Role.SIZE, cohort)
     mean = table.get(Role.OBSERVED, cohort)
-    if not (count and rows and mean.se and count < _MANY_AMOUNTS):
+    many = _MANY_FOR_A_LOSS if _is_loss(row) else _MANY_AMOUNTS
+    if not (count and rows and mean.se and count < many):
         return 1
     if count * mean.se**2 < (mean.estimate or 0) ** 2 * (_LEAST_VARIATION**2 + 1 - count / rows):
         return 1
-    return (count / _MANY_AMOUNTS) ** 2 if count >= _LEAST_AMOUNTS else 0
+    return (count / many) ** 2 if count >= many / 10 else 0
+
+
+def _is_loss(row: Row) -> bool:
+    return DEFINITIONS[row.metric].ideal == "lower" and not row.key.versus
 
 
 def stricter(row: Row, limits: Limits, share: float) -> Limits:
     metric = DEFINITIONS[row.metric]
-    # For want of the largest amounts, a total can only have been too low.
-    own = Limits(_stricter, limits, share, metric.discloses is Discloses.TOTALS)
+    # For want of the largest values, a total or a loss can only have been too low.
+    is_total = metric.discloses is Discloses.TOTALS or _is_loss(row)
+    own = Limits(_stricter, limits, share, is_total)
     return own if row.key.versus else own.within(*metric.bounds)
 
 

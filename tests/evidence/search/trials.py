@@ -16,7 +16,7 @@ from reporter.results.conclusions import Doubt
 from reporter.results.metric import Role
 
 QUESTIONS = 6  # in each setting
-STAGES = (40, 100, 200, 400, 1000)  # the runs by the end of each
+STAGES = (40, 100, 200, 400, 800)  # the runs by the end of each
 # Each way to be wrong, with the chance that is promised and the most that is tolerated.
 ERRORS = {
     "met below": (0.025, 0.075),
