@@ -6,7 +6,6 @@ from reporter.analysis.metrics import DEFINITIONS
 from reporter.results.key import Key
 from reporter.results.metric import Discloses, Role
 from reporter.results.table import Row, Table
-from reporter.spec.model import Spec
 from reporter.stats.inference.intervals import Interval, Limits
 
 _TIMES_THE_LEAST_EVENTS = 6
@@ -14,27 +13,28 @@ _MANY_AMOUNTS, _MANY_FOR_A_LOSS = 300, 1000  # and a tenth as many allow no verd
 _LEAST_VARIATION = 0.5  # the coefficient of variation from which amounts may hide a long tail
 
 
-def share_for_events(spec: Spec, row: Row, events: float | None) -> float:
-    """Give the share of the chance of missing that a verdict on a risk may take.
+def share_for_events(row: Row, events: float | None) -> float:
+    """Give the share of the chance of missing that a verdict on so many events may take.
 
     An estimate is far from normal until the scarcer class has some size. An exact interval holds.
     """
     metric = DEFINITIONS[row.metric]
-    is_exact = metric.holds_when_sparse(spec) or metric.unit == "share"
+    is_exact = metric.discloses is Discloses.TOTALS or metric.unit == "share"
     if not events or (is_exact and not row.key.versus):
         return 1
     return min(events / (_TIMES_THE_LEAST_EVENTS * metric.least_events), 1) ** 2
 
 
 def share_for_amounts(row: Row, table: Table) -> float:
-    """Give the same for amounts. A cohort with a few uneven ones may lack the rare large ones."""
+    """Give another such share: a cohort of few uneven amounts may lack the rare large ones."""
     cohort = Key(target=row.key.target)
     count, rows = table.value(Role.EVENTS, cohort), table.value(Role.SIZE, cohort)
     mean = table.get(Role.OBSERVED, cohort)
     many = _MANY_FOR_A_LOSS if _is_loss(row) else _MANY_AMOUNTS
     if not (count and rows and mean.se and count < many):
         return 1
-    if count * mean.se**2 < (mean.estimate or 0) ** 2 * (_LEAST_VARIATION**2 + 1 - count / rows):
+    least = _LEAST_VARIATION / (2 if _is_loss(row) else 1)  # squaring doubles it
+    if count * mean.se**2 < (mean.estimate or 0) ** 2 * (least**2 + 1 - count / rows):
         return 1
     return (count / many) ** 2 if count >= many / 10 else 0
 

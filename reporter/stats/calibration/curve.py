@@ -180,7 +180,9 @@ class _Region:
     def _most(self, alpha: float) -> Floats:
         """Every way to have a large error must fail, so one test's radius will do (Berger 1982)."""
         radii = quantile(alpha, self._freedom) * np.array([[1], [-1]])
-        most = _summaries(self._far(np.vstack(radii[..., None] * self._moves))).max(axis=0)
+        moves = np.vstack(radii[..., None] * self._moves)
+        most = _summaries(self._far(moves)).max(axis=0)
+        most[1] = _summaries(abs(self._error(moves)))[:, 1].max()  # a median lies in no tail
         ends = self._grid[_ENDS[0]]
         straight = (ends + self._end_errors + radii * self._end_se).clip(0, 1) - ends
         most[3] = max(self._far(radii * self._se).max(), abs(straight).max())

@@ -95,11 +95,14 @@ class Extremes:
     def __len__(self) -> int:
         return self._count
 
-    def one_more(self, own: Floats, units: Partition, reach: float = 1) -> Floats:
+    def one_more(
+        self, own: Floats, units: Partition, reach: float = 1, amounts: Numbers = inf
+    ) -> Floats:
         """Give each cell's largest deviation or, if greater, what the cohort's suggest for it.
 
         A cell with m has probably seen none of the cohort's largest 1/(m + 1), so it takes their
-        mean, in proportion to the size of its own. The very largest counts `reach` times.
+        mean, in proportion to the size of its own. The very largest counts `reach` times. Its own
+        size is no better known than by its number of `amounts`.
         """
         largest, running = np.asarray(np.maximum(units.max(own), 0)), self._running
         if not len(running):
@@ -108,7 +111,8 @@ class Extremes:
         top = -(-len(self) // (count + 1))
         missed = (np.interp(top, self._places, running) + (reach - 1) * running[0]) / top
         size = units.sum(np.maximum(own, 0)) / np.maximum(count, 1) / (running[-1] / len(self))
-        return np.asarray(np.maximum(largest, missed * size ** (count / (count + _HALF_CREDIBLE))))
+        seen = np.minimum(count, amounts)
+        return np.asarray(np.maximum(largest, missed * size ** (seen / (seen + _HALF_CREDIBLE))))
 
 
 class Total(NamedTuple):

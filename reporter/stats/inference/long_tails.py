@@ -6,7 +6,7 @@ seldom has the largest, so its interval also spans the gamma interval with one m
 
 from typing import NamedTuple
 
-from reporter.stats.inference.amounts import Extremes, Tail, Total, deviations, largest_step
+from reporter.stats.inference.amounts import Extremes, Tail, Total, deviations
 from reporter.stats.inference.estimate import Estimate
 from reporter.stats.inference.intervals import Limits
 from reporter.stats.sample import Sample
@@ -35,9 +35,9 @@ class ScoreTail(NamedTuple):
         """Give the gamma interval in some cells. Only a loss is known to be long on one side."""
         units, exposure = sample.design.units, sample.total_exposure
         own = deviations(score, exposure)
-        above = self.high.one_more(own, units, self.reach)
-        below = self.low.one_more(-own, units, 1 if is_loss else self.reach)
-        size = score.value * exposure if is_loss else units.sum(abs(own))
+        above = self.high.one_more(own, units, self.reach, sample.events)
+        below = self.low.one_more(-own, units, 1 if is_loss else self.reach, sample.events)
+        size = units.sum(abs(own)) / 2
         freedom, variance = sample.design.large_sample_freedom, (score.se * exposure) ** 2
-        total = Total(size, variance, above, below, largest_step(own, units), freedom, not is_loss)
+        total = Total(size, variance, above, below, freedom=freedom, is_signed=True)
         return total.margins.rescaled(1 / exposure, score.value)
