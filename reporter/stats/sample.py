@@ -176,6 +176,12 @@ class Sample:
         """What one more case would weigh in effective rows, with the event and without."""
         if self.weight is None:
             return 1, 1
+        with_event, without = np.maximum(self.one_more_weight * self.effective_size / self.sizes, 1)
+        return with_event, without
+
+    @lazy
+    def one_more_weight(self) -> Floats:
+        """The same as a row's weight, with a line for the event and a line for none."""
         # One more event might have come at any time; one more case without is followed to the end.
         cells, latest, own = self.cells, self.largest_censoring_weight, self.design.weights
         weights = np.array([(1 + latest) / 2, latest])
@@ -185,8 +191,7 @@ class Sample:
             sides = own * [self.response > 0, self.response == 0]
             totals = cells.sum(sides)
             weights *= np.where(totals > 0, cells.dot(sides, own) / totals, cells.max(own))
-        with_event, without = np.maximum(weights * self.effective_size / self.sizes, 1)
-        return with_event, without
+        return weights
 
     @lazy
     def largest_censoring_weight(self) -> Floats:

@@ -30,16 +30,18 @@ _AMOUNTS = (
     "cohort’s negative amounts total more than a fifth of its positive ones, deviations are of "
     "the residuals, and the lower limit mirrors the upper, with b for a. In the test of whether "
     "levels differ, one event is an amount of (v + g²/n + c²)/(Y + c), where c is the larger of a "
-    "and b, and g is the level’s total less what the cohort’s ratio gives its n cases."
+    "and b, and g is the level’s total less what the cohort’s ratio gives its n cases. It is "
+    "multiplied by the cohort’s Y ÷ its net total."
 )
 _SCORES_OF_AMOUNTS = (
     "Hall’s interval goes by the cases seen, so we depart from it where a cell has under 5,000 "
     "amounts other than zero. A Pareto tail is fitted, as above, to the absolute weighted terms "
     "of the whole cohort’s score or difference, among cases with such an amount. In a level, or "
     "where H ≥ ¾, or where the amounts’ own tail is used, the interval also spans the gamma "
-    "interval on the score’s deviations. If H ≥ ¾ the cohort’s largest counts four times. For a "
-    "loss, Y is its total. For anything else, Y sums the absolute deviations and both limits are "
-    "found as the upper is. Without a cap, a loss has no upper limit if h > 1 with no sign of a "
+    "interval on the score’s deviations. Y is half their absolute sum, both limits are found as "
+    "the upper is, and the m of the power is at most the cell’s number of amounts. If H ≥ ¾ the "
+    "cohort’s largest counts four times (for a loss, upwards only). Without a cap, a loss "
+    "has no upper limit if h > 1 with no sign of a "
     "limit."
 )
 _HEAVY_TAILS = (
@@ -242,6 +244,10 @@ def _risks(spec: Spec) -> str:
         spec.is_timed
         and "It is also multiplied by the largest censoring weight for the lower limit, and by "
         "the mean of that and 1 for the upper.",
+        spec.design.weight
+        and spec.thresholds
+        and "A rate at a threshold takes c likewise, with its own m ÷ the weight of its "
+        "denominator for m/n.",
     )
 
 
@@ -252,14 +258,16 @@ def _verdicts(spec: Spec) -> str:
         "is inconclusive, unless it is the exact one for risks. The curve’s errors and average "
         "precision need 20. A "
         "criterion with several parts is not met if any part is not, and met only if all are.",
-        spec.is_probability
-        and "By a rule of our own, a verdict on an intercept, slope or paired difference that "
-        "rests on m < 30 must also hold with the chance of missing multiplied by (m/30)².",
+        "By a rule of our own, unless it is on a total or its interval is exact, a verdict that "
+        "rests on m < 30 "
+        "must also hold with the chance of missing multiplied by (m/30)²; for those that need 20, "
+        "read 120. For a loss, this concerns only the upper limit.",
         not spec.is_probability
-        and "A rule of our own applies where the cohort has m < 300 amounts other than zero, and "
+        and "Another applies where the cohort has m < 300 amounts other than zero, and "
         "they are uneven: m(SE ÷ the observed value)² ≥ 1.25 − m/n. A verdict must then also hold "
-        "with the chance of missing multiplied by (m/300)², and there is none if m < 30. The lower "
-        "limits of the observed value, and of its gap from the predicted, stand as they are.",
+        "with the chance of missing multiplied by (m/300)², and there is none if m < 30. For a "
+        "loss, read 1,000, 1.0625 and 100. The lower limits of a loss, the observed value and its "
+        "gap from the predicted stand as they are.",
         any(criterion.metric.startswith(_POOLED) for criterion in spec.criteria)
         and "A summary over levels, except of the ratio, is inconclusive unless they average 20 "
         "events.",

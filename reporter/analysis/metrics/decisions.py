@@ -14,6 +14,7 @@ from reporter.stats.arrays.branching import alike, require
 from reporter.stats.arrays.vectors import Floats, Numbers
 from reporter.stats.inference import intervals
 from reporter.stats.inference.estimate import Estimate
+from reporter.stats.inference.intervals import Interval
 from reporter.stats.reasons import Why
 
 _decision = partial(
@@ -74,7 +75,13 @@ def _rate(decision: Decision, part: Estimate, rest: Estimate, if_empty: Why) -> 
     value = np.where(is_inside, rate.value, np.abs(np.rint(rate.value.clip(0, 1))))
     least = whole.value * design.least_effective_size * (1 - sample.lost / sample.sizes)
     size = np.where(is_inside, design.effective_size(value, rate.se), least)
-    limits = intervals.proportion(value, size, freedom=design.large_sample_freedom)
+    one_case: Interval = 1, 1
+    if design.weights is not None:
+        with_event = decision.true_positive, decision.false_negative
+        lines = [0 if any(each is own for own in with_event) else 1 for each in (part, rest)]
+        weights = sample.one_more_weight[lines] / (whole.value * sample.sizes)
+        one_case = tuple(np.maximum(weights * size, 1))
+    limits = intervals.proportion(value, size, one_case, design.large_sample_freedom)
     return Value(value, rate.se, limits, rate)
 
 
@@ -174,12 +181,18 @@ def _likelihood_ratio(decision: Decision, with_event: Estimate, without: Estimat
     if alike((ratio.value < 1e-12) | (ratio.spread.se == 0)):
         return Value(np.round(ratio.value, 12))
     spread = ratio.spread._replace(se=ratio.se / ratio.value)
-    return Value(ratio.value, ratio.se, intervals.wald(np.log(ratio.value), spread).mapped(np.exp))
+    limits = intervals.wald(np.log(ratio.value), spread).mapped(np.exp)
+    # Events that all fall on one side of the threshold show no variance.
+    if alike(risk.value - with_event.value < 1e-12):
+        exact = _rate(decision, with_event, risk - with_event, Why.NO_EVENTS).limits
+        limits = limits.spanning((exact or limits).rescaled(ratio.value))
+    return Value(ratio.value, ratio.se, limits)
 
 
 @_of_likelihood(
     "Positive likelihood ratio",
-    "Sensitivity ÷ (1 − specificity). The interval is the t interval on the log scale.",
+    "Sensitivity ÷ (1 − specificity). The interval is the t interval on the log scale. Where the "
+    "numerator is 1, it also spans the ratio × that rate’s own limits.",
 )
 def positive_likelihood_ratio(decision: Decision) -> Value:
     return _likelihood_ratio(decision, decision.true_positive, decision.false_positive)

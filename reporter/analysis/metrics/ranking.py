@@ -184,11 +184,27 @@ _on_request = partial(_ranking, roles=(Role.SCORES,), scope=Scope.COHORT, bounds
 @_on_request(
     "KS statistic",
     "The largest sensitivity + specificity − 1 over all cuts. The interval is built as the AUC's, "
-    "at the best cut; choosing that cut raises the estimate a little in a small cohort.",
+    "at the best cut. Choosing that cut raises the estimate, so the lower limit is at most that of "
+    "Smirnov’s band (1939): 1.358√(1/m + 1/n) below it, for Kish’s effective numbers with the "
+    "event and without.",
+    particulars=(
+        (
+            "design",
+            "Clusters multiply that by t ÷ 1.96, and by any factor that they raise the standard "
+            "error by.",
+        ),
+    ),
     applies=on_request("ks", "credit"),
 )
 def ks(forecast: Forecast) -> Value:
-    return _of_ranks(forecast, ranking.largest_gap)
+    value, design = _of_ranks(forecast, ranking.largest_gap), forecast.sample.design
+    assert value.limits and value.source
+    scale = sum(m @ m / m.sum() ** 2 for m in forecast.cell.cases_and_controls()) ** 0.5
+    if design.is_clustered:
+        apart = np.linalg.norm(value.source.influence()) / design.cells.rows
+        scale *= np.fmax(value.se / apart, 1)
+    band = intervals.below_a_maximum(value.estimate, scale, design.large_sample_freedom)
+    return value._replace(limits=value.limits.spanning(band))
 
 
 @_on_request(
@@ -196,6 +212,7 @@ def ks(forecast: Forecast) -> Value:
     "The mean, over cases with the event, of the positive predictive value at their own "
     "prediction. Chance gives the risk itself. The interval is built as the AUC's.",
     applies=on_request("average_precision", "clinical"),
+    least_events=20,
 )
 def average_precision(forecast: Forecast) -> Value:
     return _of_ranks(forecast, ranking.average_precision)

@@ -266,8 +266,8 @@ def ici(forecast: Forecast) -> Value:
 
 @_error(
     "E50",
-    "The median of |c(p) − p|. Limits as for the ICI. E90’s are raised to these, if lower, and "
-    "Emax’s to E90’s.",
+    "The median of |c(p) − p|. Limits as for the ICI, but with no move shortened. E90’s are raised "
+    "to these, if lower, and Emax’s to E90’s.",
 )
 def e50(forecast: Forecast) -> Value:
     return _curve_error(forecast, 1)

@@ -164,7 +164,9 @@ class AmountCell(Cell):
         common = forecast.cohort.ratio.value
         gap = (sample.observed.value - common * predicted) * sample.total_exposure
         total = total._replace(variance=total.variance + np.nan_to_num(gap) ** 2 / sample.sizes)
-        events = sample.total_exposure / total.dispersion
+        whole = self.cohort.sample  # negative amounts add to the variance, but not to the count
+        net = whole.design.total(whole.amounts) / self.cohort._size
+        events = net * sample.total_exposure / total.dispersion
         return Tally(np.maximum(sample.observed.value, 0) * events, predicted * events)
 
     def cases_and_controls(self) -> tuple[Floats, Floats]:

@@ -94,9 +94,8 @@ def _rulings(spec: Spec, criterion: Criterion, rows: list[Row], computed: Comput
 
 
 def _share_of_alpha(spec: Spec, table: Table, row: Row) -> float:
-    if spec.is_probability:
-        return margins.share_for_events(row, _fewest(spec, table, row.key))
-    return margins.share_for_amounts(row, table)
+    share = margins.share_for_events(row, _fewest(spec, table, row.key))
+    return share if spec.is_probability else min(share, margins.share_for_amounts(row, table))
 
 
 def _beyond_chance(
