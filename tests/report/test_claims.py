@@ -15,7 +15,7 @@ import reporter
 from reporter.report.blocks import Figure, PrintedTable, TableCell, TableColumn
 from reporter.report.charts.forest import Forest
 from reporter.report.document import analysis_plan, report
-from reporter.report.render.word import _widths
+from reporter.report.render.word_widths import fitted
 from reporter.report.view import ReportView
 from reporter.results.key import Key
 
@@ -145,7 +145,7 @@ def test_stability_tests_with_nothing_to_go_by_are_null(tmp_path):
 def test_a_crowded_word_table_wraps_between_numbers():
     number = TableColumn("Estimate", [TableCell("1,234,567.89", "(1,200,000 to 1,300,000)")])
     text = TableColumn("Group", [TableCell("a few short words " * 5)], is_text=True)
-    widths = _widths(PrintedTable("", [text, *[number] * 6]))
+    widths = fitted(PrintedTable("", [text, *[number] * 6]), 8.5).widths
     assert sum(widths) == pytest.approx(483)
     assert min(widths[1:]) > 12 * 4.4  # the width of a digit in Calibri at 8.5 points, and more
 

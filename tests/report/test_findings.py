@@ -15,12 +15,12 @@ from simulate import amounts, with_outcomes
 
 import reporter
 from reporter.analysis.verdicts.findings import implied_p
+from reporter.cli.terminal import build_summary
 from reporter.report.document import report
 from reporter.report.outputs import notebook_html
 from reporter.results.key import Key
 from reporter.results.table import Row
 from reporter.spec.presentation import Issue
-from reporter.workflow.terminal import build_summary
 
 GUSTO = Path(__file__).parents[3] / "shared" / "targets" / "gusto-sites"
 

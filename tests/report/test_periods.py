@@ -10,12 +10,12 @@ from report.samples import Page, html_of, squeezed, write_spec
 from scipy.stats import beta
 
 import reporter
+from reporter.cli.terminal import build_summary, lock_summary
 from reporter.protocol.history import Lock
 from reporter.report.blocks import PrintedTable
 from reporter.report.delivery.message import attachment_name
 from reporter.report.document import report
 from reporter.report.outputs import report_files
-from reporter.workflow.terminal import build_summary, lock_summary
 
 
 @pytest.fixture(scope="module")
