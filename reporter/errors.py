@@ -5,6 +5,17 @@ from difflib import SequenceMatcher
 
 _NEAREST, _MOST_LISTED = 3, 10
 _CLOSE, _SURE = 0.6, 0.8  # of difflib's ratio
+# Other tools' words, with the choices that are nearest in meaning and not in spelling.
+_MEANT = {
+    "recall": ("sensitivity",),
+    "precision": ("ppv",),
+    "f1": ("sensitivity", "ppv"),
+    "accuracy": ("sensitivity", "specificity", "brier"),
+    "ece": ("ici",),
+    "rmse": ("mse",),
+    "min": ("above", "at_least"),
+    "max": ("below", "at_most"),
+}
 
 
 class InputError(ValueError):
@@ -14,6 +25,8 @@ class InputError(ValueError):
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """The right spelling as a question; or else a short list of choices, or the three nearest."""
     names, word = list(dict.fromkeys(choices)), word.lower()
+    if meant := [f"'{name}'" for name in _MEANT.get(word, ()) if name in names]:
+        return f"The nearest in meaning: {', '.join(meant)}."
 
     def likeness(name: str) -> float:
         return SequenceMatcher(None, name.lower(), word).ratio()

@@ -87,6 +87,7 @@ def follow(name, folder, monkeypatch):
             ["F-1 is overdue", "for the earlier model", "F-1 is closed", "Trial signer"],
             "committee/summary.eml",
         ),
+        ("guides/ci.md", ["meets all three criteria", "exploratory"], "report/report.html"),
         ("guides/pricing.md", ["<25 1.59"], "report/report.html"),  # 1.6 × 3,180 ÷ 3,200
     ],
 )

@@ -191,9 +191,9 @@ def extreme_predictions(voice: Speaker, keys: list[Key]) -> str:
     counts = {key: voice.table.value("extreme_predictions", key) for key in keys}
     extreme = [f"{_cases(voice, count)} by {_whose(voice, key)}" for key, count in counts.items()]
     return (
-        f"A risk of exactly 0 or 1 is given to {listed(extreme)}. They count as they are, except "
-        "in the intercept, slope and curve, which can be swayed by them. Those move them inside by "
-        "a quarter of the unit that the risks were rounded to, or by 0.00000001 if they were not."
+        f"A risk of exactly 0 or 1 is given to {listed(extreme)}. To fit the intercept, slope and "
+        "curve, these risks are moved slightly away from 0 and 1, which can sway those results. "
+        "Every other result uses them as they are."
     )
 
 

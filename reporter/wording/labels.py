@@ -70,7 +70,8 @@ class Labels:
         return self._from_file.get(fold(name)) or spaced(name)
 
     def name(self, name: str) -> str:
-        return found[1] if (found := self._names.get(fold(name))) else spaced(name)
+        own, label = self._names.get(fold(name), (name, spaced(name)))
+        return spaced(name) if label == spaced(own) else label  # "GLM" is no label for "glm"
 
     def level(self, name: str, level: str) -> str:
         if (name, level) not in self._known:

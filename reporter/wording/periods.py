@@ -155,6 +155,13 @@ def changes(voice: Speaker, review: Review) -> tuple[str, str]:
     )
 
 
+def _no_trend(voice: Speaker, previous: str) -> str:
+    recent = [change for change in _measured(voice) if change.since == previous]
+    if recent and all(change.answer == "undecided" for change in recent):
+        return "No change is shown in calibration or ranking."
+    return joined(*_not_shown(voice, recent))
+
+
 def trend(voice: Speaker, review: Review) -> str:
     """Say what changed since the period before, in a few words and without estimates."""
     if not (previous := review.previous):
@@ -176,7 +183,7 @@ def trend(voice: Speaker, review: Review) -> str:
         _model_change(voice, review, previous.name),
         said,
         _newly_failing(voice, review),
-        f"{capital(listed(shown))}." if shown else "No change is shown in calibration or ranking.",
+        f"{capital(listed(shown))}." if shown else _no_trend(voice, previous.name),
         _ahead(voice, review) if is_warned else "",
     )
 

@@ -55,7 +55,7 @@ _TEXTS = {
     Why.FIRST_PERIOD: "There is no earlier period",
     Why.NOBODY_STAYED: "No case is in both periods",
     Why.OVERLAPPING_PERIODS: (
-        "Consecutive periods share their events, and periods.window does not say how far"
+        "Consecutive periods share their events, and no periods.window accounts for that"
     ),
     Why.NEEDS_SEPARATE_WINDOWS: "It needs periods whose windows do not overlap",
     Why.EXPOSURE_UNKNOWN: "The exposure is not yet known",

@@ -95,6 +95,8 @@ def test_a_criterion_brings_a_whole_cohort_metric_to_each_level():
         ({"metric": "oe_ration"}, "Did you mean 'oe_ratio'"),
         ({"metric": "c_index"}, "does not apply to the plan's outcome"),
         ({"metric": "acu"}, "no such metric. Did you mean 'auc'"),
+        ({"metric": "recall"}, "no such metric. The nearest in meaning: 'sensitivity'"),
+        ({"metric": "sensitivty"}, "Did you mean 'sensitivity'"),
         ({"metric": "net_benefit"}, "needs 'thresholds'"),
         ({"metric": "auc", "model": "r"}, "Choose from: p, q"),
         ({"metric": "oe_ratio", "versus": "p"}, "does not apply"),

@@ -119,10 +119,11 @@ def test_knots_follow_the_expected_events(rows, knots):
     assert len(findings_of("binary", frame).protocol.forecasts["p"]["a"].knots) == knots
 
 
-def test_a_rounded_zero_is_a_quarter_of_the_unit():
-    # Two points fix the line: 10 and 100 events in 1,000, at 0.0025 and 0.11.
-    cohort = {"p": np.repeat([0, 0.11], 1000), "y": levels([10, 100], 1000)["y"]}
-    slope = np.ptp(special.logit([0.01, 0.1])) / np.ptp(special.logit([0.0025, 0.11]))
+@pytest.mark.parametrize(("other", "zero"), [(0.11, 0.0025), (1 / 30, 1 / 120)])
+def test_a_zero_is_a_quarter_of_the_rounding_unit_or_of_one_vote(other, zero):
+    # Two points fix the line: 10 and 100 events in 1,000.
+    cohort = {"p": np.repeat([0, other], 1000), "y": levels([10, 100], 1000)["y"]}
+    slope = np.ptp(special.logit([0.01, 0.1])) / np.ptp(special.logit([zero, other]))
     assert row(findings_of("binary", cohort), "calibration_slope").estimate == pytest.approx(slope)
 
 

@@ -190,3 +190,8 @@ def test_events_are_counted_in_people_unless_that_gives_a_small_count(twice, onc
     assert Voice(found).counts(found.forecasts[0]) == said
     count = row(found, "clusters_with_events", model=None).estimate
     assert count == (twice + once if "patients" in said else None)
+
+
+def test_a_model_is_no_label_for_a_column_that_differs_only_in_case():
+    voice = Voice(findings_of("binary", cohort(), models={"P": "p"}))
+    assert (voice.name("P"), voice.column_name("p")) == ("P", "p")

@@ -242,3 +242,12 @@ def test_a_full_page_one_names_each_main_caveat_that_it_leaves_out(findings, tmp
     assert "Worry b. Many words" in first and "Further main caveats: worry" in first
     assert "overpredicts default" in first
     assert second.startswith("Loan review · Validation report Contents")
+
+
+def test_a_long_key_number_is_not_broken_within_a_word(tmp_path):
+    frame = block("north", 0.3, 400, 40).assign(balance=40_625)  # 80 events too few
+    outcome = {"kind": "binary", "column": "y", "event": 1, "no_event": 0, "exposure": "balance"}
+    path = write_spec(tmp_path, frame, outcome=outcome, profile="credit", bins={"quantiles": 1})
+    reporter.render(reporter.analyse(path, exploratory=True), tmp_path / "report.pdf")
+    page = PdfReader(tmp_path / "report.pdf").pages[0].extract_text()
+    assert set(re.findall(r"−3\.25\s([a-z]+)", page)) == {"million"}

@@ -151,3 +151,12 @@ def test_old_reports_can_be_summarised_together(tmp_path):
     assert written.failed == ()
     page = (tmp_path / "summary.html").read_text(encoding="utf-8")
     assert all(f"Simulated {title}" in page for title in ("dates", "loans", "panel"))
+
+
+def test_a_paper_of_the_second_release_verifies_and_is_mailed(tmp_path):
+    paper = shutil.copytree(STORED.with_name("stored_paper"), tmp_path / "paper")
+    assert reporter.verify(paper).passed
+    (draft,) = reporter.email(paper, to=["reader@example.org"]).files
+    assert b"Simulated panel, 2024Q2" in draft.read_bytes()
+    (paper / "summary.html").write_text("edited")
+    assert not reporter.verify(paper).passed

@@ -124,6 +124,24 @@ def test_windows_that_only_touch_change_no_number(panel):
     assert list(touching.table) == list(panel.explore(*frames).table)
 
 
+@pytest.mark.parametrize(("window", "is_pooled"), [("3 months", True), (None, False)])
+def test_a_declared_window_lets_an_account_default_again(panel, window, is_pooled):
+    frames = [period(number).assign(id=range(600)) for number in (1, 2, 3)]
+    assert (frames[0].y & frames[1].y).any()
+    table = panel.explore(*frames, periods=WINDOW | {"window": window}).table
+    assert (table.value("pooled_oe_ratio", WHOLE) is not None) == is_pooled
+
+
+def test_a_window_that_is_declared_too_short_pools_nothing(panel):
+    table = panel.explore(*snapshots(), periods=WINDOW | {"window": "3 months"}).table
+    assert table.value("pooled_oe_ratio", WHOLE) is None
+
+
+def test_a_trend_claims_nothing_of_a_ranking_that_cannot_be_compared(panel):
+    results = panel.explore(period(1), period(2), period(3).assign(y=0))
+    assert "cannot be judged" in periods.trend(ReportView(results), results.review)
+
+
 @pytest.mark.parametrize(("count", "widest"), [(4, 2.0), (16, 1.4)])
 def test_the_interval_covers_where_one_that_ignores_overlap_does_not(count, widest):
     coverage, width, rejects = trial(count, 20_000, "shocks", 400)

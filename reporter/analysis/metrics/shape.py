@@ -70,7 +70,7 @@ def coefficient_of(forecast: Forecast, fit: Fit, index: int) -> Value:
         (
             "risks",
             "A prediction of 0 or 1 is moved inside by a quarter of the unit to which predictions "
-            "were rounded, or by at most 10⁻⁸ if they were not.",
+            "were rounded or, if they were not, of the least distance of any other from 0 or 1.",
         ),
         ("design", "The variance is by linearisation, with Student’s t in place of 1.96."),
         (

@@ -24,6 +24,10 @@ from reporter.spec.outcome import Target
 from reporter.stats.arrays.vectors import Flags, Floats, Integers
 from reporter.stats.comparison import stability
 
+# A declared window says that an event in the next period is a new one, such as a second default.
+# Beyond this share of the events, and those that chance gives, the periods are not independent.
+_MOST_RECURRENCE = 0.05
+
 
 @dataclass
 class Snapshot:
@@ -128,7 +132,13 @@ class Stability:
         if before.amounts is not None and now.amounts is not None:
             first, second = before.amounts[stayed], now.amounts.take(later[stayed])
             return bool(2 * ((first == second) & (first != 0)).sum() > np.count_nonzero(first))
-        both = before.events.keys() & now.events.keys()
-        return any(
-            (before.events[e][stayed] & now.events[e].take(later[stayed])).any() for e in both
-        )
+        for event in before.events.keys() & now.events.keys():
+            was, is_now = before.events[event][stayed], now.events[event].take(later[stayed])
+            tolerated = 0.0
+            if self._spec.periods and self._spec.periods.window and stayed.any():
+                by_chance = was.sum() * is_now.mean()
+                size = np.sqrt(before.events[event].sum() * now.events[event].sum())
+                tolerated = by_chance + _MOST_RECURRENCE * size
+            if (was & is_now).sum() > tolerated:
+                return True
+        return False

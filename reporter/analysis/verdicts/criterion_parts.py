@@ -44,7 +44,8 @@ def _check(spec: Spec, index: int, criterion: Criterion) -> None:
     if criterion.metric not in names:
         basis = DEFINITIONS[criterion.metric].basis if criterion.metric in DEFINITIONS else Basis()
         if basis.has_threshold and spec.is_probability:
-            raise refusal(f"'{criterion.metric}' needs 'thresholds' in the spec. Add them")
+            needs = f"'{criterion.metric}' needs 'thresholds' at the top level of the spec"
+            raise refusal(f"{needs}. Add them, as in 'thresholds: [0.5]'")
         if basis.is_pooled and not any(s.pool for s in spec.subgroups):
             raise refusal("this is a summary over levels. Add 'pool: true' to a subgroup")
         if criterion.metric == one_factor_p.name:
@@ -55,6 +56,9 @@ def _check(spec: Spec, index: int, criterion: Criterion) -> None:
         if known := DEFINITIONS.get(criterion.metric):
             why = "this does not apply to the plan's outcome, models or design"
             why = why if known.can_be_judged else "this only describes, and cannot be judged"
+        if spec.is_probability:  # these lack only thresholds
+            judged = (each for each in DEFINITIONS.values() if each.can_be_judged)
+            names += [each.name for each in judged if each.basis.has_threshold]
         raise refusal(f"{why}. {suggestion(criterion.metric, names)}")
     definition = DEFINITIONS[criterion.metric]
     basis = definition.basis

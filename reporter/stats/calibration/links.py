@@ -13,8 +13,7 @@ import numpy as np
 
 from reporter.stats.arrays.vectors import Floats
 
-# Risks of exactly 0 and 1 have no logit. Unless rounded, they are fitted as this far inside.
-_UNROUNDED_MARGIN, _FINEST_ROUNDING = 1e-8, 1_000_000
+_FINEST_ROUNDING = 1_000_000
 # Past this the exponential is as good as infinite, and squaring it still cannot overflow.
 _LARGEST_EXPONENT = 200.0
 
@@ -50,7 +49,11 @@ def _clipped(transform: Callable[[Floats], Floats], margin: float, risks: Floats
 
 
 def margin_for(risks: Floats) -> float:
-    """How far inside a 0 or 1 is taken to be: a quarter of the unit that risks were rounded to."""
+    """Say how far inside a risk of 0 or 1, which has no logit, is taken to be.
+
+    It is a quarter of the unit that the risks were rounded to or, as with a forest's votes, of the
+    least step from 0 or 1. A fixed tiny margin would let a few such rows decide the slope.
+    """
     if risks.min() > 0 and risks.max() < 1:
         return 0.0
     scaled = risks * _FINEST_ROUNDING
@@ -59,7 +62,7 @@ def margin_for(risks: Floats) -> float:
     nearest = float(distances.min(where=distances > 0, initial=1))
     # The slack lets in risks that were stored as 32-bit floats.
     if np.abs(scaled - whole).max() > 0.05 or nearest < 0.5 / _FINEST_ROUNDING:
-        return min(_UNROUNDED_MARGIN, nearest)
+        return nearest / 4
     unit = np.gcd.reduce(whole.astype(np.int64), initial=_FINEST_ROUNDING)
     return float(unit) / _FINEST_ROUNDING / 4
 

@@ -62,7 +62,9 @@ data:
 # How were the rows sampled? If any answer is yes, every result depends on saying so.
 # design:
 #   cluster: COLUMN  # Can a subject appear twice, or do rows come in sites?{{ hint("subject") }}
+{% if hint("stratum") or hint("weight") %}
 #   strata: COLUMN  # Was a survey sample drawn within strata?{{ hint("stratum") }}
+{% endif %}
 #   weight: COLUMN  # Were some cases more likely to be kept than others?{{ hint("weight") }}
 #   imputation: COLUMN  # Are the rows several imputed copies of one cohort?{{ hint("copy") }}
 {% if profile == "credit" and kind == "binary" %}
@@ -121,13 +123,8 @@ outcome:
   # censoring: {cox: [COLUMN]}  # if loss to follow-up goes with more than predicted risk
 {% endif %}
 
-# The model itself, if the file has its inputs. Each line makes a column for use below.
-# derive:
-#   index: -4.2 + 0.05 * age + 0.7 * (smoker == 'yes')
-#   equation: {{ {"numeric": "exp", "survival": "1 - 0.9 ^ exp"}.get(kind, "expit") }}(index)
-# worked_examples:
-#   - {age: 60, smoker: 'yes', index: -0.5}
-# reconcile: {equation: COLUMN}  # set it against results that the file stores
+# derive: {equation: {{ {"numeric": "exp", "survival": "1 - 0.9 ^ exp"}.get(kind, "expit") -}}
+(-4.2 + 0.05 * age)}  # if the file has only the model's inputs
 
 models:  # the first is the one under validation
 {% if kind == "multiclass" %}
