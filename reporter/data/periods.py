@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from reporter.data.arrays import ArrowColumn
-from reporter.data.cohort.cases import numeric_columns
+from reporter.data.cohort.blind_columns import numeric_columns
 from reporter.data.cohort.totals import without_totals
 from reporter.data.factor import Factor
 from reporter.data.formats.opening import Source, Wanted, name_of, open_raw_table, plain_errors

@@ -10,7 +10,8 @@ from typing import cast
 import pyarrow as pa
 
 from reporter.data.cohort.assembly import assemble
-from reporter.data.cohort.cases import Cases, blind_columns
+from reporter.data.cohort.blind_columns import blind_columns
+from reporter.data.cohort.cases import Cases
 from reporter.data.cohort.checked import Cohort, Predictions
 from reporter.data.cohort.join import join
 from reporter.data.cohort.outcome_columns import in_either_file

@@ -6,26 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporter.data.arrays import Mask, Rows
 from reporter.data.cohort import canonical
 from reporter.data.cohort.cases import Cases
-from reporter.data.cohort.checked import OUTCOME_ARRAYS, Cohort, Described, LeftOut
+from reporter.data.cohort.checked import OUTCOME_ARRAYS, Cohort, LeftOut
+from reporter.data.cohort.described import read_described
 from reporter.data.cohort.join import Joined
 from reporter.data.cohort.left_out import read_left_out
-from reporter.data.cohort.missing_values import before_imputation
 from reporter.data.cohort.outcome_columns import OutcomeColumns
 from reporter.data.cohort.sampling import check_one_row_each, unused_design_columns
-from reporter.data.factor import Factor
-from reporter.data.parsing.levels import in_interval_order
-from reporter.spec.base import IMPUTED, fold
 
 _HASHED = ("amount", "exposure", "status", "time", "weight")
-# Numbers with this few values are codes, and are described as levels.
-_MOST_CODES, _MOST_LEVELS = 6, 100
 
 
 def assemble(cases: Cases, joined: Joined) -> Cohort:
-    read = OutcomeColumns(cases.spec, joined, cases.reader, cases.only("locked_exposure"))
+    read = OutcomeColumns(cases.spec, joined, cases.reader, cases.columns.only("locked_exposure"))
     read.read(cases.exclusions)
     known = joined.matched.copy()
     known[known] = read.known
@@ -42,7 +36,7 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
     # What is not hashed only orders rows that the digests cannot tell apart.
     others = [values[key] for key in ("amount", "end", "start", "time", "entry") if key in values]
     order = cases.order([known, *_by_meaning(values | as_hashed, events), *others])
-    described = _read_described(cases, known, order) if cases.spec.describe else {}
+    described = read_described(cases, known, order) if cases.spec.describe else {}
     unused = dict(unused_design_columns(cases.received))
     if joined.outcomes_received is not cases.received:
         unused |= dict(unused_design_columns(joined.outcomes_received))
@@ -68,7 +62,6 @@ def assemble(cases: Cases, joined: Joined) -> Cohort:
         ).of_one(cases.imputations),
         described=described,
         calendar=read.calendar(values),
-        spans_clock_changes="time" in as_hashed,
         **{name: values.get(name) for name in OUTCOME_ARRAYS},
     )
 
@@ -84,36 +77,3 @@ def _by_meaning(columns: dict[str, NDArray[Any]], events: tuple[str, ...]) -> li
     ranks = np.array([0, *(1 + sorted(events).index(name) for name in events)], np.int8)
     names = [name for name in _HASHED if name in columns]
     return [ranks[columns[name]] if name == "status" else columns[name] for name in names]
-
-
-def _read_described(cases: Cases, known: Mask, order: Rows | slice) -> dict[str, Described]:
-    """Read the columns of `describe`. `known` and `order` are of the rows with predictions."""
-    spec, received = cases.spec, cases.received
-    own, every = (
-        table.raw_rows + (0 if table.imputation is None else table.imputation << 32)
-        for table in (cases.table, received)
-    )
-    sorter = np.argsort(every)
-    analysed = sorter[np.searchsorted(every, own[order][known[order]], sorter=sorter)]
-    is_left_out = np.ones(received.size, np.bool_)
-    is_left_out[analysed] = False
-    if received.imputation is not None:
-        analysed = analysed[: len(analysed) // cases.imputations]
-        is_left_out &= received.imputation == received.imputation.min()
-    described, most_levels = {}, min(_MOST_LEVELS, max(received.size / 2, 9))
-    missing = before_imputation(cases, received, spec.describe)
-    for name in spec.describe:
-        is_label = fold(name) in map(fold, spec.label_columns)
-        values = None if is_label else cases.levels.covariate(received, name, cases.reader)
-        are_codes = isinstance(values, np.ndarray) and len(np.unique(values)) <= _MOST_CODES
-        if values is None or are_codes:
-            values = in_interval_order(cases.levels.read(received, name))
-        if isinstance(values, Factor) and len(values.levels) > most_levels:
-            received.refuse(f"'{name}' has too many levels to describe. Is it an id or a date?")
-        described[name] = Described(values[analysed], values[is_left_out])
-        if name in missing:
-            was = Factor(("", IMPUTED), missing[name].astype(np.int16))
-            imputed = Described(was[analysed], was[is_left_out])
-            described[name] = described[name]._replace(imputed=imputed)
-    received.log.raise_problems()
-    return described

@@ -135,7 +135,6 @@ class Cohort:
     accounting: Accounting
     calendar: Calendar | None = None
     entry: NDArray[np.float64] | None = None  # each row's start date, in days since 1970
-    spans_clock_changes: bool = False
     weight: NDArray[np.float64] | None = None
     described: dict[str, Described] = field(default_factory=dict)
     left_out: dict[str, LeftOut] = field(default_factory=dict)  # by reason

@@ -62,9 +62,8 @@ def before_imputation(cases: "Cases", table: Selection, names: Iterable[str]) ->
     if not (copy := cases.unimputed):
         return {}
     found = find(*(read_ids(each.quiet(), str(table.id)) for each in (table, copy)))
-    rows = np.where(
-        found < 0, table.raw_rows, copy.raw_rows[found]
-    )  # a complete case may be absent
+    # The copy may leave out the cases that are complete.
+    rows = np.where(found < 0, table.raw_rows, copy.raw_rows[found])
     spec, own, names = cases.spec, replace(copy.quiet(), size=table.size, rows=rows), list(names)
     derivation = cases.deriving.of(own, names) if cases.deriving else None
 
@@ -75,8 +74,7 @@ def before_imputation(cases: "Cases", table: Selection, names: Iterable[str]) ->
             return cases.reader.read(own, name).missing
         # R writes NA, which among words could be a level; but then the imputations would have it.
         imputed_has_it = cases.levels.match(table, name, ["NA"])[0].any()
-        return cases.levels.match(own, name, [MISSING_LEVEL, *([] if imputed_has_it else ["NA"])])[
-            0
-        ]
+        blanks = [MISSING_LEVEL] if imputed_has_it else [MISSING_LEVEL, "NA"]
+        return cases.levels.match(own, name, blanks)[0]
 
     return {name: missing(name) for name in names}

@@ -1,0 +1,47 @@
+"""The columns of `describe`, for the rows analysed and those left out."""
+
+import numpy as np
+
+from reporter.data.arrays import Mask, Rows
+from reporter.data.cohort.cases import Cases
+from reporter.data.cohort.checked import Described
+from reporter.data.cohort.missing_values import before_imputation
+from reporter.data.factor import Factor
+from reporter.data.parsing.levels import in_interval_order
+from reporter.spec.base import IMPUTED, fold
+
+# Numbers with this few values are codes, and are described as levels.
+_MOST_CODES, _MOST_LEVELS = 6, 100
+
+
+def read_described(cases: Cases, known: Mask, order: Rows | slice) -> dict[str, Described]:
+    """Read the columns of `describe`. `known` and `order` are of the rows with predictions."""
+    spec, received = cases.spec, cases.received
+    own, every = (
+        table.raw_rows + (0 if table.imputation is None else table.imputation << 32)
+        for table in (cases.table, received)
+    )
+    sorter = np.argsort(every)
+    analysed = sorter[np.searchsorted(every, own[order][known[order]], sorter=sorter)]
+    is_left_out = np.ones(received.size, np.bool_)
+    is_left_out[analysed] = False
+    if received.imputation is not None:
+        analysed = analysed[: len(analysed) // cases.imputations]
+        is_left_out &= received.imputation == received.imputation.min()
+    described, most_levels = {}, min(_MOST_LEVELS, max(received.size / 2, 9))
+    missing = before_imputation(cases, received, spec.describe)
+    for name in spec.describe:
+        is_label = fold(name) in map(fold, spec.label_columns)
+        values = None if is_label else cases.levels.covariate(received, name, cases.reader)
+        are_codes = isinstance(values, np.ndarray) and len(np.unique(values)) <= _MOST_CODES
+        if values is None or are_codes:
+            values = in_interval_order(cases.levels.read(received, name))
+        if isinstance(values, Factor) and len(values.levels) > most_levels:
+            received.refuse(f"'{name}' has too many levels to describe. Is it an id or a date?")
+        described[name] = Described(values[analysed], values[is_left_out])
+        if name in missing:
+            was = Factor(("", IMPUTED), missing[name].astype(np.int16))
+            imputed = Described(was[analysed], was[is_left_out])
+            described[name] = described[name]._replace(imputed=imputed)
+    received.log.raise_problems()
+    return described
