@@ -1,10 +1,10 @@
-"""What a change of model would move: the double lift, and the dislocation table."""
+"""What a change of model would move: the dislocation table."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 
-from reporter.report.blocks import Figure, PrintedTable, TableCell, TableColumn, Text, folded
-from reporter.report.charts.curves import double_lift_chart, ratio_edges
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded
+from reporter.report.charts.curves import ratio_edges
 from reporter.report.view import Blocks, Key, ReportView, Role, Row
 from reporter.results.impact import has_money
 from reporter.wording import DASH, NBSP
@@ -15,18 +15,11 @@ _COUNT, _SHARE, _CHANGE = Notation(0), Notation(1, 100, "%"), Notation(1, 100, "
 
 
 def dislocation(view: ReportView, challengers: Sequence[Key]) -> Blocks:
-    drawn = {key: chart for key in challengers if (chart := double_lift_chart(view, key))}
-    if drawn:
-        note = (
-            "Rows are banded by the ratio of the other model’s prediction to the first model’s, so "
-            "the two disagree most at the ends. Look for the line that follows the points there."
-        )
-        yield Figure("Double lift", list(drawn.values()), note)
-    tables = [_table(view, key) for key in drawn]
+    tables = [_table(view, key) for key in challengers if view.series("double_lift", key, "n")]
     printed = _MOST_PRINTED if "dislocation" in view.words.own else 0
     yield from tables[:printed]
     yield from folded("Dislocation", tables[printed:])
-    if printed and len(drawn) < len(challengers) and view.spec.privacy.withholds:
+    if printed and len(tables) < len(challengers) and view.spec.privacy.withholds:
         yield Text("A double lift and its dislocation are left out if a band has a small count.")
 
 
