@@ -84,11 +84,18 @@ def follow(name, folder, monkeypatch):
         ),
         (
             "guides/bank.md",
-            ["F-1 is overdue", "for the earlier model", "F-1 is closed", "Trial signer"],
+            [
+                "F-1 is overdue",
+                "for the earlier model",
+                "F-1 is closed",
+                "Trial signer",
+                "horizon estimate",
+            ],
             "committee/summary.eml",
         ),
         ("guides/ci.md", ["meets all three criteria", "exploratory"], "report/report.html"),
-        ("guides/pricing.md", ["<25 1.59"], "report/report.html"),  # 1.6 × 3,180 ÷ 3,200
+        # The first ratio is 1.6 × 3,180 ÷ 3,200.
+        ("guides/pricing.md", ["tariff <25 1.59", "proposed <25 1.0"], "report/report.html"),
     ],
 )
 def test_a_page_can_be_followed(tmp_path, monkeypatch, name, lessons, written):

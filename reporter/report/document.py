@@ -138,9 +138,13 @@ def report(assessment: Assessment) -> Document:
     results = {name: RESULTS[name] for name in [*view.words.order, *RESULTS]}
     writers = {"periods": periods, "criteria": criteria, "issues": issues, **results}
     body = {name: list(write(view)) for name, write in writers.items()}
+    # A section with nothing to print would be a bare heading, so the supplement takes its detail.
+    aside = [name for name, part in body.items() if all(isinstance(b, Folded) for b in part)]
+    moved = [block for name in aside for block in body[name]]
+    body |= {name: [] for name in aside}
     body |= {"cohort": list(cohort(view)), "caveats": [], "plan": list(plan(view))}
     place_caveats(view, body)
-    body["sign_off"], detailed = _sign_off(view), list(details(view))
+    body["sign_off"], detailed = _sign_off(view), [*details(view), *moved]
     every = [block for part in (*body.values(), detailed) for block in part]
     appendices: dict[str, Iterable[Block]] = {
         "details": [*detailed, *leftovers(view, _tabled(unfolded(every)))],

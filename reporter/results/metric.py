@@ -78,6 +78,7 @@ class Role(Enum):
     ACROSS_PERIODS = auto()
     OVER_CLASSES = auto()
     OVER_HORIZONS = auto()
+    MARGINAL = auto()
     OVER_BINS = auto()
     BY_COUNT = auto()
     DECISION_COUNTS = auto()

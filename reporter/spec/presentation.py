@@ -110,6 +110,7 @@ class Look(Section):
     sign_off: Annotated[tuple[Name, ...], Field(max_length=10)] = _SIGNERS
     labels: Annotated[dict[Name, OrMapping[Name, Label]], _ONCE] = Field(default_factory=dict)
     clusters: Name | None = None
+    currency: Name | None = None
     figures: Figures = Field(default_factory=Figures)
 
     @property

@@ -123,7 +123,7 @@ def _notation(voice: AnyVoice) -> str:
     ratio = f"{words.ratio} is {words.observed} ÷ {words.predicted}, also written O/E."
     return joined(
         "For each row, p is the prediction, y the outcome and w its weight. CI is confidence "
-        "interval; M, bn and tn are million, billion and trillion.",
+        "interval; k, M, bn and tn are thousand, million, billion and trillion.",
         voice.terms.difference,
         voice.spec.profile == "actuarial" and ratio,
     )

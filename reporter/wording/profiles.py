@@ -18,6 +18,7 @@ class Vocabulary:
     titles: dict[str, str] = field(default_factory=dict)
     order: tuple[str, ...] = ("calibration", "discrimination", "subgroups", "use")
     aside: tuple[str, ...] = ()  # the exhibits of other fields, which are left to the supplement
+    own: tuple[str, ...] = ()  # the exhibits that other fields lack
 
     def label(self, metric: Metric) -> str:
         words = {"cases": f"{self.case}s", "observed": self.observed, "predicted": self.predicted}
@@ -45,9 +46,18 @@ VOCABULARIES: dict[Profile, Vocabulary] = {
             "discrimination": "Discriminatory power and accuracy",
             "subgroups": "Segments",
             "use": "Back-test and cut-offs",
+            "horizons": "Term structure",
         },
-        order=("calibration", "use", "discrimination", "subgroups"),
-        aside=("decision_curve",),
+        order=("calibration", "use", "horizons", "discrimination", "subgroups"),
+        aside=(
+            "decision_curve",
+            "smooth_curve",
+            "random_effects",
+            "stability_chart",
+            "other_scores",
+            "lorenz",
+        ),
+        own=("models_by_level",),
     ),
     "actuarial": Vocabulary(
         case="record",
@@ -62,7 +72,17 @@ VOCABULARIES: dict[Profile, Vocabulary] = {
             "use": "Lift and use",
         },
         order=("calibration", "subgroups", "use", "discrimination"),
-        aside=("decision_curve",),
+        aside=(
+            "decision_curve",
+            "smooth_curve",
+            "random_effects",
+            "level_grid",
+            "totals",
+            "lorenz",
+            "other_lifts",
+            "other_scores",
+        ),
+        own=("models_by_level", "one_way", "dislocation"),
     ),
 }
 
@@ -72,4 +92,6 @@ def words_for(spec: Spec) -> Vocabulary:
     words = VOCABULARIES[spec.profile]
     if spec.profile == "credit" and not spec.is_probability:  # an amount has no cut-offs
         words = replace(words, titles=words.titles | {"use": "Back-test"})
+    if spec.profile == "credit" and spec.periods:  # the AUC over time takes its place
+        words = replace(words, aside=(*words.aside, "roc"))
     return words if spec.data.id and not spec.design.cluster else replace(words, case="row")

@@ -270,8 +270,8 @@ class Voice(Generic[Spoken]):
         metric = self.metric(row.metric)
         if metric.unit == "share" or (metric.unit == "outcome" and self.spec.is_probability):
             return "points" if is_difference(metric, row) else ""
-        if metric.unit == "total" and self.spec.is_probability:
-            return ""  # of exposure, whose unit the spec does not give
+        if metric.unit == "total" and (self.spec.is_probability or not self.unit):
+            return self.spec.report.currency or ""  # of the exposure
         return self.unit if metric.unit in ("outcome", "total", "time") else ""
 
     def heading(self, row: Row) -> str:

@@ -86,6 +86,7 @@ def compute(
             add(number, [*tabulator.of_rows(replace(rows))])
             add(number, [*over_classes(tabulator, replace(rows))])
             add(number, [*over_horizons(tabulator, replace(rows))])
+            add(number, [*tabulator.between_horizons(replace(rows))])
         computed = each[0] if len(each) == 1 else Pooled(each, made)
         computed.extend(tabulator.from_table(computed))
     return computed

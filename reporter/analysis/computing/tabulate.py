@@ -14,6 +14,7 @@ from reporter.analysis.metrics.definition import Definition, Scope
 from reporter.analysis.metrics.follow_up import Losses, LossesBy
 from reporter.analysis.metrics.sites import Sites
 from reporter.analysis.metrics.subgroups import Level, Levels, SubgroupTests
+from reporter.analysis.metrics.term_structure import steps
 from reporter.analysis.rows import AnalysedRows, Arranged
 from reporter.data.cohort import MISSING_LEVEL
 from reporter.protocol.plan import Protocol
@@ -129,6 +130,15 @@ class Tabulator:
 
     def of_rows(self, rows: AnalysedRows) -> Iterator[Measured]:
         yield from self._each("rows", Key(target=self.spec.targets[0]), rows)
+
+    def between_horizons(self, rows: AnalysedRows) -> Iterator[Measured]:
+        for event in self.spec.events if self.wanted("step") else ():
+            for target, forecasts in steps(rows, event):
+                yield from self._each(
+                    "step", Key(target=target), next(iter(forecasts.values())).cell
+                )
+                for model, forecast in forecasts.items():
+                    yield from self._each("model_step", Key(model, None, target), forecast)
 
     def from_table(self, computed: Computed) -> Iterator[Measured]:
         """Yield the rows that other rows give."""

@@ -8,6 +8,7 @@ __all__ = ["DEFINITIONS", "catalogue", "definitions"]
 
 for _module in (
     *("counts", "level", "exposure", "back_tests", "shape", "ranking", "accuracy", "classes"),
-    *("horizons", "decisions", "subgroups", "sites", "periods", "update", "follow_up", "projected"),
+    *("horizons", "term_structure", "decisions", "subgroups", "sites", "periods", "update"),
+    *("follow_up", "projected"),
 ):
     import_module(f"{__name__}.{_module}")

@@ -80,6 +80,7 @@ def coefficient_of(forecast: Forecast, fit: Fit, index: int) -> Value:
             "would give on average. There a case weighs Σw² ÷ Σw over those with its outcome.",
         ),
     ),
+    featured=outside_finance,
     roles=(Role.CALIBRATION, Role.FITS),
     ideal=0,
 )

@@ -156,9 +156,13 @@ class Screen:
         if Role.OVER_BINS in metric.roles:
             bins = self.subject.bins(row.key)
             return any(self._is_secret(row._replace(key=key), metric) for key in bins)
+        horizons = self.subject.spec.outcome.horizons
+        if Role.MARGINAL in metric.roles:  # with this horizon's total, it gives the one before
+            earlier = [time for time in filter(None, horizons) if time < (row.key.horizon or 0)]
+            before = Target(row.key.event, max(earlier, default=row.key.horizon))
+            return self._in_hidden_cell(row.key._replace(target=before), metric.discloses)
         if Role.OVER_HORIZONS not in metric.roles:
             return False
-        horizons = self.subject.spec.outcome.horizons
         keys = [row.key._replace(target=Target(row.key.event, time)) for time in horizons]
         return any(
             self._in_hidden_cell(key, metric.discloses) or self._step_of(key) is not None

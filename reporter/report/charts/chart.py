@@ -5,12 +5,13 @@ from math import log
 from typing import Literal, NamedTuple, Self
 
 INK, GREY, PALE = "#1c2127", "#6b7480", "#c9ced6"
-# A panel, and page one's; one of small multiples;
+# A panel, one across the page, and page one's; one of small multiples;
 # a whole forest plot, one row of it and its scale; a legend's key.
-Size = Literal["half", "brief", "small", "tall", "strip", "ruler", "key"]
+Size = Literal["half", "wide", "brief", "small", "tall", "strip", "ruler", "key"]
 # In points, in a document. A tall chart only ever stands alone.
 SIZES: dict[Size, tuple[float, float]] = {
     "half": (236, 164),
+    "wide": (476, 150),
     "brief": (168, 132),
     "small": (120, 104),
     "strip": (116, 13),
@@ -81,6 +82,7 @@ class Axis(NamedTuple):
     is_percent: bool = False
     steps: int = 5  # the most between the ticks that it finds
     gutter: float = 0  # room below `low`, with no ticks
+    characters: int = 56  # in one line of a tick's label
 
     @property
     def ends(self) -> tuple[float, float]:

@@ -1,12 +1,18 @@
 """Charts with a curve for each model: ROC, Lorenz, decision and double lift."""
 
+from itertools import pairwise
+from math import ceil
+
 from reporter.report.charts import chart
-from reporter.report.charts.calibration import bin_axis, framed, marks_axis, with_zeros
-from reporter.report.charts.chart import MOST_MODELS_DRAWN, Chart, Mark, Pen, axis, known
+from reporter.report.charts.calibration import framed, marks_axis, with_zeros
+from reporter.report.charts.chart import MOST_MODELS_DRAWN, Axis, Chart, Mark, Pen, axis, known
 from reporter.report.view import Key, ReportView, Target
-from reporter.results.series import SeriesKind
+from reporter.results.series import Series, SeriesKind
 from reporter.spec.model import TREAT_ALL
 from reporter.wording import findings
+from reporter.wording.notation import Notation
+
+_CHARACTERS_ACROSS = 48
 
 
 def _model_lines(view: ReportView, kind: SeriesKind, target: Target) -> list[Mark]:
@@ -53,6 +59,13 @@ def decision_chart(view: ReportView, target: Target) -> Chart | None:
     return framed(view, "decision", "Decision curve", Key(target=target), alt, x, y, marks)
 
 
+def ratio_edges(bands: Series) -> list[str]:
+    """Give the ratios of predictions at which a double lift's bands meet."""
+    edges = bands.x[1:-1]
+    notation = Notation(2).telling_apart(pairwise(edges))
+    return [notation(edge) for edge in edges]
+
+
 def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
     if not (seen := view.series("double_lift", key, "observed")):
         return None
@@ -67,6 +80,9 @@ def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
     marks.append(Mark("points", chart.POINTS, x, seen.y, seen.lower or (), seen.upper or (), label))
     title = f"{view.model_name(key.model)} against {view.name(first)}"
     alt = f"Double lift chart of {title}, in bands of the ratio of their predictions."
-    across = bin_axis("Band, from the lowest ratio of predictions", list(map(str, x)))
+    edges = ratio_edges(seen)
+    every = ceil(sum(len(edge) + 1 for edge in edges) / _CHARACTERS_ACROSS) or 1
+    ticks = {place + 1.5: edges[place] for place in range(0, len(edges), every)}
+    across = Axis("Ratio of the predictions, where bands meet", 0.5, len(x) + 0.5, ticks)
     y, subject = marks_axis(view, [key], marks), f"Double lift: {title}"
     return Chart("double-lift", title, alt, across, y, with_zeros(marks, y), subject=subject)

@@ -123,9 +123,10 @@ def _margins(chart: Chart, font_size: float) -> tuple[float, float, float, float
 
 def self_contained(chart: Chart, for_journal: bool = False) -> Figure:
     """Draw a chart with its title and legend, in the font that matplotlib is set to."""
-    width, size, scale = (7.5 if chart.is_turned else 5.4), 9.0, 1.0
+    is_wide = chart.is_turned or chart.size == "wide"
+    width, size, scale = (7.5 if is_wide else 5.4), 9.0, 1.0
     if for_journal:
-        width, size, scale = (_PAGE if chart.is_turned else _COLUMN), 8.0, 0.75
+        width, size, scale = (_PAGE if is_wide else _COLUMN), 8.0, 0.75
     height = 1.2 + 0.26 * len(_ticks(chart.x)) if chart.is_turned else 4.8
     figure = _Displayable((width, scale * height), layout="constrained")
     axes = figure.add_subplot()
@@ -160,11 +161,11 @@ def _draw_axes(axes: Axes, chart: Chart, font: dict[str, Any]) -> None:
     axes.tick_params(length=2.5, width=0.6, color=GREY, pad=2.5)
     for side, scale in zip((axes.xaxis, axes.yaxis), _across_and_up(chart), strict=True):
         ticks = _ticks(scale)
-        labels = [_lines(text, 56) for text in ticks.values()]
+        labels = [_lines(text, scale.characters) for text in ticks.values()]
         if chart.size == "small":
             labels[1:-1] = [""] * len(labels[1:-1])
         side.set_ticks(list(ticks), labels, **font, **_LITERAL)
-        if chart.size in ("half", "brief", "tall"):
+        if chart.size in ("half", "wide", "brief", "tall"):
             side.set_label_text(isolated(printable(scale.label)), **font, **_LITERAL)
 
 

@@ -43,6 +43,23 @@ def time_charts(view: ReportView, keys: list[Key], others: list[list[Key]]) -> l
     return charts
 
 
+def marginal_chart(view: ReportView, models: list[list[Key]]) -> Chart | None:
+    """Draw the risk between each horizon and the one before. Each model's keys run in time."""
+    keys = models[0]
+    times = [key.horizon or 0 for key in keys]
+    rows = [view.table.get("marginal_observed", key) for key in keys]
+    dots = view.points(times, rows, "Estimate with 95% CI")
+    if not known(dots.y):
+        return None
+    lines = [(own[0], [view.table.value("marginal_predicted", k) for k in own]) for own in models]
+    marks = [*_lines(view, times, lines), dots]
+    reach = span(view, [0, *(y for mark in marks for y in known(mark.y))], dots.limits)
+    x = axis(f"Horizon, {view.unit}", 0, 1.04 * times[-1])
+    y = axis("Risk since the horizon before", *reach, is_percent=True)
+    subject = f"Marginal risk against time: {view.event_name(keys[0])}"
+    return Chart("marginal-risk", "Marginal", f"{subject}.", x, y, marks, subject=subject)
+
+
 def _period_axis(view: ReportView, periods: Sequence[Period]) -> Axis:
     names, label = [view.period_name(period.name) for period in periods], "Period"
     if not all(n.isascii() and n.isprintable() and len(n) <= _LONGEST_NAME for n in names):

@@ -39,7 +39,7 @@ class Pages:
             "small_type": self.size,
             "gap": look.COLUMN_GAP,
             "strip_size": SIZES["strip"],
-            "panel_sizes": {size: SIZES[size] for size in ("half", "brief", "small")},
+            "panel_sizes": {size: SIZES[size] for size in ("half", "wide", "brief", "small")},
             "decimal_room": decimal_room,
             "split_number": split_number,
             "paddings": paddings,

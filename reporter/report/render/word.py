@@ -132,7 +132,7 @@ class Writer:
         picture._inline.docPr.set("descr", printable(alt))
 
     def _chart(self, paragraph: Paragraph, chart: Chart) -> None:
-        width = Pt(SIZES[chart.size][0] - (4 if chart.size in ("half", "small") else 0))
+        width = Pt(SIZES[chart.size][0] - (4 if chart.size in ("half", "wide", "small") else 0))
         self._image(paragraph, self.pictures[repr(chart)], chart.alt, width=width)
 
     def _caption(self, block: blocks.Exhibit, paragraph: Paragraph) -> None:

@@ -68,16 +68,17 @@ _ECB_FOR_RISKS = Guidance(
     [
         Item("2.5.3.1", "Jeffreys test for each grade and the portfolio", "use", "back_test"),
         Item("2.5.4.1", "AUC now against AUC at initial validation", "discrimination", "auc_test"),
-        Item("2.5", "Migration between grades, and its stability", "stability", "migration"),
-        Item("2.5", "Concentration in grades", "stability", "concentration"),
+        Item("2.5.5.1", "Migration between grades", "stability", "migration"),
+        Item("2.5.5.2", "Stability of the migration matrix", "stability", "migration_tests"),
+        Item("2.5.5.3", "Concentration in grades", "stability", "concentration"),
     ],
     "statistics of the rating or assignment process, such as overrides and technical defaults; and "
     "the templates for other kinds of model, ELBE and slotting among them",
 )
 _ECB_FOR_AMOUNTS = _ECB_FOR_RISKS._replace(
     items=[
-        Item("2.6", "t-test for each grade or bin and the portfolio", "use", "t_test"),
-        Item("2.6", "Generalised AUC now against its initial value", "discrimination", "auc_test"),
+        Item("2.6.2.1", "t-test for each grade or bin and the portfolio", "use", "t_test"),
+        Item("2.6.3.1", "Generalised AUC against its initial value", "discrimination", "auc_test"),
     ]
 )
 _MODEL_RISK = Guidance(
@@ -140,6 +141,8 @@ def _available(view: ReportView) -> set[str]:
     """What the report really gives: a measure that is only a dash does not count."""
     spec, review = view.spec, view.subject.review
     grades = view.grades(view.leads[0])
+    series = review[review.reported].series if review else ()
+    moves = {each.kind for each in series if any(y is not None for y in each.y)}
 
     def is_estimated(role: Role) -> bool:
         return any(
@@ -156,7 +159,8 @@ def _available(view: ReportView) -> set[str]:
         "t_test": is_estimated(Role.BACK_TEST),
         "auc_test": is_estimated(Role.AUC_FELL),
         "concentration": grades and is_estimated(Role.STABILITY),
-        "migration": grades and review and review[review.reported].series,
+        "migration": grades and "migration" in moves,
+        "migration_tests": grades and "migration_p" in moves,
         "trend": review and sum(period.has_outcomes for period in review.periods) > 1,
         "benchmark": spec.reference is not None or len(spec.models) > 1,
         "control_totals": spec.data.control_totals,

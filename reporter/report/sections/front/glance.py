@@ -138,7 +138,9 @@ def _groups(view: ReportView, keys: list[Key]) -> PrintedTable:
         return cut(capital(view.bin_name(key)) if key.bin else view.level_name(key), _LONGEST_NAME)
 
     first = cut(heading, _LONGEST_NAME) if is_one and heading else "Group"
+    is_in_money = has_money(view.spec) and not view.spec.is_probability
+    last = Role.SHORTFALL if is_in_money else forest.column()
     columns = view.columns(
-        keys, {first: name}, view.metric(view.terms.counts[0]), forest.metric, forest.column()
+        keys, {first: name}, view.metric(view.terms.counts[0]), forest.metric, last
     )
     return PrintedTable("", columns, [] if is_one else [cut(s, 60) for s in names], [0])

@@ -18,6 +18,7 @@ from reporter.wording import (
     periods,
     subgroups,
 )
+from reporter.wording.challengers import largest_change
 
 _MOST_IN_BRIEF = 3  # other models, or other events
 # Each one's topic, its words, and the section and part that bear it out.
@@ -124,10 +125,13 @@ def _comparisons(view: ReportView, lead: Key) -> Iterator[KeyMessage]:
         k: lines[k] for k, versus in pairs if lines[k] and k._replace(versus=versus) not in faults
     }
     sections = ("update" if key.model == updated else "discrimination" for key in lines)
-    if anchors := [view.anchor(section, lead) for section in dict.fromkeys(sections)]:
+    anchors = [view.anchor(section, lead) for section in dict.fromkeys(sections)]
+    by_level = largest_change(view, lead)
+    anchors += [view.anchor("subgroups/models", lead)] if by_level else []
+    if anchors:
         yield KeyMessage(
             _topic(view, "Comparison", lead),
-            joined(*lines.values()),
+            joined(*lines.values(), by_level),
             anchors[0],
             further=anchors[1:],
         )

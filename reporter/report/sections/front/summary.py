@@ -113,9 +113,11 @@ def _scorecard(view: ReportView, most: int | None) -> tuple[list[CriterionLine],
 def _line(view: ReportView, judged: verdicts.Judged) -> CriterionLine:
     verdict = badge(judged.light, is_advisory=judged.is_advisory)
     asked = cut(judged.requirement, 200)
-    return CriterionLine(
-        judged.number, asked, cut(in_brief(view, judged), _LONGEST_RESULT), verdict
-    )
+    result = cut(in_brief(view, judged), _LONGEST_RESULT)
+    if judged.light == "not_met" and judged.verdicts[0].row.metric == "jeffreys_p":
+        events = "defaults" if view.spec.profile == "credit" else "events"
+        result = f"{result.removesuffix('.')}. The test takes {events} as independent."
+    return CriterionLine(judged.number, asked, result, verdict)
 
 
 def _closing(view: ReportView, findings: Sequence[KeyMessage], caveats: Sequence[Caveat]) -> str:

@@ -27,7 +27,9 @@ def groups_by_period(view: ReportView, review: Review) -> Blocks:
         chosen = [k for k in levels if k.subgroup in few or k in dated[:_MOST_STANDING_OUT]]
         table = _table(view, [pool, *chosen, *bins], shown)
         table.anchor = view.anchor("periods/groups", pool)
-        yield table
+        # Its intervals take cases as independent, so under a cycle whole periods stand out.
+        is_aside = view.spec.design.asset_correlation is not None and not onsets
+        yield from folded(table.caption, [table]) if is_aside else [table]
         keys = [pool, *levels, *bins]
         if (shown != every or chosen != levels) and len(keys) * len(every) <= _MOST_CELLS:
             parts = (_table(view, keys, some) for some, _, _ in in_parts(every, _MOST_ACROSS))

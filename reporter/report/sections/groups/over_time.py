@@ -1,6 +1,7 @@
 """A standing plan over time: each criterion's lights, the trends, and the tests across periods."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from reporter.report import blocks
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded, in_parts
@@ -15,7 +16,7 @@ from reporter.stats.inference.intervals import ALPHA
 from reporter.wording import NBSP, counted, criteria, cut, joined
 from reporter.wording.periods import across, earlier_lights, versions, windows
 
-_MOST_LIGHTS_ACROSS, _MOST_TESTS_ACROSS, _CHARACTERS_ACROSS = 30, 13, 66
+_MOST_LIGHTS_ACROSS, _CHARACTERS_ACROSS = 30, 66
 _MOST_ROWS = 12  # periods, in a table that is printed
 _TRENDS = (Role.RATIO, Role.RANKING, Role.SHIFT)
 _SIGNS = "; ".join(f"{sign}{NBSP}{criteria.in_words(of)}" for of, sign in criteria.SIGNS.items())
@@ -51,7 +52,11 @@ def periods(view: ReportView) -> Blocks:
         keys = view.subject.forecasts_of(target)
         for caption, roles, note in figures if len(every) > 1 else ():
             if charts := [c for role in roles if (c := trend_chart(view, every, keys, role))]:
-                yield blocks.Figure(view.titled(caption, Key(target=target)), charts, note)
+                figure = blocks.Figure(view.titled(caption, Key(target=target)), charts, note)
+                is_of_mix = Role.SHIFT in roles
+                yield from (
+                    view.if_usual("stability_chart", caption, [figure]) if is_of_mix else [figure]
+                )
         caption, metrics = "Results by period", view.having(*_TRENDS)
         yield from recent_and_all(
             view, keys[0], caption, view.having(Role.COUNTS) + metrics, "periods/results"
@@ -162,31 +167,38 @@ def _across_tables(view: ReportView, keys: Sequence[Key], count: int) -> Blocks:
         if view.subject.review and view.subject.review.overlaps:
             table.note += f" {_OVERLAP}"
         table.anchor = view.anchor("periods/across", key)
-        yield table
-        if view.table.find(Role.ACROSS_PERIODS, key):
-            yield from _normal_tests(view, key, count)
+        if not view.table.find(Role.ACROSS_PERIODS, key):
+            yield table
+            continue
+        yield from view.if_usual("random_effects", table.caption, [table])
+        yield replace(_long_run(view, key, count), anchor=table.anchor)
 
 
-def _normal_tests(view: ReportView, pool: Key, count: int) -> Blocks:
-    names = view.grades(pool) or [f"Bin {label}" for label in view.bin_labels(pool)]
-    tested = zip(["All", *names], [pool, *view.subject.bins(pool)], strict=True)
+def _long_run(view: ReportView, pool: Key, count: int) -> PrintedTable:
+    """Set each bin's long-run values side by side, with the normal test."""
+    review = view.subject.review
+    assert review is not None
     # A new grade is not tested.
-    columns = [
-        view.column(Role.ACROSS_PERIODS, [key], cut(name, 12))
-        for name, key in tested
-        if view.table.find(Role.ACROSS_PERIODS, key)
-    ]
+    keys = [k for k in (*view.subject.bins(pool), pool) if view.table.find(Role.ACROSS_PERIODS, k)]
+
+    def summed(metric: Metric, key: Key) -> TableCell:
+        each = [period.table.value(metric, key) for period in review.comparable]
+        return view.count(None if None in each else sum(filter(None, each)))
+
+    counts = [view.metric(role) for role in reversed(view.terms.counts)]
+    columns = [TableColumn(view.label(m), [summed(m, key) for key in keys]) for m in counts]
+    columns += view.columns(keys, *reversed(view.having(Role.ACROSS_PERIODS)))
+    overall = [None if key.bin else key for key in keys]
+    columns.append(view.column("pooled_oe_ratio", overall, view.label("pooled_oe_ratio")))
     size = (
         f"With {count:,} periods, a right model falls below {ALPHA:g} about "
         f"{size_of_normal_test(count, ALPHA):.0%} of the time."
     )
     note = joined(
-        "One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
+        "Counts are sums over the periods, and long-run values are plain means. The test is "
+        "one-sided, and not adjusted for the number of tests: a small p-value is evidence of "
         "lasting underprediction.",
-        _OVERLAP if view.subject.review and view.subject.review.overlaps else size,
+        _OVERLAP if review.overlaps else size,
         "A large p-value does not show that the prediction is right.",
     )
-    for some, is_first, is_last in in_parts(columns, _MOST_TESTS_ACROSS):
-        caption = f"Normal test, by {view.bin_word(pool)}{'' if is_first else ', continued'}"
-        shown = [TableColumn.of_text("Test", ["p-value"]), *some]
-        yield PrintedTable(view.titled(caption, pool), shown, note=note if is_last else "")
+    return view.bin_table(f"The long run, by {view.bin_word(pool)}", keys, *columns, note=note)

@@ -5,9 +5,11 @@ from reporter.report.charts.calibration import level_charts
 from reporter.report.charts.forest import Forest
 from reporter.report.charts.funnel import funnel_chart
 from reporter.report.sections.groups.level_grid import level_grid
+from reporter.report.sections.groups.models_by_level import models_by_level, one_ways
 from reporter.report.view import Blocks, Key, ReportView, Role, Row, result_section
 from reporter.wording import joined
 from reporter.wording import subgroups as said
+from reporter.wording.challengers import largest_change
 
 # Over all events. Beyond this the panels cost more time than they repay.
 MOST_PANELS = 40
@@ -21,14 +23,19 @@ def subgroups(view: ReportView) -> Blocks:
     for key in view.calibrated_leads:
         yield from view.event_heading(key)
         notable = (said.subgroup(view, key, name) for name in said.notable(view, key))
-        yield Text(joined(*notable, said.the_rest(view, key)))
+        yield Text(joined(*notable, said.the_rest(view, key), largest_change(view, key)))
         if levels := view.levels(key, view.subgroups_with_few_levels):
             forest = _forest(view, [key, *levels], "by subgroup", view.anchor("subgroups", key))
             yield from view.if_main(key, "Subgroups", [forest])
+        if "one_way" in view.words.own:
+            yield from view.if_main(key, "One-way analysis", one_ways(view, key))
+        if levels and "models_by_level" in view.words.own:
+            yield from view.if_main(key, "Every model by level", models_by_level(view, key, levels))
         for name in view.subgroups_with_many_levels:
             yield from _many_levels(view, key._replace(subgroup=name))
         if levels:
-            yield from view.if_main(key, "Levels by bins", level_grid(view, key, levels))
+            grid = view.if_main(key, "Levels by bins", level_grid(view, key, levels))
+            yield from view.if_usual("level_grid", "Levels by bins", grid)
             yield from folded(
                 "Calibration within each level, and its part in the pooled gap",
                 [*_panels(view, key, levels), _contributions(view, key)],

@@ -6,10 +6,11 @@ from reporter.report.blocks import Figure, PrintedTable, TableCell, TableColumn,
 from reporter.report.charts.calibration import cohort_charts
 from reporter.report.charts.chart import MOST_MODELS_DRAWN
 from reporter.report.view import Blocks, Key, ReportView, Role, result_section
-from reporter.wording import NBSP, findings, joined
+from reporter.wording import NBSP, capital, findings, joined
 
 _MODELS_ACROSS = 3
 BY_BIN = (Role.PREDICTED, Role.OBSERVED, Role.RESIDUAL, Role.RATIO)
+_IN_TOTALS = (Role.PREDICTED, Role.OBSERVED, Role.RATIO, Role.SHORTFALL)
 _BY_EXPOSURE = (Role.COUNTS, Role.EXPOSURE, Role.RATIO, Role.RATIO_BY_STAKE, Role.SHORTFALL)
 READING = "Points above the diagonal are underpredicted, and those below it overpredicted."
 
@@ -28,8 +29,13 @@ def calibration(view: ReportView) -> Blocks:
                 "that reaches the frame may go beyond it.",
                 view.figure_limits(),
             )
-            caption = view.titled("Calibration", lead.group)
-            yield Figure(caption, charts, note, anchor=anchor if view.is_aside(lead) else "")
+            caption, is_aside = view.titled("Calibration", lead.group), view.is_aside(lead)
+            plots = Figure(caption, charts, note, anchor=anchor if is_aside else "")
+            if not is_aside and (view.has_back_test or not view.spec.is_probability):
+                # The back-test or the lift chart draws the same bins.
+                yield from view.if_usual("smooth_curve", "Calibration plots", [plots])
+            else:
+                yield plots
         starts = range(0, len(keys), _MODELS_ACROSS)
         measures = (_measures(view, keys[n : n + _MODELS_ACROSS], anchor) for n in starts)
         yield from view.if_main(lead, "Measures of calibration", measures)
@@ -41,13 +47,8 @@ def calibration(view: ReportView) -> Blocks:
             if view.has_back_test and not is_quoted
             else view.if_main(lead, "Calibration by bin", bins)
         )
-        if view.having(Role.RATIO_BY_STAKE) and view.subgroups_with_few_levels:
-            levels = [lead, *view.levels(lead, view.subgroups_with_few_levels)]
-            caption = view.titled("By count and by exposure", lead)
-            note = f"Every other result counts each {view.words.case} once, whatever its exposure."
-            table = view.level_table(caption, levels, *_BY_EXPOSURE, note=note)
-            table.anchor = f"{anchor}/exposure"
-            yield table
+        if view.having(Role.RATIO_BY_STAKE):
+            yield from view.if_main(lead, "By exposure", _by_exposure(view, lead))
         if view.having(Role.BY_COUNT):
             yield _by_count(view, lead)
     if view.calibrated_leads and view.having(Role.EVENT_FREE):
@@ -72,22 +73,62 @@ def _measures(view: ReportView, keys: Sequence[Key], anchor: str) -> PrintedTabl
 
 def _by_bin(view: ReportView, key: Key) -> PrintedTable:
     caption, keys = f"Calibration by {view.bin_word(key)}", [*view.subject.bins(key), key]
+    in_totals = "totals" in view.words.aside and not view.spec.is_probability
+    gap = "shortfall is the total of" if in_totals else "residual is"
     note = joined(
-        f"The residual is {view.words.observed} − {view.words.predicted}: positive where the model "
+        f"The {gap} {view.words.observed} − {view.words.predicted}: positive where the model "
         "underpredicts.",
-        view.has_exposure and f"Values are per {view.exposure_unit}.",
+        view.has_exposure and f"Means are per {view.exposure_unit}.",
     )
-    table = view.bin_table(caption, keys, *view.size_metrics, *BY_BIN, note=note)
+    roles = _IN_TOTALS if in_totals else BY_BIN
+    table = view.bin_table(caption, keys, *view.size_metrics, *roles, note=note)
     table.anchor = f"{view.anchor('calibration', key)}/bins"
     return table
+
+
+def _by_exposure(view: ReportView, lead: Key) -> Blocks:
+    """Weigh risks by their exposure, in the bins and then in the levels."""
+    bins, levels = view.subject.bins(lead), view.levels(lead, view.subgroups_with_few_levels)
+    bins = bins if bins[1:] else []
+    keys = [lead, *bins, *levels]
+    names = [view.words.cohort, *view.bin_names(lead)[: len(bins)], *map(view.level_name, levels)]
+    by = capital(view.bin_word(lead))
+    headings = ["", *[by] * len(bins), *map(view.subgroup_name, levels)]
+    yield PrintedTable(
+        view.titled("By count and by exposure", lead),
+        view.columns(keys, TableColumn.of_text("Group", names), *_BY_EXPOSURE),
+        headings,
+        totals=[0],
+        note=joined(
+            f"Every other result counts each {view.words.case} once, whatever its exposure.",
+            "The shortfall is in exposure, before any recovery.",
+            _concentration(view, lead),
+        ),
+        anchor=f"{view.anchor('calibration', lead)}/exposure",
+    )
+
+
+def _concentration(view: ReportView, lead: Key) -> str:
+    row = view.table.find("exposure_herfindahl", lead)
+    if view.subject.review or not (view.grades(lead) and row) or row.estimate is None:
+        return ""  # periods have a table of it
+    return (
+        f"The Herfindahl index of exposure over the grades, from 0 for an even "
+        f"spread to 1, is {view.cell(row).text}."
+    )
 
 
 def _by_count(view: ReportView, key: Key) -> PrintedTable:
     keys, counted = [*view.subject.bins(key), key], view.having(Role.BY_COUNT)
     columns = [view.column(m, keys, interval=m.unit != "outcome") for m in counted]
     caption = f"By count and by exposure, by {view.bin_word(key)}"
-    note = f"By count, each {view.words.case} counts once. The last ratio is weighted by exposure."
-    return view.bin_table(caption, keys, Role.COUNTS, *columns, Role.RATIO, note=note)
+    note = joined(
+        f"By count, each {view.words.case} counts once. The last two columns are by exposure.",
+        _concentration(view, key),
+    )
+    return view.bin_table(
+        caption, keys, Role.COUNTS, *columns, Role.RATIO, Role.SHORTFALL, note=note
+    )
 
 
 def _event_free(view: ReportView) -> PrintedTable:

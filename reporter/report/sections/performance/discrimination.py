@@ -26,7 +26,8 @@ def discrimination(view: ReportView) -> Blocks:
         yield from view.if_main(lead, "Accuracy and ranking", own)
     if charts := [chart for target in view.targets if (chart := ranking_chart(view, target))]:
         terms = view.terms
-        yield Figure(terms.curve_name, charts, joined(terms.curve_note, view.figure_limits()))
+        figure = Figure(terms.curve_name, charts, joined(terms.curve_note, view.figure_limits()))
+        yield from view.if_usual(terms.curve, terms.curve_name, [figure])
     if spec.initial_auc is not None:
         table = view.tabulated(
             f"Test of the AUC against {plain(spec.initial_auc)}, its value at initial validation",
@@ -52,6 +53,10 @@ def _in_comparison(view: ReportView, target: Target) -> PrintedTable:
         for m in view.having(Role.SCORES)
         if Role.RANKING in m.roles or any(view.table.value(m, key) is not None for key in keys)
     ]
+    if "other_scores" in view.words.aside:
+        used = {f.metric for f in view.subject.findings} | {c.metric for c in view.spec.criteria}
+        losses = {"scaled_brier", *(m.name for m in metrics if m.ideal == "lower")}
+        metrics = [m for m in metrics if m.name in used or m.name not in losses]
     rows, differences, headings = [], [], []
     for key in keys:
         versus = REFERENCE if key.model == first else first

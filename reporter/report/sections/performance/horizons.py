@@ -2,7 +2,8 @@
 
 from reporter.report.blocks import Figure, PrintedTable, Text, folded
 from reporter.report.charts.calibration import cohort_charts
-from reporter.report.charts.trends import time_charts
+from reporter.report.charts.chart import Chart
+from reporter.report.charts.trends import marginal_chart, time_charts
 from reporter.report.sections.performance.calibration import READING
 from reporter.report.sections.performance.discrimination import model_columns
 from reporter.report.view import Blocks, Key, ReportView, Role, Target, result_section
@@ -11,6 +12,8 @@ from reporter.wording import joined
 
 _MOST_PRINTED, _MOST_DRAWN = 12, 4
 _COLUMNS = (Role.EVENTS, Role.PREDICTED, Role.OBSERVED, Role.RATIO, Role.SLOPE, Role.RANKING)
+_WITH_EXPOSURE = (Role.EVENTS, Role.RATIO, Role.RATIO_BY_STAKE, Role.SHORTFALL, Role.RANKING)
+_JOINED = "Intervals are for each horizon alone; the lines only join the horizons."
 
 
 @result_section("Over the horizons")
@@ -27,21 +30,60 @@ def horizons(view: ReportView) -> Blocks:
         lead = view.lead(target)
         keys, others = over_time(lead), [k for k in view.rankers(target) if k != lead]
         yield from view.event_heading(lead)
-        if charts := time_charts(view, keys, list(map(over_time, others))):
-            note = "Intervals are for each horizon alone; the lines only join the horizons."
-            yield Figure(_caption(view, "Risk and ranking against time", lead), charts, note)
-        yield from _earlier_calibration(view, keys)
-        step = -(-len(keys) // _MOST_PRINTED)
+        rivals, step = list(map(over_time, others)), -(-len(keys) // _MOST_PRINTED)
+        charts = time_charts(view, keys, rivals)
+        figure = Figure(_caption(view, "Risk and ranking against time", lead), charts, _JOINED)
+        figures = [*([figure] if charts else []), *_earlier_calibration(view, keys)]
+        if _has_terms(view, lead):
+            yield from view.if_main(
+                lead, "Term structure", _term_structure(view, keys, rivals, charts)
+            )
+            yield from folded("Ranking and calibration at each horizon", figures)
+        else:
+            yield from figures
         table = _table(view, keys[::-step][::-1])
         table.quoted_by = [view.anchor("horizons", key) for key in keys]
         table.anchor = view.anchor("horizons", lead)
         yield table
         yield from _over_all(view, target.event, times)
         yield from _quoted_by_caveats(view, keys)
-        rest = map(over_time, [lead, *others] if step > 1 else others)
-        yield from folded("Every model at every horizon", (_table(view, each) for each in rest))
+        rest = [_table(view, each) for each in ([keys, *rivals] if step > 1 else rivals)]
+        rest += [_terms(view, each) for each in rivals if _has_terms(view, each[0])]
+        yield from folded("Every model at every horizon", rest)
         levels = [key for level in view.levels(lead) for key in over_time(level)]
         yield from folded("Subgroups at every horizon", [_table(view, levels)] if levels else [])
+
+
+def _has_terms(view: ReportView, key: Key) -> bool:
+    return bool(view.having(Role.MARGINAL)) and key.model not in view.spec.scores
+
+
+def _term_structure(
+    view: ReportView, keys: list[Key], rivals: list[list[Key]], over_time: list[Chart]
+) -> Blocks:
+    charts = [c._replace(title="Cumulative") for c in over_time if c.kind == "risk-by-horizon"]
+    charts += filter(None, [marginal_chart(view, [keys, *rivals])])
+    if charts:
+        note = f"Lines are {view.words.predicted}, and points {view.words.observed}. {_JOINED}"
+        yield Figure(_caption(view, "Term structure", Key(target=keys[0].target)), charts, note)
+    yield _terms(view, keys)
+
+
+def _terms(view: ReportView, keys: list[Key]) -> PrintedTable:
+    """Every horizon has a row, since each step runs from the one before."""
+    note = joined(
+        "The first three columns are cumulative. Marginal values are since the horizon before, as "
+        f"a share of all {view.words.case}s at the start.",
+        view.spec.outcome.censoring_model != "kaplan_meier"
+        and "Censoring is estimated for each horizon, so observed steps may not add up exactly.",
+    )
+    return view.tabulated(
+        _caption(view, "Cumulative and marginal risk", keys[0]),
+        keys,
+        {"Horizon": lambda key: view.time(key.horizon)},
+        *(Role.EVENTS, Role.PREDICTED, Role.OBSERVED, Role.MARGINAL),
+        note=note,
+    )
 
 
 def _over_all(view: ReportView, event: str | None, times: list[float]) -> Blocks:
@@ -96,7 +138,11 @@ def _caption(view: ReportView, caption: str, key: Key) -> str:
 
 def _table(view: ReportView, keys: list[Key]) -> PrintedTable:
     first = keys[0]
-    roles = (Role.EVENTS, Role.RANKING) if first.model in view.spec.scores else _COLUMNS
+    roles: tuple[Role, ...] = _COLUMNS
+    if first.model in view.spec.scores:
+        roles = (Role.EVENTS, Role.RANKING)
+    elif _has_terms(view, first) and view.having(Role.SHORTFALL) and not first.level:
+        roles = _WITH_EXPOSURE
     columns = view.columns(keys, {"Horizon": lambda key: view.time(key.horizon)}, *roles)
     caption = _caption(view, "Subgroups by horizon" if first.level else "Results by horizon", first)
     return PrintedTable(caption, columns, [view.group_name(key) for key in keys if key.level])

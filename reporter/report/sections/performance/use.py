@@ -1,18 +1,26 @@
 """What the predictions would do in use: decisions, a back-test, or lift."""
 
+from dataclasses import replace
+
 from reporter.report.blocks import Figure, PrintedTable, TableColumn, Text, folded
 from reporter.report.charts.calibration import by_bin_charts
-from reporter.report.charts.chart import MOST_MODELS_DRAWN
+from reporter.report.charts.chart import MOST_MODELS_DRAWN, Chart
 from reporter.report.charts.curves import decision_chart, double_lift_chart
 from reporter.report.sections.front.acceptance import badge
 from reporter.report.sections.performance.discrimination import model_columns
+from reporter.report.sections.performance.dislocation import dislocation
 from reporter.report.view import Blocks, Key, ReportView, Role, Target, result_section
 from reporter.results.conclusions import binding, light
 from reporter.spec.model import TREAT_ALL
-from reporter.wording import capital, criteria, findings, joined
+from reporter.wording import capital, criteria, findings, inline, joined
 
 _MOST_THRESHOLDS = 3  # across a page
 _BY_LEVEL = "Sensitivity and specificity by level"
+_STEEPER = "The steeper the points, the better the model separates low from high."
+_BANDED = (
+    "Rows are banded by the ratio of the other model’s prediction to the first model’s, so the two "
+    "disagree most at the ends. Look for the line that follows the points there."
+)
 
 
 @result_section("Use")
@@ -114,19 +122,35 @@ def _by_level(view: ReportView, lead: Key) -> PrintedTable:
 def _lift(view: ReportView) -> Blocks:
     lead, *challengers = view.calibrated(view.targets[0])[:MOST_MODELS_DRAWN]
     words = view.words
-    if not view.has_back_test and (charts := by_bin_charts(view, [lead, *challengers])):
-        note = "The steeper the points, the better the model separates low from high."
-        yield Figure("Lift", charts, joined(note, view.figure_limits()))
+    lifts = [] if view.has_back_test else by_bin_charts(view, [lead, *challengers])
+    yield from _lift_figures(view, lifts, challengers)
     caption, keys = f"Totals and lift by {view.bin_word(lead)}", view.subject.bins(lead)
     note = f"Lift is the bin’s {words.observed} value ÷ that of the {words.cohort.lower()}."
     totals = view.bin_table(caption, keys, *view.size_metrics, Role.LIFT, note=note)
-    yield from folded("Totals and lift", [totals]) if view.has_back_test else [totals]
-    if charts := [chart for key in challengers if (chart := double_lift_chart(view, key))]:
-        note = (
-            "Rows are banded by the ratio of the other model’s prediction to the first model’s, so "
-            "the two disagree most at the ends. Look for the line that follows the points there."
+    is_aside = view.has_back_test or "totals" in words.aside
+    yield from folded("Totals and lift", [totals]) if is_aside else [totals]
+    yield from dislocation(view, challengers)
+
+
+def _lift_figures(view: ReportView, lifts: list[Chart], challengers: list[Key]) -> Blocks:
+    lift = Figure("Lift", lifts, joined(_STEEPER, view.figure_limits()))
+    doubles = [chart for key in challengers if (chart := double_lift_chart(view, key))]
+    if lifts and doubles and "other_lifts" in view.words.aside:
+        # In one legend, the first model's line has one name.
+        line, *points = lifts[0].marks
+        marks = [line._replace(label=lifts[0].title), *points]
+        note = joined(
+            f"Lift: {inline(_STEEPER)} Double lift: {inline(_BANDED)}", view.figure_limits()
         )
-        yield Figure("Double lift", charts, note)
+        yield Figure("Lift and double lift", [lifts[0]._replace(marks=marks), *doubles], note)
+        yield from folded(
+            "Lift of the other models", [replace(lift, panels=lifts[1:])] if lifts[1:] else []
+        )
+        return
+    if lifts:
+        yield lift
+    if doubles:
+        yield Figure("Double lift", doubles, _BANDED)
 
 
 def _back_test(view: ReportView) -> Blocks:
