@@ -3,9 +3,11 @@
 import json
 import re
 from io import BytesIO
+from itertools import product
 from zipfile import ZipFile
 
 import docx
+import numpy as np
 import pandas as pd
 import pytest
 from docx.table import Table
@@ -228,7 +230,7 @@ def test_its_numbers_are_those_of_the_results(each_kind):
 @pytest.mark.parametrize(
     ("demo", "phrases"),
     [
-        ("kidney", ["Each horizon was analysed alone", "random-effects"]),
+        ("kidney", ["at each other horizon", "random-effects"]),
         ("implants", ["sampling weights", "clustering by", "weighted observed risk"]),
         ("falls", ["the update turned", "The search chose the group"]),
         ("triage", ["classes a", "Brier score over classes", "5 imputed copies", "Rubin’s rules"]),
@@ -239,6 +241,30 @@ def test_each_design_is_told(tmp_path, demo, phrases):
     paper = paper_of(reporter.analyse(tmp_path / "spec.yaml", exploratory=True))
     check_whole(paper)
     assert [phrase for phrase in phrases if phrase not in paper.prose] == []
+
+
+def test_many_models_and_horizons_share_one_table(tmp_path):
+    rng, horizons = np.random.default_rng(2), range(1, 8)
+    rate = rng.uniform(0.05, 0.3, 400)
+    frame = pd.DataFrame({"g": "all", "t": rng.exponential(1 / rate), "y": 1})
+    for number, horizon in product(range(5), horizons):
+        frame[f"m{number}_{horizon}"] = 1 - np.exp(-horizon * rate * (1 + number / 10))
+    outcome = {"kind": "survival", "time": "t", "status": "y", "event": 1, "censored": 0}
+    results = analysed(
+        tmp_path,
+        frame,
+        profile="clinical",
+        outcome=outcome | {"horizon": list(horizons), "unit": "years"},
+        models={f"m{number}": f"m{number}_{{horizon}}" for number in range(5)},
+        subgroups=[],
+    )
+    paper = paper_of(results)
+    check_whole(paper)
+    head, *rows = paper.table("Performance")
+    assert head == ["Measure", "By one year", "By 3 years", "By 5 years", "By 7 years", "All"]
+    events = next(row for row in rows[rows.index(["M4"]) :] if row[0] == "Events")
+    assert events[1:] == [*(str((frame.t <= horizon).sum()) for horizon in (1, 3, 5, 7)), ""]
+    assert rows[-1][:5] == ["Integrated Brier score, m4", "", "", "", ""]
 
 
 def test_periods_are_told(review):

@@ -64,8 +64,7 @@ def manuscript(assessment: Assessment) -> Manuscript:
         *text,
         Chapter("references", "References", numbered(works)),
         *(Chapter(f"exhibit-{place}", "", [each]) for place, each in enumerate(main, 1)),
-        Chapter("supplement", "Supplement", [Folded("", supplement)]),
-        Chapter("checklist", "", [Folded("", [checklist(text)])]),
+        Chapter("supplement", "Supplement", [Folded("", [*supplement, checklist(text)])]),
     ]
     summary = title_block(view, "Manuscript", "")
     return Manuscript("manuscript", view.spec.report, [summary], chapters, assessment)

@@ -1,11 +1,13 @@
 """What stands around the Methods and Results. Most of it is for the author to write."""
 
+from collections.abc import Iterator
+
 from reporter.report.blocks import Heading
 from reporter.report.manuscript import told
-from reporter.report.manuscript.names import every, predicted, the_model
+from reporter.report.manuscript.names import AUC_IN_FULL, every, predicted, the_model
 from reporter.report.manuscript.passages import Blank, Tells, given, passage
 from reporter.report.sections.front.headline import focus, headline
-from reporter.report.view import Blocks, ReportView
+from reporter.report.view import Blocks, ReportView, Role
 from reporter.wording import counted, criteria, inline, joined, listed, lock_status
 from reporter.wording.issues import sentence
 
@@ -32,6 +34,14 @@ def _aim(view: ReportView) -> str:
     return f"evaluate how well {the_model(view)} predicted {predicted(view)}"
 
 
+def _assessed(view: ReportView) -> Iterator[str]:
+    """Name the measures, with the abbreviations that the abstract goes on to use."""
+    words, ranking = view.words, view.label(Role.RANKING)
+    yield f"discrimination by the {f'{AUC_IN_FULL} (AUC)' if ranking == 'AUC' else ranking}"
+    if view.calibrated_leads:
+        yield f"calibration by the ratio of {words.observed} to {words.predicted} ({words.ratio})"
+
+
 def abstract(view: ReportView) -> Blocks:
     subject = view.subject
     leads = [focus(view)] if view.leads[_MOST_EVENTS:] else view.leads
@@ -39,14 +49,13 @@ def abstract(view: ReportView) -> Blocks:
     failed = [inline(c.requirement) for c in judged if c.light == "not_met" and not c.is_advisory]
     gaps = [f for f in subject.findings if f.question == "level_gap" and f.is_material]
     warnings = dict.fromkeys(inline(caveat.title) for caveat in view.caveats if caveat.major)
-    assessed = {"discrimination": True, "calibration": view.calibrated_leads}
-    assessed["net benefit"] = bool(view.calibrated_leads and view.spec.all_thresholds)
     when = view.period_name(subject.period)
     yield passage(Blank("why this matters", "2"), f"We aimed to {_aim(view)}.", lead="Background.")
     yield passage(
         Blank("the design, setting, participants and dates", "2"),
-        f"We assessed {every(filter(assessed.get, assessed))}",
-        (view.spec.design.imputation and ", pooled over multiple imputations", "."),
+        f"We assessed {every(_assessed(view))}",
+        ", with 95% confidence intervals (CI).",
+        view.spec.design.imputation and "Results were pooled over multiple imputations.",
         lock_status.status(subject)[1]
         if lock_status.is_doubtful(subject)
         else "The analysis followed a locked plan.",

@@ -8,6 +8,7 @@ from reporter.spec.model import REFERENCE
 from reporter.wording import findings, inline, joined, listed, plain
 from reporter.wording.labels import spaced
 
+AUC_IN_FULL = "area under the receiver operating characteristic curve"
 _NOUN = re.compile(r"\b(?:model|equation|score|index|rule|calculator)$", re.IGNORECASE)
 
 

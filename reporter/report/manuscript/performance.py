@@ -1,13 +1,13 @@
 """The one table of performance."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from reporter.report.blocks import PrintedTable, TableColumn
-from reporter.report.manuscript.names import the_model
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn
+from reporter.report.manuscript.names import AUC_IN_FULL, the_model
 from reporter.report.view import Key, Metric, ReportView, Role, Row, Target
-from reporter.spec.model import REFERENCE, TREAT_ALL
-from reporter.wording import capital, inline, joined, listed
+from reporter.spec.model import TREAT_ALL
+from reporter.wording import capital, joined, listed
 from reporter.wording.criteria import yardstick
 
 _MOST_ACROSS, _MOST_THRESHOLDS = 4, 3
@@ -42,42 +42,45 @@ class _Line(NamedTuple):
     threshold: float | None = None
 
 
+# By the heading of its group and its own name, a line's rows by the titles of their columns.
+_Lines = dict[tuple[str, str], dict[str, Row]]
+
+
 def performance_table(view: ReportView) -> PrintedTable:
     """Lay out models, horizons or events across the page, and the others down it."""
-    spec, horizons = view.spec, _horizons(view)
-    targets = [Target(event, horizon) for event in spec.events for horizon in horizons]
+    horizons = _horizons(view)
+    targets = [Target(event, horizon) for event in view.spec.events for horizon in horizons]
     keys = [key for target in targets for key in view.rankers(target)]
     names: list[Callable[[Key], str]] = [
         view.model_of,
-        lambda key: (key.horizon and f"By {view.time(key.horizon)}") or "",
-        lambda key: capital(view.event_name(key)),
+        lambda key: view.by_time(key.horizon).strip(),
+        view.event_name,
     ]
     varying = [name for name in names if len(set(map(name, keys))) > 1]
     across = next((n for n in varying if len(set(map(n, keys))) <= _MOST_ACROSS), None)
     groups: dict[str, dict[str, Key]] = {}
     for key in keys:
-        down = [name(key) for name in reversed(varying) if name is not across]
-        heading = joined(*down[:1], *map(inline, down[1:]), by=", ")
-        groups.setdefault(heading, {})[capital(across(key)) if across else "Estimate"] = key
-    titles = list(dict.fromkeys(title for group in groups.values() for title in group))
-    lines = [
-        (heading, line.name, [_at(view, line, group.get(title)) for title in titles])
-        for heading, group in groups.items()
-        for line in _lines(view, list(group.values()))
-    ]
-    lines += _overall(view, titles if across is names[0] else [], len(titles))
-    headings, labels, rows = zip(*(line for line in lines if any(line[2])), strict=True)
-    cells = [
-        view.cells(own, marks=[0] if any(r and r.key.versus for r in own) else []) for own in rows
-    ]
-    columns = [
-        TableColumn.of_text("Measure", labels),
-        *map(TableColumn, titles, zip(*cells, strict=True)),
-    ]
-    when = len(horizons) == 1 and view.horizon
-    return PrintedTable(
-        joined("Performance", when, by=" at "), columns, headings, note=_note(view, labels)
-    )
+        heading = joined(*(name(key) for name in reversed(varying) if name is not across), by=", ")
+        groups.setdefault(capital(heading), {})[across(key) if across else "Estimate"] = key
+    lines: _Lines = {}
+    for heading, group in groups.items():
+        for line in _lines(view, group.values()):
+            if rows := {
+                title: row for title, key in group.items() if (row := _at(view, line, key))
+            }:
+                lines[heading, line.name] = rows
+    lines |= _overall(view, None if across is names[0] else "All" if across else "Estimate")
+    titles = dict.fromkeys(title for rows in lines.values() for title in rows)
+    cells = (_cells(view, list(map(rows.get, titles))) for rows in lines.values())
+    headings, labels = zip(*lines, strict=True)
+    numbers = map(TableColumn, map(capital, titles), zip(*cells, strict=True))
+    caption = joined("Performance", not horizons[1:] and view.horizon, by=" at ")
+    columns = [TableColumn.of_text("Measure", labels), *numbers]
+    return PrintedTable(caption, columns, headings, note=_note(view, labels))
+
+
+def _cells(view: ReportView, rows: list[Row | None]) -> list[TableCell]:
+    return view.cells(rows, marks=[0] if any(row and row.key.versus for row in rows) else [])
 
 
 def _horizons(view: ReportView) -> list[float | None]:
@@ -87,13 +90,11 @@ def _horizons(view: ReportView) -> list[float | None]:
     return every[every.index(view.spec.horizon) % step :: step]
 
 
-def _at(view: ReportView, line: _Line, key: Key | None) -> Row | None:
-    return key and _find(
-        view, line.metric, key._replace(versus=line.versus, threshold=line.threshold)
-    )
+def _at(view: ReportView, line: _Line, key: Key) -> Row | None:
+    return _find(view, line.metric, key._replace(versus=line.versus, threshold=line.threshold))
 
 
-def _lines(view: ReportView, keys: Sequence[Key]) -> Iterator[_Line]:
+def _lines(view: ReportView, keys: Iterable[Key]) -> Iterator[_Line]:
     def heading(metric: Metric, versus: str | None = None) -> str:
         return view.heading(Row(Key(versus=versus), metric.name))
 
@@ -114,34 +115,30 @@ def _lines(view: ReportView, keys: Sequence[Key]) -> Iterator[_Line]:
         yield _Line(name, metric, TREAT_ALL, threshold)
 
 
-def _overall(
-    view: ReportView, titles: list[str], width: int
-) -> Iterator[tuple[str, str, list[Row | None]]]:
-    """Give the measures over all classes or horizons. `titles` are any models across the page."""
-    metrics = {metric.name for metric in view.having(Role.OVER_CLASSES, Role.OVER_HORIZONS)}
-    lines: dict[tuple[str, str], list[Row | None]] = {}
-    for row in view.table if metrics else ():
-        key = row.key
-        if row.metric in metrics and key == key.pool and key.model != REFERENCE:
-            model = capital(view.model_of(key))
-            event = len(view.spec.events) > 1 and view.event_name(key)
-            name = joined(
-                view.label(row.metric),
-                event,
-                not titles and view.forecast_name(Key(key.model)),
-                by=", ",
-            )
-            own = lines.setdefault(
-                (f"Over all {'horizons' if key.horizon else 'classes'}", name), [None] * width
-            )
-            own[titles.index(model) if titles else -1] = row
-    yield from ((*names, rows) for names, rows in lines.items())
+def _overall(view: ReportView, title: str | None) -> _Lines:
+    """Give the measures over all classes or horizons: under `title`, or else under their model."""
+    spec, lines = view.spec, _Lines()
+    for metric in view.having(Role.OVER_CLASSES, Role.OVER_HORIZONS):
+        is_timed = Role.OVER_HORIZONS in metric.roles
+        targets = (
+            [Target(e, spec.latest_horizon) for e in spec.events] if is_timed else [Key().target]
+        )
+        for key in (Key(model, None, target) for target in targets for model in spec.models):
+            if row := view.table.find(metric, key):
+                event = spec.events[1:] and view.event_name(key)
+                model = title and view.forecast_name(Key(key.model))
+                name = joined(view.label(metric), event, model, by=", ")
+                own = lines.setdefault(
+                    (f"Over all {'horizons' if is_timed else 'classes'}", name), {}
+                )
+                own[title or view.model_of(key)] = row
+    return lines
 
 
 def _note(view: ReportView, labels: Sequence[str]) -> str:
     spec, words = view.spec, view.words
     meanings = {
-        "AUC": "area under the receiver operating characteristic curve",
+        "AUC": AUC_IN_FULL,
         "ICI": "integrated calibration index",
         words.ratio: f"{words.observed} ÷ {words.predicted}",
     }

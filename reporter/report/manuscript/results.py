@@ -139,9 +139,10 @@ def _performance(view: ReportView) -> Blocks:
             [told.comparison(view, key, spec.primary_model) for key in _told(view, rivals[1:])],
         )
     if spec.outcome.horizons[1:]:
+        over_horizons = printed(horizons(view), "Figure")
         faults = (f for f in view.subject.findings if f.question == "level" and f.concern != "none")
         yield passage(
-            ("Each horizon was analysed alone", See((), printed(horizons(view), "Figure")), "."),
+            ("We repeated the analysis at each other horizon", See((), over_horizons), "."),
             [told.level(view, f.key) for f in faults if f.key.target not in view.targets],
         )
     shown = [(each, f"shows the {inline(each.caption)}.") for each in printed(use(view), "Figure")]

@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 
 from reporter.report.blocks import Heading
-from reporter.report.manuscript.names import cases, every, the_model, variable, variables
+from reporter.report.manuscript.names import (
+    AUC_IN_FULL,
+    cases,
+    every,
+    the_model,
+    variable,
+    variables,
+)
 from reporter.report.manuscript.passages import Blank, Cite, Tells, passage, series
 from reporter.report.manuscript.performance import measures
 from reporter.report.sections.study.plan_history import censoring_strata
@@ -34,11 +41,10 @@ def statistical_analysis(view: ReportView) -> Blocks:
 
 def _ranking(view: ReportView) -> _Parts:
     spec, timed = view.spec, view.spec.is_timed
-    curve = joined("the", timed and "time-dependent", "area under the receiver operating")
     competing = spec.outcome.event_names[1:] and "Wolbers and others 2014"
     particular = {
         "auc": (
-            f"{curve} characteristic curve (AUC)",
+            joined("the", timed and "time-dependent", AUC_IN_FULL, "(AUC)"),
             Cite("Blanche and others 2013" if timed else "DeLong and others 1988"),
         ),
         "gini": ("the Gini index", Cite("Frees, Meyers and Cummings 2011")),
@@ -221,4 +227,5 @@ def _reporting(view: ReportView) -> _Parts:
     version = view.subject.provenance["versions"]["reporter"]
     yield f"The analysis used the Python package reporter, version {version}, whose full report"
     yield "gives every formula and result", Blank("attach it as a supplement"), "."
-    yield "Reporting was guided by TRIPOD+AI", Cite("Collins and others 2024"), "."
+    yield "Reporting was guided by TRIPOD+AI", Cite("Collins and others 2024")
+    yield ", whose checklist ends the supplement."

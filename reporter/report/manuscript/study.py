@@ -54,7 +54,7 @@ def _selection(view: ReportView) -> Iterator[object]:
 def _rule(view: ReportView, rule: Eligibility) -> str:
     def either(levels: tuple[str, ...]) -> str:
         named = (
-            f"“{view.name(rule.column, n)}”" if n != MISSING_LEVEL else "blank" for n in levels
+            f"“{view.name(rule.column, n)}”" if n != MISSING_LEVEL else "missing" for n in levels
         )
         return every(named, "or")
 
