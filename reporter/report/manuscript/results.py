@@ -230,10 +230,12 @@ def _criteria(view: ReportView) -> Blocks:
     named.sort(key=lambda each: list(verdicts.SIGNS).index(each.light))
     yield passage(
         (told.tally(judged), See((), printed(criteria(view))), "."),
-        [
-            f"Criterion {each.number} ({inline(each.requirement)}) was "
-            f"{verdicts.in_words(each.light)}: {inline(in_brief(view, each)).removesuffix('.')}."
-            for each in named
-        ],
+        [_verdict(view, each) for each in named],
         told.originally(view),
     )
+
+
+def _verdict(view: ReportView, judged: verdicts.Judged) -> str:
+    word, result = verdicts.in_words(judged.light), inline(in_brief(view, judged))
+    said = result if result.startswith(f"{word} in ") else f"{word}: {result}"
+    return f"Criterion {judged.number} ({inline(judged.requirement)}) was {said.rstrip('.')}."
