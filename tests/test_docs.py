@@ -33,6 +33,11 @@ def quoted(text):
     return set(re.findall(r"`(\w+)`", text))
 
 
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def python(*words, folder):
     done = subprocess.run([sys.executable, *words], cwd=folder, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -129,9 +134,9 @@ def test_the_reference_names_every_key_and_no_other():
     schema = json_schema()
     sections = {"Spec": schema} | schema["$defs"]
     elsewhere = {
-        "Look": "report.md",
-        "Label": "report.md",
-        "Figures": "report.md",
+        "Look": "look.md",
+        "Label": "look.md",
+        "Figures": "look.md",
         "CaveatThresholds": "caveats.md",
         "Assumptions": "questions.md",
     }
@@ -145,7 +150,7 @@ def test_the_reference_names_every_key_and_no_other():
 
 
 def test_every_metric_is_listed():
-    table = page("methods.md").split("| Kinds |")[1]
+    table = page("metrics.md").split("| Kinds |")[1]
     assert quoted(table) - {"initial_auc", "asset_correlation"} == set(DEFINITIONS)
     assert set(re.findall(r"\*\*`(\w+)", table)) == {
         m.name for m in DEFINITIONS.values() if m.paired
@@ -165,6 +170,8 @@ def test_links_and_paths_exist(path):
     links = [path.parent / link for link in re.findall(r"\]\((?!http)([^)#]+)", text)]
     paths = [ROOT / name for name in re.findall(r"`((?:reporter|tests)/[\w/.]+)`", text)]
     assert [target for target in links + paths if not target.exists()] == []
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#([^)]+)", text):
+        assert anchor in anchors(path.parent / name if name else path), name
 
 
 LESSONS = {

@@ -180,7 +180,7 @@ def test_the_authors_opinion_and_issues_are_marked_as_theirs(tmp_path):
     page = Page(html_of(findings))
     assert said in page.text.partition("Contents")[0] and said in Page(notebook_html(findings)).text
     assert ["1. <b>Refit</b> the south", "High", "Credit risk"] in page.rows
-    manual = (Path(__file__).parents[2] / "docs" / "report.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "governance.md").read_text(encoding="utf-8")
     assert all(f"`{key}`" in manual for key in Issue.model_fields)
 
 
