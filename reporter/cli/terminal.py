@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from reporter.workflow.output.publishing import Written
     from reporter.workflow.output.summarising import Summarised
 
+_NEXT_PERIOD = "\0"  # no period has this name, so none of its outcomes has been read
 _WIDTH = 100
 _IN_ASCII = {"−": "-", "≥": ">=", "≤": "<=", "→": "->", "×": "x", "“": '"', "”": '"', "\xa0": " "}
 PLAIN_SIGNS = "reporter.plain_signs"  # for output in an encoding that lacks a character
@@ -53,11 +54,14 @@ def progress_bar(first: str) -> Iterator[Callable[[str, float | None], None]]:
 def lock_summary(lock: "Lock", before: "Lock") -> str:
     entry = lock.plan_entry
     assert entry is not None
-    lines = [
-        f"Plan {str(entry.fingerprint)[:12]}: {lock.status.replace('_', ' ')} ({entry.time}).",
-        *(f"  {change}" for change in entry.changes or ()),
-    ]
-    if added := [e.period for e in lock.entries[len(before.entries) :] if e.period and e.columns]:
+    status = lock.on(_NEXT_PERIOD).status if lock.periods else lock.status
+    lines = [f"Plan {str(entry.fingerprint)[:12]}: {status.replace('_', ' ')} ({entry.time})."]
+    if entry != before.plan_entry:
+        lines += [f"  {change}" for change in entry.changes or ()]
+        if status != lock.status:
+            earlier = f"“{lock.status.replace('_', ' ')}”"
+            lines.append(f"New reports on periods that were read before now may be {earlier}.")
+    if added := [period for period in lock.periods if period not in before.periods]:
         lines.append(_wrapped(f"Registered the predictions of {', '.join(added)}."))
     elif lock.periods:
         lines.append("There is no new period to register.")
