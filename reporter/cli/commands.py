@@ -173,8 +173,8 @@ def build(
     with ExitStack() as stack:
         stack.enter_context(started_for(chosen))
         loaded = reporter.load_spec(spec)
-        from reporter.workflow.analysing import with_readings_in
         from reporter.workflow.cluster import workers_of
+        from reporter.workflow.finishing import with_readings_in
         from reporter.workflow.output.publishing import check_destination
         from reporter.workflow.plan.study import with_sources
 
@@ -202,7 +202,9 @@ def build(
         raise CheckFailed
     if strict and all(verdict.advisory for verdict in results.criteria):
         which = "only advisory" if results.criteria else "no"
-        say(f"Warning: the plan has {which} criteria, so --strict checked nothing.", error=True)
+        example = "Add one, such as `criteria: [{metric: oe_ratio, within: [0.8, 1.25]}]`."
+        warning = f"Warning: the plan has {which} criteria, so --strict checked nothing."
+        say(warning if results.criteria else f"{warning} {example}", error=True)
 
 
 @app.command(epilog="Example: reporter verify report --data cohort.csv")
