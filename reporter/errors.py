@@ -22,19 +22,31 @@ class InputError(ValueError):
     """Bad input. The message names the file, the place, the cause and the remedy."""
 
 
+def missing_extra(purpose: str, extra: str) -> InputError:
+    """Say how to install an optional dependency."""
+    remedy = f"In reporter's folder, run: pip install '.[{extra}]'"
+    return InputError(f"{purpose} needs an extra. {remedy}")
+
+
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    """The right spelling as a question; or else a short list of choices, or the three nearest."""
-    names, word = list(dict.fromkeys(choices)), word.lower()
-    if meant := [f"'{name}'" for name in _MEANT.get(word, ()) if name in names]:
-        return f"The nearest in meaning: {', '.join(meant)}."
-
-    def likeness(name: str) -> float:
-        return SequenceMatcher(None, name.lower(), word).ratio()
-
-    nearest = sorted(names, key=likeness, reverse=True)[:_NEAREST]
-    if close := [f"'{name}'" for name in nearest if likeness(name) >= _CLOSE]:
-        is_plain = likeness(nearest[0]) >= _SURE
-        return f"Did you mean {' or '.join(close[: 1 if is_plain else None])}?"
+    """Give the right spelling as a question, or a short list of choices, or the three nearest."""
+    names = list(dict.fromkeys(choices))
+    if close := [f"'{name}'" for name in close_spellings(word, names)]:
+        return f"Did you mean {' or '.join(close)}?"
     if len(names) <= _MOST_LISTED:
         return f"Choose from: {', '.join(names)}."
-    return f"The nearest of the {len(names):,} choices are {', '.join(nearest)}."
+    return f"The nearest of the {len(names):,} choices are {', '.join(_nearest(word, names))}."
+
+
+def close_spellings(word: str, names: Iterable[str]) -> list[str]:
+    """List the names of which a word may be a misspelling: only one, if that is beyond doubt."""
+    close = [name for name in _nearest(word, names) if _likeness(word, name) >= _CLOSE]
+    return close[:1] if close and _likeness(word, close[0]) >= _SURE else close
+
+
+def _nearest(word: str, names: Iterable[str]) -> list[str]:
+    return sorted(names, key=lambda name: _likeness(word, name), reverse=True)[:_NEAREST]
+
+
+def _likeness(word: str, name: str) -> float:
+    return SequenceMatcher(None, name.lower(), word.lower()).ratio()

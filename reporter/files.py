@@ -30,13 +30,18 @@ def file_errors() -> Iterator[None]:
         ) from error
 
 
+def check_is_folder(path: Path) -> None:
+    """Refuse a file where a folder is, or is to be made."""
+    if path.is_file():
+        raise InputError(f"{path} is a file, not a folder. Write elsewhere with -o.")
+
+
 @contextmanager
 def reserved(folder: Path) -> Iterator[None]:
     """Keep every other command from writing to a folder."""
     from filelock import FileLock
 
-    if folder.is_file():
-        raise InputError(f"{folder} is a file, not a folder. Write elsewhere with -o.")
+    check_is_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     try:
         # Open to all, so that what a killed run leaves cannot shut out another user.

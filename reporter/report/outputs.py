@@ -14,7 +14,7 @@ from reporter.results.assessment import Assessment, Projection
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from reporter.report.paper import Paper
+    from reporter.report.paper.document import Paper
 
 _Subject = Assessment | Projection
 Files = tuple[dict[str, bytes], list[str]]

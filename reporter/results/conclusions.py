@@ -111,7 +111,6 @@ Answer = Literal["above", "below", "undecided", "too_few", "no_interval", "no_es
 # How strong the evidence against the model under validation is. `minor`: the fault is shown, but
 # is under `material_gap`, within the plan's tolerance, or past.
 Concern = Literal["strong", "some", "minor", "none"]
-CONCERNS: tuple[Concern, ...] = get_args(Concern)
 
 
 class Finding(NamedTuple):

@@ -9,7 +9,7 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from reporter.errors import InputError, suggestion
+from reporter.errors import InputError, close_spellings, suggestion
 from reporter.spec.base import Section, SpecProblem
 from reporter.spec.house import read_house
 from reporter.spec.model import KeyPath, Origin, Spec
@@ -62,7 +62,7 @@ def restated(spec: Spec) -> Spec:
     values = spec.model_dump(mode="json", exclude_unset=True, exclude_none=True, warnings=False)
     text = yaml.safe_dump(values, sort_keys=False).encode()
     checked = spec_from_text(text, spec.origin.path.absolute())
-    return checked.with_origin(is_file=spec.origin.is_file)
+    return checked.with_origin(is_file=spec.origin.is_file, sources=spec.origin.sources)
 
 
 def spec_from_text(content: bytes, path: Path) -> Spec:
@@ -119,13 +119,14 @@ def _explain(fault: ErrorDetails, root: type[Section]) -> tuple[KeyPath, str]:
 def _unknown_key(key: str, location: KeyPath, root: type[Section]) -> str:
     """Say why a key is refused: it is of another kind of outcome, misplaced, or unknown."""
     kinds = [name for name, kind in OUTCOME_KINDS.items() if key in kind.model_fields]
-    advice = suggestion(key, _keys_at(location, root))
+    known = _keys_at(location, root)
+    advice = suggestion(key, known)
     if kinds and location[:1] == ("outcome",) and len(location) == 2:
         return f"this is for {' or '.join(kinds)} outcomes, and not {location[1]} ones. {advice}"
     homes = [f"under '{name}'" for name in root.model_fields if _has_key(root, name, key)]
     if key in root.model_fields:
         homes = ["at the top level, not indented"]
-    if homes and not advice.startswith("Did you mean"):
+    if homes and not close_spellings(key, known):
         return f"unknown key here. It belongs {' or '.join(homes)}"
     return f"unknown key. {advice}"
 

@@ -38,6 +38,10 @@ def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
+def is_or_are(count: int) -> str:
+    return "is" if count == 1 else "are"
+
+
 def listed(
     items: Sequence[str], separator: str = ", ", last: str = "and", most: int = _MOST_LISTED
 ) -> str:
@@ -57,6 +61,11 @@ def inline(label: str) -> str:
 
 def capital(text: str) -> str:
     return text if text.startswith(_SYMBOLS) else text[:1].upper() + text[1:]
+
+
+def sentence(text: str) -> str:
+    """End an author's words with a full stop, unless they have their own."""
+    return text if not text or text.endswith((".", "!", "?", "…")) else f"{text}."
 
 
 def joined(*parts: object, by: str = " ") -> str:

@@ -10,7 +10,7 @@ from reporter.results.conclusions import RULINGS, Light, Ruling, Verdict, light,
 from reporter.results.metric import Role
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
-from reporter.wording import joined, listed, plain
+from reporter.wording import is_or_are, joined, listed, plain
 from reporter.wording.voice import AnyVoice, Voice
 
 WORDS = {ruling: ruling.replace("_", " ").capitalize() for ruling in RULINGS}
@@ -163,5 +163,5 @@ def headline(judged: Sequence[Judged]) -> str:
         every = "Both" if len(criteria) == 2 else f"All {len(criteria):,}"
         return f"{every} acceptance criteria are {in_words(criteria[0].light)}"
     found = [(counts[light], in_words(light)) for light in SIGNS if counts[light]]
-    parts = [f"{count:,} {'is' if count == 1 else 'are'} {word}" for count, word in found]
+    parts = [f"{count:,} {is_or_are(count)} {word}" for count, word in found]
     return f"Of {len(criteria):,} acceptance criteria, {listed(parts, most=len(parts))}"

@@ -8,12 +8,8 @@ from reporter.results.assessment import Assessment
 from reporter.results.issues import IssueStanding
 from reporter.spec.presentation import SEVERITIES, Issue, Look
 from reporter.wording import counted, cut, joined, listed, long_date
+from reporter.wording import sentence as sentence
 from reporter.wording.voice import Voice
-
-
-def sentence(text: str) -> str:
-    """End an author's words with a full stop, unless they have their own."""
-    return text if not text or text.endswith((".", "!", "?", "…")) else f"{text}."
 
 
 def judgement(voice: Voice[Assessment], key: str) -> str:

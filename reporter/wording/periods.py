@@ -9,10 +9,9 @@ from reporter.results.conclusions import PASSING, Finding, Light, Verdict, bindi
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import Period, Review, first_judged, is_across, recorded_verdicts
-from reporter.wording import capital, cut, inline, joined, listed, long_date
+from reporter.wording import capital, cut, inline, joined, listed, long_date, sentence
 from reporter.wording.criteria import all_periods, called, in_words, tally
 from reporter.wording.findings import Speaker, found, gap_claim, row_of, side_by_side, unclaimed
-from reporter.wording.issues import sentence
 
 _MOVES = {"above": "rose", "below": "fell"}
 

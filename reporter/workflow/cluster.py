@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
-from reporter.errors import InputError
+from reporter.errors import InputError, missing_extra
 
 _WAIT_SECONDS = 10
 
@@ -14,8 +14,7 @@ def workers_of(scheduler: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        remedy = "In reporter's folder, run: pip install '.[cluster]'"
-        raise InputError(f"--scheduler needs an extra. {remedy}") from None
+        raise missing_extra("--scheduler", "cluster") from None
     try:
         client = Client(scheduler, timeout=_WAIT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

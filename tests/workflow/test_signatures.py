@@ -332,7 +332,7 @@ def test_without_pyhanko_a_signed_report_neither_passes_nor_fails(home):
     command = [sys.executable, "-c", script]
     done = subprocess.run(command, cwd=home, env=environment, capture_output=True, text=True)
     assert [line[-1] for line in done.stdout.splitlines() if line.startswith("status")] == [*"022"]
-    assert done.stderr.count("validation-reporter[sign]") == 2
+    assert done.stderr.count("pip install '.[sign]'") == 2
 
 
 def attached(draft):

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from reporter.data.arrays import ArrowColumn, Floats, from_numpy, from_texts, null_where, to_numpy
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.stored_values import cell_text, from_cells, tidy
-from reporter.errors import InputError
+from reporter.errors import missing_extra
 from reporter.spec.source import Data
 
 READERS = {".sas7bdat": "sas7bdat", ".xpt": "xport", ".dta": "dta", ".sav": "sav", ".zsav": "sav"}
@@ -42,10 +42,7 @@ class SasStataSpssFile(RawTable):
         try:
             import pyreadstat
         except ImportError:
-            raise InputError(
-                f"{path.name}: SAS, Stata and SPSS files need an extra. "
-                "In reporter's folder, run: pip install '.[sas]'"
-            ) from None
+            raise missing_extra(f"{path.name}: a SAS, Stata or SPSS file", "sas") from None
         self._reader = getattr(pyreadstat, f"read_{READERS[path.suffix.lower()]}")
         self._path, self._settings = path, settings
         self._about = self._read(metadataonly=True)[1]

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from reporter.errors import InputError
-from reporter.report.formats import FILE_NAMES, RESULTS
+from reporter.report.formats import FILE_NAMES
 from reporter.workflow.audit.opening import BuiltReport, Verification, check_files, open_report
-from reporter.workflow.output.manifest import MANIFEST
+from reporter.workflow.output.manifest import MANIFEST, holds_report
 from reporter.workflow.output.overwriting import loose_files
 from reporter.workflow.output.paper_record import PAPER_PDF, RECORD, read_record
 
@@ -16,7 +16,7 @@ def pdf_at(path: Path) -> Path:
     """The PDF that a path means. A folder means its report, or else its paper, or else its plan."""
     if path.is_file():
         return path
-    if not any((path / name).exists() for name in (MANIFEST, RESULTS, FILE_NAMES["pdf"])):
+    if not (holds_report(path) or (path / FILE_NAMES["pdf"]).exists()):
         if (path / RECORD).exists():
             return path / PAPER_PDF
         if _PLAN in loose_files(path):

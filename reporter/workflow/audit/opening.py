@@ -24,6 +24,7 @@ from reporter.workflow.output.manifest import (
     MANIFEST,
     Manifest,
     content_with_hash,
+    holds_report,
     read_manifest,
     sha256,
 )
@@ -107,7 +108,7 @@ def intact_report(folder: Path) -> BuiltReport:
 
 
 def open_report(folder: Path, outcome: Verification) -> BuiltReport | None:
-    if not any((folder / name).exists() for name in (MANIFEST, RESULTS)):
+    if not holds_report(folder):
         if (folder / RECORD).exists():
             raise InputError(
                 f"{folder} holds a committee paper. Give the folder of one of its reports; the "

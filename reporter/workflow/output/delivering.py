@@ -9,7 +9,7 @@ from reporter.errors import InputError
 from reporter.files import AnyPath, file_errors
 from reporter.report.delivery import archive
 from reporter.report.delivery.message import Letter, attachment_name, draft, report_letter
-from reporter.report.formats import FILE_NAMES, RESULTS
+from reporter.report.formats import FILE_NAMES
 from reporter.report.outputs import plan_files
 from reporter.report.render.templating import Templates
 from reporter.report.render.zipping import zipped
@@ -19,7 +19,7 @@ from reporter.results.metric import Role
 from reporter.results.table import Table
 from reporter.workflow.audit.opening import intact_report
 from reporter.workflow.output.disclosure import may_disclose, undecided
-from reporter.workflow.output.manifest import MANIFEST, is_figure, sha256
+from reporter.workflow.output.manifest import MANIFEST, holds_report, is_figure, sha256
 from reporter.workflow.output.overwriting import ARCHIVE, EMAIL, write_loose
 from reporter.workflow.output.paper_record import PAPER_EMAIL, RECORD, check_is_current, read_paper
 from reporter.workflow.output.publishing import Written
@@ -114,7 +114,7 @@ def email(
     A report with counts under 11 is refused, unless its spec sets `privacy.min_cell`.
     """
     folder, recipients = Path(folder), [to] if isinstance(to, str) else list(to)
-    if (folder / RECORD).is_file() and not any((folder / n).exists() for n in (MANIFEST, RESULTS)):
+    if (folder / RECORD).is_file() and not holds_report(folder):
         letter, target = _paper_letter(folder), _target(folder, path, PAPER_EMAIL, ())
         spec = None
     else:

@@ -11,7 +11,7 @@ from pydantic import StringConstraints
 
 from reporter.errors import InputError
 from reporter.protocol.plan import digest
-from reporter.report.formats import FIGURES, FILE_NAMES
+from reporter.report.formats import FIGURES, FILE_NAMES, RESULTS
 from reporter.report.ingredients import library_versions
 from reporter.results.assessment import Assessment
 from reporter.spec.base import Section
@@ -94,6 +94,11 @@ class Manifest(Section):
 
     def is_intact(self, folder: Path, name: str) -> bool:
         return self.content(folder, name) is not None
+
+
+def holds_report(folder: Path) -> bool:
+    """Tell whether a folder has a report's manifest or results, intact or not."""
+    return (folder / MANIFEST).exists() or (folder / RESULTS).exists()
 
 
 def listed_in(folder: Path) -> Manifest | None:

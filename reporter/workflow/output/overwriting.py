@@ -18,7 +18,7 @@ from reporter.report.formats import EDITABLE, FILE_NAMES
 from reporter.spec.model import Spec
 from reporter.workflow.output import manifest
 from reporter.workflow.output.manifest import MANIFEST, content_with_hash, is_figure, listed_in
-from reporter.workflow.output.paper_record import RECORD, PaperRecord
+from reporter.workflow.output.paper_record import RECORD, read_record
 from reporter.workflow.signing.signed import is_signed
 
 LOOSE_MANIFEST = ".reporter.json"
@@ -42,13 +42,18 @@ def loose_files(folder: Path) -> dict[str, LooseFile]:
     return {}
 
 
+def is_delivery(path: Path) -> bool:
+    """Tell whether a file is an archive or an email, and so holds copies of other outputs."""
+    return path.suffix.lower() in (".zip", ".eml")
+
+
 def is_ours(path: Path) -> bool:
     """Whether a manifest in its folder shows that an output is as reporter wrote it."""
     report = listed_in(path.parent) if path.name in FILE_NAMES.values() else None
     if report and report.is_intact(path.parent, path.name):
         return True
     with suppress(OSError, ValueError):
-        paper = PaperRecord.model_validate_json(path.with_name(RECORD).read_bytes())
+        paper = read_record(path.parent)
         if path.name == RECORD or content_with_hash(path, paper.files.get(path.name)):
             return True
     entry = loose_files(path.parent).get(path.name)
@@ -129,14 +134,13 @@ def outdated_files(
         is_output = entry is not None or path.name in _OUTPUTS or is_figure(path.name)
         if not is_output or path in map(folder.joinpath, settled) or is_input(spec, path):
             continue
-        is_delivery = path.suffix.lower() in (".zip", ".eml")
         if least <= max(entry.min_cell if entry else 0, 1):
-            if has_changed and (is_delivery or not entry):
+            if has_changed and (is_delivery(path) or not entry):
                 warnings.append(f"{path} is of an earlier build.")
         elif path.name in (ARCHIVE, EMAIL) and is_ours(path):
             removed.append(path.name)
             warnings.append(f"{path} was removed: it showed counts that are now withheld.")
-        elif entry and not is_delivery:
+        elif entry and not is_delivery(path):
             warnings.append(f"{path} may show counts that this report withholds. Check it.")
         else:
             raise InputError(

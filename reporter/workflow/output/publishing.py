@@ -12,7 +12,7 @@ from reporter.report.ingredients import logo_file
 from reporter.report.outputs import plan_files, report_files
 from reporter.results.assessment import Assessment, Projection
 from reporter.spec.model import Spec
-from reporter.workflow.analysing import with_readings_in
+from reporter.workflow.finishing import with_readings_in
 from reporter.workflow.output import overwriting
 from reporter.workflow.output.manifest import AS_BUILT, MANIFEST, Manifest, is_figure, listed_in
 from reporter.workflow.output.overwriting import check_file, check_report, is_input, write_loose

@@ -12,7 +12,7 @@ from reporter.errors import InputError
 from reporter.files import AnyPath, file_errors, replace_files, reserved
 from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import paper_files
-from reporter.report.paper import Failed, FullReport, Line, Verified, paper
+from reporter.report.paper.document import Failed, FullReport, Line, Verified, paper
 from reporter.wording import joined
 from reporter.workflow.audit.opening import Verification, open_report
 from reporter.workflow.output import paper_record

@@ -71,7 +71,7 @@ def _by_first_appearance(codes: NDArray[Any]) -> NDArray[Any]:
 
 def columns_csv(assessment: Assessment, rows: AnalysedRows) -> bytes:
     review = assessment.review
-    periods = [each.name for each in review.earlier] + [review.reported] if review else []
+    periods = [each.name for each in review.so_far] if review else []
     described = [
         ("period", _coded("The period", periods) if review else "Always 1"),
         ("imputation", "The imputation" if rows.spec.design.imputation else "Always 1"),

@@ -8,7 +8,7 @@ from reporter.analysis.periods.single import PeriodAnalysis
 from reporter.analysis.rows import AnalysedRows
 from reporter.data.reading import Source, open_periods, read_cohort
 from reporter.errors import InputError
-from reporter.files import AnyPath, file_errors
+from reporter.files import AnyPath, check_is_folder, file_errors
 from reporter.protocol.comparing import spec_changes
 from reporter.results.assessment import Assessment, Subject
 from reporter.spec.loader import restated
@@ -65,8 +65,7 @@ def replicate(
 
 def _check_folder(spec: Spec, folder: Path) -> None:
     """Keep the rows out of any folder that has another use, since that may be sent on whole."""
-    if folder.is_file():
-        raise InputError(f"{folder} is a file, not a folder. Write elsewhere with -o.")
+    check_is_folder(folder)
     is_used = folder.is_dir() and any(not each.name.startswith(".") for each in folder.iterdir())
     if is_used and not loose_files(folder).keys() & set(NAMES):
         raise InputError(
@@ -83,10 +82,10 @@ def _rows_again(
     """Read the rows behind an assessment: of each period up to the reported one, if it has any."""
     plan, review = assessment.plan, assessment.review
     if spec_changes(plan, spec):  # an old review is rebuilt under the plan of its time
-        spec = restated(plan.spec(spec)).with_origin(sources=spec.origin.sources)
+        spec = restated(plan.spec(spec))
     if review:
         reader = open_periods(plan.reading(spec), data, outcomes, is_blind=False)
-        periods = [*review.earlier, review[review.reported]]
+        periods = review.so_far
         subject = Subject(assessment.spec, plan, assessment.lock, assessment.status)
         analysis = PeriodAnalysis(subject, spec, [p.name for p in periods], reader.cohort, {})
         if spec.update:

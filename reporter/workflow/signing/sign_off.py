@@ -7,7 +7,7 @@ from pydantic import SecretStr
 from reporter.errors import InputError
 from reporter.files import AnyPath, file_errors, replace_files, reserved
 from reporter.workflow.audit.documents import intact_pdf
-from reporter.workflow.output.overwriting import loose_files
+from reporter.workflow.output.overwriting import is_delivery, loose_files
 from reporter.workflow.output.publishing import Written
 from reporter.workflow.signing.signed import needing_pyhanko
 
@@ -32,6 +32,6 @@ def sign(path: AnyPath, *, role: str, key: AnyPath, password: str | None = None)
             if pdf.read_bytes() != content:
                 raise InputError(f"{pdf} changed while it was being signed. Sign it again.")
             replace_files(pdf.parent, {pdf.name: signed})
-        sent = (name for name in loose_files(pdf.parent) if name.endswith((".zip", ".eml")))
-        warnings += [f"{pdf.parent / name} was written before this signature." for name in sent]
+        sent = filter(is_delivery, map(pdf.parent.joinpath, loose_files(pdf.parent)))
+        warnings += [f"{file} was written before this signature." for file in sent]
     return Written((pdf,), tuple(warnings))

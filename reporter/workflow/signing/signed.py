@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from reporter.errors import InputError
+from reporter.errors import missing_extra
 
 # What a signature covers is always written in the clear, whichever program signed.
 _SIGNATURE = re.compile(rb"/ByteRange\s*\[\s*0\s")
@@ -56,8 +56,7 @@ def needing_pyhanko(purpose: str) -> Iterator[None]:
             warnings.filterwarnings("ignore", "DSA is deprecated")  # pyHanko imports it
             yield
     except ModuleNotFoundError:
-        remedy = "pip install 'validation-reporter[sign]'"
-        raise InputError(f"{purpose} needs pyHanko. Install it with: {remedy}") from None
+        raise missing_extra(purpose, "sign") from None
 
 
 def read_signed(path: Path, sha256: str) -> SignedPdf:

@@ -7,7 +7,7 @@ from reporter.report.page_one import Opinion
 from reporter.report.view import Blocks, ReportView
 from reporter.results.issues import IssueStanding
 from reporter.wording import issues as words
-from reporter.wording import joined, long_date
+from reporter.wording import joined, long_date, sentence
 
 SHORT_OPINION = 300  # characters, to which page one may cut it
 
@@ -15,8 +15,8 @@ SHORT_OPINION = 300  # characters, to which page one may cut it
 def decision(view: ReportView) -> Text | None:
     rated, decided = (words.judgement(view, key) for key in ("rating", "decision"))
     if rated:
-        text = decided and f"Decision: {words.sentence(decided)}"
-        return Text(text, f"Rating: {words.sentence(rated)}", "commentary")
+        text = decided and f"Decision: {sentence(decided)}"
+        return Text(text, f"Rating: {sentence(rated)}", "commentary")
     return Text(decided, "Decision.", "commentary") if decided else None
 
 

@@ -11,8 +11,8 @@ from reporter.results.assessment import Assessment
 from reporter.spec.outcome import Numeric, TimedOutcome, quoted
 from reporter.spec.published import WITHHELD
 from reporter.spec.source import Eligibility
-from reporter.wording import inline, joined, listed, lock_status, moment, periods, plain
-from reporter.wording.issues import issue_entry, sentence, stated
+from reporter.wording import inline, joined, listed, lock_status, moment, periods, plain, sentence
+from reporter.wording.issues import issue_entry, stated
 
 _ACTIONS = {
     "locked": "Plan locked",

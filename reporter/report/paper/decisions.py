@@ -9,7 +9,7 @@ from reporter.report.blocks import Blocks, PrintedTable, TableCell
 from reporter.report.sections.front.issues import issue_columns
 from reporter.report.view import ReportView
 from reporter.results.issues import IssueStanding, standings
-from reporter.wording import counted, cut, joined
+from reporter.wording import counted, cut, is_or_are, joined, sentence
 from reporter.wording import issues as words
 
 _LONGEST_ISSUE = 300
@@ -57,12 +57,9 @@ def headline(every: Sequence[Matter]) -> str:
     if not still:
         return ""
     late = sum(issue.overdue for issue in still)
-    overdue = f"{late:,} {'are' if late > 1 else 'is'}" if late else "none is"
-    are = "are" if still[1:] else "is"
-    return (
-        f"{counted(len(still), 'issue')} {are} open ({words.by_severity(still)}), and "
-        f"{overdue} overdue."
-    )
+    overdue = f"{late:,} {is_or_are(late)}" if late else "none is"
+    opening = f"{counted(len(still), 'issue')} {is_or_are(len(still))} open"
+    return f"{opening} ({words.by_severity(still)}), and {overdue} overdue."
 
 
 def in_words(matter: Matter) -> Decision:
@@ -71,7 +68,7 @@ def in_words(matter: Matter) -> Decision:
         about = f"{each.issue.severity.capitalize()}; {each.issue.owner or 'no owner'}."
         retest = words.retest(view, each)
         state = joined(about, words.state(view, each), retest and f"Retest of {retest}")
-        issues.append((words.sentence(cut(words.title(each), _LONGEST_ISSUE)), state, each.overdue))
+        issues.append((sentence(cut(words.title(each), _LONGEST_ISSUE)), state, each.overdue))
     rating, decision = _judgements(view)
     return Decision(matter.name, words.ownership(view.spec.report), rating, decision, issues)
 

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from reporter.report import blocks, paper_decisions
+from reporter.report import blocks
 from reporter.report.blocks import Block, Chapter, PrintedTable, TableCell, Text
 from reporter.report.document import Outline
 from reporter.report.look import logo_url
 from reporter.report.page_one import Scorecard, Summary
-from reporter.report.paper_order import of_first_model, standing
+from reporter.report.paper import decisions
+from reporter.report.paper.decisions import Decision
+from reporter.report.paper.order import of_first_model, standing
 from reporter.report.sections.front.acceptance import badge
 from reporter.report.sections.front.headline import chief_claim
 from reporter.report.sections.front.summary import in_words
@@ -19,8 +21,18 @@ from reporter.report.view import Blocks, ReportView, Role
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Light
 from reporter.spec.presentation import Look
-from reporter.wording import capital, counted, criteria, cut, inline, joined, listed, long_date
-from reporter.wording.issues import sentence
+from reporter.wording import (
+    capital,
+    counted,
+    criteria,
+    cut,
+    inline,
+    is_or_are,
+    joined,
+    listed,
+    long_date,
+    sentence,
+)
 from reporter.wording.lock_status import is_doubtful, status
 from reporter.wording.periods import trend
 
@@ -102,7 +114,7 @@ class Paper(Outline):
     time: str | None
     logo: str | None
     lines: list[Line]
-    decisions: list[paper_decisions.Decision]
+    decisions: list[Decision]
 
 
 def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Paper:
@@ -113,13 +125,13 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
     views = [(i.line.name, a, i.view) for a, i in zip(anchors, items, strict=True) if i.view]
     sound = [view.subject for *_, view in views]
     time = max(filter(None, (assessment.date for assessment in sound)), default=None)
-    matters, look = paper_decisions.matters(views, time), _shared_look(sound)
-    headline = joined(paper_decisions.headline(matters), _headline(items))
+    matters, look = decisions.matters(views, time), _shared_look(sound)
+    headline = joined(decisions.headline(matters), _headline(items))
     page = Summary("Committee paper", title or TITLE, long_date(time), "", [], headline)
     lines = [item.line for item in items]
     reading: list[Block] = [Text(_READING[lead], f"{lead}.", "small_print") for lead in _READING]
     chapters = [
-        Chapter("decisions", "For decision", list(paper_decisions.tables(matters))),
+        Chapter("decisions", "For decision", list(decisions.tables(matters))),
         Chapter("overview", "Evidence" if matters else "Overview", [_overview(lines)]),
         *(Chapter(a, i.line.name, i.account) for a, i in zip(anchors, items, strict=True)),
         Chapter("sign_off", "Sign-off", [blocks.SignOff(look.sign_off)] if look.sign_off else []),
@@ -127,9 +139,9 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
     ]
     logos = {logo_url(assessment.spec) for assessment in sound}
     logo = logos.pop() if len(logos) == 1 else None
-    decisions = list(map(paper_decisions.in_words, matters))
+    in_brief = list(map(decisions.in_words, matters))
     filled = [chapter for chapter in chapters if chapter.blocks]
-    return Paper("summary", look, [page], filled, time, logo, lines, decisions)
+    return Paper("summary", look, [page], filled, time, logo, lines, in_brief)
 
 
 def _shared_look(reports: Sequence[Assessment]) -> Look:
@@ -147,7 +159,7 @@ def _headline(items: Sequence[_Item]) -> str:
     doubtful = sum(item.line.plan.is_warning for item in items)
     return joined(
         f"Of {counted(len(items), 'report')}, {listed(parts, most=len(parts))}.",
-        doubtful and f"{doubtful:,} {'are' if doubtful > 1 else 'is'} not wholly prespecified.",
+        doubtful and f"{doubtful:,} {is_or_are(doubtful)} not wholly prespecified.",
     )
 
 

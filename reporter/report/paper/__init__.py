@@ -1,0 +1,1 @@
+"""The committee paper: one document over many built reports."""
