@@ -48,13 +48,13 @@ def began(voice: Speaker, review: Review) -> str:
     first = dated[0]
     key, since, name = first.key, str(first.since), voice.period_name
     whom = place(voice, key) or f"in the {voice.words.cohort.lower()}"
-    what = f"{capital(_KINDS[first.answer])}{voice.for_outcome(key)}"
+    what = f"{_KINDS[first.answer]}{voice.for_outcome(key)}"
     then = review[since].table
     numbers = evidence(voice, then.get(first.metric, key), then)
     is_first = since == review.comparable[0].name
-    start = "the first of this version" if review[since].version else "the first period"
+    start = "this version’s first period" if review[since].version else "the first period"
     when = joined(name(since), is_first and start, by=", ")
-    said = f"{what} first shows in {when}, {whom} ({numbers})."
+    said = f"{capital(whom)}, {what} first shows in {when} ({numbers})."
     if not _still_shows(voice, first):
         return f"{said} It is not shown in {name(review.reported)}."
     overall = [

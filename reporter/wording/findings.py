@@ -56,11 +56,15 @@ def evidence(voice: Speaker, row: Row, table: Table | None = None) -> str:
 
 
 def money(voice: Speaker, key: Key) -> str:
-    """Give the shortfall with its interval, where it is money. A surplus is a negative one."""
+    """Give the shortfall with its interval, where it is money; or the surplus, if one is shown."""
     row = voice.table.get(Role.SHORTFALL, key)
     if not has_money(voice.spec) or row.estimate is None:
         return ""
-    what = joined("shortfall", voice.spec.is_probability and "in exposure")
+    name = "shortfall"
+    if row.lower is not None and row.upper is not None and row.upper < 0:
+        name = "surplus"
+        row = row._replace(estimate=-row.estimate, lower=-row.upper, upper=-row.lower)
+    what = joined(name, voice.spec.is_probability and "in exposure")
     whose = key.level and f"for {voice.quoted_level(key)}"
     return joined("The", what, whose, f"is {voice.in_brackets(row)}.")
 
@@ -201,7 +205,7 @@ def auc_test(voice: Speaker, key: Key) -> str:
     now, test = (voice.table.get(role, key) for role in (Role.RATING_AUC, Role.AUC_FELL))
     if voice.spec.initial_auc is None or now.estimate is None or test.estimate is None:
         return ""
-    values = f"{voice.with_limits(now)[0]}, against {plain(voice.spec.initial_auc)}"
+    values = ", against ".join(plainly.decimals(now.estimate, voice.spec.initial_auc))
     fall = f"one-sided {voice.p_value(test)} for a fall"
     return f"{capital(voice.terms.tested_auc)} is {values} at initial validation ({fall})."
 

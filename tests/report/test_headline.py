@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import findings_of, projection_of
+from helpers import findings_of, projection_of, settings
 from report.panel import reviewed
 from report.samples import Page, html_of, pdf_pages
 from scipy.special import expit, logit
@@ -223,7 +223,7 @@ def test_a_drift_is_dated_to_its_first_period_and_group(drifted):
     )
     message = next(each for each in document.summary.findings if each.topic == "Over time")
     assert message.text.startswith(
-        "Underprediction first shows in 2022, for g “broker” (O/E ratio 1.28"
+        "For g “broker”, underprediction first shows in 2022 (O/E ratio 1.28"
     )
     assert message.text.endswith("Since 2020, grade B went from 25% to 35% of accounts.")
     table = table_at(document, message.anchor)
@@ -406,3 +406,25 @@ def test_the_plans_page_one_names_its_criteria_and_agrees_with_itself():
 )
 def test_numbers_are_rounded_as_they_are_said(value, digits, said):
     assert plainly.rounded(value, digits) == said
+
+
+@pytest.mark.parametrize(
+    ("criterion", "words"),
+    [
+        ({"metric": "brier", "below": 0}, "is more accurate"),
+        ({"metric": "auc", "above": 0}, "ranks better"),
+    ],
+)
+def test_an_undecided_contest_is_told_without_its_difference(criterion, words):
+    frame = simulated(3, lambda p: p, n=3000)
+    frame["q"] = frame.p * np.random.default_rng(0).uniform(0.95, 1.05, len(frame))
+    plan = {"models": {"p": "p", "q": "q"}, "criteria": [criterion | {"versus": "p"}]}
+    said = headline(findings_of("binary", frame, **plan, **BINS))
+    assert said.endswith(f"inconclusive: these data cannot show whether “q” {words} than “p”.")
+
+
+def test_a_shown_surplus_is_not_called_a_negative_shortfall():
+    frame = exactly(("a", 0.3, 400, 40)).assign(balance=1000)
+    outcome = settings("binary")["outcome"] | {"exposure": "balance"}
+    summary = report(findings_of("binary", frame, outcome=outcome)).summary
+    assert re.search(r"surplus in exposure is 80,000 \(95%.CI \d", summary.findings[0].text)

@@ -86,7 +86,7 @@ def test_a_withheld_level_has_no_finding(findings):
     verdicts = tuple(v.hidden() if v.row.key.level == "south" else v for v in findings.criteria)
     text = said(with_rows(findings, rows, caveats=(), criteria=verdicts))
     # Its verdict stands, without a number or a direction.
-    assert text.count("south") == 2 and "ratio for g “south” is withheld to protect" in text
+    assert text.count("south") == 2 and "“south” is outside its limit, and is withheld" in text
     assert "G “south”: Withheld to protect small counts. Not met" in text
 
 

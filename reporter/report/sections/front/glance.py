@@ -49,7 +49,7 @@ def numbers_note(view: ReportView, key: Key) -> str:
     meanings = {
         Role.RATIO: f"{words.ratio} is {words.observed} ÷ {words.predicted}.",
         Role.SHORTFALL: f"The shortfall is {gap}.",
-        Role.SLOPE: "A slope under 1 means predictions that are too extreme.",
+        Role.SLOPE: "Predictions are too extreme at a slope under 1, and too alike over 1.",
     }
     chances = [f"{m.chance:g} for the {view.label(m)}" for m in metrics if m.chance is not None]
     basis = view.has_exposure and f"per {view.exposure_unit}"

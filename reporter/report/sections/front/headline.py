@@ -8,7 +8,7 @@ from reporter.report.view import Key, ReportView, Role
 from reporter.results.conclusions import Answer, Finding, Light, Verdict, binding, lights
 from reporter.results.impact import aspect, impact
 from reporter.wording import capital, claims, criteria, cut, inline, joined, plainly
-from reporter.wording.findings import found, row_of
+from reporter.wording.findings import found, other_model, row_of
 
 _LONGEST_CLAIM = 220
 _SHOWN_BY_A_FALL = ("ranking_fell", "ranking_changed")
@@ -187,7 +187,23 @@ def _direction(view: ReportView, part: Verdict) -> Answer | None:
 
 
 def _doubt(view: ReportView, light: Light) -> Claim | None:
-    return _against_its_limit(view, parts[0]) if (parts := _parts(view, light)) else None
+    if not (parts := _parts(view, light)):
+        return None
+    return _open_contest(view, parts[0]) or _against_its_limit(view, parts[0])
+
+
+def _open_contest(view: ReportView, part: Verdict) -> Claim | None:
+    """Say plainly that a criterion which asks for the better of two models is undecided."""
+    row, metric = part.row, view.metric(part.row.metric)
+    better = {"ranking": "ranks better", "score": "is more accurate"}.get(aspect(metric) or "")
+    asked = (0, None) if metric.ideal == "higher" else (None, 0)
+    is_asked = row.key.versus and tuple(view.spec.criteria[part.criterion - 1].limits) == asked
+    is_open = row.lower is not None and row.upper is not None and row.lower < 0 < row.upper
+    if not (better and is_asked and is_open and part.verdict == "inconclusive"):
+        return None
+    rival = other_model(view, row.key.versus) + view.for_outcome(row.key)
+    question = joined(view.the_model(row.key), better, "than", rival, claims.place(view, row.key))
+    return Claim(f"these data cannot show whether {question}", row.key)
 
 
 def _against_its_limit(view: ReportView, part: Verdict) -> Claim:
@@ -207,6 +223,10 @@ def _against_its_limit(view: ReportView, part: Verdict) -> Claim:
         of and f"for {of}",
     )
     where = place and (place if place.startswith("at ") else f"for {place}")
+    if row.is_withheld and part.light in ("not_met", "amber"):
+        limit = "amber limit" if part.light == "amber" else "limit"
+        does = "is not shown to be within" if part.light == "amber" else "is outside"
+        return Claim(f"{joined(measure, where)} {does} its {limit}, and is withheld", key)
     if row.estimate is None:
         return Claim(view.lacking(joined(measure, where), row).removesuffix("."), key)
     limits = criterion.watched.limits if part.watch else criterion.limits

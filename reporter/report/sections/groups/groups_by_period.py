@@ -52,7 +52,7 @@ def _table(view: ReportView, keys: Sequence[Key], periods: Sequence[Period]) -> 
     names = [bins[key.bin - 1] if key.bin else view.level_name(key) for key in keys]
     columns = [TableColumn.of_text("Group", names)]
     for period in periods:
-        heading = joined(cut(view.period_name(period.name), 20), period.version and "(new model)")
+        heading = joined(cut(view.period_name(period.name), 20), period.version and "(new version)")
         cells = [cell(period, key) for key in keys]
         columns.append(TableColumn(heading, cells, metrics=[metric.name]))
     headings = [capital(view.bin_word(k)) if k.bin else view.subgroup_name(k) for k in keys]
