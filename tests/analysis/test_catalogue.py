@@ -13,7 +13,7 @@ from reporter.analysis.metrics import DEFINITIONS
 from reporter.analysis.periods.review import Panel, review_periods
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.verdicts.criterion_parts import check_criteria
-from reporter.data.reading import open_periods, read_cohort, read_predictions
+from reporter.data.reading import PeriodReader, read_cohort, read_predictions
 from reporter.errors import InputError
 from reporter.protocol.fixing import fix_plan
 from reporter.protocol.history import Lock
@@ -99,7 +99,7 @@ def tables(study, frame, **changes):
     subject = Subject(spec, plan, Lock(), "exploratory")
     if not spec.periods:
         return [assess(subject, AnalysedRows(spec, plan.protocol, read_cohort(spec, frame))).table]
-    reader = open_periods(spec, frame, is_blind=False)
+    reader = PeriodReader(spec, frame, is_blind=False)
     typical = reader.predictions(reader.baseline)
     panel = Panel(reader.periods, reader.baseline, typical, reader.cohort, reader.windows)
     return [period.table for period in review_periods(subject, spec, panel, None).review.periods]

@@ -38,6 +38,7 @@ def summary(trials, worst=10):
     each = pd.DataFrame(
         {"No.": one["number"], "Setting": one["setting"], "Criterion": _described(own["question"])}
         | {"Runs": own["runs"], "Width": own["width"], "wrong": own["wrong"]}
+        | {"events": one["events"], "cleared": own["cleared"], "lost": own["lost"]}
         for one in trials
         for own in one["found"]
     )
@@ -52,10 +53,14 @@ def summary(trials, worst=10):
     spread = pd.crosstab(pd.Series(promised, name="Promised, %"), bands, dropna=False)
     spread["Mean, %"] = rates.groupby(promised).mean().round(1)
     widths = each.Width.dropna().astype(float).quantile([0.1, 0.5, 0.9]).round(2).tolist()
+    sizes = pd.cut(each.events, [-1, 29, 99, 299, np.inf], labels=["under 30", "30", "100", "300"])
+    totals = each.groupby(sizes.rename("Events, from"), observed=True)[["lost", "cleared"]].sum()
+    power = (100 * totals.lost / totals.cleared).round().rename("Verdicts withheld, %")
     shown = ["No.", "Setting", "Criterion", "Runs"]
     parts = [
         f"{len(trials)} settings, {len(each)} questions. Widths at 10%, 50% and 90%: {widths}\n",
         _table(spread.reset_index()),
+        _table(power.reset_index()),
         _table(errors.nlargest(worst, "excess")[[*shown, "Verdict", "Wrong, %"]].round(1)),
         _table(each.astype({"Width": float}).nlargest(worst, "Width")[[*shown, "Width"]].round(1)),
     ]

@@ -140,6 +140,12 @@ class Setting:
     def has_amounts(self):
         return self.kind in AMOUNTS
 
+    @property
+    def events(self):
+        """Roughly how many a cohort has, or how many amounts other than zero."""
+        share = 0.15 if self.tail == "counts" else self.prevalence
+        return round(self.rows * share * (3 if self.design == "case-control" and share < 1 else 1))
+
     def expected(self, index, known=1.0, shock=None):
         """Give the mean outcome at an index that has the share `known` of its whole variance."""
         if self.tail == "normal":

@@ -65,7 +65,7 @@ class Study:
         self.spec, inputs = spec, {"observed", "predicted", "residual"} if spec.periods else set()
         for definition in (DEFINITIONS[criterion.metric] for criterion in spec.criteria):
             if definition.summarises:
-                inputs.add(definition.summarises.name)
+                inputs |= {definition.summarises.name, "oe_ratio"}
             if definition.of == "subgroup":
                 inputs |= {"residual", "oe_ratio"}
         own = () if spec.periods else spec.criteria

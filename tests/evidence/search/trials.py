@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
+from functools import partial
 from itertools import product
 
 import numpy as np
@@ -24,6 +25,7 @@ ERRORS = {
     "not met below": (0.05, 0.1),
     "not met above": (0.05, 0.1),
 }
+_ROOM = 0.43  # of an arm: what an interval has to spare on average, in a study of 80% power
 _SUSPECT = 0.9  # of what is tolerated
 _SUSPECT_WIDTH, _USUAL_PSI = 5, 0.1
 
@@ -84,6 +86,7 @@ class Tally:
     def __init__(self, question):
         self.question, self.definition = question, DEFINITIONS[question["metric"]]
         self.runs, self.wrong, self.numbers = 0, Counter(), defaultdict(list)
+        self.cleared = self.lost = 0
 
     def criteria(self, criterion, truths):
         """Set limits that no part truly passes beyond, and that one at least is on."""
@@ -115,6 +118,15 @@ class Tally:
                 if part.row.upper is not None:
                     self.numbers["widths"].append(part.row.upper - part.row.lower)
 
+    def add_power(self, judge, criterion, part):
+        """See whether a limit that the interval clears with some room gets its verdict."""
+        row = part.row
+        if row.lower is not None and row.upper is not None:
+            limit = row.upper + _ROOM * (row.upper - row.estimate) + 1e-9
+            parts = judge([criterion.model_copy(update={"below": limit})])[0]
+            self.cleared += 1
+            self.lost += next(p for p in parts if p.row.key == row.key).verdict != "met"
+
     @property
     def width(self):
         """The median interval ÷ the span of 95% of the estimates' errors, if most runs had one."""
@@ -134,7 +146,8 @@ class Tally:
 
     def to_dict(self):
         found = {"runs": self.runs, "wrong": dict(self.wrong), "width": self.width}
-        return {"question": self.question, "intervals": len(self.numbers["widths"])} | found
+        found |= {"cleared": self.cleared, "lost": self.lost}
+        return {"question": self.question} | found
 
 
 def run(setting, tallies, truth, rng, runs):
@@ -148,13 +161,16 @@ def run(setting, tallies, truth, rng, runs):
             subject, computed = study.analyse(frame)
         except InputError:  # such as for a cohort with no event, which gets no verdict
             continue
-        unset = study.verdicts(subject, computed, study.spec.criteria)
+        judge = partial(study.verdicts, subject, computed)
+        unset = judge(study.spec.criteria)
         for tally, criterion, parts in zip(tallies, study.spec.criteria, unset, strict=True):
             is_test = _is_test(tally.definition)
             truths = [0 if is_test else truth.of(part.row, frame, new_shock) for part in parts]
             if parts and np.isfinite(truths).all():
                 criteria = tally.criteria(criterion, truths)
-                tally.add(criteria, study.verdicts(subject, computed, criteria), truths)
+                tally.add(criteria, judge(criteria), truths)
+                if tally.runs <= STAGES[0]:
+                    tally.add_power(judge, criterion, parts[0])
 
 
 def trial(seed, number, metrics=DEFINITIONS, stages=STAGES):
@@ -167,4 +183,9 @@ def trial(seed, number, metrics=DEFINITIONS, stages=STAGES):
         if suspects:
             run(setting, suspects, truth, rng, runs - suspects[0].runs)
             suspects = [tally for tally in suspects if tally.needs_more_runs]
-    return {"number": number, "setting": str(setting), "found": [t.to_dict() for t in tallies]}
+    return {
+        "number": number,
+        "setting": str(setting),
+        "events": setting.events,
+        "found": [t.to_dict() for t in tallies],
+    }
