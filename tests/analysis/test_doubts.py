@@ -122,3 +122,13 @@ def test_a_predictive_value_allows_for_a_heavy_row_without_the_event():
     cohort = {"p": [0.5] * 50 + [0.1] * 20, "y": [1] * 50 + [0] * 20, "k": [1] * 50 + [10] * 20}
     found = findings_of("binary", cohort, design={"weight": "k"}, thresholds=[0.2])
     assert row(found, "ppv", threshold=0.2).lower < 50 / (50 + 3 * 10)
+
+
+def test_a_difference_from_a_rate_of_one_takes_that_rates_exact_limit():
+    # Neither misses much: p flags all 20 events, and q all but one.
+    y = np.arange(200) < 20
+    cohort = {"p": np.where(y, 0.5, 0.1), "q": np.where(y & (np.arange(200) > 0), 0.5, 0.1)}
+    found = findings_of("binary", cohort | {"y": y * 1}, models=("p", "q"), thresholds=[0.2])
+    gap = row(found, "sensitivity", "q", versus="p", threshold=0.2)
+    arms = stats.beta.isf(0.025, 20, 1) - 0.95, 1 - 0.025 ** (1 / 20)
+    assert gap.upper == pytest.approx(-0.05 + np.hypot(*arms))

@@ -133,6 +133,21 @@ def _beta_quantile(
     return np.where(variance > 0, limit, mean)
 
 
+def difference(values: Interval, first: Limits, second: Limits, correlation: Numbers) -> Limits:
+    """Combine the arms of two intervals into those of a difference (Zou and Donner 2008)."""
+    return Limits(_difference, values, first, second, correlation)
+
+
+def _difference(
+    values: Interval, first: Limits, second: Limits, correlation: Numbers, alpha: float
+) -> Interval:
+    def arm(own: Numbers, other: Numbers) -> Numbers:
+        return np.sqrt(np.maximum(own**2 + other**2 - 2 * correlation * own * other, 0))
+
+    (a, b), (low_a, high_a), (low_b, high_b) = values, first.at(alpha), second.at(alpha)
+    return a - b - arm(a - low_a, high_b - b), a - b + arm(high_a - a, b - low_b)
+
+
 def below_a_maximum(value: Numbers, scale: Numbers, freedom: Numbers) -> Limits:
     """Give the lower limit of a largest gap between two distribution functions (Smirnov 1939).
 
