@@ -28,7 +28,10 @@ _EVENTS = {name: {"a": name, "b": f"{name}_other"} for name in "pq"}
 _CLASSES = {name: {"a": name, "b": f"not_{name}"} for name in "pq"}
 STUDIES = {
     "binary": ("binary", _CREDIT | {"outcome": {"exposure": "e"}, "update": "slope"}),
-    "survival": ("survival", {"outcome": {"horizon": [2, 5]}, "models": _HORIZONS}),
+    "survival": (
+        "survival",
+        {"outcome": {"horizon": [2, 5]}, "models": _HORIZONS, "profile": "credit"},
+    ),
     "competing risks": ("competing_risks", {"models": _EVENTS, "describe": ["e"]}),
     "Cox censoring": ("survival", {"outcome": {"censoring": {"cox": ["e"]}}}),
     "multiclass": ("multiclass", {"models": _CLASSES}),

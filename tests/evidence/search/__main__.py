@@ -67,6 +67,10 @@ def summary(trials, worst=10):
     return "\n".join(parts), int((errors.excess > 1).sum())
 
 
+def _read(log):
+    return [json.loads(line) for line in log.read_text().splitlines()]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("log", type=Path)
@@ -74,17 +78,21 @@ def main():
     parser.add_argument("--settings", type=int, default=300)
     parser.add_argument("--metrics", nargs="+", default=DEFINITIONS, help="search only these")
     parser.add_argument("--worst", type=int, default=10)
+    parser.add_argument(
+        "--part", type=int, nargs=2, default=(1, 1), help="as 2 3: the second of three at once"
+    )
     args = parser.parse_args()
     keep_freed_memory()
-    with args.log.open("a+") as log, ONE_BLAS_THREAD:
-        log.seek(0)
-        trials = [json.loads(line) for line in log]
-        if any(one["seed"] != args.seed for one in trials):
+    with args.log.open("a") as log, ONE_BLAS_THREAD:
+        done = _read(args.log)
+        if any(one["seed"] != args.seed for one in done):
             parser.error(f"{args.log} is the log of another seed")
-        for number in range(len(trials), args.settings):
-            trials.append({"seed": args.seed} | trial(args.seed, number, args.metrics))
-            print(json.dumps(trials[-1]), file=log, flush=True)
-    tables, beyond = summary(trials, args.worst)
+        wanted = range(args.part[0] - 1, args.settings, args.part[1])
+        for number in sorted(set(wanted) - {one["number"] for one in done}):
+            found = {"seed": args.seed} | trial(args.seed, number, args.metrics)
+            log.write(json.dumps(found) + "\n")
+            log.flush()
+    tables, beyond = summary(_read(args.log), args.worst)
     print(f"{tables}\n{beyond} beyond what is tolerated")
     return int(beyond > 0)
 
