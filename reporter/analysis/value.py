@@ -3,12 +3,14 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from reporter.results.conclusions import Doubt
 from reporter.stats.arrays.vectors import Numbers
 from reporter.stats.comparison.heterogeneity import Tally
 from reporter.stats.comparison.related_cells import Part
 from reporter.stats.inference.estimate import Estimate
-from reporter.stats.inference.intervals import Limits, skew_corrected
+from reporter.stats.inference.intervals import Limits, difference, skew_corrected
 from reporter.stats.reasons import NotEstimable, Reason, Why
 
 
@@ -29,6 +31,18 @@ def skewed(estimate: Estimate) -> Value:
     """Give the usual interval: for a mean of losses, or any smooth function of means."""
     spread = estimate.spread
     return Value(estimate.value, spread.se, skew_corrected(estimate.value, spread), estimate)
+
+
+def paired(first: Value, second: Value, is_rate: bool) -> Value:
+    """Give a difference. A rate near 0 or 1 shows too little variance, so its own limits count."""
+    assert first.source and second.source
+    value = skewed(first.source - second.source)
+    if not (is_rate and value.limits and first.limits and second.limits):
+        return value
+    both = 2 * first.se * second.se
+    correlation = np.where(both > 0, (first.se**2 + second.se**2 - value.se**2) / both, 0)
+    limits = difference((first.estimate, second.estimate), first.limits, second.limits, correlation)
+    return value._replace(limits=limits.where(value.se > 0, value.limits))
 
 
 def attempt(compute: Callable[[Any], Value | Numbers], subject: object) -> Result:

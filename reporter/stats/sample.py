@@ -25,6 +25,7 @@ class Sample:
     design: Design
     exposure: Floats | None = None
     censoring: Censoring | None = None
+    whole: "Sample | None" = None  # the cohort that these cells were taken from
 
     @property
     def cells(self) -> Partition:
@@ -42,6 +43,7 @@ class Sample:
             design,
             None if self.exposure is None else self.exposure.take(chosen.rows),
             self.censoring and self.censoring.take(chosen.rows, design),
+            self.whole or (self if self.cells.count == 1 else None),
         )
 
     def only(self, cells: Integers) -> "Sample":
@@ -183,15 +185,24 @@ class Sample:
     def one_more_weight(self) -> Floats:
         """The same as a row's weight, with a line for the event and a line for none."""
         # One more event might have come at any time; one more case without is followed to the end.
-        cells, latest, own = self.cells, self.largest_censoring_weight, self.design.weights
+        latest, own = self.largest_censoring_weight, self.design.weights
         weights = np.array([(1 + latest) / 2, latest])
         if own is None:
             weights *= self.is_reweighted
         else:
-            sides = own * [self.response > 0, self.response == 0]
-            totals = cells.sum(sides)
-            weights *= np.where(totals > 0, cells.dot(sides, own) / totals, cells.max(own))
+            # A cell's few events may all be among its light rows.
+            usual = np.maximum(self._usual_weights, (self.whole or self)._usual_weights)
+            weights *= usual * self.sizes / self.design.total()
         return weights
+
+    @lazy
+    def _usual_weights(self) -> Floats:
+        """Σw² ÷ Σw among the rows with the event, and among those without; or the largest w."""
+        cells, given = self.cells, self.design.given
+        assert given is not None
+        sides = given * [self.response > 0, self.response == 0]
+        totals = cells.sum(sides)
+        return np.where(totals > 0, cells.dot(sides, given) / totals, cells.max(given))
 
     @lazy
     def largest_censoring_weight(self) -> Floats:

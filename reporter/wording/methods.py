@@ -196,6 +196,9 @@ def _standard_errors(spec: Spec) -> str:
         "for.",
         "A paired difference takes the difference of the two influences, case by case, and Hall’s "
         "interval. The models are taken as fixed. No interval is resampled.",
+        spec.thresholds
+        and "A difference between rates at a threshold instead combines their own arms a and b, "
+        "on opposite sides, as √(a² + b² − 2ρab) for their correlation ρ (Zou and Donner 2008).",
     )
 
 
@@ -240,7 +243,7 @@ def _risks(spec: Spec) -> str:
         "÷ (m(r(1 − r) + (u − r)²) + c²(a − u)²), where a is 1 for the upper limit and 0 for the "
         "lower. Here c is at least 1, and is otherwise the observed risk’s m/n × Σw² ÷ Σw over "
         "the cases of that kind (or the largest w if there are none), for sampling weights w that "
-        "average 1.",
+        "average 1. A level or bin takes the whole cohort’s Σw² ÷ Σw, if that is larger.",
         spec.is_timed
         and "It is also multiplied by the largest censoring weight for the lower limit, and by "
         "the mean of that and 1 for the upper.",
@@ -270,7 +273,7 @@ def _verdicts(spec: Spec) -> str:
         "gap from the predicted stand as they are.",
         any(criterion.metric.startswith(_POOLED) for criterion in spec.criteria)
         and "A summary over levels, except of the ratio, is inconclusive unless they average 20 "
-        "events.",
+        "events; for amounts, as the test of whether levels differ counts them.",
         any(criterion.metric == "jeffreys_p" for criterion in spec.criteria)
         and "A Jeffreys test is inconclusive, in place of not met, if the exact binomial p-value "
         "is at least 0.1 and twice the limit.",

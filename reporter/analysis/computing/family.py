@@ -10,7 +10,7 @@ import numpy as np
 from reporter.analysis.cells import Cell, Decision, Forecast, Score
 from reporter.analysis.computing.computed import Measured
 from reporter.analysis.metrics.definition import Definition
-from reporter.analysis.value import Result, Value, attempt, skewed
+from reporter.analysis.value import Result, Value, attempt, paired
 from reporter.results.key import Key
 from reporter.stats.arrays.branching import by_branch
 from reporter.stats.arrays.vectors import Integers
@@ -85,8 +85,7 @@ class Family:
                 if isinstance(other, Reason):
                     found = other
                 else:
-                    assert found.source is not None and other.source is not None
-                    found = skewed(found.source - other.source)
+                    found = paired(found, other, definition.unit == "share")
             if self._cohort and isinstance(found, Value) and found.source and found.limits:
                 is_loss = definition.ideal == "lower" and not pair[1]
                 whole = partial(_score_in, self._cohort, definition, pair)

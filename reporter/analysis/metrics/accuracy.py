@@ -14,6 +14,7 @@ from reporter.spec.outcome import Numeric
 from reporter.stats.arrays.branching import require
 from reporter.stats.arrays.vectors import Floats
 from reporter.stats.calibration import scoring
+from reporter.stats.inference.intervals import skew_corrected
 from reporter.stats.reasons import Why
 
 _score = partial(
@@ -42,7 +43,8 @@ def brier(forecast: Forecast) -> Value:
 @_score(
     "Scaled Brier score",
     "1 − Brier ÷ o(1 − o), where o is the group's own observed risk: 0 for a model no better than "
-    "that one number. Hall's interval (1992).",
+    "that one number. Hall's interval (1992), with the second-order term of the delta method, "
+    "2(var(o) ÷ o(1 − o))², added to the variance.",
     applies=probability,
     source="Kattan and Gerds 2018",
     places=3,
@@ -53,7 +55,10 @@ def scaled_brier(forecast: Forecast) -> Value:
     forecast.cell.require_both_classes()
     risk = forecast.sample.observed
     null = risk.mapped(risk.value * (1 - risk.value), 1 - 2 * risk.value)
-    return skewed(1 - forecast.squared_error / null)
+    score = 1 - forecast.squared_error / null
+    # Where the observed risk meets the predicted by chance, only the second-order term is left.
+    spread = score.spread._replace(se=np.hypot(score.se, 2**0.5 * risk.se**2 / null.value))
+    return Value(score.value, score.se, skew_corrected(score.value, spread), score)
 
 
 @_loss(

@@ -101,12 +101,8 @@ class Sites:
 
     def doubt(self, measure: Metric) -> Doubt | None:
         """In small levels, estimates are skewed and move their variances. A ratio has counts."""
-        events = (self.computed.table.value(Role.EVENTS, r.key) or 0 for r in self._rows(measure))
-        return (
-            Doubt.SMALL_LEVELS
-            if Role.RATIO not in measure.roles and fmean(events) < _LARGE
-            else None
-        )
+        is_small = fmean(map(self._events, self._rows(measure))) < _LARGE
+        return Doubt.SMALL_LEVELS if is_small and Role.RATIO not in measure.roles else None
 
     def _tallies(self, rows: list[Row]) -> list[Tally]:
         """Give amounts one dispersion, or a level would weigh the less for having a large one."""
