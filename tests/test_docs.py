@@ -89,15 +89,10 @@ def follow(name, folder, monkeypatch):
         ),
         (
             "guides/bank.md",
-            [
-                "F-1 is overdue",
-                "for the earlier model",
-                "F-1 is closed",
-                "Trial signer",
-                "horizon estimate",
-            ],
+            ["F-1 is overdue", "for the earlier model", "F-1 is closed", "Trial signer"],
             "committee/summary.eml",
         ),
+        ("guides/lifetime.md", ["horizon estimate"], "lifetime.html"),
         ("guides/ci.md", ["meets all three criteria", "exploratory"], "report/report.html"),
         # The first ratio is 1.6 × 3,180 ÷ 3,200.
         ("guides/pricing.md", ["tariff <25 1.59", "proposed <25 1.0"], "report/report.html"),
