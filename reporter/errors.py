@@ -31,6 +31,8 @@ def missing_extra(purpose: str, extra: str) -> InputError:
 def suggestion(word: str, choices: Iterable[str]) -> str:
     """Give the right spelling as a question, or a short list of choices, or the three nearest."""
     names = list(dict.fromkeys(choices))
+    if meant := [f"'{name}'" for name in _MEANT.get(word.lower(), ()) if name in names]:
+        return f"The nearest in meaning: {', '.join(meant)}."
     if close := [f"'{name}'" for name in close_spellings(word, names)]:
         return f"Did you mean {' or '.join(close)}?"
     if len(names) <= _MOST_LISTED:
