@@ -38,8 +38,8 @@ def test_running_sums_of_tiny_values_keep_their_digits():
         ([0, 0.02, 0.35], 0.0025),
         ([0.123, 0.5, 1], 0.00025),
         (np.float32([0, 0.07, 0.93]), 0.0025),
-        ([0, 0.1000002, 0.5], 1e-8),
-        ([0, 1e-12, 0.5], 1e-12),
+        ([0, 0.1000002, 0.5], 0.1000002 / 4),
+        ([0, 1e-12, 0.5], 1e-12 / 4),
     ],
 )
 def test_a_risk_of_zero_moves_in_by_a_quarter_of_the_unit_of_rounding(risks, margin):

@@ -1,7 +1,6 @@
 """Rows that lie cell by cell, and sums within those cells."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,14 +13,13 @@ from reporter.stats.arrays.vectors import (
     Floats,
     Integers,
     Numbers,
-    as_integers,
     stable_order,
     sums_before,
 )
 
 # Small cells are worked on together, up to this many rows. A longer cell goes alone.
 BATCH = BLOCK
-_LONG = 3000  # rows, from which a cell repays a step of its own
+_LONG = 300  # rows, from which a cell repays a step of its own
 
 
 class Partition:
@@ -82,33 +80,39 @@ class Partition:
     def max(self, values: NDArray[Any]) -> NDArray[Any]:
         return self._reduce(np.maximum, values)
 
+    def _whole_sums(self, values: Floats) -> tuple[Integers, Floats]:
+        """Sum the first 0, 1, ... of the values as whole numbers of each cell's own tiny unit.
+
+        That is several times as fast as summing floats. The sums may overflow, but the difference
+        of two within a cell is exact, so a cell inherits no rounding error from those before it.
+        """
+        unit = np.spacing(self.sum(np.abs(values)) + 1e-280) / 256
+        sums = np.empty(self.rows + 1, np.int64)
+        sums[0] = 0
+        np.multiply(values, self.repeat(1 / unit), out=sums[1:], casting="unsafe")
+        return sums.cumsum(out=sums), unit
+
     def running_sum(self, values: Floats) -> Floats:
         """Sum each cell's values up to and including each row."""
-        # Whole numbers of a tiny unit are summed several times as fast as floats, and a cell
-        # inherits no rounding error from those before it.
-        if self.rows > _LONG * self.count:
-            sums = np.empty(self.rows)
-            for start, stop in pairwise(self.edges.tolist()):
-                whole, unit = as_integers(values[start:stop])
-                np.multiply(whole.cumsum(out=whole), unit, out=sums[start:stop])
-            return sums
-        unit = self.repeat(np.spacing(self.sum(np.abs(values)) + 1e-280) / 256)
-        whole = sums_before(np.rint(values / unit).astype(np.int64))
-        return np.asarray((whole[1:] - self.repeat(whole[self.edges[:-1]])) * unit)
+        sums, unit = self._whole_sums(values)
+        if self.count > 1:
+            sums[1:] -= self.repeat(sums.take(self.edges[:-1]))
+        return np.asarray(sums[1:] * self.repeat(unit))
 
     def running_growth(self, rises: Floats) -> Floats:
         """Multiply each cell's values of 1 + `rises`, up to and including each row."""
-        if self.rows <= _LONG * self.count / 10:
+        if self.rows <= _LONG * self.count:
             return np.exp(self.running_sum(np.log1p(rises)))
         products = 1 + rises
         for own in np.split(products, self.edges[1:-1]):
             own.cumprod(out=own)
         return products
 
-    def sum_after(self, values: Floats) -> Floats:
-        """Sum each cell's values that come after each row."""
-        running = self.running_sum(values)
-        return np.asarray(self.repeat(running.take(self.edges[1:] - 1)) - running)
+    def sum_after(self, values: Floats, chosen: "Selection | None" = None) -> Floats:
+        """Sum each cell's values that come after each row, or after each of those `chosen`."""
+        sums, unit = self._whole_sums(values)
+        cells, so_far = (chosen.cells, sums[1:].take(chosen.rows)) if chosen else (self, sums[1:])
+        return np.asarray((cells.repeat(sums.take(self.edges[1:])) - so_far) * cells.repeat(unit))
 
     def cross(self, codes: Integers, count: int) -> "Selection":
         """Divide each cell into `count` by a code for each row, keeping the rows' order."""

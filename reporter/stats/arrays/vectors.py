@@ -31,10 +31,11 @@ def as_integers(values: Floats) -> tuple[Integers, float]:
 
 
 def sums_before(values: NDArray[Any]) -> NDArray[Any]:
-    """Sum the first 0, 1, ..., n of n values."""
-    sums = np.empty(len(values) + 1, np.float64 if values.dtype.kind == "f" else np.int64)
-    sums[0] = 0
-    values.cumsum(out=sums[1:])
+    """Sum the first 0, 1, ..., n of the n values on the last axis."""
+    *lines, size = values.shape
+    sums = np.empty((*lines, size + 1), np.float64 if values.dtype.kind == "f" else np.int64)
+    sums[..., 0], sums[..., 1:] = 0, values
+    sums.cumsum(axis=-1, out=sums)
     return sums
 
 

@@ -149,7 +149,8 @@ class _Steps:
 
     def __init__(self, lost: Flags, strata: Partition, case_weights: Floats | None) -> None:
         self.strata, self.case_weights = strata, case_weights
-        self.losses, self.by_loss, _ = strata.where(lost)
+        self._lost = strata.where(lost)
+        self.losses, self.by_loss, _ = self._lost
         self.by_step = Partition(self.by_loss.sizes + 1)
         self.step = lost.astype(np.intp)  # of each row
         self.step[strata.edges[1:-1]] += 1
@@ -159,7 +160,8 @@ class _Steps:
             self.own: Floats | float = 1.0
             self.remaining = self.by_loss.repeat(strata.edges[1:] - 1.0) - self.losses
         else:
-            self.own, self.remaining = case_weights[self.losses], self._after_losses(case_weights)
+            self.own = case_weights[self.losses]
+            self.remaining = strata.sum_after(case_weights, self._lost)
         self.rise = self.own / self.remaining
         self.inverse = self.by_step.running_growth(self._by_step(self.rise))
 
@@ -172,12 +174,6 @@ class _Steps:
         """Sum, for each step, over its stratum's losses so far."""
         return self.by_step.running_sum(self._by_step(at_losses))
 
-    def _after_losses(self, values: Floats) -> Floats:
-        """Sum, for each loss, over the later rows of its stratum."""
-        running = self.strata.running_sum(values)
-        totals = self.by_loss.repeat(running.take(self.strata.edges[1:] - 1))
-        return np.asarray(totals - running.take(self.losses))
-
     @lazy
     def weights(self) -> Floats:
         weights = self.inverse.take(self.step)
@@ -185,7 +181,7 @@ class _Steps:
         return weights if self.case_weights is None else weights * self.case_weights
 
     def influence(self, contribution: Floats) -> Floats:
-        handed_on = self._after_losses(contribution) * self.rise
+        handed_on = self.strata.sum_after(contribution, self._lost) * self.rise
         influence = self._running(handed_on / (-self.own - self.remaining)).take(self.step)
         if self.case_weights is not None:
             influence *= self.case_weights

@@ -1,7 +1,7 @@
 """Sums over pairs ordered by both time and prediction, in O(n log n).
 
-The rows are split by each bit of their rank in turn, and each case is followed through the splits:
-the wavelet matrix of Claude, Navarro and Ordóñez (2015).
+The rows are split by each digit of their rank in turn, and each case is followed through the
+splits: the wavelet matrix of Claude, Navarro and Ordóñez (2015).
 """
 
 from typing import NamedTuple
@@ -9,7 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reporter.stats.arrays.partition import Partition
-from reporter.stats.arrays.vectors import BLOCK, Floats, Integers, as_integers, sums_before
+from reporter.stats.arrays.vectors import BLOCK, Flags, Floats, Integers, as_integers, sums_before
+
+_MOST_BITS = 4  # in a digit
 
 
 class Cases(NamedTuple):
@@ -21,16 +23,23 @@ class Cases(NamedTuple):
 
 
 class _Pairs(NamedTuple):
-    """Cases, each with the rows before its `place`. Weights are whole, which is fast and exact.
+    """Cases, each with the rows before its `place`. Weights are whole, which is fast and exact."""
 
-    A case's `code` is twice its rank, and one more if it is to find half of the rows that tie.
-    """
-
-    code: Integers
+    case_rank: Integers
     case_weight: Integers
     place: Integers
     rank: Integers
     weight: Integers | None
+
+
+class _Split(NamedTuple):
+    """The rows once those of each rank lie together, and the pairs of unequal rank."""
+
+    order: Integers  # of the rows
+    starts: Integers  # of each rank in that order
+    place: Integers  # of each case among the rows of its own rank, in that order
+    found: Integers  # the weight that each case finds below it
+    found_by: Integers  # the weight that finds each row, in that order
 
 
 def later_and_lower(cases: Cases, rank: Integers, weight: Floats | None) -> tuple[Floats, Floats]:
@@ -41,17 +50,16 @@ def later_and_lower(cases: Cases, rank: Integers, weight: Floats | None) -> tupl
     is_used = np.zeros(int(max(rank.max(), cases.rank.max())) + 1, bool)
     is_used[rank] = True
     lower = sums_before(is_used)
-    code, rank = lower.take(cases.rank) * 2 + is_used.take(cases.rank), lower.take(rank)
+    case_rank, is_tied, rank = lower.take(cases.rank), is_used.take(cases.rank), lower.take(rank)
     # What is later is the whole less what is earlier, and rows after the last case are never that.
-    size = int(lower[-1])
+    size, code = int(lower[-1]), 2 * case_rank + is_tied
     by_case = sums_before(_totals(rank, row_weight, size).repeat(2)).take(code)
     above = case_weight.sum() - _totals(code, case_weight, 2 * size + 1).cumsum()
     by_row = (above[:-1:2] + above[1::2]).take(rank)
     if last := int(cases.first_later.max()):
         early = None if row_weight is None else row_weight[:last]
-        found, found_by = _in_bands(
-            _Pairs(code, case_weight, cases.first_later, rank[:last], early)
-        )
+        pairs = _Pairs(case_rank, case_weight, cases.first_later, rank[:last], early)
+        found, found_by = _in_bands(pairs, is_tied)
         by_case -= found
         by_row[:last] -= found_by
     return by_case * (row_unit / 2), by_row * (case_unit / 2)
@@ -65,68 +73,93 @@ def _totals(codes: Integers, weight: Integers | None, size: int) -> Integers:
     return totals
 
 
-def _in_bands(pairs: _Pairs) -> tuple[Integers, Integers]:
+def _in_bands(pairs: _Pairs, is_tied: Flags) -> tuple[Integers, Integers]:
     """Follow the pairs across bands of rank, and then within each, which fits in the cache."""
-    code, case_weight, place, rank, weight = pairs
-    if len(code) + len(rank) <= 2 * BLOCK:
-        return _follow(pairs)
-    top = int(max(rank.max(), code.max() // 2))
-    shift = (top * BLOCK // (len(code) + len(rank))).bit_length()
-    bands = code >> shift + 1, rank >> shift
-    found, found_by = _follow(pairs._replace(code=bands[0] * 2, rank=bands[1]))
-    members = (
-        Partition([len(each)]).cross(each.astype(np.uint16), (top >> shift) + 1).split()
-        for each in bands
-    )
-    for band, (own, rows) in enumerate(zip(*members, strict=True)):
-        if len(own) and len(rows):
+    case_rank, case_weight, _, rank, weight = pairs
+    top = int(max(rank.max(), case_rank.max()))
+    shift = (top * BLOCK // (len(case_rank) + len(rank))).bit_length()
+    if top >> shift < 2 or shift < _MOST_BITS:
+        return _with_ties(pairs, is_tied)
+    bands = pairs._replace(case_rank=case_rank >> shift, rank=rank >> shift)
+    split, count = _follow(bands), (top >> shift) + 1
+    found, found_by = 2 * split.found, _as_given(2 * split.found_by, split.order)
+    sizes = np.bincount(bands.rank, minlength=count)
+    members = Partition([len(case_rank)]).cross(bands.case_rank.astype(np.uint16), count)
+    for band, own in enumerate(members.split()):
+        if len(own) and sizes[band]:
+            start, low = split.starts[band], band << shift
+            rows = split.order[start : start + sizes[band]]
             within = _Pairs(
-                code.take(own) - (band << shift + 1),
+                case_rank.take(own) - low,
                 case_weight.take(own),
-                rows.searchsorted(place.take(own)),
-                rank.take(rows) - (band << shift),
+                split.place.take(own) - start,
+                rank.take(rows) - low,
                 None if weight is None else weight.take(rows),
             )
-            of_cases, of_rows = _follow(within)
+            of_cases, of_rows = _with_ties(within, is_tied.take(own))
             found[own] += of_cases
             found_by[rows] += of_rows
     return found, found_by
 
 
-def _follow(pairs: _Pairs) -> tuple[Integers, Integers]:
-    """Give twice the weight that each case finds below it, and twice that which finds each row."""
-    code, case_weight, place, rank, weight = pairs
-    size, depth = len(rank), int(max(code.max(), 2 * rank.max())).bit_length()
-    before_code = sums_before(_totals(code, case_weight, 1 << depth))
-    index = np.arange(size + 1)
-    rows = rank << 32 | index[:-1]  # one array to reorder, which still tells where each began
-    found, found_by = np.zeros(len(code), np.int64), np.zeros(size, np.int64)
-    # Where the rows that share their higher bits start, and what a case would find before that.
+def _with_ties(pairs: _Pairs, is_tied: Flags) -> tuple[Integers, Integers]:
+    """Give the weights that each case finds and that find each row: twice, or once for a tie."""
+    split, size = _follow(pairs), len(pairs.rank)
+    found, found_by = 2 * split.found, 2 * split.found_by
+    if len(tied := is_tied.nonzero()[0]):
+        start, place = split.starts.take(pairs.case_rank.take(tied)), split.place.take(tied)
+        if pairs.weight is None:
+            found[tied] += place - start
+        else:
+            before = sums_before(pairs.weight.take(split.order))
+            found[tied] += before.take(place) - before.take(start)
+        own = pairs.case_weight.take(tied)
+        found_by += (_totals(start, own, size + 1) - _totals(place, own, size + 1)).cumsum()[:-1]
+    return found, _as_given(found_by, split.order)
+
+
+def _as_given(values: Integers, order: Integers) -> Integers:
+    given = np.empty_like(values)
+    given[order] = values
+    return given
+
+
+def _follow(pairs: _Pairs) -> _Split:
+    """Split the rows by one digit of their rank after another, from the highest."""
+    case_rank, case_weight, place, rank, weight = pairs
+    size, depth = len(rank), int(max(case_rank.max(), rank.max())).bit_length()
+    # A wider digit needs fewer passes over the cases, but larger tables of the rows.
+    bits = _MOST_BITS if size < min(len(case_rank), 2 * BLOCK) else _MOST_BITS // 2
+    before_rank = sums_before(_totals(case_rank, case_weight, 1 << depth))
+    order = index = np.arange(size)
+    found, found_by = np.zeros(len(case_rank), np.int64), np.zeros(size, np.int64)
+    # Where the rows that share their higher digits start, and what a case would find before that.
     starts, surplus = np.zeros((2, 1), np.int64)
-    # Each table has a half for the cases that go with the low rows, and one for the others.
-    passed, next_place = np.zeros((2, 2 * size + 2), np.int64)
-    for level in reversed(range(depth)):
-        if not level:  # the last split is for ties
-            found, found_by, surplus = 2 * found, 2 * found_by, 2 * surplus
-        is_low = (rows & (1 << 31 + level)) == 0 if level else np.ones(size, bool)
-        lows = sums_before(is_low)
-        entry = code >> level
-        entry &= 1
+    for left in range(-(-depth // bits), 0, -1):
+        base, depth = 1 << depth // left, depth - depth // left
+        digit = (rank >> depth & base - 1).astype(np.uint8)
+        # A table has a line for each digit: the rows before each place that are below that digit.
+        is_below = digit < np.arange(base + 1, dtype=np.uint8)[:, None]
+        counts = sums_before(is_below)
+        passed = counts if weight is None else sums_before(is_below * weight)
+        entry = case_rank >> depth
+        entry &= base - 1
         entry *= size + 1
         entry += place
-        sides = np.add.outer(starts, [0, size + 1]).ravel()
-        passed[size + 1 :] = lows if weight is None else sums_before(weight * is_low)
-        found += passed.take(entry, mode="clip")
-        surplus = surplus.repeat(2) + passed.take(sides)
-        arrived = _totals(entry, case_weight, 2 * size + 2)
-        np.subtract.at(arrived, sides, np.diff(before_code[:: 1 << level]))
-        found_by -= arrived[size + 1 : -1].cumsum() * is_low
-        if level:
-            next_place[: size + 1], next_place[size + 1 :] = lows, index - lows + lows[-1]
-            place, starts = next_place.take(entry, mode="clip"), next_place.take(sides)
-            order = np.concatenate([is_low.nonzero()[0], (~is_low).nonzero()[0]])
-            rows, found_by = rows.take(order), found_by.take(order)
-            weight = None if weight is None else weight.take(order)
-    as_given = np.empty(size, np.int64)
-    as_given[rows & 0xFFFFFFFF] = found_by
-    return found - surplus.take(code), as_given
+        first = (starts[:, None] + np.arange(base) * (size + 1)).ravel()
+        found += passed.take(entry)
+        surplus = surplus.repeat(base) + passed.take(first)
+        # The same table, read the other way, gives the cases above each row's digit.
+        arrived = _totals(entry, case_weight, counts.size).reshape(counts.shape)
+        np.subtract.at(arrived.ravel(), first, np.diff(before_rank[:: 1 << depth]))
+        for line in range(base - 2, 0, -1):
+            arrived[line] += arrived[line + 1]
+        arrived[1:base].cumsum(axis=1, out=arrived[1:base])
+        found_by -= arrived.take((digit + np.int64(1)) * (size + 1) + index)
+        next_place = counts[1:] - counts[:-1]
+        next_place += counts[:-1, -1:]
+        place, starts = next_place.take(entry), next_place.take(first)
+        by_digit = digit.argsort(kind="stable")
+        order, rank, found_by = order.take(by_digit), rank.take(by_digit), found_by.take(by_digit)
+        weight = None if weight is None else weight.take(by_digit)
+    return _Split(order, starts, place, found - surplus.take(case_rank), found_by)
