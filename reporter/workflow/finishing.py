@@ -12,7 +12,7 @@ from reporter.errors import InputError
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Verdict
 from reporter.results.key import Key
-from reporter.results.review import recorded_verdicts
+from reporter.results.recorded import as_first_judged, previous_verdicts, recorded_verdicts
 from reporter.results.table import Row
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import Spec
@@ -44,8 +44,8 @@ def with_history(assessment: Assessment, spec: Spec, request: Request | None) ->
     if assessment.status == "amended_after_outcomes":
         verdicts = _blind_verdicts(assessment, spec, request)
     if assessment.review and assessment.status != "exploratory":
-        review = assessment.review.as_first_judged(assessment.lock)
-        compared = {None, *(each.criterion for each in review.previous_verdicts(assessment.lock))}
+        review = as_first_judged(assessment.review, assessment.lock)
+        compared = {None, *(each.criterion for each in previous_verdicts(review, assessment.lock))}
         assessment = replace(assessment, review=review)
         findings = (f for f in find(assessment, assessment.table) if f.criterion in compared)
         assessment = replace(assessment, findings=tuple(findings))

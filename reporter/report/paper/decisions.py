@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from reporter.protocol.statements import JUDGEMENTS
-from reporter.report.blocks import Blocks, PrintedTable, TableCell
+from reporter.report.blocks import Blocks, PrintedTable, TableCell, filled_columns
 from reporter.report.sections.front.issues import issue_columns
 from reporter.report.view import ReportView
 from reporter.results.issues import IssueStanding, standings
@@ -29,7 +29,7 @@ class Matter(NamedTuple):
 
 
 class Decision(NamedTuple):
-    """The same in words, for an email."""
+    """One model's business in words, for an email."""
 
     name: str
     ownership: str
@@ -100,7 +100,7 @@ def tables(every: Sequence[Matter]) -> Blocks:
     headings = ("Model", "Tier and owner", "Rating", "Decision", "Open issues")
     note = "Ratings, decisions and issues are their authors’ judgements."
     table = PrintedTable.of_texts("Ratings and decisions", headings, rows, note)
-    yield replace(table, columns=[c for c in table.columns if any(cell.text for cell in c.cells)])
+    yield replace(table, columns=filled_columns(table.columns))
     pressing = sorted((m for m in every if m.issues), key=lambda m: m.issues[0].urgency)
     if listed := [(matter, issue) for matter in pressing for issue in matter.issues]:
         columns = issue_columns([(matter.view, issue) for matter, issue in listed])

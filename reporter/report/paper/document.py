@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from reporter.report import blocks
 from reporter.report.blocks import Block, Chapter, PrintedTable, TableCell, Text
-from reporter.report.document import Outline
 from reporter.report.look import logo_url
+from reporter.report.outline import Outline
 from reporter.report.page_one import Scorecard, Summary
 from reporter.report.paper import decisions
 from reporter.report.paper.decisions import Decision
@@ -20,6 +20,7 @@ from reporter.report.sections.groups import over_time
 from reporter.report.view import Blocks, ReportView, Role
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Light
+from reporter.results.recorded import as_first_judged
 from reporter.spec.presentation import Look
 from reporter.wording import (
     capital,
@@ -188,7 +189,7 @@ def _verified(report: Verified) -> _Item:
     assessment = report.assessment
     if assessment.review and assessment.status != "exploratory":
         # Release 0.2.0 stored earlier periods' verdicts as the plan in force gave them.
-        assessment = replace(assessment, review=assessment.review.as_first_judged(assessment.lock))
+        assessment = replace(assessment, review=as_first_judged(assessment.review, assessment.lock))
     view, first = ReportView(assessment), ReportView(of_first_model(assessment))
     page, review = in_words(view, most_criteria=None), first.subject.review
     worst, order, tally, reason = standing(assessment, first)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from reporter.report.view import ReportView, Role
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import Light, Verdict, lights
+from reporter.results.conclusions import LIGHTS, Light, Verdict, lights
 from reporter.results.table import Row
 from reporter.wording import capital, joined, listed
-from reporter.wording.criteria import SIGNS, tally
+from reporter.wording.criteria import tally
 from reporter.wording.periods import compared, criterion_in_brief
 
 
@@ -54,7 +54,7 @@ def standing(whole: Assessment, view: ReportView) -> Standing:
     widest = max((r for r in ratios if r.estimate is not None), key=_gap, default=None)
     is_shown, gap = _gap(widest) if widest else (False, 0.0)
     reason = joined(failure, widest and f"{view.label(Role.RATIO)} {view.in_brackets(widest)}.")
-    worst = min([*own, *original], key=list(SIGNS).index, default=None)
+    worst = min([*own, *original], key=LIGHTS.index, default=None)
     return Standing(worst, (not new, not is_shown, -gap), capital(counts), reason)
 
 
