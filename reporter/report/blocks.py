@@ -53,6 +53,11 @@ class RowGroup(NamedTuple):
     rows: list[tuple[int, tuple[TableCell, ...]]]
 
 
+def filled_columns(columns: Iterable[TableColumn]) -> list[TableColumn]:
+    """Leave out the columns that are empty."""
+    return [column for column in columns if any(cell.text for cell in column.cells)]
+
+
 @dataclass_transform()
 class Block:
     """A part of a page. Each kind is a dataclass, and is drawn by the macro that has its name."""

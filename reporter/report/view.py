@@ -126,10 +126,6 @@ class View(Voice[Spoken]):
                 columns += [self.column(metric, keys) for metric in metrics]
         return columns
 
-    def filled(self, columns: Iterable[TableColumn]) -> list[TableColumn]:
-        """Leave out the columns that are empty."""
-        return [column for column in columns if any(cell.text for cell in column.cells)]
-
     def tabulated(
         self, caption: str, keys: Sequence[Key], *declared: Declared, note: str = ""
     ) -> PrintedTable:

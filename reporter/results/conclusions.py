@@ -13,6 +13,7 @@ Ruling = Literal["not_met", "inconclusive", "not_rejected", "met"]
 RULINGS: tuple[Ruling, ...] = get_args(Ruling)  # from the worst
 PASSING: tuple[Ruling, ...] = ("not_rejected", "met")
 Light = Ruling | Literal["amber"]
+LIGHTS: tuple[Light, ...] = ("not_met", "inconclusive", "amber", *PASSING)  # from the worst
 Topic = Literal["plan", "cohort", "calibration", "discrimination", "subgroups", "general"]
 
 
@@ -159,6 +160,11 @@ class Caveat(NamedTuple):
     topic: Topic  # the part of the report that it concerns
     major: bool  # whether it belongs on page one
     facts: Facts | None = None  # None if they are withheld, or only the message was stored
+
+    @property
+    def is_offsetting(self) -> bool:
+        """Whether it warns of errors that cancel, between levels or between bins."""
+        return self.code in ("offsetting_subgroups", "offsetting_bins")
 
     @property
     def quoted(self) -> list[Key]:

@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from reporter.results.assessment import Assessment
-from reporter.results.conclusions import RULINGS, Light, Ruling, Verdict, light, worst
+from reporter.results.conclusions import LIGHTS, RULINGS, Light, Ruling, Verdict, light, worst
 from reporter.results.metric import Role
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
@@ -14,7 +14,7 @@ from reporter.wording import is_or_are, joined, listed, plain
 from reporter.wording.voice import AnyVoice, Voice
 
 WORDS = {ruling: ruling.replace("_", " ").capitalize() for ruling in RULINGS}
-# From the worst. Each has a sign, so that it can be read without its colour.
+# Each has a sign, so that it can be read without its colour.
 SIGNS: dict[Light, str] = {
     "not_met": "×",
     "inconclusive": "?",
@@ -148,7 +148,7 @@ def by_criterion(voice: Voice[Assessment], verdicts: Sequence[Verdict], spec: Sp
 
 def tally(outcomes: Iterable[Light]) -> str:
     counts = Counter(outcomes)
-    return ", ".join(f"{counts[o]:,} {in_words(o)}" for o in reversed(SIGNS) if counts[o])
+    return ", ".join(f"{counts[o]:,} {in_words(o)}" for o in reversed(LIGHTS) if counts[o])
 
 
 def headline(judged: Sequence[Judged]) -> str:
@@ -162,6 +162,6 @@ def headline(judged: Sequence[Judged]) -> str:
     if len(counts) == 1:
         every = "Both" if len(criteria) == 2 else f"All {len(criteria):,}"
         return f"{every} acceptance criteria are {in_words(criteria[0].light)}"
-    found = [(counts[light], in_words(light)) for light in SIGNS if counts[light]]
+    found = [(counts[light], in_words(light)) for light in LIGHTS if counts[light]]
     parts = [f"{count:,} {is_or_are(count)} {word}" for count, word in found]
     return f"Of {len(criteria):,} acceptance criteria, {listed(parts, most=len(parts))}"

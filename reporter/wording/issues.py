@@ -7,8 +7,7 @@ from reporter.protocol.statements import given_for
 from reporter.results.assessment import Assessment
 from reporter.results.issues import IssueStanding
 from reporter.spec.presentation import SEVERITIES, Issue, Look
-from reporter.wording import counted, cut, joined, listed, long_date
-from reporter.wording import sentence as sentence
+from reporter.wording import counted, cut, joined, listed, long_date, sentence
 from reporter.wording.voice import Voice
 
 

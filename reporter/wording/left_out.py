@@ -35,7 +35,8 @@ def differences(voice: AnyVoice) -> Iterator[str]:
     for analysed in (each for each in seen if each.reason is None):
         own = [each for each in seen if each.event == analysed.event and each.differs]
         if parts := [
-            f"{value(each)} in those left out as “{inline(str(each.reason))}”" for each in own
+            f"{value(each)} in those left out as “{inline(voice.exclusion(str(each.reason)))}”"
+            for each in own
         ]:
             against = (
                 analysed.estimate is not None and f"against {value(analysed)} in those analysed"

@@ -8,7 +8,12 @@ from reporter.results.assessment import Assessment
 from reporter.results.conclusions import PASSING, Finding, Light, Verdict, binding, lights
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.results.review import Period, Review, first_judged, is_across, recorded_verdicts
+from reporter.results.recorded import (
+    first_judged,
+    previous_verdicts,
+    recorded_verdicts,
+)
+from reporter.results.review import Period, Review, is_across
 from reporter.wording import capital, cut, inline, joined, listed, long_date, sentence
 from reporter.wording.criteria import all_periods, called, in_words, tally
 from reporter.wording.findings import Speaker, found, gap_claim, row_of, side_by_side, unclaimed
@@ -75,7 +80,7 @@ def criterion_in_brief(voice: Speaker, number: int) -> str:
 
 def _previous_verdicts(voice: Speaker, review: Review) -> list[Verdict]:
     is_locked = voice.subject.status != "exploratory"
-    return review.previous_verdicts(voice.subject.lock if is_locked else Lock())
+    return previous_verdicts(review, voice.subject.lock if is_locked else Lock())
 
 
 def compared(voice: Speaker, review: Review) -> tuple[dict[int, Light], dict[int, Light]]:

@@ -195,3 +195,11 @@ def test_events_are_counted_in_people_unless_that_gives_a_small_count(twice, onc
 def test_a_model_is_no_label_for_a_column_that_differs_only_in_case():
     voice = Voice(findings_of("binary", cohort(), models={"P": "p"}))
     assert (voice.name("P"), voice.column_name("p")) == ("P", "p")
+
+
+def test_the_caveat_on_rows_left_out_labels_the_column_of_their_rule():
+    frame = cohort().assign(y=lambda frame: frame.y | (frame.RIDAGEYR < 40))
+    plan = {"eligibility": [{"column": "RIDAGEYR", "at_least": 40}]}
+    found = findings_of("binary", frame, report={"labels": {"RIDAGEYR": "Age"}}, **plan)
+    text = Page(html_of(found).decode().partition('<section id="record"')[0]).text
+    assert "in those left out as “not eligible: Age must be at least 40”" in text

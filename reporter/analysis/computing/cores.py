@@ -51,8 +51,10 @@ def as_worker() -> Iterator[None]:
 
 
 class _OneBlasThread:
-    """Its sums would otherwise depend on the number of cores. The limit belongs to the process,
-    so it is lifted only by the last analysis to leave."""
+    """Holds BLAS to one thread, so that its sums do not depend on the number of cores.
+
+    The limit belongs to the process, so it is lifted only by the last analysis to leave.
+    """
 
     def __init__(self) -> None:
         self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()

@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reporter.report.blocks import Block, Chapter, Exhibit, Folded, Heading, Text
-from reporter.report.document import Document, Place
 from reporter.report.manuscript import framing, study
 from reporter.report.manuscript.passages import Cite, Passage, See
 from reporter.report.manuscript.results import results
 from reporter.report.manuscript.statistics import statistical_analysis
 from reporter.report.manuscript.tripod import checklist
+from reporter.report.outline import Document, Place
 from reporter.report.page_one import title_block
 from reporter.report.sections.appendix.references import numbered
 from reporter.report.view import ReportView

@@ -8,8 +8,7 @@ from reporter.report.manuscript.names import AUC_IN_FULL, every, predicted, the_
 from reporter.report.manuscript.passages import Blank, Tells, given, passage
 from reporter.report.sections.front.headline import focus, headline
 from reporter.report.view import Blocks, ReportView, Role
-from reporter.wording import counted, criteria, inline, joined, listed, lock_status
-from reporter.wording.issues import sentence
+from reporter.wording import counted, criteria, inline, joined, listed, lock_status, sentence
 
 _MOST_EVENTS, _MOST_FAILURES = 2, 3  # that an abstract names
 _DECLARATIONS = {

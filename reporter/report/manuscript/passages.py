@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from reporter.report.blocks import Block, Exhibit, unfolded
+from reporter.wording import sentence
 from reporter.wording.citations import cited_in
-from reporter.wording.issues import sentence
 
 
 class Blank(NamedTuple):
@@ -70,8 +70,12 @@ def _flat(parts: object) -> Iterator[Part]:
 def series(*items: object) -> list[Part]:
     """Join phrases, each of any number of parts, as "a, b and c"."""
     phrases = [phrase for item in items if (phrase := list(_flat(item)))]
-    between = [*[[","]] * (len(phrases) - 2), *[["and"]] * (len(phrases) > 1), []]
-    return [part for own, link in zip(phrases, between, strict=False) for part in (*own, *link)]
+    parts: list[Part] = []
+    for place, phrase in enumerate(phrases):
+        if place:
+            parts.append("and" if place == len(phrases) - 1 else ",")
+        parts += phrase
+    return parts
 
 
 def given(text: str | None, blank: Blank, before: str) -> list[Part]:

@@ -23,7 +23,7 @@ from reporter.report.sections.study.characteristics import characteristics_table
 from reporter.report.sections.study.equations import reconciliation
 from reporter.report.sections.study.left_out import missing_values, outcomes_left_out
 from reporter.report.view import Blocks, Key, ReportView, Role
-from reporter.results.conclusions import PASSING
+from reporter.results.conclusions import LIGHTS, PASSING
 from reporter.spec.model import REFERENCE
 from reporter.wording import counted, inline, joined, listed, number, percent
 from reporter.wording import criteria as verdicts
@@ -227,7 +227,7 @@ def _criteria(view: ReportView) -> Blocks:
         return
     judged = verdicts.by_criterion(view, subject.criteria, view.spec)
     named = [c for c in judged if len(judged) <= MOST_CRITERIA_NAMED or c.light not in PASSING]
-    named.sort(key=lambda each: list(verdicts.SIGNS).index(each.light))
+    named.sort(key=lambda each: LIGHTS.index(each.light))
     yield passage(
         (told.tally(judged), See((), printed(criteria(view))), "."),
         [_verdict(view, each) for each in named],

@@ -16,9 +16,8 @@ from reporter.report.manuscript.performance import measures
 from reporter.report.sections.study.plan_history import censoring_strata
 from reporter.report.view import Blocks, Key, ReportView, Role
 from reporter.spec.outcome import TimedOutcome
-from reporter.wording import inline, joined, lock_status
+from reporter.wording import inline, joined, lock_status, sentence
 from reporter.wording.criteria import by_criterion
-from reporter.wording.issues import sentence
 
 MOST_CRITERIA_NAMED = 6
 _ADJUSTMENTS = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from reporter.report.manuscript.names import event, every, for_event, observed, the_model, variable
 from reporter.report.view import Key, ReportView, Role, Row
-from reporter.results.conclusions import Finding, binding
+from reporter.results.conclusions import LIGHTS, Finding, binding
 from reporter.results.review import Review
 from reporter.wording import capital, counted, criteria, findings, inline, joined, listed, plain
 from reporter.wording.drift import onsets
@@ -228,7 +228,7 @@ def tally(judged: Sequence[criteria.Judged]) -> str:
     if len(counts) == 1:
         each = "Both" if counts.total() == 2 else f"All {counts.total():,}"
         return f"{each} acceptance criteria were {criteria.in_words(next(iter(counts)))}"
-    own = ((counts[light], criteria.in_words(light)) for light in criteria.SIGNS if counts[light])
+    own = ((counts[light], criteria.in_words(light)) for light in LIGHTS if counts[light])
     parts = (f"{count:,} {'were' if count > 1 else 'was'} {word}" for count, word in own)
     return f"Of {counts.total():,} acceptance criteria, {every(parts)}"
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reporter.report.document import Document
+from reporter.report.outline import Document
 from reporter.report.render.embedding import with_font
 from reporter.report.render.pictures import Painting
 from reporter.report.render.templating import Templates

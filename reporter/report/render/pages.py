@@ -8,7 +8,7 @@ from typing import Any
 from reporter.report import fonts, look
 from reporter.report.blocks import caveat_anchor
 from reporter.report.charts.chart import SIZES
-from reporter.report.document import Outline
+from reporter.report.outline import Outline
 from reporter.report.page_one import Summary
 from reporter.report.render.aligning import decimal_room, paddings, split_number
 from reporter.report.render.embedding import font_url, with_font

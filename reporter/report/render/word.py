@@ -14,8 +14,8 @@ from docx.text.paragraph import Paragraph
 from reporter.report import blocks, look, page_one
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn
 from reporter.report.charts.chart import SIZES, Chart
-from reporter.report.document import Document
 from reporter.report.ingredients import logo_file
+from reporter.report.outline import Document
 from reporter.report.render.direction import printable
 from reporter.report.render.pictures import Painting
 from reporter.report.render.word_styles import TABLE, TEXT_WIDTH, blank_document, light_style

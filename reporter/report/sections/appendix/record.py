@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reporter.report.blocks import Block, Facts, Listing, PrintedTable, Text, folded
+from reporter.report.blocks import Block, Facts, Listing, PrintedTable, Text, filled_columns, folded
 from reporter.report.view import AnyView, Blocks
 from reporter.results.assessment import Assessment
 
@@ -19,7 +19,7 @@ def _labels(view: AnyView) -> Blocks:
     if rows := [(name, own.get(name, ""), "; ".join(levels[name])) for name in levels]:
         note = "Labels are not locked, so they can change after outcomes are read."
         table = PrintedTable.of_texts("Labels", ("Name", "Label", "Levels"), rows, note)
-        yield replace(table, columns=view.filled(table.columns))
+        yield replace(table, columns=filled_columns(table.columns))
 
 
 def record(view: AnyView) -> Blocks:

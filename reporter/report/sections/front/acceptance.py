@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from math import inf
+from typing import Literal, NamedTuple
 
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded
 from reporter.report.view import Blocks, ReportView, Role
-from reporter.results.conclusions import PASSING, Light, Verdict
+from reporter.results.conclusions import LIGHTS, PASSING, Light, Verdict
 from reporter.results.review import is_across
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import Spec
@@ -111,29 +112,35 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
     return joined(*said)
 
 
-def _beyond(value: float, limits: Sequence[float | None]) -> tuple[float, str]:
-    """How far it is past the nearer limit, and which that is. Twice is as far as half."""
+class _Excess(NamedTuple):
+    distance: float  # negative inside the range
+    side: Literal["below", "above"]
+    limit: float
+
+
+def _beyond(value: float, limits: Sequence[float | None]) -> _Excess:
+    """Measure how far a value is past the nearer limit. Twice is as far as half."""
     low, high = limits
     is_ratio = low is not None and high is not None and low > 0
 
     def past(larger: float, smaller: float) -> float:
         return (larger - smaller) / (max(larger, smaller) if is_ratio else 1)
 
-    sides = [] if low is None else [(past(low, value), f"below {plain(low)}")]
-    return max(sides + ([] if high is None else [(past(value, high), f"above {plain(high)}")]))
+    sides = [] if low is None else [_Excess(past(low, value), "below", low)]
+    return max(sides + ([] if high is None else [_Excess(past(value, high), "above", high)]))
 
 
 def worst_first(parts: Sequence[Verdict], limits: Sequence[float | None]) -> list[Verdict]:
     def order(verdict: Verdict) -> tuple[int, float]:
-        row, place = verdict.row, list(verdicts.SIGNS).index(verdict.light)
+        row, place = verdict.row, LIGHTS.index(verdict.light)
         if row.estimate is None:
             return place, inf
-        excess, side = _beyond(row.estimate, limits)
+        excess, side, _ = _beyond(row.estimate, limits)
         # An undecided part is the worse the nearer its whole interval is to lying outside.
-        inner = row.upper if side.startswith("below") else row.lower
+        inner = row.upper if side == "below" else row.lower
         if verdict.verdict == "inconclusive" and inner is not None:
-            one_sided = (limits[0], None) if side.startswith("below") else (None, limits[1])
-            excess = _beyond(inner, one_sided)[0]
+            one_sided = (limits[0], None) if side == "below" else (None, limits[1])
+            excess = _beyond(inner, one_sided).distance
         return place, -excess
 
     return sorted(parts, key=order)
@@ -144,19 +151,21 @@ def breach(verdict: Verdict, limits: Sequence[float | None], in_full: bool = Fal
     row = verdict.row
     if row.estimate is None:
         return ""
-    past, side = _beyond(row.estimate, limits)
-    limit = " the amber limit of " if verdict.watch else " the limit of "
-    if verdict.verdict == "not_met" or (verdict.watch and past >= 0):
-        return side.replace(" ", limit) if in_full else side
+    excess = _beyond(row.estimate, limits)
+    the_limit = in_full and ("the amber limit of" if verdict.watch else "the limit of")
+
+    def said(each: _Excess) -> str:
+        return joined(each.side, the_limit, plain(each.limit))
+
+    if verdict.verdict == "not_met" or (verdict.watch and excess.distance >= 0):
+        return said(excess)
     if (note := text_of(verdict.note)) and not verdict.watch:
         return f"which settles nothing ({inline(note)})" if in_full else inline(note)
-    if in_full and past >= 0:
-        return f"but could lie on either side of{limit}{side.partition(' ')[2]}"
+    if in_full and excess.distance >= 0:
+        return f"but could lie on either side of {the_limit} {plain(excess.limit)}"
     crossed = (_beyond(end, limits) for end in ends(row))
-    sides = dict.fromkeys(side for past, side in crossed if past >= 0)
-    if in_full:
-        return f"and may be {' or '.join(side.replace(' ', limit) for side in sides)}"
-    return f"may be {' or '.join(sides)}"
+    sides = dict.fromkeys(said(each) for each in crossed if each.distance >= 0)
+    return joined(in_full and "and", f"may be {' or '.join(sides)}")
 
 
 def part_name(view: ReportView, verdict: Verdict) -> str:

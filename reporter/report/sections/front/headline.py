@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reporter.report.sections.front.acceptance import breach, part_name, worst_first
 from reporter.report.view import Key, ReportView, Role
-from reporter.results.conclusions import Answer, Finding, Light, Verdict, binding, lights
+from reporter.results.conclusions import LIGHTS, Answer, Finding, Light, Verdict, binding, lights
 from reporter.results.impact import aspect, impact
 from reporter.wording import capital, claims, criteria, cut, inline, joined, plainly
 from reporter.wording.findings import found, other_model, row_of
@@ -22,7 +22,7 @@ class Claim(NamedTuple):
 
 def headline(view: ReportView) -> str:
     own, claim = list(lights(view.subject.criteria).values()), _claim(view)
-    worst = min(own, key=list(criteria.SIGNS).index, default=None)
+    worst = min(own, key=LIGHTS.index, default=None)
     is_of_the_model = claim.whose == view.spec.primary_model
     model, clause = _the_model(view, view.spec.primary_model), _clause(view, claim)
     if worst is None:
@@ -239,7 +239,7 @@ def _against_its_limit(view: ReportView, part: Verdict) -> Claim:
 def _no_fault(view: ReportView) -> str:
     """Say how much the data leave open, since that nothing is shown does not show a right model."""
     lead = focus(view)
-    if any(c.major and c.code.startswith("offsetting") for c in view.subject.caveats):
+    if any(c.major and c.is_offsetting for c in view.subject.caveats):
         return "the overall result hides errors that cancel"
     for gap in found(view, "level", lead):
         row, is_ratio = row_of(view, gap), Role.RATIO in view.metric(gap.metric).roles

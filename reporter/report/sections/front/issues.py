@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, filled_columns
 from reporter.report.page_one import Opinion
 from reporter.report.view import Blocks, ReportView
 from reporter.results.issues import IssueStanding
@@ -64,4 +64,4 @@ def issue_columns(issues: Sequence[tuple[ReportView, IssueStanding]]) -> list[Ta
         )
     headings = ("Issue", "Severity", "Owner", "Raised", "State", "Retest")
     columns = map(TableColumn.of_text, headings, zip(*rows, strict=True))
-    return [column for column in columns if any(cell.text for cell in column.cells)]
+    return filled_columns(columns)

@@ -11,7 +11,7 @@ from reporter.report.sections.front.headline import focus, headline
 from reporter.report.sections.front.issues import SHORT_OPINION, decision, opinion
 from reporter.report.sections.front.messages import messages, nothing_shown
 from reporter.report.view import ReportView
-from reporter.results.conclusions import Caveat, binding
+from reporter.results.conclusions import LIGHTS, Caveat, binding
 from reporter.wording import criteria as verdicts
 from reporter.wording import cut, inline, joined, listed, periods
 
@@ -98,7 +98,7 @@ def _abridged(
 def _scorecard(view: ReportView, most: int | None) -> tuple[list[CriterionLine], str]:
     """Give a line to each of the worst criteria, and a sentence to the rest."""
     judged = verdicts.by_criterion(view, view.subject.criteria, view.spec)
-    ranked = sorted(judged, key=lambda c: (c.is_advisory, list(verdicts.SIGNS).index(c.light)))
+    ranked = sorted(judged, key=lambda c: (c.is_advisory, LIGHTS.index(c.light)))
     lines = [_line(view, each) for each in sorted(ranked[:most])]
     rest = ranked[len(lines) :]
     advisory = sum(c.is_advisory for c in rest)

@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reporter.report import blocks
-from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded, in_parts
+from reporter.report.blocks import (
+    PrintedTable,
+    TableCell,
+    TableColumn,
+    Text,
+    filled_columns,
+    folded,
+    in_parts,
+)
 from reporter.report.charts.trends import trend_chart
 from reporter.report.sections.groups.groups_by_period import groups_by_period
 from reporter.report.sections.groups.sites import pooled_table
@@ -116,7 +124,7 @@ def by_period(
         rows = [p.table.find(metric, key) or p.table.find(metric, key.group) for p in shown]
         columns.append(view.values(view.label(metric), rows))
     totals = [place for place, period in enumerate(shown) if period.name == review.reported]
-    return PrintedTable(view.titled(caption, key), view.filled(columns), totals=totals)
+    return PrintedTable(view.titled(caption, key), filled_columns(columns), totals=totals)
 
 
 def recent(review: Review, count: int) -> list[Period]:

@@ -1,6 +1,14 @@
 """Scores and ranking, against the reference and the other models: by event, and over classes."""
 
-from reporter.report.blocks import Figure, PrintedTable, TableCell, TableColumn, Text, folded
+from reporter.report.blocks import (
+    Figure,
+    PrintedTable,
+    TableCell,
+    TableColumn,
+    Text,
+    filled_columns,
+    folded,
+)
 from reporter.report.charts.curves import ranking_chart
 from reporter.report.view import Blocks, Key, ReportView, Role, Row, Target, result_section
 from reporter.spec.model import REFERENCE, TREAT_ALL
@@ -78,7 +86,7 @@ def _in_comparison(view: ReportView, target: Target) -> PrintedTable:
         view.anchor("discrimination", whole),
     )
     note = f"From {view.counts(whole) or 'all the rows analysed'}."
-    return PrintedTable(caption, view.filled(columns), headings, note=note, anchor=anchor)
+    return PrintedTable(caption, filled_columns(columns), headings, note=note, anchor=anchor)
 
 
 def ranking_by_level(view: ReportView, lead: Key) -> PrintedTable:
@@ -103,7 +111,7 @@ def model_columns(view: ReportView, groups: list[list[Row]], baseline: str) -> l
     """Give each row's model, its value, and its differences from a baseline and the first model."""
     compared = (versus_column(view, groups, v) for v in (None, baseline, view.spec.primary_model))
     models = (view.model_of(row.key) for rows in groups for row in rows)
-    return [TableColumn.of_text("Model", models), *view.filled(compared)]
+    return [TableColumn.of_text("Model", models), *filled_columns(compared)]
 
 
 def _scores(view: ReportView, target: Target) -> PrintedTable:

@@ -101,7 +101,7 @@ def _over_all(view: ReportView, event: str | None, times: list[float]) -> Blocks
 def _quoted_by_caveats(view: ReportView, keys: list[Key]) -> Blocks:
     """Print the levels or bins that a caveat quotes at an earlier horizon."""
     earlier = {key.target for key in keys} - set(view.targets)
-    for caveat in (caveat for caveat in view.caveats if caveat.code.startswith("offsetting")):
+    for caveat in (caveat for caveat in view.caveats if caveat.is_offsetting):
         quoted = caveat.quoted[:3]
         if quoted and quoted[0].target in earlier:
             names = {

@@ -1,6 +1,6 @@
 """The prespecified recalibration: what to deploy, and what it gained."""
 
-from reporter.report.blocks import Facts, PrintedTable, TableColumn, Text
+from reporter.report.blocks import Facts, PrintedTable, TableColumn, Text, filled_columns
 from reporter.report.sections.performance.discrimination import versus_column
 from reporter.report.view import Blocks, Key, ReportView, Role, result_section
 from reporter.wording import findings, fixed, joined, number, percent
@@ -75,7 +75,7 @@ def _beside_the_original(view: ReportView, key: Key) -> PrintedTable:
     ]
     caption = view.titled("The update beside the original", Key(target=key.target))
     note, anchor = "Estimates with 95% intervals.", view.anchor("update", key)
-    return PrintedTable(caption, view.filled(columns), note=note, anchor=anchor)
+    return PrintedTable(caption, filled_columns(columns), note=note, anchor=anchor)
 
 
 def formula(view: ReportView, key: Key) -> str:

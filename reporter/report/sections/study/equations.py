@@ -2,7 +2,15 @@
 
 from collections.abc import Iterator
 
-from reporter.report.blocks import Heading, Listing, PrintedTable, TableCell, TableColumn, Text
+from reporter.report.blocks import (
+    Heading,
+    Listing,
+    PrintedTable,
+    TableCell,
+    TableColumn,
+    Text,
+    filled_columns,
+)
 from reporter.report.view import AnyView, Blocks
 from reporter.results.table import HIDDEN
 from reporter.spec.base import fold
@@ -85,4 +93,4 @@ def reconciliation(view: AnyView) -> Blocks:
         "rounding cannot explain the gap.",
         view.spec.design.imputation and "It counts once, if it differs in any imputation.",
     )
-    yield PrintedTable("The equations against stored results", view.filled(columns), note=note)
+    yield PrintedTable("The equations against stored results", filled_columns(columns), note=note)

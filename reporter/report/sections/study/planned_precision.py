@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, filled_columns
 from reporter.report.page_one import CriterionLine, KeyMessage, Summary, title_block
 from reporter.report.sections.appendix.details import MOST_ROWS
 from reporter.report.sections.study.population import flow
@@ -221,7 +221,7 @@ def _columns(view: PlanView, keys: list[Key]) -> list[TableColumn]:
     roles = (Role.SIZE, Role.EXPOSURE, Role.PREDICTED, Role.EXPECTED_EVENTS, Role.PROJECTED_WIDTH)
     flags = [", ".join(shortfalls(view, key)).capitalize() for key in keys]
     cells = [TableCell(flag, is_warning=bool(flag)) for flag in flags]
-    return view.columns(keys, *roles) + view.filled([TableColumn.of_text("Flags", cells)])
+    return view.columns(keys, *roles) + filled_columns([TableColumn.of_text("Flags", cells)])
 
 
 def precision(view: PlanView) -> Blocks:

@@ -1,0 +1,61 @@
+"""Caveats on the predictions, in words."""
+
+from reporter.results.key import Key
+from reporter.results.metric import Role
+from reporter.wording import fixed, listed
+from reporter.wording.caveats.phrases import BLOCKED, counted_cases, model_of, place_of
+from reporter.wording.caveats.register import Said, titled
+from reporter.wording.findings import Speaker
+
+
+@titled("Inverted ranking")
+def inverted_ranking(voice: Speaker, keys: list[Key]) -> str:
+    values = []
+    for key in keys:
+        value = fixed(voice.table.value(Role.RANKING, key) or 0, 2)
+        values.append(f"{value} for {model_of(voice, key)} in {place_of(voice, key)}")
+    label = voice.metric(Role.RANKING).label
+    fact = f"Higher predictions go with lower outcomes: the {label} is {listed(values)}."
+    if keys[0].subgroup:
+        return f"{fact} Nothing was flipped."
+    cause = voice.terms.inversion
+    if voice.spec.outcome.is_exhaustive:
+        cause = "the classes' columns or codes are swapped"
+    if all(key.model in voice.spec.scores for key in keys):
+        cause = "the score runs the other way"
+    return f"{fact} The likely cause is that {cause}. Nothing was flipped. {BLOCKED}"
+
+
+@titled("Constant prediction")
+def constant_prediction(voice: Speaker, keys: list[Key]) -> Said:
+    models = listed([model_of(voice, key) for key in keys])
+    yield f"Every {voice.words.case} has the same prediction from {models}."
+    yield "There is nothing to rank, and no slope or curve to fit."
+
+
+@titled("Predictions of 0 or 1")
+def extreme_predictions(voice: Speaker, keys: list[Key]) -> str:
+    counts = {key: voice.table.value("extreme_predictions", key) for key in keys}
+    extreme = [
+        f"{counted_cases(voice, count)} by {model_of(voice, key)}" for key, count in counts.items()
+    ]
+    return (
+        f"A risk of exactly 0 or 1 is given to {listed(extreme)}. To fit the intercept, slope and "
+        "curve, these risks are moved slightly away from 0 and 1, which can sway those results. "
+        "Every other result uses them as they are."
+    )
+
+
+@titled("Risk falls with time")
+def falling_risk(voice: Speaker, keys: list[Key]) -> Said:
+    models = listed([model_of(voice, key) for key in keys])
+    yield f"Some risks are lower than at the horizon before, from {models}."
+    yield "A risk by a later time cannot be lower."
+    yield "Check that each column is cumulative, and stands under its own horizon."
+
+
+@titled("Unstable ratio")
+def unstable_ratio(voice: Speaker, keys: list[Key]) -> Said:
+    places = listed([f"{model_of(voice, key)} in {place_of(voice, key)}" for key in keys])
+    yield f"The predicted total is negative, zero or close to zero for {places}."
+    yield "An O/E ratio means little there: read the residual."
