@@ -116,7 +116,7 @@ class PrintedTable(Exhibit):
             return cell
         repeats, place = divmod(len(self.reasons), len(_REASON_MARKS))
         mark = self.reasons.setdefault(cell.reason, _REASON_MARKS[place] * (repeats + 1))
-        return cell._replace(text=cell.text + mark)
+        return cell._replace(text=cell.text.rstrip(_REASON_MARKS) + mark)  # a copy has its mark
 
     def __len__(self) -> int:
         return len(self.columns[0].cells)

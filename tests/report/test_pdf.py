@@ -9,7 +9,7 @@ from pypdf import PdfReader
 from report.samples import Page, block, pdf_pages, tool, write_spec
 
 import reporter
-from reporter.report.blocks import TableCell, TableColumn
+from reporter.report.blocks import PrintedTable, TableCell, TableColumn
 from reporter.report.fonts import TEXT
 from reporter.report.outputs import report_files
 from reporter.report.render.aligning import paddings
@@ -251,3 +251,8 @@ def test_a_long_key_number_is_not_broken_within_a_word(tmp_path):
     reporter.render(reporter.analyse(path, exploratory=True), tmp_path / "report.pdf")
     page = PdfReader(tmp_path / "report.pdf").pages[0].extract_text()
     assert set(re.findall(r"−3\.25\s([a-z]+)", page)) == {"million"}
+
+
+def test_a_copy_of_a_table_marks_each_reason_once():
+    table = PrintedTable("T", [TableColumn("A", [TableCell("–", reason="Too few")])])
+    assert replace(table, note="More.").columns[0].cells[0].text == "–*"

@@ -11,6 +11,7 @@ from panels import Panel, period
 from scipy import stats
 
 import reporter
+from reporter.cli.terminal import lock_summary
 from reporter.data.reading import open_periods
 from reporter.report.sections.front.summary import in_words
 from reporter.report.view import ReportView
@@ -135,6 +136,29 @@ def test_a_declared_window_lets_an_account_default_again(panel, window, is_poole
 def test_a_window_that_is_declared_too_short_pools_nothing(panel):
     table = panel.explore(*snapshots(), periods=WINDOW | {"window": "3 months"}).table
     assert table.value("pooled_oe_ratio", WHOLE) is None
+
+
+def test_the_terminal_does_not_call_a_timely_version_late(panel):
+    rescaled(panel, [1, 2])
+    panel.plan(criteria=LEVEL)
+    before = build(panel).lock
+    panel.plan(criteria=LEVEL, periods={"column": "when", "versions": {"2003": "Scale raised"}})
+    amended = reporter.amend(panel.spec, reason="A new scale")
+    said = lock_summary(amended, before)
+    assert ": amended (" in said and "no new period" in said
+    assert "reports on periods that were read before" in said.lower()
+    rescaled(panel, [3])
+    said = lock_summary(reporter.lock(panel.spec), amended)
+    assert "Registered the predictions of 2003." in said and "versions" not in said
+
+
+def test_the_terminal_calls_a_late_version_late(panel):
+    rescaled(panel, [1, 2, 3])
+    panel.plan(criteria=LEVEL)
+    before = build(panel).lock
+    panel.plan(criteria=LEVEL, periods={"column": "when", "versions": {"2003": "Scale raised"}})
+    said = lock_summary(reporter.amend(panel.spec, reason="A new scale"), before)
+    assert "amended after outcomes" in said
 
 
 def test_a_trend_claims_nothing_of_a_ranking_that_cannot_be_compared(panel):
