@@ -92,15 +92,21 @@ def test_one_way_charts_fit_their_levels(name, count, size, is_numbered):
     (chart,) = figure.panels
     assert (chart.size, len(chart.x.named)) == (size, min(count, 15))
     assert (f"1, {name.format(0)};" in figure.note) == is_numbered
-    assert ("15 largest of 40" in chart.title) == (count > 15)
+    assert ("15 of 40" in chart.title) == (count > 15)
+
+
+def test_a_flat_loading_dislocates_nothing():
+    document = pricing(policies().assign(q=policies().p * 1.1))
+    assert exhibit(document, "Dislocation", with_detail=True) is None
+    assert any("are 1.1 times those of" in getattr(b, "text", "") for b in document.blocks())
 
 
 def test_a_small_level_is_not_drawn():
     frame = policies().copy()
     frame.loc[:3, "zone"] = "isle"
     (chart,) = exhibit(pricing(frame, privacy={"min_cell": 11}), "One-way").panels
-    assert chart.x.named[1] == "isle"
-    assert [mark.y[0] for mark in chart.marks] == [None] * 4
+    assert "isle" not in chart.x.named.values()
+    assert chart.title == "zone: 2 of 4 levels"  # a second is withheld, against subtraction
 
 
 def lifetime(frame, outcome=None, **more):

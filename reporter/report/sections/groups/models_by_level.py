@@ -1,34 +1,31 @@
 """Every model in each level: one-way charts, and a table of ratios and money."""
 
 from reporter.report.blocks import Figure, in_parts
-from reporter.report.charts.chart import Chart
-from reporter.report.charts.one_way import drawn_levels, one_way_chart
+from reporter.report.charts.one_way import drawn_levels, numbered, one_way_chart
 from reporter.report.view import Blocks, Key, ReportView, Role
 from reporter.wording import joined
+from reporter.wording.voice import MOST_LEVELS
 
 _COLUMNS_ACROSS = 3
 
 
 def one_ways(view: ReportView, pool: Key) -> Blocks:
-    drawn: list[tuple[Chart, list[Key]]] = []
-    for name in view.protocol.levels:
-        if chart := one_way_chart(view, levels := drawn_levels(view, pool, name)):
-            drawn.append((chart, levels))
+    factors = (drawn_levels(view, pool, name) for name in view.protocol.levels)
+    drawn = [(one_way_chart(view, levels), levels) for levels in factors if len(levels) > 1]
     for size in dict.fromkeys(chart.size for chart, _ in drawn):
         own = [(chart, levels) for chart, levels in drawn if chart.size == size]
         note = joined(
             "Bars have their own scale, from zero. An interval that reaches the frame may go "
             "beyond it.",
-            *(_numbered(view, levels) for chart, levels in own if chart.x.label),
+            any(
+                len(levels) < len(view.levels(pool, [str(levels[0].subgroup)])) for _, levels in own
+            )
+            and f"Of the levels that have a result, at most the {MOST_LEVELS} largest are drawn.",
+            *(f"Levels of {c.level}: {numbered(view, levels)}." for c, levels in own if c.x.label),
             view.figure_limits(),
         )
         caption = view.titled("One-way analysis", Key(target=pool.target))
         yield Figure(caption, [chart for chart, _ in own], note)
-
-
-def _numbered(view: ReportView, levels: list[Key]) -> str:
-    names = (f"{number}, {view.level_name(key)}" for number, key in enumerate(levels, 1))
-    return f"Levels of {view.subgroup_name(levels[0])}: {'; '.join(names)}."
 
 
 def models_by_level(view: ReportView, pool: Key, levels: list[Key]) -> Blocks:

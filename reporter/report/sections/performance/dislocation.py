@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text, folded
-from reporter.report.charts.curves import ratio_edges
+from reporter.report.charts.curves import is_flat_loading, ratio_edges
 from reporter.report.view import Blocks, Key, ReportView, Role, Row
 from reporter.results.impact import has_money
 from reporter.wording import DASH, NBSP
@@ -15,11 +15,16 @@ _COUNT, _SHARE, _CHANGE = Notation(0), Notation(1, 100, "%"), Notation(1, 100, "
 
 
 def dislocation(view: ReportView, challengers: Sequence[Key]) -> Blocks:
-    tables = [_table(view, key) for key in challengers if view.series("double_lift", key, "n")]
+    banded = {key: bands for key in challengers if (bands := view.series("double_lift", key, "n"))}
+    flat = {key: bands.x[0] for key, bands in banded.items() if is_flat_loading(bands)}
+    tables = [_table(view, key) for key in banded if key not in flat]
     printed = _MOST_PRINTED if "dislocation" in view.words.own else 0
     yield from tables[:printed]
     yield from folded("Dislocation", tables[printed:])
-    if printed and len(tables) < len(challengers) and view.spec.privacy.withholds:
+    for key, factor in flat.items():
+        multiple = f"{factor:.3g} times those of {view.the_model(Key(view.spec.primary_model))}"
+        yield Text(f"In every row, the predictions of {view.the_model(key)} are {multiple}.")
+    if printed and len(banded) < len(challengers) and view.spec.privacy.withholds:
         yield Text("A double lift and its dislocation are left out if a band has a small count.")
 
 
@@ -37,7 +42,8 @@ def _table(view: ReportView, key: Key) -> PrintedTable:
         if (series.kind, series.model, series.target) == ("double_lift", key.model, key.target)
     }
     names = {"first": view.model_name(view.spec.primary_model), "challenger": view.model_of(key)}
-    total = "premium" if has_money(view.spec) else f"{view.words.predicted} total"
+    is_premium = has_money(view.spec) and view.spec.profile == "actuarial"
+    total = "premium" if is_premium else f"{view.words.predicted} total"
 
     def plain(heading: str, part: str, notation: Notation, less: float = 0) -> TableColumn:
         texts = (DASH if y is None else notation(y - less) for y in parts[part].y)
