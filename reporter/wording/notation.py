@@ -10,7 +10,7 @@ from reporter.wording import NBSP, decimals_for, fixed
 
 _MOST_PLACES, _MOST_EXTRA_PLACES = 7, 3
 _LARGE = ((1e12, "tn"), (1e9, "bn"), (1e6, "M"))
-_LEAST_IN_THOUSANDS, _LEAST_TO_SHORTEN = 1e5, 1e7  # of a total that has an interval beside it
+_LEAST_IN_THOUSANDS, _LEAST_TO_SHORTEN = 1e5, 2e6  # of a total that has an interval beside it
 _SMALLEST_P = 0.001
 
 

@@ -1,7 +1,7 @@
 """Charts with a curve for each model: ROC, Lorenz, decision and double lift."""
 
 from itertools import pairwise
-from math import ceil
+from math import ceil, isclose
 
 from reporter.report.charts import chart
 from reporter.report.charts.calibration import framed, marks_axis, with_zeros
@@ -59,6 +59,11 @@ def decision_chart(view: ReportView, target: Target) -> Chart | None:
     return framed(view, "decision", "Decision curve", Key(target=target), alt, x, y, marks)
 
 
+def is_flat_loading(bands: Series) -> bool:
+    """Tell whether one model is a multiple of the other, so that only rounding makes the bands."""
+    return isclose(bands.x[0], bands.x[-1], rel_tol=1e-6)
+
+
 def ratio_edges(bands: Series) -> list[str]:
     """Give the ratios of predictions at which a double lift's bands meet."""
     edges = bands.x[1:-1]
@@ -67,7 +72,7 @@ def ratio_edges(bands: Series) -> list[str]:
 
 
 def double_lift_chart(view: ReportView, key: Key) -> Chart | None:
-    if not (seen := view.series("double_lift", key, "observed")):
+    if not (seen := view.series("double_lift", key, "observed")) or is_flat_loading(seen):
         return None
     x, first = range(1, len(seen.y) + 1), view.spec.primary_model
     places = list(view.spec.models)

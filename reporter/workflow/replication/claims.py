@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from reporter.analysis.metrics.definition import outside_finance
 from reporter.report.records import Records, csv_of
 from reporter.results.assessment import Assessment
 from reporter.results.metric import Role
@@ -15,7 +16,7 @@ from reporter.workflow.replication.columns import horizon_number, prediction_col
 _OF_EACH_PERIOD = {Role.COUNTS, Role.EVENTS, Role.KEY_NUMBERS}
 _OF_THE_COHORT = _OF_EACH_PERIOD | {Role.RESIDUAL, Role.FITS, Role.SCORES, Role.OVER_CLASSES}
 _OF_THE_COHORT |= {Role.RATIO_BY_STAKE, Role.SHORTFALL, Role.OVER_HORIZONS}
-_OF_A_BIN = {Role.OBSERVED, Role.PREDICTED}
+_OF_A_BIN = {Role.OBSERVED, Role.PREDICTED, Role.SHORTFALL}
 _OF_A_LEVEL = _OF_A_BIN | {Role.SIZE, Role.EVENTS, Role.RATIO}
 
 
@@ -47,8 +48,11 @@ def _page_one(assessment: Assessment) -> Iterator[Row]:
         key, roles = row.key, set(table.metrics[row.metric].roles)
         if key == key.pool._replace(versus=key.versus) and roles & _OF_THE_COHORT:
             return True
-        if key.model not in (None, spec.primary_model) or key.horizon != spec.horizon:
+        if key.horizon != spec.horizon:
             return False
+        if key.model not in (None, spec.primary_model):
+            is_of_a_level = bool(key.level) and not key.bin
+            return is_of_a_level and Role.RATIO in roles and not outside_finance(spec)
         if key.bin:
             return not key.level and bool(roles & _OF_A_BIN)
         return bool(roles & (_OF_A_LEVEL if key.level else {Role.POOLED}))

@@ -180,6 +180,7 @@ def _tests(view: ReportView, pool: Key) -> PrintedTable:
         "One-sided, and not adjusted for the number of tests: a small p-value is evidence of "
         "underprediction. A large one does not show that the prediction is right.",
         view.has_back_test and view.spec.is_probability and _dependence(view),
+        view.has_exposure and "The means are weighted by exposure, and the t-test is not.",
         (any(parts) or view.has_back_test) and lights,
         any(verdict.watch for own in parts for verdict in own) and criteria.AMBER,
     )
