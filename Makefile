@@ -2,16 +2,16 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test test-r lint benchmark
+.PHONY: demo test test-slow lint benchmark
 
 demo: $(VENV)/.installed
 	$(BIN)/reporter demo -o demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest -q -n auto --dist worksteal
+	$(BIN)/python -m pytest -q -n auto --dist worksteal -m "not slow"
 
-test-r: $(VENV)/.installed-test
-	$(BIN)/python -m pytest -q -n auto -m r tests/evidence/test_replication.py
+test-slow: $(VENV)/.installed-test
+	$(BIN)/python -m pytest -q -n auto --dist worksteal -m slow
 
 lint: $(VENV)/.installed-test $(VENV)/.installed-lint
 	$(BIN)/ruff check .

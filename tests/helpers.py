@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 import pandas as pd
+import pytest
 
 from reporter.analysis.assess import assess, project_plan
 from reporter.analysis.rows import AnalysedRows
@@ -82,6 +83,11 @@ def stacked(imputations):
 
 def codes(findings):
     return {caveat.code for caveat in findings.caveats}
+
+
+def seeds(count, quick):
+    """The seeds of a sweep, of which `make test` takes only the first few."""
+    return [pytest.param(n, marks=() if n < quick else pytest.mark.slow) for n in range(count)]
 
 
 def write_spec(folder, spec):

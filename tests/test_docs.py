@@ -74,6 +74,7 @@ def follow(name, folder, monkeypatch):
     return " ".join((said + python("-c", session, folder=folder)).split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "lessons", "written"),
     [

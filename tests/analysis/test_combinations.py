@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import simulate
-from helpers import findings_of, projection_of, stacked
+from helpers import findings_of, projection_of, seeds, stacked
 
 from reporter.workflow.output.disclosure import shows_small_counts
 
@@ -64,7 +64,7 @@ def drawn(seed):
     return kind, frame, plan
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", seeds(25, quick=len(KINDS)))
 def test_every_row_is_sound(seed):
     kind, frame, plan = drawn(seed)
     found = findings_of(kind, frame, **plan)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import simulate
-from helpers import codes, findings_of, numbers, row
+from helpers import codes, findings_of, numbers, row, seeds
 from scipy.optimize import linprog
 
 from reporter.analysis.metrics import DEFINITIONS
@@ -80,7 +80,7 @@ def counts_behind(r, atoms):
     return [cell, cell & (atoms.fate == "events"), cell & (atoms.fate != "events")]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", seeds(4, quick=1))
 @pytest.mark.parametrize("kind", ["binary", "competing_risks"])
 def test_no_small_count_can_be_recovered(kind, seed):
     frame = cohort(seed, kind)
@@ -89,6 +89,7 @@ def test_no_small_count_can_be_recovered(kind, seed):
     assert_nothing_small_follows(found, atoms, (atoms.old == "≥50") & (atoms.older == "<51"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cut", [0.297, 0.302, 0.317, 0.496])
 @pytest.mark.parametrize("crossed", [[], [{"column": "g"}, {"cross": ["g", "risk"]}]])
 def test_a_cut_on_the_predictions_gives_back_no_count(cut, crossed):

@@ -14,6 +14,7 @@ from reporter.results.table import HIDDEN
 Z95, Z90 = stats.norm.ppf([0.975, 0.9])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Survival", "Claim costs", "Binary, in clusters"])
 def test_projected_chances_are_those_realised(name):
     # Three standard errors of a rate from 60 cohorts.
@@ -58,6 +59,7 @@ def test_a_plan_says_what_it_cannot_know_or_cannot_reach():
     assert row(known, "projected_oe_width").estimate == pytest.approx(width)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Survival, the old lost sooner", "Binary, in 40 clusters"])
 def test_the_search_names_a_planted_group_and_seldom_another(name):
     assert questions.search_rates(name, 10, 1.7)[1] >= 70

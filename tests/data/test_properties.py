@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from data.tables import (
     AMOUNT,
     BINARY,
@@ -95,6 +96,7 @@ def attempt(rows, keys, form):
     return cohort
 
 
+@pytest.mark.slow
 @settings(SEEDED, max_examples=250)
 @given(ROWS, DAMAGE, KEYS, st.sampled_from(["text", "frame", "joined"]))
 def test_any_table_ends_in_a_cohort_or_a_clear_refusal(rows, damage, keys, form):

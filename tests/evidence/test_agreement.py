@@ -52,6 +52,7 @@ def test_agrees_with_r(kind, metric):
             assert found.se == pytest.approx(float(expected.se), rel=tolerance)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not SHARED.is_dir(), reason="the shared cohorts are not beside this checkout")
 def test_agrees_with_the_shared_cohorts_and_cases(monkeypatch, capsys, tmp_path):
     monkeypatch.syspath_prepend(SHARED)

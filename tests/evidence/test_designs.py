@@ -77,6 +77,7 @@ def in_clusters(rng, count, size, levels, spanning, wrong=1.0):
     return {"p": 0.25, "y": y, "g": level, "c": cluster}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "least", "most"),
     [

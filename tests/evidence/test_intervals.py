@@ -93,6 +93,7 @@ def test_the_curves_band_is_that_of_a_saturated_fit():
     assert [curve.upper[0], curve.upper[-1]] == pytest.approx(special.expit(centre + half))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scenario", ["binary", "competing_risks", "costs"])
 def test_intervals_hold_the_truth_in_simulation(scenario):
     # Of 200 cohorts, a 95% interval holds the truth in under 89% once in 5,000 tries.

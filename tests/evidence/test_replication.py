@@ -1,4 +1,4 @@
-"""R's own packages confirm page one, and notice a changed row. `make test-r` runs these.
+"""R's own packages confirm page one, and notice a changed row.
 
 Run as a script, it checks the studies in the folders that it is given, or else the demos.
 """
@@ -18,7 +18,10 @@ from helpers import settings, stacked, write_spec
 
 import reporter
 
-pytestmark = pytest.mark.r
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not shutil.which("Rscript"), reason="Rscript is not on PATH"),
+]
 
 # What no package has, whatever the study.
 NEVER_CHECKED = {"average_precision", "heterogeneity_p_adjusted", "c_index", "ks", "psi"}

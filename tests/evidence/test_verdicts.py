@@ -4,6 +4,7 @@ import pytest
 from evidence.verdicts import SCENARIOS, rates
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_wrong_verdicts_are_rare_and_right_ones_are_reached(name):
     found = rates(name, 25)

@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 from PIL import Image
 from report.panel import reviewed
-from report.samples import analysed, simulated
+from report.samples import Page, analysed, html_of, pdf_pages, simulated
 
 import reporter
 from reporter.report.render.pdf import typesetting
+from reporter.workflow.demo import copy_demo
 
 STORED = Path(__file__).parents[1] / "workflow" / "stored"
 
@@ -55,6 +56,21 @@ def pango():
 @pytest.fixture(scope="session", params=["binary", "numeric", "competing_risks"])
 def each_kind(request, tmp_path_factory):
     return simulated(tmp_path_factory.mktemp(request.param), request.param)
+
+
+@pytest.fixture(scope="session")
+def its_page(each_kind):
+    """The HTML report of `each_kind`."""
+    return Page(html_of(each_kind))
+
+
+@pytest.fixture(scope="session")
+def demo_pages(pango, tmp_path_factory):
+    """The text of each page of the default demo's PDF."""
+    spec = copy_demo("recurrence", folder := tmp_path_factory.mktemp("demo"))
+    reporter.lock(spec, author="demo")
+    reporter.render(reporter.analyse(spec), folder / "report.pdf")
+    return pdf_pages(folder / "report.pdf")
 
 
 @pytest.fixture(scope="session")

@@ -75,6 +75,7 @@ def test_the_page_names_nothing_outside_itself(built):
     assert links and all(link.startswith(("data:", "#")) for link in links)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("browser", [chromium, firefox])
 def test_it_can_be_read_and_got_around_on_a_phone_and_a_desktop(pages, browser, tmp_path):
     script, _, frames = Path(__file__).with_name("measure.html").read_text().partition("</script>")
@@ -94,6 +95,7 @@ def test_it_can_be_read_and_got_around_on_a_phone_and_a_desktop(pages, browser, 
     assert every == [sound] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("browser", [chromium, firefox])
 def test_a_chart_can_be_read_under_a_forced_dark_theme(pages, browser, tmp_path):
     pinned = b".brief { position: fixed; left: 0; top: 0; z-index: 9; width: 336px }</style>"

@@ -54,8 +54,8 @@ def test_the_evidence_is_stated_with_its_limits(built, findings):
     assert str(findings.spec.origin.path.parent) not in (built / "report.html").read_text()
 
 
-def test_the_methods_describe_only_the_studys_kind_of_outcome(each_kind):
-    spec, text = each_kind.spec, Page(html_of(each_kind)).text
+def test_the_methods_describe_only_the_studys_kind_of_outcome(each_kind, its_page):
+    spec, text = each_kind.spec, its_page.text
     assert ("Censored cases count in full" in text) == spec.is_timed
     assert ("pseudo-value" in text) == spec.is_timed
     assert ("y is the amount" in text) == (not spec.is_probability)
@@ -63,22 +63,22 @@ def test_the_methods_describe_only_the_studys_kind_of_outcome(each_kind):
     assert "Under this design" not in text
 
 
-def test_every_metric_is_printed_and_explained(each_kind):
+def test_every_metric_is_printed_and_explained(each_kind, its_page):
     tables = [block for block in report(each_kind).blocks() if isinstance(block, PrintedTable)]
     printed = {name for table in tables for column in table.columns for name in column.metrics}
     present = {row.metric for row in each_kind.table}
     assert present <= printed
-    page = Page(html_of(each_kind))
-    text = re.sub(r" \[\d+\]", "", page.text)  # the numbers of references
+    text = re.sub(r" \[\d+\]", "", its_page.text)  # the numbers of references
     assert all(each_kind.table.metrics[name].method in text for name in present)
-    ids = {attributes.get("id") for _, attributes in page.elements}
-    assert {a["href"][1:] for tag, a in page.elements if tag == "a"} <= ids
-    assert all(attributes["alt"] for tag, attributes in page.elements if tag == "img")
+    ids = {attributes.get("id") for _, attributes in its_page.elements}
+    assert {a["href"][1:] for tag, a in its_page.elements if tag == "a"} <= ids
+    assert all(attributes["alt"] for tag, attributes in its_page.elements if tag == "img")
     for kind in ("Table ", "Figure ", "Table S", "Figure S"):
-        numbers = re.findall(rf"{kind}(\d+)\.", page.text)
+        numbers = re.findall(rf"{kind}(\d+)\.", its_page.text)
         assert list(map(int, numbers)) == list(range(1, len(numbers) + 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("share", [0.4, 1])
 def test_any_row_may_be_withheld(each_kind, share):
     chance = random.Random(1).random
@@ -148,8 +148,8 @@ def test_links_go_to_the_table_or_figure_of_their_own_event(each_kind):
             assert re.search(r": ([xz])\b", caption)[1] == event
 
 
-def test_each_caveat_stands_once(each_kind):
-    text = Page(html_of(each_kind)).text.partition("Acceptance criteria")[2]
+def test_each_caveat_stands_once(each_kind, its_page):
+    text = its_page.text.partition("Acceptance criteria")[2]
     assert [text.count(squeezed(caveat.message)) for caveat in each_kind.caveats] == [1] * len(
         each_kind.caveats
     )

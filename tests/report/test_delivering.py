@@ -51,6 +51,7 @@ def test_an_unpacked_archive_verifies_until_it_is_edited(unpacked, tmp_path):
     assert reporter.verify(copy).faults == ["plan.pdf was edited"]
 
 
+@pytest.mark.slow
 def test_packing_again_gives_the_same_bytes(unpacked, built, tmp_path):
     (again,) = reporter.pack(built, tmp_path).files
     assert again.read_bytes() == (unpacked.parent / "submission.zip").read_bytes()
@@ -125,6 +126,7 @@ def test_small_counts_are_emailed_only_by_choice(pango, tmp_path):
     assert read_mail(path)["Bcc"] is None
 
 
+@pytest.mark.slow
 def test_a_small_count_among_the_characteristics_stops_an_email(pango, tmp_path):
     frame = two_regions().assign(note="common")
     reporter.render(analysed(tmp_path, frame, describe=["note"]), tmp_path / "out", formats="pdf")

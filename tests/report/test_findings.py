@@ -14,7 +14,7 @@ from scipy.stats import chi2, poisson
 from simulate import amounts, with_outcomes
 
 import reporter
-from reporter.analysis.verdicts.findings import implied_p
+from reporter.analysis.verdicts.reading_intervals import implied_p
 from reporter.cli.terminal import build_summary
 from reporter.report.document import report
 from reporter.report.outputs import notebook_html

@@ -286,6 +286,7 @@ def test_page_one_keeps_its_numbers_and_picture_and_the_email_follows_it(drifted
     assert places == sorted(places)
 
 
+@pytest.mark.slow
 def test_the_fullest_page_one_is_one_page(pango, tmp_path):
     rng, names = (
         np.random.default_rng(6),

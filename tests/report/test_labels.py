@@ -122,6 +122,7 @@ def test_a_label_for_nothing_is_refused_before_outcomes_are_read(tmp_path, repor
     assert (tmp_path / "spec.lock.json").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_variable_labels_serve_and_outlast_the_data_and_relabelling_needs_no_amendment(tmp_path):
     pytest.importorskip("pyreadstat")
     described = {"RIDAGEYR": "Age at screening", "sex_code": "Sex at birth", "p": "A column"}

@@ -131,6 +131,7 @@ def test_the_analysis_writes_no_sentence():
     assert found == set()
 
 
+@pytest.mark.slow
 def test_a_caveat_is_stored_with_its_facts_and_an_earlier_format_keeps_its_words(each_kind):
     def reopened(stored):
         return Assessment.from_dict(stored, each_kind.spec, each_kind.lock, each_kind.table.metrics)

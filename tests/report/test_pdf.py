@@ -14,7 +14,6 @@ from reporter.report.fonts import TEXT
 from reporter.report.outputs import report_files
 from reporter.report.render.aligning import paddings
 from reporter.results.conclusions import Caveat
-from reporter.workflow.demo import copy_demo
 
 pytestmark = pytest.mark.usefixtures("pango")
 
@@ -66,6 +65,7 @@ def test_it_is_small_tagged_and_dated_by_the_lock(built, findings):
     assert [round(side) for side in reader.pages[0].mediabox[2:]] == [595, 842]
 
 
+@pytest.mark.slow
 def test_verapdf_accepts_it_as_both_standards_that_it_claims(built, awkward, paper):
     command = [
         tool("verapdf"),
@@ -80,27 +80,27 @@ def test_verapdf_accepts_it_as_both_standards_that_it_claims(built, awkward, pap
     assert found == [("PASS", "2a")] * 3 + [("PASS", "ua1")] * 3
 
 
+@pytest.mark.slow
 def test_detail_is_printed_only_on_request(built, awkward):
     assert "Table S1." in Page((built / "report.html").read_bytes()).text
     assert "Table S1." not in " ".join(pdf_pages(built / "report.pdf"))
     assert "Table S1." in " ".join(pdf_pages(awkward))
 
 
-def test_the_default_demo_is_short(tmp_path):
-    spec = copy_demo("recurrence", tmp_path)
-    reporter.lock(spec)
-    reporter.render(reporter.analyse(spec), tmp_path / "report.pdf")
-    pages = pdf_pages(tmp_path / "report.pdf")
-    assert len(pages) <= 14 and "O/E ratio by level and bin" in " ".join(pages)
-    assert "Predicted risk by 5 years" in pages[0]
+@pytest.mark.slow
+def test_the_default_demo_is_short(demo_pages):
+    assert len(demo_pages) <= 14 and "O/E ratio by level and bin" in " ".join(demo_pages)
+    assert "Predicted risk by 5 years" in demo_pages[0]
 
 
+@pytest.mark.slow
 def test_the_fda_option_embeds_whole_fonts(awkward):
     fonts = PdfReader(awkward).pages[0]["/Resources"]["/Font"].values()
     descriptors = (font["/DescendantFonts"][0]["/FontDescriptor"] for font in fonts)
     assert TEXT.path.read_bytes() in [each["/FontFile2"].get_data() for each in descriptors]
 
 
+@pytest.mark.slow
 def test_the_fda_option_bookmarks_tables_and_figures_and_gives_fast_web_view(awkward, built):
     def marks(path):
         def flat(items):
@@ -122,12 +122,14 @@ def test_the_fda_option_bookmarks_tables_and_figures_and_gives_fast_web_view(awk
         assert pdf.is_linearized and pdf.check_linearization()
 
 
+@pytest.mark.slow
 def test_a_file_with_fast_web_view_is_the_same_each_time(findings):
     look = findings.spec.report.model_copy(update={"fda": True})
     again = replace(findings, spec=findings.spec.model_copy(update={"report": look}))
     assert report_files(again, ["pdf"], None) == report_files(again, ["pdf"], None)
 
 
+@pytest.mark.slow
 def test_a_table_that_runs_over_a_page_has_its_caption_on_each(awkward):
     pages = pdf_pages(awkward)
     forest = [page for page in pages[1:] if re.search(r"37 7 \S+% 18\.9%.*\d\.\d\d \(", page)]
@@ -149,6 +151,7 @@ def depths(path):
         yield (max(end for end in ends if end < foot) - 52) / (foot - 52)
 
 
+@pytest.mark.slow
 def test_no_page_is_half_empty_and_the_last_has_more_than_a_few_lines(
     built, awkward, findings, tmp_path
 ):
@@ -175,10 +178,12 @@ def test_decimal_points_line_up_whatever_follows_them():
     ]
 
 
+@pytest.mark.slow
 def test_an_exploratory_build_marks_every_page(awkward):
     assert all("Exploratory: not prespecified" in page[:80] for page in pdf_pages(awkward))
 
 
+@pytest.mark.slow
 def test_long_labels_push_nothing_into_the_margins(awkward):
     command = [tool("pdftotext"), "-bbox", awkward, "-"]
     words = subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -189,6 +194,7 @@ def test_long_labels_push_nothing_into_the_margins(awkward):
     assert len(forest) > 1 and all("Rows Events Predicted" in page for page in forest)
 
 
+@pytest.mark.slow
 def test_the_fda_option_gives_letter_pages_and_9_to_12_point_type(awkward):
     command = [tool("pdftohtml"), "-xml", "-stdout", "-i", "-zoom", "2", awkward]
     xml = subprocess.run(command, capture_output=True, text=True, check=True).stdout
@@ -217,12 +223,14 @@ def right_edge(path):
     return max(map(float, re.findall(r'xMax="([\d.-]+)"', words)))
 
 
+@pytest.mark.slow
 def test_very_wide_numbers_stay_within_the_margins(findings, tmp_path):
     (tmp_path / "house.css").write_text(".sheet table { font-size: 15pt }")
     reporter.render(findings, tmp_path / "report.pdf", templates=tmp_path)
     assert right_edge(tmp_path / "report.pdf") <= 595 - 54
 
 
+@pytest.mark.slow
 def test_page_one_keeps_its_figure_where_there_is_little_room(built, findings, tmp_path):
     assert "Predicted risk" in pdf_pages(built / "report.pdf")[0]
     (tmp_path / "house.css").write_text("h1 { padding-top: 150pt }")
@@ -231,6 +239,7 @@ def test_page_one_keeps_its_figure_where_there_is_little_room(built, findings, t
     assert "Predicted risk" in first and "“south”" in first and "Contents" in second
 
 
+@pytest.mark.slow
 def test_a_full_page_one_names_each_main_caveat_that_it_leaves_out(findings, tmp_path):
     caveats = tuple(
         Caveat("code", None, f"Worry {letter}", "Many words. " * 40, "cohort", True)
@@ -244,6 +253,7 @@ def test_a_full_page_one_names_each_main_caveat_that_it_leaves_out(findings, tmp
     assert second.startswith("Loan review · Validation report Contents")
 
 
+@pytest.mark.slow
 def test_a_long_key_number_is_not_broken_within_a_word(tmp_path):
     frame = block("north", 0.3, 400, 40).assign(balance=40_625)  # 80 events too few
     outcome = {"kind": "binary", "column": "y", "event": 1, "no_event": 0, "exposure": "balance"}

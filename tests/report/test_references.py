@@ -13,7 +13,6 @@ from report.samples import Page, analysed, html_of, pdf_pages
 import reporter
 from reporter.report.outputs import plan_files
 from reporter.wording.citations import WORKS, cited_in, split_at_citations
-from reporter.workflow.demo import copy_demo
 
 ROOT = Path(__file__).parents[2]
 # A year after a name or in brackets, however it is worded; but not a date.
@@ -75,19 +74,19 @@ def check_list(text):
     return numbers
 
 
-def test_a_page_links_each_citation_to_its_list(each_kind):
-    page = Page(html_of(each_kind))
-    numbers = check_list(page.text)
-    links = {a["href"][1:] for tag, a in page.elements if "#reference-" in a.get("href", "")}
-    assert links == {a["id"] for _, a in page.elements if "reference-" in a.get("id", "")}
+def test_a_page_links_each_citation_to_its_list(its_page):
+    numbers = check_list(its_page.text)
+    links = {a["href"][1:] for tag, a in its_page.elements if "#reference-" in a.get("href", "")}
+    assert links == {a["id"] for _, a in its_page.elements if "reference-" in a.get("id", "")}
     assert len(links) == len(numbers) > 10
 
 
+@pytest.mark.slow
 def test_print_lists_only_what_print_cites_under_the_same_numbers(findings, built, pango, tmp_path):
     reporter.render(findings, tmp_path / "report.docx")
     file = docx.Document(tmp_path / "report.docx")
     in_word = check_list(" ".join(paragraph.text for paragraph in file.paragraphs))
-    assert in_word < check_list(Page(html_of(findings)).text)
+    assert in_word < check_list(Page((built / "report.html").read_bytes()).text)
     in_pdf = re.findall(r"\[(\d+)\]", " ".join(pdf_pages(built / "report.pdf")))
     assert set(map(int, in_pdf)) == {number for number, _ in in_word}
     places = {f"reference-{number}" for number, _ in in_word}
@@ -110,9 +109,7 @@ def test_a_users_words_cite_nothing(tmp_path):
     assert "We follow Rubin (1987)." in text and "Rubin DB" not in text and "Hill BM" not in text
 
 
-def test_the_demo_has_twelve_pages_at_most_before_its_references(pango, tmp_path):
-    spec = copy_demo("recurrence", tmp_path)
-    reporter.lock(spec, author="demo")
-    reporter.render(reporter.analyse(spec), tmp_path / "report.pdf")
-    later = " ".join(pdf_pages(tmp_path / "report.pdf")[12:])
+@pytest.mark.slow
+def test_the_demo_has_twelve_pages_at_most_before_its_references(demo_pages):
+    later = " ".join(demo_pages[12:])
     assert "left out here" not in later and not re.search(r"\bTable \d|\[\d+\]", later)

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import matplotlib
+import pytest
 from report.samples import html_of
 
 from reporter.report.outputs import report_files
@@ -14,6 +15,7 @@ def test_the_same_findings_give_the_same_bytes(built, findings):
     assert [name for name in files if files[name] != (built / name).read_bytes()] == []
 
 
+@pytest.mark.slow
 def test_threads_get_the_same_bytes_and_never_change_the_callers_settings(built, findings):
     own = {"axes.grid": True, "lines.marker": "x", "svg.fonttype": "path", "svg.hashsalt": "mine"}
     with matplotlib.rc_context(own), ThreadPoolExecutor(2) as pool:

@@ -71,6 +71,7 @@ def by_libreoffice(path, tmp_path):
     return " ".join(pdf_pages(tmp_path / "report.pdf"))
 
 
+@pytest.mark.slow
 def test_libreoffice_opens_it(study, tmp_path):
     text = by_libreoffice(study[1] / "report.docx", tmp_path)
     assert "Figure 1. Calibration" in text and "Table 1." in text and "$x$" in text
@@ -108,6 +109,7 @@ def test_a_word_table_stays_on_its_page_or_repeats_its_caption(tmp_path):
         assert all(paragraph.paragraph_format.keep_with_next for paragraph in own[:-1])
 
 
+@pytest.mark.slow
 def test_no_heading_or_number_of_a_word_table_breaks_inside_a_word(periodic, tmp_path):
     printed = set(re.findall(r"[\w,.]+", by_libreoffice(periodic, tmp_path)))
     tables = docx.Document(periodic).tables
@@ -131,6 +133,7 @@ def test_figures_have_the_pdfs_font(study):
     assert "data:font/woff" in stem.with_suffix(".svg").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_a_tiff_is_named_for_its_level_and_is_drawn_again_alike(tmp_path):
     levels = ("../Région <1", "région/<1", "東")
     frame = pd.concat(block(level, p, 100, 20) for level in levels for p in (0.1, 0.3))
@@ -148,6 +151,7 @@ def test_a_tiff_is_named_for_its_level_and_is_drawn_again_alike(tmp_path):
     assert verified.passed and any("drawn again" in line for line in verified.checked)
 
 
+@pytest.mark.slow
 def test_they_are_listed_and_drawn_again_alike(study):
     listed = json.loads((study[1] / "manifest.json").read_bytes())["files"]
     assert {path.name for path in study[1].iterdir()} == {*listed, "manifest.json"}
@@ -169,6 +173,7 @@ def test_a_co_authors_edits_are_never_replaced(study, copy, tmp_path):
     assert reporter.render(study[0], unedited).files == (unedited,)
 
 
+@pytest.mark.slow
 def test_a_figure_that_is_not_ours_is_never_replaced(study, tmp_path):
     (tmp_path / "figure-01-calibration.png").write_text("mine")
     with pytest.raises(reporter.InputError, match="not part of an earlier report"):
@@ -183,6 +188,7 @@ def test_they_stay_with_the_same_results_and_go_with_others(study, copy, finding
     assert [*copy.glob("figure-*"), *copy.glob("*.docx")] == []
 
 
+@pytest.mark.slow
 def test_a_label_that_the_figures_font_lacks_is_reported(tmp_path):
     results = analysed(tmp_path, block("東京", 0.2, 40, 8), bins={"quantiles": 1})
     files, (warning,) = report_files(results, ["figures"], None)
@@ -237,6 +243,7 @@ def test_what_is_written_beneath_python_docx_reaches_the_file(study):
     assert links and links <= set(re.findall(r'<w:bookmarkStart [^>]*w:name="(\w+)"', xml))
 
 
+@pytest.mark.slow
 def test_other_formats_do_not_import_them(built):
     script = (
         "import sys, pathlib; from reporter.workflow.audit.opening import intact_report;"

@@ -22,6 +22,7 @@ def built(study):
     return study
 
 
+@pytest.mark.slow
 def test_the_same_inputs_give_the_same_bytes(study):
     study.lock()
     for name, seed in (("first", "1"), ("second", "2")):
@@ -133,6 +134,7 @@ def rewrite(folder, name, content, **changes):
     (folder / "manifest.json").write_bytes(manifest.to_bytes())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other_libraries", [False, True])
 @pytest.mark.parametrize("name", ["report.pdf", "report.html", "results.xlsx"])
 def test_data_expose_a_page_changed_along_with_its_manifest(study, name, other_libraries):

@@ -235,6 +235,7 @@ def test_a_name_that_no_font_has_is_left_to_the_certificate_even_in_a_notebook(h
     assert "No installed font" in written.warnings[0] and outcome.passed
 
 
+@pytest.mark.slow
 def test_pyhankos_own_command_signs_a_line_and_no_build_replaces_it(home, copy, tmp_path):
     pytest.importorskip("pyhanko.cli")
     pdf = copy("once") / "report.pdf"
@@ -405,11 +406,13 @@ def fda_plan(home):
     return sign(folder, home, "ben", "Approved by").files[0]
 
 
+@pytest.mark.slow
 def test_a_pdf_for_the_fda_takes_two_signatures(home, fda_plan):
     outcome = reporter.verify(fda_plan, certificate=home / "root.pem")
     assert outcome.passed and repr(outcome).count("The certificate holds.") == 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("verapdf"), reason="needs veraPDF")
 def test_verapdf_passes_signed_files(home, plan, paper, fda_plan):
     command = ["verapdf", "--format", "text", home / "twice/report.pdf", plan, paper, fda_plan]

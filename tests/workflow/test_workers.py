@@ -45,6 +45,7 @@ def test_an_executor_changes_no_byte(panel, plan):
         assert numbers(panel, "there", executor=threads) == here
 
 
+@pytest.mark.slow
 def test_a_worker_killed_midway_changes_no_byte(panel):
     distributed = pytest.importorskip("distributed", reason="the extra 'cluster' is not installed")
     reporter.lock(panel.spec)

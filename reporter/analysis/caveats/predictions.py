@@ -6,7 +6,7 @@ from math import erfc, sqrt
 from reporter.analysis.caveats.rules import Block, Evidence, Raised, groups, rule
 from reporter.analysis.metrics import counts
 from reporter.analysis.verdicts.criteria import scarcer_class
-from reporter.analysis.verdicts.findings import implied_p, side
+from reporter.analysis.verdicts.reading_intervals import implied_p, side
 from reporter.results.key import Key
 from reporter.results.metric import Role
 

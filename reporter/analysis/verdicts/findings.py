@@ -8,7 +8,6 @@ against the first model share one significance level.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from math import erfc, hypot, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -16,27 +15,33 @@ import numpy as np
 from reporter.analysis.metrics import definitions
 from reporter.analysis.metrics.subgroups import heterogeneity_p
 from reporter.analysis.verdicts.criteria import is_sparse
+from reporter.analysis.verdicts.materiality import between_levels, rank, tolerated
 from reporter.analysis.verdicts.onsets import LOOKS_ALPHA, Look, onsets
+from reporter.analysis.verdicts.reading_intervals import (
+    apart_p,
+    beside,
+    implied_p,
+    relative_gap,
+    side,
+)
 from reporter.results.assessment import Assessment
 from reporter.results.candidates import Candidate
 from reporter.results.conclusions import (
-    PASSING,
     Answer,
     Concern,
     Finding,
     Question,
-    Verdict,
     binding,
     lights,
 )
-from reporter.results.impact import aspect, impact, mean_outcome, share_of
+from reporter.results.impact import mean_outcome
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import Period, Review
 from reporter.results.table import Row, Table
 from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
 from reporter.spec.outcome import Target
-from reporter.stats.inference.intervals import ALPHA, Z
+from reporter.stats.inference.intervals import ALPHA
 from reporter.stats.inference.testing import weighted_holm
 
 _STRONG_P, _MANY_EVENTS = 0.001, 20
@@ -69,7 +74,7 @@ def find(subject: Assessment, table: Table) -> tuple[Finding, ...]:
         same = overall.get((finding.key.event, finding.answer))
         repeats = same and not finder.is_overall(finding)
         if finding.question == "level_changed":  # only a move to where the ratio is shown to be off
-            is_minor = same and not finder.tolerated(same).is_material
+            is_minor = same and not tolerated(finder.subject, same).is_material
             finding = finding._replace(concern="minor") if is_minor else finding
             return finding if repeats else _without_concern(finding)
         if finding.concern != "none" and finding not in upheld:
@@ -80,10 +85,11 @@ def find(subject: Assessment, table: Table) -> tuple[Finding, ...]:
 
     kept = [f for f in map(allowed, found) if f.question != "level_gap" or f.is_shown]
     gaps = {(f.key, f.answer) for f in kept if f.question in _GAPS and f.concern != "none"}
-    kept = list(map(finder.tolerated, [*kept, *finder.searched(), *onsets(histories, gaps)]))
-    return tuple(
-        sorted((finder.as_its_levels(f, kept) for f in kept), key=lambda f: finder.rank(f, kept))
-    )
+    kept = [
+        tolerated(finder.subject, f) for f in (*kept, *finder.searched(), *onsets(histories, gaps))
+    ]
+    final = (finder.as_its_levels(finding, kept) for finding in kept)
+    return tuple(sorted(final, key=lambda finding: rank(finder.subject, finding, kept)))
 
 
 def stands_apart(spec: Spec, found: Candidate) -> bool:
@@ -103,56 +109,10 @@ def _upheld(charges: list[_Charge], alpha: float) -> set[Finding]:
     return {finding for charge in standing for finding in charge.findings}
 
 
-def side(row: Row, mark: float) -> Answer:
-    if row.estimate is None:
-        return "no_estimate"
-    if row.lower is None:
-        return "no_interval"
-    if row.lower > mark:
-        return "above"
-    return "below" if row.upper is not None and row.upper < mark else "undecided"
-
-
-def implied_p(row: Row, mark: float, is_ratio: bool = False) -> float:
-    """The two-sided p-value against `mark` that the nearer limit of the row's interval implies.
-
-    A ratio is taken on the square-root scale, where a count's spread does not grow with its mean.
-    """
-    limit = {"above": row.lower, "below": row.upper}.get(side(row, mark))
-    if limit is None or row.estimate is None:
-        return 1.0
-    estimate = row.estimate
-    if is_ratio and min(estimate, limit, mark) >= 0:
-        estimate, limit, mark = sqrt(estimate), sqrt(limit), sqrt(mark)
-    reach = abs(estimate - limit)
-    return erfc(Z * abs(estimate - mark) / reach / sqrt(2)) if reach else 0.0
-
-
-def apart_p(first: Row, second: Row) -> float:
-    """Give the two-sided p-value that the facing limits of two independent estimates imply."""
-    low, high = sorted((first, second), key=lambda row: row.estimate or 0)
-    if low.estimate is None or high.estimate is None or low.upper is None or high.lower is None:
-        return 1.0
-    reach = hypot(low.upper - low.estimate, high.estimate - high.lower)
-    return erfc(Z * (high.estimate - low.estimate) / reach / sqrt(2)) if reach else 0.0
-
-
-def _beside(now: Row, before: Row) -> Answer:
-    """Periods may share cases. Intervals that do not overlap show a change however they do."""
-    if now.estimate is None or before.estimate is None:
-        return "no_estimate"
-    if now.lower is None or before.lower is None:
-        return "no_interval"
-    if before.upper is not None and now.lower > before.upper:
-        return "above"
-    return "below" if now.upper is not None and now.upper < before.lower else "undecided"
-
-
 def _changed_verdicts(now: Period, before: Period) -> Iterator[Finding]:
     earlier, own = lights(before.criteria), lights(now.criteria)
-    for number, row in {
-        verdict.criterion: verdict.row for verdict in binding(now.criteria)
-    }.items():
+    rows = {verdict.criterion: verdict.row for verdict in binding(now.criteria)}
+    for number, row in rows.items():
         if earlier.get(number, own[number]) != own[number]:
             yield Finding(
                 "verdict_changed",
@@ -162,13 +122,6 @@ def _changed_verdicts(now: Period, before: Period) -> Iterator[Finding]:
                 since=before.name,
                 criterion=number,
             )
-
-
-def _apart(first: float | None, second: float | None, origin: float = 0) -> float:
-    """Give two numbers' difference as a share of the larger, so that twice is as far as half."""
-    if first is None or second is None or first == second:
-        return 0.0
-    return abs(first - second) / max(abs(first - origin), abs(second - origin))
 
 
 def _gaps_within(subgroup: Key, findings: Sequence[Finding]) -> list[Finding]:
@@ -188,34 +141,6 @@ class _Finder:
     def is_overall(self, finding: Finding) -> bool:
         return finding.question == "level" and finding.key.horizon == self.spec.horizon
 
-    def tolerated(self, finding: Finding) -> Finding:
-        """Make a fault minor if the plan judges it, and has room for it."""
-        if not finding.is_material or finding.question == "search_gap":
-            return finding
-        metrics, planned = self.table.metrics, binding(self.subject.criteria)
-        levels = (v for v in planned if aspect(metrics[v.row.metric]) == "level")
-        is_judged = any(verdict.row.key == finding.key for verdict in levels)
-
-        def judges(verdict: Verdict) -> bool:
-            metric, key = metrics[verdict.row.metric], verdict.row.key
-            is_test, is_here = metric.unit == "p_value", key == finding.key
-            if not aspect(metric) == aspect(metrics[finding.metric]) == "level":
-                return is_here and metric.name == finding.metric
-            if is_test:  # it is one-sided
-                return is_here and finding.answer == "above"
-            # The whole cohort's gap is a mean of its parts', so limits on all of those bound it.
-            return is_here or (not is_judged and key.pool == finding.key and not key.versus)
-
-        def accepts(verdict: Verdict) -> bool:
-            low, high = self.spec.criteria[verdict.criterion - 1].limits
-            if verdict.verdict != "inconclusive" or (value := verdict.row.estimate) is None:
-                return verdict.verdict in PASSING
-            return (low is None or low <= value) and (high is None or value <= high)
-
-        verdicts = list(filter(judges, planned))
-        is_accepted = verdicts and all(map(accepts, verdicts))
-        return finding._replace(concern="minor") if is_accepted else finding
-
     def as_its_levels(self, finding: Finding, others: Sequence[Finding]) -> Finding:
         """That levels differ is minor, if the gaps that make them differ are."""
         if finding.question != "levels_differ" or not finding.is_material:
@@ -224,49 +149,18 @@ class _Finder:
         if not gaps:
             levels = self.subject.levels(str(finding.key.subgroup), finding.key)
             as_gaps = (self._gap("level_gap", key)[0]._replace(concern="some") for key in levels)
-            gaps = list(map(self.tolerated, as_gaps))
+            gaps = [tolerated(self.subject, gap) for gap in as_gaps]
         is_material = any(gap.is_material for gap in gaps)
         return finding if is_material else finding._replace(concern="minor")
-
-    def rank(self, finding: Finding, others: Sequence[Finding]) -> tuple[int, float]:
-        """Order by tier and then by impact. That another model is better is not a gap."""
-        if finding.concern == "none":
-            return 3, 0.0
-        size = impact(self.subject, finding.metric, finding.key)
-        if finding.question == "level":
-            size -= max((self._excess(gap, finding) for gap in others), default=0)
-        if finding.question == "levels_differ":
-            size = self._between_levels(finding.key) / 2
-        if finding.question == "search_gap":
-            found = self.subject.candidate(finding.key)
-            ratio, share = found.inside.ratio.estimate or 0, found.share
-            size = abs(ratio - 1) * share * mean_outcome(self.table, finding.key)
-        is_of_a_rival = finding.key.versus not in (None, REFERENCE)
-        return int(is_of_a_rival) if finding.is_material else 2, -size
-
-    def _excess(self, gap: Finding, overall: Finding) -> float:
-        """The part of the overall gap that would go, were a level like the rest of the cohort."""
-        is_alike = (gap.key.pool, gap.answer) == (overall.key, overall.answer)
-        if not (gap.question == "level_gap" and gap.is_material and is_alike):
-            return 0.0
-        own, whole = (self.table.value(Role.PREDICTED, f.key) or 0 for f in (gap, overall))
-        share = share_of(self.table, gap.key) * own / whole if whole else 0
-        own, whole = (impact(self.subject, f.metric, f.key) for f in (gap, overall))
-        return min(max(own - share * whole, 0) / (1 - share), whole) if share < 1 else 0.0
-
-    def _between_levels(self, key: Key) -> float:
-        """The mean distance of a subgroup's residuals from the whole cohort's."""
-        table, levels = self.table, self.subject.levels(str(key.subgroup), key)
-        overall = table.value(Role.RESIDUAL, key.pool) or 0
-        known = ((share_of(table, level), table.value(Role.RESIDUAL, level)) for level in levels)
-        return sum(share * abs(own - overall) for share, own in known if own is not None)
 
     def searched(self) -> Iterator[Finding]:
         for found in self.subject.candidates:
             row = found.inside.ratio
             if found.is_confirmed and stands_apart(self.spec, found):
                 gap = Finding("search_gap", row.key.pool, row.metric, side(row, 1))
-                gap = self._weighed(gap, implied_p(row, 1, is_ratio=True), _apart(row.estimate, 1))
+                gap = self._weighed(
+                    gap, implied_p(row, 1, is_ratio=True), relative_gap(row.estimate, 1)
+                )
                 yield from [gap] if gap.is_shown else ()
 
     def of(self, target: Target) -> Iterator[Finding]:
@@ -322,7 +216,9 @@ class _Finder:
         if row.estimate is None:
             row, mark = self.table.get(Role.RESIDUAL, key), 0
         gap = self._finding(question, row, mark, self.spec.is_probability)
-        size = _apart(self.table.value(Role.OBSERVED, key), self.table.value(Role.PREDICTED, key))
+        size = relative_gap(
+            self.table.value(Role.OBSERVED, key), self.table.value(Role.PREDICTED, key)
+        )
         p = max(tries * implied_p(row, mark, is_ratio=bool(mark)), least_p, self._cycle_p(key))
         return self._weighed(gap, p, size), p
 
@@ -336,7 +232,7 @@ class _Finder:
 
     def _off_one(self, topic: str, question: Question, row: Row, p: float) -> Finding:
         gap = self._finding(question, row, 1)
-        return self._charged(topic, self._weighed(gap, p, _apart(row.estimate, 1)), p)
+        return self._charged(topic, self._weighed(gap, p, relative_gap(row.estimate, 1)), p)
 
     def _other_level(self, question: Question, row: Row) -> Finding:
         """Judge a ratio that is weighted or pooled."""
@@ -363,7 +259,7 @@ class _Finder:
             self.charges.append(
                 _Charge("level_gap", own, [by_key[gap.key]] if gap.key in by_key else [])
             )
-        spread = self._between_levels(test.key) / (mean_outcome(self.table, pool) or 1)
+        spread = between_levels(self.subject, test.key) / (mean_outcome(self.table, pool) or 1)
         size = max((gap.size for gap in by_key.values()), default=min(spread, 1.0))
         differ = self._test("levels_differ", test, size)
         raw = self.table.value(heterogeneity_p, test.key)
@@ -393,12 +289,12 @@ class _Finder:
         if row.estimate is not None and row.estimate < chance:
             p = implied_p(row, chance)
             own = self._charged(
-                "other", self._weighed(own, p, _apart(row.estimate, chance, chance)), p
+                "other", self._weighed(own, p, relative_gap(row.estimate, chance, chance)), p
             )
         yield own
         if fell := self.table.find(Role.AUC_FELL, forecasts[0]):
             now = self.table.value(Role.RATING_AUC, fell.key)
-            test = self._test("ranking_fell", fell, _apart(now, self.spec.initial_auc, 0.5))
+            test = self._test("ranking_fell", fell, relative_gap(now, self.spec.initial_auc, 0.5))
             p = 1 if fell.estimate is None else 2 * fell.estimate
             yield self._charged("other", test, p) if p < 1 else test
         score = self._headline_score(calibrated[0]) if calibrated else ""
@@ -415,7 +311,9 @@ class _Finder:
         is_better = ((row.estimate or 0) > 0) == (self.table.metrics[metric].ideal == "higher")
         if (key.versus if is_better else key.model) == first:  # it is the one that loses
             own = self.table.value(metric, key._replace(versus=None)) or 0
-            size = _apart(own, own - (row.estimate or 0), self.table.metrics[metric].chance or 0)
+            size = relative_gap(
+                own, own - (row.estimate or 0), self.table.metrics[metric].chance or 0
+            )
             p = implied_p(row, 0)
             finding = self._charged("other", self._weighed(finding, p, size), p)
         yield finding
@@ -478,14 +376,16 @@ class _Finder:
             if not (now := self.table.find(role, key)):
                 continue
             before = period.table.get(role, key)
-            answer = _beside(now, before)
+            answer = beside(now, before)
             if sparse and answer in ("above", "below"):
                 answer = "too_few"
             change = Finding(question, key, now.metric, answer, sparse, since=period.name)
             if change.is_shown and (role is Role.RATIO or answer == "below"):
                 origin = self.table.metrics[role].chance or 0
                 change = self._weighed(
-                    change, apart_p(now, before), _apart(now.estimate, before.estimate, origin)
+                    change,
+                    apart_p(now, before),
+                    relative_gap(now.estimate, before.estimate, origin),
                 )
             if role is Role.RANKING and (now.estimate or 0) < (before.estimate or 0):
                 change = self._charged("other", change, apart_p(now, before))

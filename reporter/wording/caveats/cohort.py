@@ -40,7 +40,7 @@ def small_group(
     if few:
         within = f"within levels of {voice.name(subgroup)}" if subgroup else "of the whole cohort"
         if len(spec.forecasts) > 1:
-            within += ", counting every model and event"
+            within += ", counting every model" + (" and event" if len(spec.targets) > 1 else "")
         least = f"{counted_cases(voice, limits.min_bin_cases)} or {limits.min_bin_events:,} {noun}s"
         fall = "falls" if few == 1 else "fall"
         yield f"Of the {counted(bins, 'bin')} {within}, {few:,} {fall} short of {least}."
