@@ -80,8 +80,31 @@ def _range(voice: Speaker, pool: Key, name: str) -> str:
     return f"For {voice.outcome(pool)}, {lowest}, and the highest in {high}."
 
 
+def _borderline(voice: Speaker, pool: Key) -> list[str]:
+    """The subgroups whose levels would be shown to differ, had no other question been asked."""
+    named = notable(voice, pool)
+    return [n for n, test in tests(voice, pool).items() if test.among_many and n not in named]
+
+
+def may_differ(voice: Speaker, pool: Key) -> str:
+    """Point to the borderline subgroups, since a reader who sees their levels will wonder."""
+    said = []
+    for name in _borderline(voice, pool):
+        test = adjusted_p(voice, tests(voice, pool)[name])
+        furthest = max(
+            extremes(voice, pool, name), key=lambda row: abs((row.estimate or 0) - 1), default=None
+        )
+        where = furthest and f"it is widest for {voice.quoted_level(furthest.key)}"
+        said.append(f"{inline(voice.name(name))} ({joined(test, where, by='; ')})")
+    return joined(
+        said
+        and f"The gap may differ by {listed(said)}, but among so many questions that could "
+        "be chance."
+    )
+
+
 def _others(voice: Speaker, pool: Key, were_tested: bool) -> list[str]:
-    named, own = notable(voice, pool), tests(voice, pool)
+    named, own = [*notable(voice, pool), *_borderline(voice, pool)], tests(voice, pool)
     return [n for n in own if n not in named and (own[n].answer == "undecided") == were_tested]
 
 
@@ -90,7 +113,8 @@ def unremarkable(voice: Speaker, pool: Key) -> str:
     if not (quiet := _others(voice, pool, were_tested=True)):
         return ""
     is_searched = found(voice, "search_gap", pool)
-    which = "other" if notable(voice, pool) else "planned" if is_searched else ""
+    has_named = notable(voice, pool) or _borderline(voice, pool)
+    which = "other" if has_named else "planned" if is_searched else ""
     overall = voice.table.value(Role.RATIO, pool) or 0
     rows = (voice.table.get(Role.RATIO, key) for key in voice.levels(pool, quiet))
     looks_apart = any(row.lower and not row.lower <= overall <= (row.upper or inf) for row in rows)
@@ -112,5 +136,7 @@ def the_rest(voice: Speaker, pool: Key) -> str:
     """Say what was found of the subgroups that are not notable."""
     quiet = unremarkable(voice, pool)
     return joined(
-        quiet and f"{capital(quiet)}; that does not rule out a gap.", untested(voice, pool)
+        may_differ(voice, pool),
+        quiet and f"{capital(quiet)}; that does not rule out a gap.",
+        untested(voice, pool),
     )

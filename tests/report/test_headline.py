@@ -429,3 +429,13 @@ def test_a_shown_surplus_is_not_called_a_negative_shortfall():
     outcome = settings("binary")["outcome"] | {"exposure": "balance"}
     summary = report(findings_of("binary", frame, outcome=outcome)).summary
     assert re.search(r"surplus in exposure is 80,000 \(95%.CI \d", summary.findings[0].text)
+
+
+def test_levels_that_differ_only_when_asked_alone_are_not_said_to_be_unremarkable():
+    # By hand, the two counts are 40 ÷ √(2,000 × 0.202 × 0.798) = 2.23 standard errors apart.
+    frame = exactly(("a", 0.2, 1000, 222), ("b", 0.2, 1000, 182))
+    found = findings_of("binary", frame, bins={"quantiles": 1}, **by("g"))
+    assert [f.among_many for f in found.findings if f.question == "levels_differ"] == [True]
+    said = " ".join(message.text for message in report(found).summary.findings).replace("\xa0", " ")
+    assert "The gap may differ by g (adjusted p = 0.026; it is widest for “a”), but among" in said
+    assert "stands out" not in said

@@ -169,6 +169,7 @@ def nothing_shown(view: ReportView, lead: Key, is_alone: bool) -> KeyMessage | N
         by=", ",
     )
     text = joined(
+        subgroups.may_differ(view, lead),
         said and f"{capital(opening)}; that does not rule out a gap.",
         subgroups.untested(view, lead),
     )
