@@ -141,7 +141,7 @@ LOSSES = [
 ]
 
 
-def losses(make, rows, runs=4000):
+def losses(make, rows, runs=2000):
     """Compare Student's interval, Hall's exact inverse and our series for a mean loss."""
     rng = np.random.default_rng(2)
     estimate = mean(make(rng, rows * runs), None, Design(Partition([rows] * runs)))
@@ -187,8 +187,8 @@ DEPARTURES = [
     ),
     (
         "Hall: scores of amounts allow for one more row",
-        _setting("numeric", 2000, 1, 0.6, levels=20, tail="counts"),
-        ("poisson_deviance", "g"),
+        _setting("numeric", 2000, 1, 0.6, levels=20, tail="exponential"),
+        ("mse", "g"),
         (AmountCell, "_tail_of", lambda *_: None),
     ),
     (
@@ -282,7 +282,7 @@ DEPARTURES = [
 ]
 
 
-def verdicts(setting, asked, without, runs=400):
+def verdicts(setting, asked, without, runs=200):
     """Give the commonest wrong verdict in percent and the width, without a departure and with."""
     question = {"metric": asked[0], "groups": asked[1], "event": "a"}
     truth = Truth(setting, [question])

@@ -8,12 +8,12 @@ from reporter.results.metric import Discloses, Role
 from reporter.results.table import Row, Table
 from reporter.stats.inference.intervals import Interval, Limits
 
-_TIMES_THE_LEAST_EVENTS = 6
+_TIMES_THE_LEAST_EVENTS, _MANY_IF_WEIGHTED = 6, 120
 _MANY_AMOUNTS, _MANY_FOR_A_LOSS = 300, 1000  # and a tenth as many allow no verdict at all
 _LEAST_VARIATION = 0.5  # the coefficient of variation from which amounts may hide a long tail
 
 
-def share_for_events(row: Row, events: float | None) -> float:
+def share_for_events(row: Row, events: float | None, is_weighted: bool) -> float:
     """Give the share of the chance of missing that a verdict on so many events may take.
 
     An estimate is far from normal until the scarcer class has some size. An exact interval holds.
@@ -22,7 +22,9 @@ def share_for_events(row: Row, events: float | None) -> float:
     is_exact = metric.discloses is Discloses.TOTALS or metric.unit == "share"
     if not events or (is_exact and not row.key.versus):
         return 1
-    return min(events / (_TIMES_THE_LEAST_EVENTS * metric.least_events), 1) ** 2
+    # Under weights, the few heavy rows carry much of the variance.
+    many = max(_TIMES_THE_LEAST_EVENTS * metric.least_events, _MANY_IF_WEIGHTED * is_weighted)
+    return min(events / many, 1) ** 2
 
 
 def share_for_amounts(row: Row, table: Table) -> float:

@@ -193,7 +193,9 @@ class Setting:
             plan["subgroups"] = [{"column": "g", "pool": self.layout in ("sites", "periods")}]
         if self.is_updated:
             plan["update"] = "slope"
-        plan["design"] = {"weight": "w"} | ({"cluster": "c"} if self.clusters else {})
+        plan["design"] = {"cluster": "c"} if self.clusters else {}
+        if self.design in ("weights", "weighted clusters", "case-control", "strata"):
+            plan["design"]["weight"] = "w"
         if self.layout == "one economy":
             plan["design"] = {"asset_correlation": self.shock**2 / (1 + self.shock**2)}
         if self.design == "strata":
