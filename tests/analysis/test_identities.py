@@ -128,6 +128,7 @@ AWKWARD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", AWKWARD)
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(data=st.data())
