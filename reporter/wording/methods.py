@@ -258,13 +258,13 @@ def _verdicts(spec: Spec) -> str:
     return joined(
         f"{RULE} Counts, p-values and other exact descriptions of the cohort are judged by their "
         f"value. {TEST_RULE} An interval that rests on under five events, or non-events, "
-        "is inconclusive, unless it is the exact one for risks. The curve’s errors and average "
-        "precision need 20. A "
+        "is inconclusive, unless it is the exact one for risks. The curve’s errors, the "
+        "generalised AUC and average precision need 20. A "
         "criterion with several parts is not met if any part is not, and met only if all are.",
         "By a rule of our own, unless it is on a total or its interval is exact, a verdict that "
         "rests on m < 30 "
         "must also hold with the chance of missing multiplied by (m/30)²; for those that need 20, "
-        "read 120. For a loss, this concerns only the upper limit.",
+        "or under weights, read 120. For a loss, this concerns only the upper limit.",
         not spec.is_probability
         and "Another applies where the cohort has m < 300 amounts other than zero, and "
         "they are uneven: m(SE ÷ the observed value)² ≥ 1.25 − m/n. A verdict must then also hold "
@@ -273,7 +273,9 @@ def _verdicts(spec: Spec) -> str:
         "gap from the predicted stand as they are.",
         any(criterion.metric.startswith(_POOLED) for criterion in spec.criteria)
         and "A summary over levels, except of the ratio, is inconclusive unless they average 20 "
-        "events; for amounts, as the test of whether levels differ counts them.",
+        "events; for amounts, as the test of whether levels differ counts them. So it is if "
+        "the mean moves by half its standard error when each variance is replaced by mean(variance "
+        "× events) ÷ the level’s events.",
         any(criterion.metric == "jeffreys_p" for criterion in spec.criteria)
         and "A Jeffreys test is inconclusive, in place of not met, if the exact binomial p-value "
         "is at least 0.1 and twice the limit.",

@@ -292,6 +292,7 @@ def rating_auc(forecast: Forecast) -> Value:
     ideal="higher",
     bounds=(0, 1),
     applies=lambda spec: _tests_auc(spec) and numeric(spec),
+    least_events=20,
 )
 def generalised_auc(forecast: Forecast) -> Value:
     estimate = _rating_auc(forecast)
@@ -320,8 +321,10 @@ def _fall_in_auc(forecast: Forecast) -> Floats:
 @_auc_test(
     "AUC test p-value",
     "1 − Φ(S). One-sided: small when the AUC has fallen since initial validation.",
+    particulars=(("design", "Under clusters or strata, Student’s t takes the place of Φ."),),
     roles=(Role.AUC_FELL, Role.AUC_TEST),
     unit="p_value",
 )
 def auc_test_p(forecast: Forecast) -> Floats:
-    return np.asarray(scipy.special.ndtr(-_fall_in_auc(forecast)))
+    freedom = forecast.sample.design.large_sample_freedom
+    return np.asarray(scipy.special.stdtr(freedom, -_fall_in_auc(forecast)))

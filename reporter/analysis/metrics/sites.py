@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from math import inf, log, sqrt
-from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -99,10 +98,20 @@ class Sites:
             return float(tally.events)
         return self.computed.table.value(Role.EVENTS, row.key) or 0
 
-    def doubt(self, measure: Metric) -> Doubt | None:
-        """In small levels, estimates are skewed and move their variances. A ratio has counts."""
-        is_small = fmean(map(self._events, self._rows(measure))) < _LARGE
-        return Doubt.SMALL_LEVELS if is_small and Role.RATIO not in measure.roles else None
+    def doubt(self, measure: Metric, scale: _Scale) -> Doubt | None:
+        """In small levels, estimates are skewed and move their own weights. A ratio has counts."""
+        if Role.RATIO in measure.roles:
+            return None
+        pooled = self.pooled(measure, scale)
+        events = np.maximum([self._events(row) for row in self._usable(measure, scale)], 1)
+        if events.mean() < _LARGE:
+            return Doubt.SMALL_LEVELS
+        steady = RandomEffects(pooled.estimates, (pooled.variances * events).mean() / events)
+        return Doubt.SMALL_LEVELS if abs(steady.mean - pooled.mean) > pooled.spread.se / 2 else None
+
+    def _usable(self, measure: Metric, scale: _Scale) -> list[Row]:
+        least, most = scale.span
+        return [row for row in self._rows(measure) if row.se and least < (row.estimate or 0) < most]
 
     def _tallies(self, rows: list[Row]) -> list[Tally]:
         """Give amounts one dispersion, or a level would weigh the less for having a large one."""
@@ -124,11 +133,8 @@ class Sites:
         has_tallies = all(row.key in self.computed.tallies for row in rows)
         if Role.RATIO in measure.roles and is_small and has_tallies:
             return RandomEffects.of_counts(self._tallies(rows))
-        usable = [
-            (scale.forth(row.estimate), (row.se * scale.slope(row.estimate)) ** 2)
-            for row in rows
-            if row.se and row.estimate is not None and scale.span[0] < row.estimate < scale.span[1]
-        ]
+        own = ((row.estimate or 0, row.se or 0) for row in self._usable(measure, scale))
+        usable = [(scale.forth(value), (se * scale.slope(value)) ** 2) for value, se in own]
         return RandomEffects(*np.array(usable).reshape(-1, 2).T)
 
 
@@ -158,7 +164,9 @@ def _declare(measure: Definition, scale: _Scale, more: str = "", in_time: str = 
             weights = 1 / (pooled.variances + pooled.between)
             spread = overlap.of_weighted_mean(pooled.estimates - pooled.mean, weights)
         limits = wald(pooled.mean, spread).mapped(scale.back)
-        return Value(value, spread.se / scale.slope(value), limits, doubt=sites.doubt(measure))
+        return Value(
+            value, spread.se / scale.slope(value), limits, doubt=sites.doubt(measure, scale)
+        )
 
     def independent(sites: Sites) -> RandomEffects:
         if sites.overlap:
@@ -168,12 +176,12 @@ def _declare(measure: Definition, scale: _Scale, more: str = "", in_time: str = 
     def another(sites: Sites) -> Value:
         pooled = independent(sites)
         limits = pooled.limits_for_another.mapped(scale.back)
-        return Value(scale.back(pooled.mean), limits=limits, doubt=sites.doubt(measure))
+        return Value(scale.back(pooled.mean), limits=limits, doubt=sites.doubt(measure, scale))
 
     def deviation(sites: Sites) -> Value:
         pooled = independent(sites)
         limits = pooled.limits_of_deviation
-        return Value(sqrt(pooled.between), limits=limits, doubt=sites.doubt(measure))
+        return Value(sqrt(pooled.between), limits=limits, doubt=sites.doubt(measure, scale))
 
     same_scale(
         f"Pooled {label}",

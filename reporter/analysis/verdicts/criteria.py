@@ -94,7 +94,7 @@ def _rulings(spec: Spec, criterion: Criterion, rows: list[Row], computed: Comput
 
 
 def _share_of_alpha(spec: Spec, table: Table, row: Row) -> float:
-    share = margins.share_for_events(row, _fewest(spec, table, row.key))
+    share = margins.share_for_events(row, _fewest(spec, table, row.key), bool(spec.design.weight))
     return share if spec.is_probability else min(share, margins.share_for_amounts(row, table))
 
 
