@@ -19,7 +19,7 @@ def _set(options: dict[int, int]) -> None:
 
 
 def keep_freed_memory() -> None:
-    """For a process of our own. It saves a tenth of a large build."""
+    """Keep freed memory for reuse, in a process of our own. It saves a tenth of a large build."""
     _set({_TRIM_THRESHOLD: _KEEPING[_TRIM_THRESHOLD], _MMAP_MAX: 0, _ARENA_MAX: 1})
 
 

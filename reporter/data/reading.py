@@ -15,7 +15,7 @@ from reporter.data.cohort.cases import Cases
 from reporter.data.cohort.checked import Cohort, Predictions
 from reporter.data.cohort.join import join
 from reporter.data.cohort.outcome_columns import in_either_file
-from reporter.data.cohort.sampling import is_suspect
+from reporter.data.cohort.suspects import is_suspect
 from reporter.data.files import sources_of
 from reporter.data.formats.opening import Source, Wanted, name_of, plain_errors
 from reporter.data.formats.stored_values import is_missing
@@ -28,13 +28,13 @@ from reporter.errors import InputError, suggestion
 from reporter.spec.base import day_of, fold
 from reporter.spec.model import Spec
 
-__all__ = ["PeriodReader", "Source", "open_periods", "read_cohort", "read_predictions"]
+__all__ = ["PeriodReader", "Source", "read_cohort", "read_predictions"]
 
 
 def read_predictions(spec: Spec, data: Source | None = None) -> Predictions:
     """The eligible rows, of the baseline if there are periods. No outcome column is parsed."""
     if spec.periods:
-        reader = open_periods(spec, data)
+        reader = PeriodReader(spec, data)
         return reader.predictions(reader.baseline)
     data = _data_source(spec, data)
     with _reading(name_of(data, "data")):
@@ -121,9 +121,6 @@ class PeriodReader:
                 raise InputError(f"{held.raw.name}: no column is called '{lacking[0]}'. Add it.")
             cases = _cases(spec, rows, to_analyse=True)
             return assemble(cases, join(cases, None if held is rows else held))
-
-
-open_periods = PeriodReader  # to stand beside `read_cohort` and `read_predictions`
 
 
 def _data_source(spec: Spec, data: Source | None) -> Source:

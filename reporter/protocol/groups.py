@@ -113,7 +113,7 @@ def crossed(spec: Spec, parts: list[Factor], name: str) -> Factor:
 
 
 def in_order(factor: Factor, levels: tuple[str, ...]) -> Factor:
-    """The same rows, coded by their place in `levels`."""
+    """Code a factor's rows by their place in `levels`."""
     place = {fold(level): i for i, level in enumerate(levels)}
     if unknown := [level for level in factor.levels if fold(level) not in place]:
         raise InputError(f"The level '{unknown[0]}' is in the data but not in the plan.")

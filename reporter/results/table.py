@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
     @property
     def flat(self) -> tuple[Any, ...]:
-        """In the order of COLUMNS."""
+        """The row's values, in the order of COLUMNS."""
         return self.key.flat + self[1:]
 
     @property

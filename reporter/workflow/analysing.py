@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 
 from reporter.analysis.assess import project_plan
 from reporter.analysis.computing.cores import Progress
-from reporter.data.reading import Source, open_periods, read_predictions
+from reporter.data.reading import PeriodReader, Source, read_predictions
 from reporter.errors import InputError
 from reporter.files import file_errors
 from reporter.protocol.comparing import spec_changes
@@ -93,7 +93,7 @@ def _old_review(spec: Spec, history: Lock, request: Request) -> tuple[Spec, Asse
     read = [entry.period for entry in history.readings if entry.period]
     period = str(request.period)
     if read and period not in read:
-        period = open_periods(spec, request.data).named(period)
+        period = PeriodReader(spec, request.data).named(period)
     then = history.as_it_stood(period).on(period)
     if then == history or not then.plan:
         return None

@@ -11,7 +11,7 @@ from reporter.analysis.periods.review import Panel, review_periods
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.verdicts.criteria import without_a_pass
 from reporter.data.cohort import Cohort, Predictions
-from reporter.data.reading import PeriodReader, Source, open_periods, read_cohort
+from reporter.data.reading import PeriodReader, Source, read_cohort
 from reporter.protocol import comparing
 from reporter.protocol.comparing import baseline_moved, data_changes, periods_gone
 from reporter.protocol.history import Entry, Lock
@@ -52,7 +52,7 @@ def run_plan(spec: Spec, history: Lock, entry: Entry | None, request: Request) -
         cohort = read_cohort(reading, data, request.outcomes)
         about = subject(cohort.predictions)
         return worded(assess(about, AnalysedRows(spec, about.protocol, cohort), request.progress))
-    reader = open_periods(reading, data, request.outcomes, is_blind=False)
+    reader = PeriodReader(reading, data, request.outcomes, is_blind=False)
     names, registered = reader.periods, history.registered(entry) if entry else {}
     reported, needed = request.period and reader.named(request.period), registered
     if reported:

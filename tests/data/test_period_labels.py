@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from reporter.data.cohort import Cohort
-from reporter.data.reading import open_periods
+from reporter.data.reading import PeriodReader
 from reporter.errors import InputError
 
 IN_ORDER = """
@@ -74,7 +74,7 @@ def reader(study, labels, outcomes=None, ids=None, **data):
     rows = zip(ids or range(len(labels)), labels, strict=True)
     study.write("id,q,p,y\n" + "".join(f"{key},{label},.1,0\n" for key, label in rows))
     spec = study.spec(periods={"column": "q"}, data={"id": "id"} | data)
-    return open_periods(spec, None, outcomes and study.write(outcomes, "o.csv"), is_blind=False)
+    return PeriodReader(spec, None, outcomes and study.write(outcomes, "o.csv"), is_blind=False)
 
 
 @pytest.mark.parametrize("line", IN_ORDER.strip().splitlines())

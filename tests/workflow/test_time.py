@@ -12,7 +12,7 @@ from scipy import stats
 
 import reporter
 from reporter.cli.terminal import lock_summary
-from reporter.data.reading import open_periods
+from reporter.data.reading import PeriodReader
 from reporter.report.sections.front.summary import in_words
 from reporter.report.view import ReportView
 from reporter.results.key import Key
@@ -62,10 +62,10 @@ def test_a_window_runs_from_the_periods_last_day(panel, label, window, until):
     panel.plan(periods=WINDOW | {"window": window})
     spec, rows = reporter.load_spec(panel.spec), period(1, label, n=9)
     if until:
-        assert open_periods(spec, rows).windows[label].until == until
+        assert PeriodReader(spec, rows).windows[label].until == until
     else:
         with pytest.raises(reporter.InputError, match="last day of the period"):
-            open_periods(spec, rows)
+            PeriodReader(spec, rows)
 
 
 def test_an_open_window_counts_for_stability_and_matures_without_remark(panel):

@@ -40,8 +40,7 @@ def _offset(evidence: Evidence, pool: Key, parts: list[Key], tests: int) -> _Off
 
 
 def _is_material(evidence: Evidence, pool: Key, parts: list[Key], gross: float) -> bool:
-    """In a large cohort the least error is beyond chance. It matters if the parts are off by
-    `material_gap` on average, or one of them surely is."""
+    """Tell whether the parts are off by `material_gap` on average, or one of them surely is."""
     table, least = evidence.table, evidence.spec.caveats.material_gap
 
     def gap(key: Key) -> float:

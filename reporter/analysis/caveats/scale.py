@@ -28,7 +28,7 @@ def implausible_scale(evidence: Evidence, _: str | None) -> Raised | None:
 
 
 def _is_far_off(evidence: Evidence, key: Key) -> bool:
-    """By more than chance, or one large amount, could explain."""
+    """Tell whether a ratio is further off than chance, or one large amount, could explain."""
     row = evidence.table.get(Role.RATIO, key)
     if row.estimate is None:
         return False

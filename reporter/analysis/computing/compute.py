@@ -102,7 +102,7 @@ def _workers(tabulator: Tabulator, size: int, units: int) -> int:
 
 
 class _Work:
-    """Each worker keeps the rows as its latest step arranged them."""
+    """The steps of an analysis. Each worker keeps the rows as its latest step arranged them."""
 
     def __init__(self, imputations: list[AnalysedRows], tabulator: Tabulator) -> None:
         spec, self._imputations, self._tabulator = tabulator.spec, imputations, tabulator

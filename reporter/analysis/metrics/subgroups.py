@@ -161,13 +161,12 @@ def contribution_remainder(levels: Levels) -> float:
 
 
 def _tested(levels: Levels, test: Result) -> Value:
-    """Under a design each level has its own variance, which a few events cannot give."""
+    """Give a test's p-value, in doubt if a design needs each level's variance from few events."""
     if isinstance(test, Reason):
         raise NotEstimable(*test)
     computed, count = levels.family.computed, len(levels.family.levels[levels.key])
-    is_thin = (
-        computed.table.value(Role.EVENTS, levels.key.pool) or 0
-    ) < _EVENTS_FOR_A_LEVEL * count
+    events = computed.table.value(Role.EVENTS, levels.key.pool) or 0
+    is_thin = events < _EVENTS_FOR_A_LEVEL * count
     doubt = Doubt.SMALL_LEVELS if is_thin and computed.is_related(levels.key) else None
     return Value(float(test.estimate), doubt=doubt)
 

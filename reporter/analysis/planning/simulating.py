@@ -70,7 +70,7 @@ def _loss_times(time: Floats, horizon: float, lost: float, draws: Floats) -> Flo
 
 
 def _amounts(means: Floats, spec: Spec, draws: Floats) -> Floats:
-    """With a variance of `dispersion` times the mean: Poisson counts of amounts of that size."""
+    """Draw Poisson counts of amounts of size `dispersion`, so their variance is that × the mean."""
     size = spec.assume.dispersion or 1
     expected = np.abs(means) / size
     counts = np.maximum(np.round(expected + np.sqrt(expected) * scipy.special.ndtri(draws)), 0)

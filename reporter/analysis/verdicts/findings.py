@@ -142,7 +142,7 @@ class _Finder:
         return finding.question == "level" and finding.key.horizon == self.spec.horizon
 
     def as_its_levels(self, finding: Finding, others: Sequence[Finding]) -> Finding:
-        """That levels differ is minor, if the gaps that make them differ are."""
+        """Make it minor that levels differ, if the gaps that make them differ are minor."""
         if finding.question != "levels_differ" or not finding.is_material:
             return finding
         gaps = _gaps_within(finding.key, others)
@@ -190,7 +190,7 @@ class _Finder:
         return Finding(question, row.key, row.metric, answer, sparse)
 
     def _weighed(self, finding: Finding, p: float, size: float) -> Finding:
-        """In a large cohort the least gap is beyond chance: under `material_gap` it is minor."""
+        """Give a finding its concern. A gap under `material_gap` is minor, however sure."""
         if not finding.is_shown or p >= ALPHA:
             return finding
         concern: Concern = "strong" if p < _STRONG_P else "some"
@@ -223,7 +223,7 @@ class _Finder:
         return self._weighed(gap, p, size), p
 
     def _cycle_p(self, key: Key) -> float:
-        """Where defaults move together, a gap is no surer than the one-factor test makes it."""
+        """Give the one-factor test's two-sided p-value, than which no gap can be surer."""
         if (upper := self.table.value("one_factor_p", key)) is None:
             return 0.0
         # The lower tail leaves out the count that was seen, which matters unless there are many.

@@ -13,7 +13,7 @@ from reporter.data.cohort.described import read_described
 from reporter.data.cohort.join import Joined
 from reporter.data.cohort.left_out import read_left_out
 from reporter.data.cohort.outcome_columns import OutcomeColumns
-from reporter.data.cohort.sampling import check_one_row_each, unused_design_columns
+from reporter.data.cohort.suspects import check_one_row_each, unused_design_columns
 
 _HASHED = ("amount", "exposure", "status", "time", "weight")
 

@@ -15,7 +15,14 @@ from reporter.data.cohort.by_use import ColumnsByUse
 from reporter.data.cohort.checked import Accounting, Predictions
 from reporter.data.cohort.exclusions import NO_EXPOSURE, Exclusions, screen
 from reporter.data.cohort.forecasts import locked_exposure
-from reporter.data.cohort.missing_values import count_missing, unimputed_copy
+from reporter.data.cohort.imputations import (
+    case_count,
+    check_same_cases,
+    imputed_copies,
+    stacked_ids,
+    unimputed_copy,
+)
+from reporter.data.cohort.missing_values import count_missing
 from reporter.data.factor import MISSING_LEVEL
 from reporter.data.parsing.ids import check_ids, read_ids, simplest, sorting
 from reporter.data.parsing.levels import LevelReader, in_interval_order
@@ -48,7 +55,7 @@ class Cases:
             table, spec, self.reader, sums or spec.equations.numeric_inputs
         )
         totals.check_row_total(table, spec)
-        self.received = sampling.imputed_copies(table, spec, blind_columns(spec))
+        self.received = imputed_copies(table, spec, blind_columns(spec))
         self.unimputed = unimputed_copy(table, self.received)
         self.deriving = self._start_deriving() if spec.derive else None
         grades = dict.fromkeys(spec.grade_columns.values(), spec.bins.order or ())
@@ -97,7 +104,7 @@ class Cases:
         """Find the order of the ids, and return the keys by which they were sorted."""
         keys = self.ids
         if self.table.imputation is not None:
-            keys = from_numpy(sampling.stacked_ids(keys, self.table.imputation))
+            keys = from_numpy(stacked_ids(keys, self.table.imputation))
         self._id_order = sorting(keys)
         return keys
 
@@ -109,7 +116,7 @@ class Cases:
             sampling.check_strata(self.table.where(kept), self.spec, strata[kept], own)
         if self.table.imputation is None:
             return 1
-        return sampling.check_same_cases(self.table.where(kept), select(self.ids, kept))
+        return check_same_cases(self.table.where(kept), select(self.ids, kept))
 
     def _read_forecasts(self, models: Sequence[str]) -> None:
         spec, table, values, missing = self.spec, self.table, self.columns["forecast"], {}
@@ -195,7 +202,7 @@ class Cases:
         self.ids, deriving = None, self.deriving
         pa.default_memory_pool().release_unused()
         self.columns.take(order)
-        received, excluded = sampling.case_count(self.received), dict(self.exclusions.counts)
+        received, excluded = case_count(self.received), dict(self.exclusions.counts)
         accounting = Accounting(
             received,
             excluded,

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from reporter.data.arrays import Mask, Rows
 from reporter.data.cohort.cases import Cases
 from reporter.data.cohort.checked import LeftOut
+from reporter.data.cohort.imputations import first_copy
 from reporter.data.cohort.join import Joined
-from reporter.data.cohort.missing_values import first_copy
 from reporter.data.cohort.outcome_columns import (
     NO_OUTCOME,
     UNDETERMINED,

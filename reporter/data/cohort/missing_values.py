@@ -8,6 +8,7 @@ import numpy as np
 
 from reporter.data.arrays import Mask
 from reporter.data.cohort.exclusions import UNDECIDED
+from reporter.data.cohort.imputations import first_copy
 from reporter.data.factor import MISSING_LEVEL
 from reporter.data.parsing.ids import find, read_ids
 from reporter.data.parsing.selection import Selection
@@ -16,20 +17,6 @@ from reporter.tallies import MissingCount
 
 if TYPE_CHECKING:
     from reporter.data.cohort.cases import Cases
-
-
-def first_copy(table: Selection) -> Selection:
-    """The rows of the first imputation, or all the rows if there is none."""
-    numbers = table.imputation
-    return table if numbers is None else table.where(numbers == numbers.min())
-
-
-def unimputed_copy(whole: Selection, imputed: Selection) -> Selection | None:
-    """The rows of a file that stand in none of its imputations."""
-    if imputed.imputation is None:
-        return None
-    is_apart = ~np.isin(whole.raw_rows, imputed.raw_rows)
-    return whole.where(is_apart) if is_apart.any() else None
 
 
 def count_missing(cases: "Cases") -> tuple[MissingCount, ...]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reporter.data.arrays import Floats, Mask
-from reporter.data.cohort.sampling import case_count
+from reporter.data.cohort.imputations import case_count
 from reporter.data.equations.columns import DIGITS, Derivation, numbers_or_flags
 from reporter.data.equations.evaluating import same_texts, void
 from reporter.data.factor import Covariate, Factor

@@ -21,7 +21,7 @@ def gamma(y: Floats, p: Floats) -> Floats:
 
 
 def tweedie(y: Floats, p: Floats, power: float) -> Floats:
-    """For a power strictly between 1 and 2."""
+    """Each row's Tweedie deviance, for a power strictly between 1 and 2."""
     a, b = 1 - power, 2 - power
     deviance: Floats = 2 * (y**b / (a * b) + p**b / b - y * np.where(y > 0, p, 1) ** a / a)
     return deviance

@@ -69,7 +69,7 @@ class RuleSearch:
         return max(found, key=found.__getitem__, default=())
 
     def _extensions(self, rule: Rule) -> Iterator[tuple[Rule, float]]:
-        """With the best further condition of each relation on each column."""
+        """Extend a rule by the best further condition of each relation on each column."""
         rows = np.flatnonzero(rows_under(rule, self._columns))
         terms = [None, *(each.take(rows) for each in self._terms)]
         for number, (codes, count, is_ordered) in enumerate(self._columns):

@@ -48,7 +48,7 @@ def concentration_p(now: Integers, baseline: Integers) -> float:
 
 
 def bandwidth(moves: Integers, is_upper: bool) -> float:
-    """Of a square matrix of counts, from each grade to each."""
+    """The matrix-weighted bandwidth of a square matrix of moves from each grade to each."""
     start, end = np.indices(moves.shape)
     counts = moves * (end > start if is_upper else end < start)
     if not counts.any():

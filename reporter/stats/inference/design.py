@@ -131,7 +131,7 @@ class Design:
 
     @lazy
     def _clustering(self) -> "_Clustering | None":
-        """None where rows are independent: each is alone in its cluster, or all share one."""
+        """The clusters, or None if each row is alone in its cluster or all share one."""
         ranks, count = self._cluster_ranks, self.cluster_count
         if ranks and alike((count > 1) & (count < self.cells.sizes)):
             return _Clustering(ranks, ranks.totals(self.weights), self.cells.sizes)
@@ -139,7 +139,10 @@ class Design:
 
     @lazy
     def _domains(self) -> Domains | None:
-        """None without strata, and within a single unit, whose rows are taken as independent."""
+        """The cells as domains of the survey's strata.
+
+        There are none without strata, or within a single unit, whose rows are taken as independent.
+        """
         if self.strata is None or not alike(self.cluster_count > 1):
             return None
         return Domains(self._of_each_unit(self.strata.of_row), self.units, self.strata.units)
@@ -284,7 +287,7 @@ class _Clustering:
 
     @lazy
     def freedom(self) -> Floats:
-        """As if each cluster's sum varied with its size, as it does when its rows go together."""
+        """Satterthwaite's degrees of freedom, were each cluster's sum to vary with its size."""
         variances, units = self.shares**2, self.ranks.distinct
         return np.maximum(units.sum(variances) ** 2 / units.dot(variances, variances) - 1, 1)
 

@@ -9,7 +9,7 @@ from reporter.analysis.assess import assess
 from reporter.analysis.periods.review import Panel, review_periods
 from reporter.analysis.rows import AnalysedRows
 from reporter.data.cohort import Cohort, Predictions
-from reporter.data.reading import Source, open_periods, read_cohort
+from reporter.data.reading import PeriodReader, Source, read_cohort
 from reporter.errors import InputError
 from reporter.files import AnyPath
 from reporter.protocol.comparing import data_changes
@@ -88,7 +88,7 @@ def _periods_again(
     """Recompute a review, leaving aside the periods and outcomes that have come since."""
     assert stored.review is not None
     was, names = stored.review, [period.name for period in stored.review.periods]
-    reader = open_periods(stored.plan.reading(spec), request.data, request.outcomes, is_blind=False)
+    reader = PeriodReader(stored.plan.reading(spec), request.data, request.outcomes, is_blind=False)
     if absent := [name for name in names if not reader.find(name)]:
         raise InputError(
             f"The report also rests on {listed(absent)}. Give --data the folder that holds the "

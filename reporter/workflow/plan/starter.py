@@ -10,7 +10,7 @@ from typing import get_args
 
 from jinja2 import Environment
 
-from reporter.data.cohort.sampling import ANY_WEIGHT, IMPUTATION, words_of
+from reporter.data.cohort.suspects import ANY_WEIGHT, IMPUTATION, words_of
 from reporter.data.formats.opening import read_header
 from reporter.errors import InputError, suggestion
 from reporter.spec.outcome import OUTCOME_KINDS

@@ -4,7 +4,7 @@ from os import PathLike
 from pathlib import Path
 
 from reporter.analysis.verdicts.criterion_parts import check_criteria
-from reporter.data.reading import Source, open_periods, read_predictions
+from reporter.data.reading import PeriodReader, Source, read_predictions
 from reporter.errors import InputError
 from reporter.protocol.comparing import as_locked
 from reporter.protocol.groups import check_factors
@@ -52,7 +52,7 @@ def period_runs(spec: Spec, data: Source | None) -> dict[str, Run]:
     """Hash each period's predictions, if the plan has periods. No outcome is read."""
     if not spec.periods:
         return {}
-    reader = open_periods(spec, data)
+    reader = PeriodReader(spec, data)
     each = ((name, reader.predictions(name)) for name in reader.periods)
     return {name: Run(own.digests, None, own.outcomes_in_file) for name, own in each}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reporter.analysis.periods.single import PeriodAnalysis
 from reporter.analysis.rows import AnalysedRows
-from reporter.data.reading import Source, open_periods, read_cohort
+from reporter.data.reading import PeriodReader, Source, read_cohort
 from reporter.errors import InputError
 from reporter.files import AnyPath, check_is_folder, file_errors
 from reporter.protocol.comparing import spec_changes
@@ -84,7 +84,7 @@ def _rows_again(
     if spec_changes(plan, spec):  # an old review is rebuilt under the plan of its time
         spec = restated(plan.spec(spec))
     if review:
-        reader = open_periods(plan.reading(spec), data, outcomes, is_blind=False)
+        reader = PeriodReader(plan.reading(spec), data, outcomes, is_blind=False)
         periods = review.so_far
         subject = Subject(assessment.spec, plan, assessment.lock, assessment.status)
         analysis = PeriodAnalysis(subject, spec, [p.name for p in periods], reader.cohort, {})
