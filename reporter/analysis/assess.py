@@ -62,6 +62,7 @@ def assess_cohort(
     rows: AnalysedRows,
     progress: Progress | None,
     stability: Stability | None = None,
+    is_reported: bool = True,
 ) -> CohortResult:
     spec, imputations = subject.spec, rows.imputations
     computed = compute(imputations, progress)
@@ -82,7 +83,7 @@ def assess_cohort(
         differing_rows=rows.cohort.accounting.differing_rows,
     )
     shown = publishable(whole, rows)
-    caveats, blocks = data_caveats(whole, shown, computed, imputations[0])
+    caveats, blocks = data_caveats(whole, shown, computed, imputations[0], is_reported)
     shown = replace(shown, criteria=after_blocks(shown.criteria, blocks), caveats=caveats)
     return CohortResult(shown, computed, blocks)
 

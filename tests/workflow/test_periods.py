@@ -198,3 +198,15 @@ def test_an_update_is_fitted_on_earlier_periods_and_judged_on_the_later(panel):
     frames = [graded(name, "B" * 100, (np.arange(100) < n) * 1) for name, n in rates.items()]
     results = panel.explore(*frames, update="intercept")
     assert value(results, "predicted", "3", model="p updated") == pytest.approx(0.25)
+
+
+def test_the_reported_period_has_its_caveats_however_many_are_still_waiting(panel):
+    panel.plan(data={"file": "scores-*.csv", "outcomes": "outcomes-*.csv", "id": "id"})
+    for number in range(1, 10):
+        rows = period(number, name=str(2000 + number), n=100)
+        panel.save(f"scores-{number}", rows.drop(columns="y"))
+        if number <= 2:
+            panel.save(f"outcomes-{number}", rows[["id", "when", "y"]])
+    results = reporter.analyse(panel.spec, exploratory=True)
+    assert results.review.reported == "2002"
+    assert {"small_group", "scope"} <= {caveat.code for caveat in results.caveats}

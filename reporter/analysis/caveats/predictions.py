@@ -15,7 +15,7 @@ _ROUNDING = 1e-6
 _INVERSION_ALPHA = 0.005
 
 
-@rule("discrimination", by_subgroup=True)
+@rule("discrimination", by_subgroup=True, can_block=True)
 def inverted_ranking(evidence: Evidence, subgroup: str | None) -> Raised | None:
     """The whole interval lies below chance, allowing for the number of events and levels tried."""
     spec, ranking = evidence.spec, evidence.table.metrics[Role.RANKING]

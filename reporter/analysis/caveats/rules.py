@@ -44,6 +44,7 @@ class Rule(NamedTuple):
     code: str
     topic: Topic
     by_subgroup: bool
+    can_block: bool
     trigger: Callable[[Any, str | None], Raised | None]
 
 
@@ -51,25 +52,31 @@ RULES: list[Rule] = []
 _Place = tuple[Rule, str | None]  # with the subgroup that it is asked about
 
 
-def rule(topic: Topic, by_subgroup: bool = False) -> Callable[[_Trigger], _Trigger]:
+def rule(
+    topic: Topic, by_subgroup: bool = False, can_block: bool = False
+) -> Callable[[_Trigger], _Trigger]:
     def register(trigger: _Trigger) -> _Trigger:
-        RULES.append(Rule(trigger.__name__, topic, by_subgroup, trigger))
+        RULES.append(Rule(trigger.__name__, topic, by_subgroup, can_block, trigger))
         return trigger
 
     return register
 
 
 def data_caveats(
-    whole: Assessment, shown: Assessment, computed: Computed, rows: AnalysedRows
+    whole: Assessment, shown: Assessment, computed: Computed, rows: AnalysedRows, in_full: bool
 ) -> tuple[tuple[Caveat, ...], list[Block]]:
-    """The caveats and what they block. All the numbers trigger them; `shown` gives their facts."""
-    rules = [rule for rule in RULES if rule.topic != "plan"]
+    """The caveats and what they block. All the numbers trigger them; `shown` gives their facts.
+
+    Unless `in_full`, only the rules that can block a verdict are asked.
+    """
+    rules = [rule for rule in RULES if rule.topic != "plan" and (in_full or rule.can_block)]
     found = _raised(Evidence(**vars(whole), computed=computed, rows=rows), rules)
     facts: dict[_Place, Facts] = {at: r.facts | (r.from_rows or {}) for at, r in found.items()}
     if shown is not whole:
         public = _raised(Evidence(**vars(shown), computed=computed, rows=rows), rules)
         facts = {at: raised.facts for at, raised in public.items()}
     caveats = tuple(_caveat(at, raised.major, facts.get(at)) for at, raised in found.items())
+    assert all(rule.can_block for (rule, _), raised in found.items() if raised.blocks)
     return caveats, [raised.blocks for raised in found.values() if raised.blocks]
 
 

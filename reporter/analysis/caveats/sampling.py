@@ -7,7 +7,7 @@ from reporter.analysis.caveats.rules import Block, Evidence, Raised, rule
 _FEW_CLUSTERS = 10
 
 
-@rule("cohort")
+@rule("cohort", can_block=True)
 def unused_design(evidence: Evidence, _: str | None) -> Raised | None:
     if not (unused := evidence.rows.cohort.accounting.unused_design):
         return None

@@ -15,7 +15,7 @@ _LONGEST_YEARS = 120
 _FAR_PAST, _FOLD_IF_FAR_PAST = 5, 5
 
 
-@rule("calibration")
+@rule("calibration", can_block=True)
 def implausible_scale(evidence: Evidence, _: str | None) -> Raised | None:
     if fault := _times(evidence):
         return Raised({"times": fault, "years": _LONGEST_YEARS}, major=True, blocks=Block())

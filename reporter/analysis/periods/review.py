@@ -40,6 +40,7 @@ _Job = Callable[[PeriodAnalysis, int], _Result]
 
 # A job reads the period before its first too, so a longer one wastes less; but fewer can run.
 _PERIODS_IN_A_JOB = 3
+_RECENT = 6  # periods, of which one is nearly always the latest with outcomes
 _MOST_BYTES_FOR_PERIODS = 1.4e9  # in all, of those that one machine analyses side by side
 
 
@@ -68,6 +69,7 @@ def review_periods(
             return _handed_out(job, analysis, executor, progress)
         return _here(job, analysis, panel.baseline_predictions, progress)
 
+    analysis.to_report = [reported] if reported else panel.periods[-_RECENT:]
     if spec.update:
         analysis.sketches = for_each(PeriodAnalysis.sketch)
     every = _marked(for_each(PeriodAnalysis.result), spec, panel)
@@ -75,9 +77,14 @@ def review_periods(
     focus = next((each for each in wanted if each.assessment), None)
     if focus is None or focus.assessment is None:
         _refuse_as_too_early(spec, [each.period for each in every], reported)
+    own_assessment: Assessment | None = focus.assessment
+    if (name := focus.period.name) not in analysis.to_report:
+        analysis.to_report = [name]
+        own_assessment = analysis.result(panel.periods.index(name)).assessment
+    assert own_assessment is not None
     first = first_of_version([each.period for each in every], focus.period.name)
     overlap = _overlap(every[first:], panel.windows)
-    assessment = _with_all_periods(subject, focus.assessment, every[first:], overlap)
+    assessment = _with_all_periods(subject, own_assessment, every[first:], overlap)
     own = focus.period._replace(table=assessment.table, criteria=assessment.criteria)
     periods = tuple(own if each is focus else each.period for each in every)
     review = Review(periods, panel.baseline, own.name, bool(overlap))
