@@ -5,16 +5,23 @@ import pytest
 import simulate
 from helpers import findings_of, row
 from scipy import stats
-from scipy.special import xlogy
+from scipy.special import expit, logit, xlogy
 
 from reporter.stats.arrays.partition import Partition
-from reporter.stats.calibration.links import margin_for
+from reporter.stats.arrays.ranks import Ranks
+from reporter.stats.calibration.curve import SmoothCurve, place_knots
+from reporter.stats.calibration.links import LINKS, margin_for
+from reporter.stats.calibration.regression import Points
+from reporter.stats.censoring.cox import CoxFit
+from reporter.stats.censoring.follow_up import FollowUp
 from reporter.stats.comparison.heterogeneity import Tally, deviance_p
 from reporter.stats.comparison.overlap import Overlap
 from reporter.stats.comparison.pooling import RandomEffects
 from reporter.stats.comparison.rule_search import Column, Condition, RuleSearch, rows_under
+from reporter.stats.discrimination.ranking import share_curve
 from reporter.stats.inference import testing
 from reporter.stats.inference.amounts import Tail
+from reporter.stats.inference.design import Design
 
 
 def test_a_mean_above_zero_has_students_or_the_normal_test():
@@ -94,3 +101,46 @@ def test_whole_weights_leave_the_censoring_weights_of_repeated_rows(censoring):
     repeated = findings_of("survival", frame.loc[frame.index.repeat(frame.k)], **plan)
     for metric in ("observed", "brier", "largest_weight"):
         assert row(weighted, metric).estimate == pytest.approx(row(repeated, metric).estimate)
+
+
+def test_a_curve_of_shares_joins_the_ranks_by_straight_lines():
+    ranks = Ranks.of(np.array([0.3, 0.1, 0.2, 0.2]), Partition([4]))
+    across, up = np.array([1.0, 2, 0.5, 0.5]), np.array([6.0, 1, 3, 0])
+    shares = share_curve(ranks, across, up, np.array([0, 0.25, 0.5, 0.75, 1]))
+    assert shares == pytest.approx([0, 0.05, 0.1, 0.4, 1])
+
+
+def test_a_small_level_under_cox_has_about_the_error_of_its_derivatives():
+    rng = np.random.default_rng(0)
+    frame = simulate.risks("survival", rng, 300, loss_rate=0.2).sort_values("time")
+    frame["g"] = np.where(frame.index < 45, "x", "y")
+    inside, had_it = (frame.g == "x").to_numpy(), (frame.status == 1) & (frame.time <= 5)
+    follow_up = FollowUp.of(frame.time.to_numpy(), frame.status.to_numpy(), 5)
+
+    def risk(weights):
+        fit = CoxFit(follow_up, Design.of(300, weights), frame.q.to_numpy()[None])
+        return np.average(had_it, weights=weights * inside * ~follow_up.lost * np.exp(fit.hazard))
+
+    plain = risk(np.ones(300))
+    slopes = [(risk(weights) - plain) / 1e-4 for weights in 1 + 1e-4 * np.eye(300)]
+    plan = {"outcome": {"censoring": {"cox": ["q"]}}, "subgroups": [{"column": "g"}]}
+    found = row(findings_of("survival", frame, **plan), "observed", subgroup="g", level="x")
+    assert found.estimate == pytest.approx(plain)
+    assert found.se == pytest.approx(np.linalg.norm(slopes), rel=0.02)
+
+
+def test_emax_allows_for_a_curve_that_goes_straight_on_at_its_ends():
+    rng, link = np.random.default_rng(0), LINKS["logit"]
+    p = np.sort(expit(rng.normal(-2.5, 1, 4000)))
+    points = Points(logit(p), (rng.random(4000) < 1.2 * p) * 1.0, Design.of(4000))
+    curve = SmoothCurve.fitted(link, place_knots(points.x, 3), points)
+    far, near, end = places = np.quantile(p, [0.9525, 0.9925, 1])  # on its grid of 200
+
+    def error(coefficients):
+        at_far, at_near, _ = expit(coefficients @ curve.columns(places))
+        return at_near + (at_near - at_far) / (near - far) * (end - near) - end
+
+    fitted = curve.fit.coefficients[0]
+    slopes = np.array([error(fitted + step) - error(fitted) for step in 1e-6 * np.eye(3)]) / 1e-6
+    expected = abs(error(fitted)) + 1.96 * (slopes @ curve.fit.covariance @ slopes) ** 0.5
+    assert curve.errors(p, None)[3][1].at(0.05)[1] == pytest.approx(expected, rel=1e-3)
