@@ -49,7 +49,7 @@ def test_running_sums_of_tiny_values_keep_their_digits():
         ([0, 1e-12, 0.5], 1e-12 / 4),
     ],
 )
-def test_a_risk_of_zero_moves_in_by_a_quarter_of_the_unit_of_rounding(risks, margin):
+def test_a_risk_of_zero_moves_in_by_a_quarter_of_its_unit_or_least_step(risks, margin):
     assert margin_for(np.array(risks, float)) == pytest.approx(margin, rel=1e-9, abs=0)
 
 
