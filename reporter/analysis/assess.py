@@ -29,6 +29,7 @@ from reporter.data.cohort import Accounting, Predictions
 from reporter.results.assessment import Assessment, Flow, Projection, Prospect, Subject
 from reporter.results.conclusions import Verdict
 from reporter.results.table import Table
+from reporter.spec.model import Spec
 from reporter.version import VERSION
 
 
@@ -70,7 +71,9 @@ def assess_cohort(
     left_out = {"left_out": rows.cohort.left_out_digest} if rows.cohort.left_out else {}
     whole = Assessment(
         **vars(subject),
-        flow=replace(_flow(rows.cohort.accounting), outcomes=outcomes_by_reason(imputations[0])),
+        flow=replace(
+            _flow(rows.spec, rows.cohort.accounting), outcomes=outcomes_by_reason(imputations[0])
+        ),
         table=computed.table,
         series=(*computed.series, *(stability.series if stability else ())),
         criteria=judge(subject, computed, lambda criterion: span_of(spec, criterion) != "across"),
@@ -108,7 +111,7 @@ def sizes_of(
 ) -> Projection:
     """Count each group's and bin's predictions for publication, and project nothing yet."""
     sizes = cell_sizes(subject.spec, subject.protocol, predictions)
-    plan = projection_of(subject, _flow(predictions.accounting), Table(sizes.metrics))
+    plan = projection_of(subject, _flow(subject.spec, predictions.accounting), Table(sizes.metrics))
     plan = replace(plan, additions=subject.additions, table=sizes, prospects=chances)
     return publishable(plan, predictions)
 
@@ -128,13 +131,15 @@ def projection_of(
     )
 
 
-def _flow(rows: Accounting) -> Flow:
+def _flow(spec: Spec, rows: Accounting) -> Flow:
     return Flow(
         rows.received,
         dict(rows.excluded),
         rows.analysed,
         rows.unmatched_outcomes,
         rows.notes,
+        ineligible=tuple(why for why in rows.excluded if why in spec.reasons_for_ineligibility),
+        imputations=rows.imputations,
         missing=rows.missing,
         reconciled=rows.reconciled,
         variable_labels=rows.variable_labels,

@@ -25,13 +25,14 @@ _QUARTILES = np.array([0.25, 0.5, 0.75])
 def characteristics(rows: AnalysedRows) -> tuple[Characteristic, ...]:
     if not rows.spec.describe:
         return ()
-    groups, flow, weight = _groups(rows), rows.cohort.accounting, rows.cohort.weight
+    groups, weight = _groups(rows), rows.cohort.weight
     weights = {name: None if weight is None else weight[among] for name, among in groups.items()}
     found = [
         Characteristic(None, None, name, int(among.sum()), share=None if weight is None else 1.0)
         for name, among in groups.items()
     ]
-    found.append(Characteristic(None, None, LEFT_OUT, flow.received - flow.analysed))
+    left_out = _as_levels(next(iter(rows.cohort.described.values())).left_out)
+    found.append(Characteristic(None, None, LEFT_OUT, len(left_out.codes)))
     for column, described in described_columns(rows):
         for part in filter(None, (described, described.imputed)):
             by_group = {name: part.analysed[among] for name, among in groups.items()}

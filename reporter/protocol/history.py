@@ -336,6 +336,11 @@ class Lock:
         return read
 
 
+def today() -> str:
+    """The clock's day, which may be told to a user but is put in no document."""
+    return utc_text(datetime.now(UTC))[:10]
+
+
 def utc_text(moment: datetime) -> str:
     return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 

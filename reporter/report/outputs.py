@@ -56,6 +56,7 @@ def _pages(
             document = report(subject)
         else:
             document = analysis_plan(subject, is_rebuilt)
+        documents = [document]
         files: dict[str, bytes] = {}
         warnings: list[str] = []
         if setter or "html" in formats:
@@ -75,13 +76,15 @@ def _pages(
             from reporter.report.render.word import word_file
             from reporter.report.render.word_manuscript import ManuscriptWriter
 
-            files["manuscript.docx"] = word_file(manuscript(subject), painter, ManuscriptWriter)
+            documents.append(manuscript(subject))
+            files["manuscript.docx"] = word_file(documents[-1], painter, ManuscriptWriter)
         if painter and "figures" in formats:
             from reporter.report.render.figures import figure_files
 
-            figures, notices = figure_files(document, painter)
-            files |= {figure.name: figure.content for figure in figures}
-            warnings += notices
+            for each in documents:
+                figures, notices = figure_files(each, painter)
+                files |= {figure.name: figure.content for figure in figures}
+                warnings += [notice for notice in notices if notice not in warnings]
         return files, warnings
 
 

@@ -41,10 +41,24 @@ class Flow:
     outcomes: tuple[SeenOutcome, ...] = ()  # of the rows analysed, and of those left out
     missing: tuple[MissingCount, ...] = ()
     reconciled: tuple[Reconciliation, ...] = ()
+    ineligible: tuple[str, ...] = ()  # the reasons in `excluded` that define the population
+    imputations: int | None = None  # if there are several
+
+    @property
+    def left_out(self) -> dict[str, int | None]:
+        """The eligible rows that were not analysed, by reason."""
+        return {why: count for why, count in self.excluded.items() if why not in self.ineligible}
+
+    @property
+    def eligible(self) -> int | None:
+        outside = [self.excluded[why] for why in self.ineligible]
+        if self.received is None or None in outside:
+            return None
+        return self.received - sum(filter(None, outside))
 
     def to_dict(self) -> dict[str, Any]:
         lists = {key: [each._asdict() for each in getattr(self, key)] for key in _IN_A_FLOW}
-        optional = ("variable_labels", *lists)
+        optional = ("variable_labels", "ineligible", "imputations", *lists)
         return {k: v for k, v in (asdict(self) | lists).items() if v or k not in optional}
 
     @classmethod
@@ -53,7 +67,7 @@ class Flow:
             key: tuple(restored(kind, each) for each in stored.get(key, ()))
             for key, kind in _IN_A_FLOW.items()
         }
-        lists["notes"] = tuple(stored["notes"])
+        lists |= {key: tuple(stored.get(key, ())) for key in ("notes", "ineligible")}
         return cls(**stored | lists)
 
 

@@ -154,6 +154,12 @@ class Spec(Section):
         return tuple(rule for rule in self.eligibility if fold(rule.column) in private)
 
     @property
+    def reasons_for_ineligibility(self) -> set[str]:
+        """Those of the rules that define the population. A list of ids or a gap defines none."""
+        others = [r for r in self.eligibility if r in self.id_rules or r.only_needs_a_value]
+        return {r.stated_reason for r in self.eligibility} - {r.stated_reason for r in others}
+
+    @property
     def is_probability(self) -> bool:
         return self.outcome.is_probability
 

@@ -109,8 +109,9 @@ def quoted(codes: tuple[str, ...]) -> str:
     return " or ".join(f"“{code}”" for code in codes)
 
 
-def _coding(codes: dict[str, tuple[str, ...]], name: Namer) -> str:
-    return "; ".join(f"{name(event)} if {quoted(own)}" for event, own in codes.items())
+def _coding(column: str, codes: dict[str, tuple[str, ...]], name: Namer) -> str:
+    meanings = "; ".join(f"{quoted(own)} means {name(event)}" for event, own in codes.items())
+    return f"In column {name(column)}, {meanings}."
 
 
 def _check_distinct(*groups: tuple[str, ...]) -> None:
@@ -182,10 +183,15 @@ class TimedOutcome(BaseOutcome):
         return "cox" if self.covariates else "strata"
 
     def described(self, horizon: str, name: Namer = str) -> str:
-        events, status = _coding(self.event_codes, name), name(self.status)
-        which = "Which event came first" if len(self.event_names) > 1 else "Whether the event came"
-        time = " to ".join(name(column) for column in (self.time, self.start, self.end) if column)
-        return f"{which}, within {horizon} (column {time}). By column {status}: {events}."
+        *others, last = map(name, self.event_names)
+        what = f"Whether {last} occurred within {horizon}"
+        if others:
+            what = f"Which of {', '.join(others)} and {last} came first, if any, within {horizon}"
+        time = f"The time is in column {name(str(self.time))}"
+        if self.start and self.end:
+            dates = f"the date in column {name(self.start)} to that in column {name(self.end)}"
+            time = f"Follow-up runs from {dates}"
+        return f"{what}. {time}. {_coding(self.status, self.event_codes, name)}"
 
     def in_brief(self, horizon: str) -> str:
         return f"Within {horizon}" + (" (competing risks)" if len(self.event_names) > 1 else "")
@@ -255,8 +261,8 @@ class Binary(BaseOutcome):
 
     def described(self, horizon: str, name: Namer = str) -> str:
         return (
-            f"Whether {name(self.name)} occurred: column {name(self.column)} is "
-            f"{quoted(self.event)} if so, and {quoted(self.no_event)} if not."
+            f"Whether {name(self.name)} occurred. In column {name(self.column)}, "
+            f"{quoted(self.event)} means that it did, and {quoted(self.no_event)} that it did not."
         )
 
     def in_brief(self, horizon: str) -> str:
@@ -286,8 +292,7 @@ class Multiclass(BaseOutcome):
         return (self.column,)
 
     def described(self, horizon: str, name: Namer = str) -> str:
-        classes = _coding(self.classes, name)
-        return f"Which class a case is in. By column {name(self.column)}: {classes}."
+        return f"Which class a case is in. {_coding(self.column, self.classes, name)}"
 
     def in_brief(self, horizon: str) -> str:
         return f"One of {len(self.classes)} classes"
@@ -338,7 +343,7 @@ class Numeric(BaseOutcome):
         unit = f", in {self.unit}" if self.unit else ""
         per = f", per unit of exposure (column {name(self.exposure)})" if self.exposure else ""
         cap = f" Each row’s amount is capped at {self.cap:,.12g}." if self.cap else ""
-        return f"The amount of {name(self.name)} (column {name(self.column)}){unit}{per}.{cap}"
+        return f"The amount of {name(self.name)}, from column {name(self.column)}{unit}{per}.{cap}"
 
     def in_brief(self, horizon: str) -> str:
         return (self.unit or "Numeric") + (" by exposure" if self.exposure else "")

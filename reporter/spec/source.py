@@ -92,3 +92,22 @@ class Eligibility(Section):
         if self.at_least is not None and self.at_most is not None and self.at_least > self.at_most:
             raise SpecProblem("'at_least' is above 'at_most', so no row could stay", "at_least")
         return self
+
+    @property
+    def conditions(self) -> str:
+        conditions = (
+            self.one_of and f"one of {', '.join(self.one_of)}",
+            self.none_of and f"none of {', '.join(self.none_of)}",
+            self.at_least is not None and f"at least {self.at_least:.15g}",
+            self.at_most is not None and f"at most {self.at_most:.15g}",
+        )
+        return " and ".join(part for part in conditions if isinstance(part, str))
+
+    @property
+    def stated_reason(self) -> str:
+        return self.reason or f"Not eligible: {self.column} must be {self.conditions}"
+
+    @property
+    def only_needs_a_value(self) -> bool:
+        has_others = self.one_of or self.at_least is not None or self.at_most is not None
+        return not has_others and set(map(base.fold, self.none_of or ())) == {base.MISSING_LEVEL}

@@ -108,7 +108,7 @@ def _search_gap(voice: Speaker, finding: Finding) -> str:
 
 def _levels_differ(voice: Speaker, finding: Finding) -> str:
     key = finding.key
-    claim = f"has errors{voice.for_outcome(key)} that differ by {inline(voice.subgroup_name(key))}"
+    claim = f"has errors{voice.for_outcome(key)} that differ by {voice.variable(key.subgroup)}"
     levels = voice.levels(key, [str(key.subgroup)])
     ratios = [ratio for k in levels if (ratio := voice.table.value(Role.RATIO, k)) is not None]
     if len(ratios) < 2 or key.subgroup in voice.subgroups_with_many_levels:

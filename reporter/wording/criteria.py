@@ -73,7 +73,7 @@ def requirement(voice: AnyVoice, criterion: Criterion, spec: Spec, each_bin: str
         rule = f"{side} that of {versus}" if is_sign else f"minus that of {versus}: {rule}"
     if criterion.watch is not None:
         rule += f" (amber unless {_rule(criterion.watched)})"
-    where = f"by {name(criterion.groups)}" if criterion.groups != "overall" else ""
+    where = f"by {voice.variable(criterion.groups)}" if criterion.groups != "overall" else ""
     if criterion.groups == "each":
         where = joined(
             Role.SUBGROUP_TESTS not in metric.roles and "overall and", "in each subgroup"

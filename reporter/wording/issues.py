@@ -1,7 +1,7 @@
 """The author's issues, rating, decision and opinion, in words."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from reporter.protocol.statements import given_for
 from reporter.results.assessment import Assessment
@@ -55,6 +55,34 @@ def tally(issues: Sequence[IssueStanding], period: str | None) -> str:
         named([each for each in still if each.vanished], gone, gone),
         named(closed, "is closed", "are closed"),
     )
+
+
+def as_of(issues: Iterable[IssueStanding], time: str | None, document: str) -> str:
+    """Say on which day it was judged whether these are overdue, if any could be."""
+    if not any(each.is_open and each.issue.due_day for each in issues):
+        return ""
+    if not time:
+        return f"This {document} has no date, so it marks no issue as overdue."
+    return f"Overdue is judged as of {long_date(time)}, the date of this {document}."
+
+
+def fallen_due(
+    issues: Iterable[IssueStanding], time: str | None, today: str, document: str
+) -> list[str]:
+    """Warn of the issues that are overdue today, though not by a document's date."""
+    unmarked = (each.issue for each in issues if each.is_open and not each.overdue)
+    late = [
+        f"{issue.id or cut(issue.issue, 40)} (due {long_date(issue.due)})"
+        for issue in unmarked
+        if issue.due_day and str(issue.due_day) < today
+    ]
+    if not late:
+        return []
+    dated = f"is dated {long_date(time)}" if time else "has no date"
+    return [
+        f"{listed(late)} {'are' if late[1:] else 'is'} now overdue, which the {document} does not "
+        f"show: it {dated}. A locked build takes a new date when an issue or data.as_of changes."
+    ]
 
 
 def title(standing: IssueStanding) -> str:

@@ -11,7 +11,7 @@ from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.wording.calendar import calendar_labels
 
 BASELINES = {REFERENCE: "Reference", TREAT_ALL: "Flag all"}
-_BY = " × "
+BY = " × "
 
 
 def spaced(name: str) -> str:
@@ -66,7 +66,7 @@ class Labels:
         if name == spec.updated_model:
             return f"{self._label(spec.primary_model)} updated"
         if subgroup and subgroup.cross and not subgroup.name:
-            return _BY.join(map(self._label, subgroup.cross))
+            return BY.join(map(self._label, subgroup.cross))
         return self._from_file.get(fold(name)) or spaced(name)
 
     def name(self, name: str) -> str:
@@ -84,8 +84,8 @@ class Labels:
         own = of_column | self._levels.get(fold(name), {})
         if found := own.get(fold(level)):
             return found[1]
-        if subgroup.cross and len(parts := level.split(_BY)) == len(subgroup.cross):
-            level = _BY.join(map(self.level, subgroup.cross, parts))
+        if subgroup.cross and len(parts := level.split(BY)) == len(subgroup.cross):
+            level = BY.join(map(self.level, subgroup.cross, parts))
         is_taken = any(fold(text) == fold(level) for _, text in own.values())
         return f"{level} (unlabelled)" if is_taken else level
 

@@ -1,6 +1,6 @@
 """The outcomes of the rows left out, in words and digits."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from reporter.results.left_out import SeenOutcome
 from reporter.wording import inline, joined, listed, number, percent
@@ -23,9 +23,15 @@ def amount(voice: AnyVoice, value: float) -> str:
     return percent(value) if voice.spec.is_probability else number(value)
 
 
-def differences(voice: AnyVoice) -> Iterator[str]:
-    """Say, for each event, where the rows left out fared otherwise than those analysed."""
-    seen = voice.subject.flow.outcomes
+def with_counts(voice: AnyVoice, reasons: Collection[str]) -> str:
+    """List reasons for not analysing rows, each with any count that may be given."""
+    counts = {inline(voice.exclusion(why)): voice.subject.flow.excluded[why] for why in reasons}
+    return "; ".join(joined(why, n and f"{n:,}", by=": ") for why, n in counts.items())
+
+
+def differences(voice: AnyVoice, reasons: Collection[str]) -> Iterator[str]:
+    """Say, for each event, where rows with these reasons fared otherwise than those analysed."""
+    seen = [each for each in voice.subject.flow.outcomes if each.reason in (None, *reasons)]
 
     def value(each: SeenOutcome) -> str:
         return joined(

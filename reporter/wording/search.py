@@ -11,8 +11,8 @@ def condition(voice: AnyVoice, clause: Clause | str) -> str:
         return clause
     column, relation, value = clause
     if isinstance(value, str):
-        return f"{voice.name(column)} {relation} “{voice.name(column, value)}”"
-    return f"{voice.name(column)} is {relation}" + ("" if value is None else f" {value:.12g}")
+        return f"{voice.variable(column)} {relation} “{voice.name(column, value)}”"
+    return f"{voice.variable(column)} is {relation}" + ("" if value is None else f" {value:.12g}")
 
 
 def where(voice: AnyVoice, candidate: Candidate) -> str:

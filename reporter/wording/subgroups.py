@@ -38,7 +38,7 @@ def subgroup(voice: Speaker, pool: Key, name: str, in_brief: bool = False) -> st
     test, gaps = tests(voice, pool)[name], standing_out(voice, pool, name)
     differ = ""
     if test.is_shown:
-        differ = f"The gap differs by {inline(voice.name(name))} ({adjusted_p(voice, test)})."
+        differ = f"The gap differs by {voice.variable(name)} ({adjusted_p(voice, test)})."
     elif test.answer == "undecided":
         differ = f"Taken together, the levels are not shown to differ ({adjusted_p(voice, test)})."
         differ = findings.unclaimed(differ, test)
@@ -53,7 +53,7 @@ def subgroup(voice: Speaker, pool: Key, name: str, in_brief: bool = False) -> st
         places = [f"{voice.quoted_level(row.key)} ({evidence(voice, row)})" for row in rows]
         if more := len(same) - len(places):
             places.append(counted(more, "more level"))
-        start = f"{gap_claim(voice, same[0])} for {inline(voice.name(name))}"
+        start = f"{gap_claim(voice, same[0])} for {voice.variable(name)}"
         lead = f"It {DIRECTIONS[direction]} for" if clauses else capital(start)
         clauses.append(f"{lead} {listed(places)}.")
     reasons = {findings.why_minor(voice, gap) for gap in gaps}
@@ -122,7 +122,7 @@ def unremarkable(voice: Speaker, pool: Key) -> str:
 
 
 def untested(voice: Speaker, pool: Key) -> str:
-    names = [inline(voice.name(name)) for name in _others(voice, pool, were_tested=False)]
+    names = [voice.variable(name) for name in _others(voice, pool, were_tested=False)]
     levels = (voice.table.get(Role.RESIDUAL, key) for key in voice.levels(pool))
     withheld = sum(row.is_withheld for row in levels)
     gap = f"the gap for {voice.outcome(pool)}"

@@ -23,6 +23,9 @@ class _Literal(Voice[Assessment]):
     def name(self, name: str, level: str | None = None) -> str:
         return name if level is None else level
 
+    def variable(self, name: str | None) -> str:
+        return str(name)
+
 
 def worded_plan(plan: Projection) -> Projection:
     """Give a text to each code in a projection."""

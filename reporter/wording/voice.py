@@ -1,5 +1,6 @@
 """A study's results as they are spoken of: named, rounded and in the profile's words."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -14,17 +15,23 @@ from reporter.spec.outcome import Target
 from reporter.stats.inference.intervals import ALPHA
 from reporter.wording import CI, NBSP, capital, counted, inline, joined, plain, plainly
 from reporter.wording.kinds import TERMS, exposure_unit
-from reporter.wording.labels import BASELINES, Labels, spaced
+from reporter.wording.labels import BASELINES, BY, Labels, spaced
 from reporter.wording.notation import Notation, for_risk, for_size, is_difference, notation_for
 from reporter.wording.profiles import words_for
 from reporter.wording.reasons import text_of
+from reporter.wording.tense import present
 
 # A subgroup with more levels than this is one figure and a list of those that stand out.
 MOST_LEVELS = 15
+_ENDS_IN_A_NOUN = re.compile(
+    r"\b(?:model|equation|score|scorecard|index|rule|calculator|tariff)$", re.IGNORECASE
+)
 Spoken = TypeVar("Spoken", bound=Assessment | Projection, covariant=True)
 
 
 class Voice(Generic[Spoken]):
+    verb = staticmethod(present)  # in which the study's facts are told
+
     def __init__(self, subject: Spoken) -> None:
         self.subject, self.spec, self.protocol = subject, subject.spec, subject.protocol
         self.table, self.words = subject.table, words_for(subject.spec)
@@ -82,6 +89,11 @@ class Voice(Generic[Spoken]):
         """
         return self.labels.name(name) if level is None else self.labels.level(name, level)
 
+    def variable(self, name: str | None) -> str:
+        """Name a column or subgroup inside a sentence, where "Age, years" is "age (years)"."""
+        parts = (inline(part).partition(", ") for part in self.name(str(name)).split(BY))
+        return BY.join(joined(label, unit and f"({unit})") for label, _, unit in parts)
+
     def column_name(self, name: str) -> str:
         """Name a column of the file: by its label if it has one, or else exactly."""
         return name if (label := self.name(name)) == spaced(name) else f"“{label}”"
@@ -91,11 +103,16 @@ class Voice(Generic[Spoken]):
         return self.spec.report.clusters
 
     def exclusion(self, reason: str) -> str:
-        """Put its column's label into the reason that an eligibility rule has by default."""
+        """Say why rows were not analysed. A rule with no reason of its own gives its conditions."""
         for rule in self.spec.eligibility:
-            if reason.startswith(start := f"Not eligible: {rule.column} must"):
-                return f"Not eligible: {self.name(rule.column)} must{reason.removeprefix(start)}"
+            if not rule.reason and reason == rule.stated_reason:
+                return f"{capital(self.variable(rule.column))} must be {rule.conditions}"
         return reason
+
+    def not_analysed(self, reason: str) -> str:
+        """Head a line of the rows that have this reason."""
+        kind = "Not eligible" if reason in self.subject.flow.ineligible else "Left out"
+        return f"{kind}: {self.exclusion(reason)}"
 
     def period_name(self, period: str | None) -> str:
         return self.name(self.spec.periods.column, period) if self.spec.periods and period else ""
@@ -118,6 +135,13 @@ class Voice(Generic[Spoken]):
     def event_name(self, key: Key | Target) -> str:
         return self.name(key.event) if key.event else ""
 
+    def event_in_a_sentence(self, name: str | None) -> str:
+        """Name an event. One that the spec did not name needs an article."""
+        label = self.name(str(name))
+        if self.spec.outcome.is_exhaustive:
+            return f"class “{label}”"
+        return f"the {label}" if label in ("event", "outcome") else self.variable(name)
+
     def threshold_name(self, key: Key) -> str:
         return f"{plain(100 * key.threshold)}%" if key.threshold else ""
 
@@ -128,13 +152,21 @@ class Voice(Generic[Spoken]):
         return (BASELINES.get(model) or self.name(model)) if model else ""
 
     def the_model(self, key: Key) -> str:
-        """Refer to a model in a sentence. A label in lower case is a noun, as in "the tariff"."""
+        """Refer to a model in a sentence: "the tariff", "the Mayo model", "QRISK3" or “p”."""
         model, name = str(key.model), self.model_name(key.model)
         if model == self.spec.updated_model:
             return "the updated model"
-        if name[0].islower() and name not in (model, spaced(model)):
-            return f"the {name.removeprefix('the ')}"
-        return "the model" if len(self.spec.models) == 1 or name == "model" else f"“{name}”"
+        if name in (model, spaced(model)):
+            return "the model" if len(self.spec.models) == 1 or name == "model" else f"“{name}”"
+        if name[0].islower() or _ENDS_IN_A_NOUN.search(name):
+            return f"the {re.sub('^[Tt]he ', '', name)}"
+        return f"“{name}”" if " " in name else name
+
+    def model_in_full(self, model: str) -> str:
+        """The same, but saying that a name in quotation marks is a model's."""
+        name = self.the_model(Key(model))
+        is_clear = name[0] != "“" or model in self.spec.scores or "model" in name.casefold()
+        return name if is_clear else f"the {name} model"
 
     def outcome(self, key: Key | Target) -> str:
         """The event, with its horizon where there are several."""
@@ -157,7 +189,7 @@ class Voice(Generic[Spoken]):
         return f"“{self.name(str(key.subgroup), key.level)}”"
 
     def named_level(self, key: Key) -> str:
-        return f"{inline(self.subgroup_name(key))} {self.quoted_level(key)}" if key.level else ""
+        return f"{self.variable(key.subgroup)} {self.quoted_level(key)}" if key.level else ""
 
     def group_name(self, key: Key) -> str:
         if key.level is None:

@@ -41,6 +41,44 @@ def test_each_reason_has_its_outcomes_and_a_difference_is_said():
     assert said in message(found)
 
 
+def majors(found):
+    return {c.code: c.major for c in found.caveats if c.code.endswith("_rows")}
+
+
+def test_ineligible_rows_define_the_population_and_are_not_described():
+    frame = rows((100, 20, {}), (300, 150, {"age": 9}), (2, 1, {"p": None, "age": 70}))
+    found = findings_of("binary", frame, missing="exclude", describe=["age"], **ADULTS)
+    assert majors(found) == {"excluded_rows": False, "ineligible_rows": False}
+    assert message(found).startswith(
+        "2 of 102 eligible rows did not enter the analysis (missing prediction: 2). The results"
+    )
+    said = message(found, "ineligible_rows")
+    assert said.startswith("300 of 402 rows did not meet the rules of eligibility (child: 300).")
+    sizes = {cell.level: cell.size for cell in found.characteristics if cell.among == "(left out)"}
+    assert {level: size for level, size in sizes.items() if size} == {None: 2, "70": 2}
+
+
+@pytest.mark.parametrize("least", [0, 11])
+@pytest.mark.parametrize(
+    ("children", "lacking", "is_major"),
+    [(300, 2, False), (3000, 20, True), (2, 20, True), (300, 0, None)],
+)
+def test_rows_left_out_count_against_the_eligible(children, lacking, is_major, least):
+    frame = rows((200, 60, {}), (children, 0, {"age": 9}), (lacking, 0, {"p": None}))
+    found = findings_of("binary", frame, missing="exclude", privacy={"min_cell": least}, **ADULTS)
+    assert majors(found).get("excluded_rows") is is_major
+    is_hidden = least and 2 in (children, lacking)
+    assert found.flow.eligible == (None if is_hidden else 200 + lacking)
+
+
+@pytest.mark.parametrize(("column", "values"), [("id", range(20)), ("age", ["(missing)"])])
+def test_a_rule_on_ids_or_gaps_defines_no_population(column, values):
+    rule = {"column": column, "none_of": list(map(str, values)), "reason": "Dropped"}
+    frame = rows((20, 5, {"age": None}), (100, 20, {}))
+    found = findings_of("binary", frame, eligibility=[rule], data={"id": "id"})
+    assert majors(found) == {"excluded_rows": True}
+
+
 @pytest.mark.parametrize(("kind", "risk"), [("binary", 0.02), ("binary", 0.3), ("numeric", 0.1)])
 def test_rows_left_out_at_random_seldom_differ(kind, risk):
     from reporter.analysis.left_out import _differ, _summaries

@@ -39,7 +39,7 @@ def two_horizons():
 def test_the_protocol_and_the_update_cover_every_horizon(two_horizons):
     text = Page(html_of(two_horizons)).text
     for said in (
-        "within each of 2 and 5 years",
+        "within 2 and 5 years",
         "r for a by 2 years; p for a by 5 years",
         "12.5% for a by 2 years; 25% for a by 5 years",
         "10% for a by 2 years; 20%, 30% for a by 5 years",

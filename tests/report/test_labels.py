@@ -138,7 +138,7 @@ def test_variable_labels_serve_and_outlast_the_data_and_relabelling_needs_no_ame
     assert "Age at screening" in text and "Gender" in text
     assert "Sex at birth" not in text and "A column" not in text
     reporter.summary(tmp_path / "out", tmp_path / "paper")
-    assert "by Gender" in Page((tmp_path / "paper/summary.html").read_text("utf-8")).text
+    assert "by gender" in Page((tmp_path / "paper/summary.html").read_text("utf-8")).text
     stored = json.loads((tmp_path / "out/results.json").read_bytes())
     assert stored["prespecification"]["status"] == "locked"
 

@@ -280,7 +280,7 @@ def test_an_exploratory_build_says_so(tmp_path):
     paper = paper_of(reporter.analyse(spec, exploratory=True))
     check_whole(paper)
     assert "Exploratory" in paper.file.sections[0].header.paragraphs[0].text
-    assert all("It is not prespecified" in paper.under[part] for part in ("Abstract", "Methods"))
+    assert all("It was not prespecified" in paper.under[part] for part in ("Abstract", "Methods"))
     assert "exploratory build" in paper.under["Discussion"]
     assert "prespecified acceptance" not in paper.text
     assert "calibration" not in paper.under["Methods"]  # of a score
@@ -292,7 +292,7 @@ def test_a_late_amendment_and_the_earlier_verdicts_are_told(tmp_path):
     reporter.amend(spec, reason="Dropped the regions")
     paper = paper_of(reporter.analyse(spec))
     check_whole(paper)
-    assert "What changed is not prespecified" in paper.under["Abstract"]
+    assert "What changed was not prespecified" in paper.under["Abstract"]
     assert "before outcomes were read: 1 met, 1 not met" in paper.under["Abstract"]
     assert "after outcomes had been read (“Dropped the regions”)" in paper.under["Methods"]
     assert "before outcomes were read: 1 met, 1 not met" in paper.under["Results"]
@@ -314,7 +314,9 @@ def test_small_counts_cannot_be_read_or_subtracted(tmp_path):
     check_whole(paper)
     assert paper.flow() == [
         "Rows in the data: 1,063",
-        "Left out: 63 West: withheld Missing prediction: withheld",
+        "Not eligible: withheld West: withheld",
+        "Eligible: withheld",
+        "Left out: withheld Missing prediction: withheld",
         "Analysed: 1,000",
         "Outcome Default: withheld No event: withheld",
     ]

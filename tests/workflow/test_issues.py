@@ -91,6 +91,27 @@ def test_an_issue_is_raised_falls_overdue_is_retested_and_is_closed(book, set_cl
     assert book.actions == ["issue_raised", "issue_closed"]
 
 
+def test_an_issue_that_fell_due_since_the_reports_date_is_warned_of(book, set_clock):
+    def warnings():
+        built = reporter.render(book.build(), book.folder / "report", formats="json")
+        paper = reporter.summary(book.folder / "report", book.folder / "p")
+        return [said for said in built.warnings + paper.warnings if "overdue" in said]
+
+    set_clock("2030-06-30")
+    book.plan(issues=[F1])
+    assert warnings() == []
+    set_clock("2030-09-01")
+    for said, document in zip(warnings(), ("report", "paper"), strict=True):
+        assert said.startswith(
+            f"F-1 (due 30 June 2030) is now overdue, which the {document} does not show: it is "
+            "dated 30 June 2030."
+        )
+    paper = Page((book.folder / "p/summary.html").read_text(encoding="utf-8")).text
+    assert all("as of 30 June 2030" in page for page in (paper, text(book.build(), book.folder)))
+    book.plan(issues=[F1 | {"owner": "Credit Risk"}])
+    assert issue(book.build(), "overdue") == (True,)
+
+
 def test_an_open_issue_cannot_vanish_but_a_closed_one_can(book):
     book.plan(issues=[F1])
     book.build()

@@ -43,9 +43,19 @@ def small_group(evidence: Evidence, subgroup: str | None) -> Raised | None:
 @rule("cohort")
 def excluded_rows(evidence: Evidence, _: str | None) -> Raised | None:
     flow = evidence.flow
-    if not flow.excluded and flow.unmatched_outcomes == 0:
+    if not flow.left_out and flow.unmatched_outcomes == 0:
         return None
-    return Raised({}, major=(flow.analysed or 1) < 0.95 * (flow.received or 0))
+    if flow.received is None or flow.analysed is None:
+        return Raised({})
+    at_most = flow.received - sum(flow.excluded[why] or 0 for why in flow.ineligible)
+    # Where counts are withheld, this tells only which kind of reason had the most of them.
+    lost = sum(evidence.rows.cohort.accounting.excluded[why] for why in flow.left_out)
+    return Raised({}, major=flow.analysed < 0.95 * at_most and 2 * lost >= at_most - flow.analysed)
+
+
+@rule("cohort")
+def ineligible_rows(evidence: Evidence, _: str | None) -> Raised | None:
+    return Raised({}) if evidence.flow.ineligible else None
 
 
 @rule("cohort")

@@ -36,6 +36,7 @@ class Accounting:
     reconciled: tuple[Reconciliation, ...] = ()
     differing_rows: tuple[str, ...] = ()  # a few of those, with their ids: for the terminal alone
     variable_labels: dict[str, str] = field(default_factory=dict)  # by the column's name
+    imputations: int | None = None  # if there are several
 
     def of_one(self, imputations: int) -> "Accounting":
         """The account of cases, from one whose other counts than `received` are of stacked rows."""
@@ -47,7 +48,9 @@ class Accounting:
         excluded = dict(zip(self.excluded, map(int, counts), strict=True))
         note = f"Each case has {imputations:,} imputations; a count is their mean, rounded."
         notes = tuple(dict.fromkeys([*self.notes, note]))
-        return replace(self, excluded=excluded, analysed=analysed, notes=notes)
+        return replace(
+            self, excluded=excluded, analysed=analysed, notes=notes, imputations=imputations
+        )
 
 
 def _part(columns: Any, rows: _Rows) -> Any:

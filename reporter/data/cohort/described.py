@@ -1,4 +1,4 @@
-"""The columns of `describe`, for the rows analysed and those left out."""
+"""The columns of `describe`, for the rows analysed and the eligible rows left out."""
 
 import numpy as np
 
@@ -25,6 +25,8 @@ def read_described(cases: Cases, known: Mask, order: Rows | slice) -> dict[str, 
     analysed = sorter[np.searchsorted(every, own[order][known[order]], sorter=sorter)]
     is_left_out = np.ones(received.size, np.bool_)
     is_left_out[analysed] = False
+    for reason in spec.reasons_for_ineligibility & cases.exclusions.rows.keys():
+        is_left_out &= ~np.isin(received.raw_rows, cases.exclusions.rows[reason])
     if received.imputation is not None:
         analysed = analysed[: len(analysed) // cases.imputations]
         is_left_out &= received.imputation == received.imputation.min()

@@ -80,7 +80,7 @@ def screen(
         if rule.column in faulty:
             stays |= left & faulty[rule.column]
             missing &= ~faulty[rule.column]
-        reason = rule.reason or ("Left out by id" if is_private else _worded(rule))
+        reason = "Left out by id" if is_private and not rule.reason else rule.stated_reason
         # Cases that are listed by id may have withdrawn, so their outcomes are never read.
         exclusions.count(reason, left & ~stays, None if is_private else received)
         if np.array_equal(stays, left):
@@ -106,14 +106,3 @@ def _meeting_lists(levels: LevelReader, rule: Eligibility, left: Mask) -> tuple[
             stays &= rows == is_wanted
             absent += unused
     return stays, absent
-
-
-def _worded(rule: Eligibility) -> str:
-    conditions = (
-        rule.one_of and f"one of {', '.join(rule.one_of)}",
-        rule.none_of and f"none of {', '.join(rule.none_of)}",
-        rule.at_least is not None and f"at least {rule.at_least:.15g}",
-        rule.at_most is not None and f"at most {rule.at_most:.15g}",
-    )
-    needed = " and ".join(part for part in conditions if isinstance(part, str))
-    return f"Not eligible: {rule.column} must be {needed}"

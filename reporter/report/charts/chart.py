@@ -5,13 +5,14 @@ from math import log
 from typing import Literal, NamedTuple, Self
 
 INK, GREY, PALE = "#1c2127", "#6b7480", "#c9ced6"
-# A panel, one across the page, and page one's; one of small multiples;
+# A panel, one across the page, a manuscript's, and page one's; one of small multiples;
 # a whole forest plot, one row of it and its scale; a legend's key.
-Size = Literal["half", "wide", "brief", "small", "tall", "strip", "ruler", "key"]
+Size = Literal["half", "wide", "page", "brief", "small", "tall", "strip", "ruler", "key"]
 # In points, in a document. A tall chart only ever stands alone.
 SIZES: dict[Size, tuple[float, float]] = {
     "half": (236, 164),
     "wide": (476, 150),
+    "page": (420, 300),
     "brief": (168, 132),
     "small": (120, 104),
     "strip": (116, 13),

@@ -38,7 +38,7 @@ _MARKERS = {
     "below": ("<", 1),
     "above": (">", 1),
 }
-_MARKER_SIZES = {"small": 2.8, "brief": 3.2, "strip": 4.6}
+_MARKER_SIZES = {"small": 2.8, "brief": 3.2, "page": 5.0, "strip": 4.6}
 
 
 class _Displayable(Figure):
@@ -165,7 +165,7 @@ def _draw_axes(axes: Axes, chart: Chart, font: dict[str, Any]) -> None:
         if chart.size == "small":
             labels[1:-1] = [""] * len(labels[1:-1])
         side.set_ticks(list(ticks), labels, **font, **_LITERAL)
-        if chart.size in ("half", "wide", "brief", "tall"):
+        if chart.size in ("half", "wide", "page", "brief", "tall"):
             side.set_label_text(isolated(printable(scale.label)), **font, **_LITERAL)
 
 

@@ -45,6 +45,6 @@ def funnel_chart(view: ReportView, key: Key, standing_out: Collection[Key]) -> C
             mark = Mark("points", Pen(view.accent), across, up, label="Level", symbol="dot")
             out = mark._replace(pen=Pen(INK), label="Level that stands out", symbol="diamond")
             marks.append(out if is_out else mark)
-    subject = view.titled(f"{label} by {view.subgroup_name(key)}", key)
+    subject = view.titled(f"{label} by {view.variable(key.subgroup)}", key)
     alt = f"Funnel plot of {len(points):,} levels, of which {len(standing_out):,} stand out."
     return Chart("funnel", "", alt, x, y, marks, subject=subject)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reporter.report.blocks import Block, Chapter, Exhibit, Folded, Heading, Text
+from reporter.report.blocks import Block, Chapter, Exhibit, Figure, Folded, Heading, Text
+from reporter.report.charts.chart import Chart
 from reporter.report.manuscript import framing, study
 from reporter.report.manuscript.passages import Cite, Passage, See
 from reporter.report.manuscript.results import results
@@ -14,6 +15,7 @@ from reporter.report.page_one import title_block
 from reporter.report.sections.appendix.references import numbered
 from reporter.report.view import ReportView
 from reporter.results.assessment import Assessment
+from reporter.wording.tense import past
 
 _METHODS = (
     study.participants,
@@ -24,6 +26,10 @@ _METHODS = (
     study.prespecification,
 )
 _TOLD_IN_THE_TEXT = ("scope", "withheld_cells")
+
+
+class _PastView(ReportView):
+    verb = staticmethod(past)
 
 
 @dataclass
@@ -41,7 +47,7 @@ class Manuscript(Document):
 
 
 def manuscript(assessment: Assessment) -> Manuscript:
-    view = ReportView(assessment)
+    view = _PastView(assessment)
     text = [
         Chapter("title", view.spec.title, list(framing.title_page())),
         Chapter("abstract", "Abstract", list(framing.abstract(view))),
@@ -58,6 +64,8 @@ def manuscript(assessment: Assessment) -> Manuscript:
     main = _once(each for see in pointers for each in see.main)
     main.sort(key=lambda each: each.kind != "Table")
     supplement: list[Block] = [*_once(each for see in pointers for each in see.supplementary)]
+    for figure in (each for each in (*main, *supplement) if isinstance(each, Figure)):
+        figure.panels = _filling_a_page(figure.panels)
     if minor := [c for c in view.caveats if not c.major and c.code not in _TOLD_IN_THE_TEXT]:
         supplement += [Heading("Further caveats"), *(Text(c.message, f"{c.title}.") for c in minor)]
     chapters = [
@@ -68,6 +76,13 @@ def manuscript(assessment: Assessment) -> Manuscript:
     ]
     summary = title_block(view, "Manuscript", "")
     return Manuscript("manuscript", view.spec.report, [summary], chapters, assessment)
+
+
+def _filling_a_page(panels: list[Chart]) -> list[Chart]:
+    """Enlarge one or two panels. More than that fill the width as they are."""
+    if panels[2:] or any(chart.size not in ("half", "wide") for chart in panels):
+        return panels
+    return [chart._replace(size="page") for chart in panels]
 
 
 def _once(exhibits: Iterable[Exhibit]) -> list[Exhibit]:

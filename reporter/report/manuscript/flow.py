@@ -1,6 +1,6 @@
 """The flow diagram. It shows only what passed the privacy gate, and differences between those."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from reporter.report.manuscript.names import cases
 from reporter.report.manuscript.passages import FlowDiagram, Stage
@@ -16,18 +16,24 @@ def flow_diagram(view: ReportView) -> FlowDiagram:
     def line(name: str, count: float | None) -> str:
         return f"{capital(name)}: {_WITHHELD if count is None else view.count(count).text}"
 
-    reasons = [line(*each) for each in flow.excluded.items()]
-    leaving = reasons and [line("Left out", _less(flow.received, flow.analysed)), *reasons]
+    def leaving(heading: str, count: float | None, reasons: Collection[str]) -> list[str]:
+        own = [line(view.exclusion(why), flow.excluded[why]) for why in reasons]
+        return own and [line(heading, count), *own]
+
+    outside = leaving("Not eligible", _less(flow.received, flow.eligible), flow.ineligible)
+    lost = leaving("Left out", _less(flow.eligible, flow.analysed), flow.left_out)
     outcomes = [line(*each) for each in _outcomes(view)]
     stages = [
-        Stage([line(f"{cases(view)} in the data", flow.received)], leaving),
+        Stage([line(f"{cases(view)} in the data", flow.received)], outside or lost),
+        *([Stage([line("Eligible", flow.eligible)], lost)] if outside and lost else []),
         Stage([line("Analysed", flow.analysed)]),
         Stage([joined("Outcome", view.horizon, by=" within "), *outcomes]),
     ]
     unmatched = line("Outcomes with no prediction, not counted here", flow.unmatched_outcomes)
     is_hidden = any(text.endswith(_WITHHELD) for s in stages for text in (*s.lines, *s.leaving))
     note = joined(
-        reasons[1:] and f"Each {case} left out is counted under the first reason that applied.",
+        len(flow.excluded) > 1
+        and f"Each {case} not analysed is counted under the first reason that applied.",
         flow.unmatched_outcomes != 0 and f"{unmatched}.",
         *flow.notes,
         view.spec.is_timed and f"Censored means that follow-up ended before {view.horizon}.",

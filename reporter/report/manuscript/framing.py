@@ -55,7 +55,7 @@ def abstract(view: ReportView) -> Blocks:
         f"We assessed {every(_assessed(view))}",
         ", with 95% confidence intervals (CI).",
         view.spec.design.imputation and "Results were pooled over multiple imputations.",
-        lock_status.status(subject)[1]
+        lock_status.status(subject, view.verb)[1]
         if lock_status.is_doubtful(subject)
         else "The analysis followed a locked plan.",
         lead="Methods.",

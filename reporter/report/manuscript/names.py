@@ -1,15 +1,12 @@
 """Models, events and variables as they stand in a paper's sentences."""
 
-import re
 from collections.abc import Iterable
 
 from reporter.report.view import Key, ReportView
 from reporter.spec.model import REFERENCE
-from reporter.wording import findings, inline, joined, listed, plain
-from reporter.wording.labels import spaced
+from reporter.wording import findings, joined, listed, plain
 
 AUC_IN_FULL = "area under the receiver operating characteristic curve"
-_NOUN = re.compile(r"\b(?:model|equation|score|index|rule|calculator)$", re.IGNORECASE)
 
 
 def every(phrases: Iterable[str], last: str = "and") -> str:
@@ -23,35 +20,19 @@ def cases(view: ReportView) -> str:
 
 
 def the_model(view: ReportView, model: str | None = None) -> str:
-    """Name a model, by default the first. A label needs no quotation marks."""
-    model = model or view.spec.primary_model
-    name, usual = view.name(model), findings.other_model(view, model)
-    if model in (REFERENCE, view.spec.updated_model) or name == spaced(model) or name[0].islower():
-        return f"the {usual} model" if usual[0] == "“" and model not in view.spec.scores else usual
-    return f"the {name.removeprefix('The ')}" if _NOUN.search(name) else name
-
-
-def variable(view: ReportView, name: str | None) -> str:
-    """Name a column or subgroup. "Age, years" becomes "age (years)", so that lists stay clear."""
-    label, _, unit = inline(view.name(str(name))).partition(", ")
-    return joined(label, unit and f"({unit})")
+    """Name a model, by default the first."""
+    if model == REFERENCE:
+        return findings.other_model(view, model)
+    return view.model_in_full(model or view.spec.primary_model)
 
 
 def variables(view: ReportView, names: Iterable[str]) -> str:
-    return every(variable(view, name) for name in names)
-
-
-def event(view: ReportView, name: str | None) -> str:
-    """Name an event. One that the spec did not name needs an article."""
-    label = view.name(str(name))
-    if view.spec.outcome.is_exhaustive:
-        return f"class “{label}”"
-    return f"the {label}" if label in ("event", "outcome") else inline(label)
+    return every(map(view.variable, names))
 
 
 def for_event(view: ReportView, key: Key) -> str:
     """Give " for death", or nothing if the study has one event."""
-    return f" for {event(view, key.event)}" if view.spec.events[1:] else ""
+    return f" for {view.event_in_a_sentence(key.event)}" if view.spec.events[1:] else ""
 
 
 def predicted(view: ReportView) -> str:
@@ -62,12 +43,16 @@ def predicted(view: ReportView) -> str:
     times = list(map(plain, sorted(filter(None, spec.outcome.horizons))))
     when = f"{every(times)} {view.unit}" if times[1:] else view.horizon
     per = view.has_exposure and f"per {view.exposure_unit}"
-    return joined(every(event(view, name) for name in spec.events), when and f"within {when}", per)
+    return joined(
+        every(view.event_in_a_sentence(name) for name in spec.events),
+        when and f"within {when}",
+        per,
+    )
 
 
 def observed(view: ReportView, key: Key) -> str:
     """Name what is set against the mean prediction, as in "observed risk of death by 5 years"."""
-    name = event(view, key.event)
+    name = view.event_in_a_sentence(key.event)
     what = f"risk of {name}{view.by_time(key.horizon)}"
     if view.spec.outcome.is_exhaustive:
         what = f"share in {name}"

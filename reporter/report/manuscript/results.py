@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reporter.report.blocks import Heading
 from reporter.report.manuscript import told
 from reporter.report.manuscript.flow import flow_diagram
-from reporter.report.manuscript.names import cases, every, for_event, variable
+from reporter.report.manuscript.names import cases, every, for_event
 from reporter.report.manuscript.passages import Blank, See, Tells, passage, printed, series
 from reporter.report.manuscript.performance import performance_table
 from reporter.report.manuscript.statistics import MOST_CRITERIA_NAMED
@@ -28,7 +28,7 @@ from reporter.spec.model import REFERENCE
 from reporter.wording import counted, inline, joined, listed, number, percent
 from reporter.wording import criteria as verdicts
 from reporter.wording.findings import found
-from reporter.wording.left_out import differences
+from reporter.wording.left_out import differences, with_counts
 from reporter.wording.search import where
 
 _MOST_TOLD, _MOST_MISSING = 4, 6  # events, or models; and columns
@@ -59,7 +59,7 @@ def _participants(view: ReportView) -> Blocks:
         told.events(view),
         censored and f"Follow-up ended before {view.horizon}, with no event, in {censored}.",
         follow_up and told.estimate(view, follow_up, "the median follow-up"),
-        differences(view),
+        differences(view, view.subject.flow.left_out),
     )
     described: object = Blank(
         "a table of characteristics: list its columns under “describe”", "20b"
@@ -76,22 +76,30 @@ def _participants(view: ReportView) -> Blocks:
 
 def _flow(view: ReportView) -> str:
     flow = view.subject.flow
-    received, size = flow.received, flow.analysed
+    size = flow.analysed
     clusters = view.table.value(Role.CLUSTERS, Key(target=view.targets[0]))
     among = f", in {view.clusters(clusters)}" if clusters else ""
-    if not flow.excluded:
-        return joined("We analysed all", size and f"{size:,}", cases(view) + among)
-    why = "; ".join(joined(inline(r), n and f"{n:,}", by=": ") for r, n in flow.excluded.items())
-    if received is None or size is None:
+    whole, opening = flow.eligible, ""
+    if flow.ineligible:
+        why = with_counts(view, flow.ineligible)
+        opening = f"Some {cases(view)} were not eligible ({why})."
+        if flow.received is not None and whole is not None:
+            outside, received = flow.received - whole, counted(flow.received, view.words.case)
+            were = "was" if outside == 1 else "were"
+            opening = f"Of {received}, {outside:,} {were} not eligible ({why})."
+    case, why = joined(opening and "eligible", view.words.case), with_counts(view, flow.left_out)
+    if not flow.left_out:
+        return joined(opening, "We analysed all", size and f"{size:,}", f"{case}s{among}")
+    if whole is None or size is None:
         rest = f"{size:,}" if size else "the rest"
-        return f"We left out some {cases(view)} ({why}) and analysed {rest}{among}"
-    whole = counted(received, view.words.case)
-    return f"Of {whole}, we left out {received - size:,} ({why}) and analysed {size:,}{among}"
+        return joined(opening, f"We left out some {case}s ({why}) and analysed {rest}{among}")
+    kept = f"we left out {whole - size:,} ({why}) and analysed {size:,}{among}"
+    return joined(opening, f"Of {counted(whole, case)}, {kept}")
 
 
 def _missing(view: ReportView) -> Iterator[object]:
     lacking = [(column, n) for column, n, _ in view.subject.flow.missing if n != 0]
-    if named := [joined(variable(view, column), n and f"in {n:,}") for column, n in lacking]:
+    if named := [joined(view.variable(column), n and f"in {n:,}") for column, n in lacking]:
         yield "Before imputation, values" if view.spec.design.imputation else "Values"
         yield f"were missing for {listed(named, most=_MOST_MISSING)}"
         yield See((), printed(missing_values(view))), "."

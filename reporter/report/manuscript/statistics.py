@@ -8,7 +8,6 @@ from reporter.report.manuscript.names import (
     cases,
     every,
     the_model,
-    variable,
     variables,
 )
 from reporter.report.manuscript.passages import Blank, Cite, Tells, passage, series
@@ -124,7 +123,7 @@ def _estimation(view: ReportView) -> _Parts:
         yield f"Variances allowed for the survey’s strata, with the {units} taken as drawn with"
         yield "replacement within each", Cite("Lumley 2004"), "."
     elif design.cluster:
-        yield f"Variances allowed for clustering by {variable(view, design.cluster)}"
+        yield f"Variances allowed for clustering by {view.variable(design.cluster)}"
         yield Cite("Bell and McCaffrey 2002"), "."
     if design.imputation:
         yield "Each imputed copy was analysed alone, and the results were pooled by Rubin’s rules"
@@ -161,7 +160,7 @@ def _groups(view: ReportView) -> _Parts:
             yield "p-values were", _ADJUSTMENTS[spec.multiplicity]
         yield "."
     for subgroup in (subgroup for subgroup in spec.subgroups if subgroup.reason):
-        yield f"Reason for {variable(view, subgroup.label)}: {sentence(str(subgroup.reason))}"
+        yield f"Reason for {view.variable(subgroup.label)}: {sentence(str(subgroup.reason))}"
     if any(not subgroup.reason for subgroup in spec.subgroups):
         yield Blank("why these subgroups", "14")
     yield Blank("any approach to fairness, and its reasons", "14")

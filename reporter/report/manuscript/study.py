@@ -1,6 +1,5 @@
 """The Methods on what was studied, and under what plan."""
 
-import re
 from collections.abc import Iterator
 
 from reporter.protocol.history import Entry
@@ -64,7 +63,7 @@ def _rule(view: ReportView, rule: Eligibility) -> str:
         rule.at_least is not None and f"at least {plain(rule.at_least)}",
         rule.at_most is not None and f"at most {plain(rule.at_most)}",
     )
-    return f"{names.variable(view, rule.column)} was {joined(*conditions, by=' and ')}"
+    return f"{view.variable(rule.column)} was {joined(*conditions, by=' and ')}"
 
 
 def outcome(view: ReportView) -> Blocks:
@@ -93,7 +92,7 @@ def _outcome(view: ReportView) -> Iterator[object]:
         return
     if spec.events[1:]:
         yield "Only the first event counted, so each competed with the others."
-    if competing := [names.event(view, n) for n in kind.event_names if n not in spec.events]:
+    if competing := [view.event_in_a_sentence(n) for n in kind.event_names if n not in spec.events]:
         yield capital(every(competing))
         yield "were competing events." if competing[1:] else "was a competing event."
     if kind.horizons[1:]:
@@ -151,13 +150,13 @@ def _comparisons(view: ReportView, others: list[str]) -> Iterator[object]:
 def size_and_missing_data(view: ReportView) -> Blocks:
     spec, flow = view.spec, view.subject.flow
     lacked = "an input to the equations, a prediction" if spec.derive else "a prediction"
-    copies = re.search(r"has ([\d,]+) imputations", " ".join(flow.notes))
-    has_gaps = flow.excluded or any(each.missing != 0 for each in flow.missing)
+    copies = flow.imputations
+    has_gaps = flow.left_out or any(each.missing != 0 for each in flow.missing)
     yield Heading("Sample size and missing data")
     yield passage(
         Blank("how the size of the study was arrived at, and why it is enough", "10"),
         Tells("11"),
-        copies and f"The data came as {copies[1]} imputed copies",
+        copies and f"The data came as {copies:,} imputed copies",
         copies and (Blank("the variables and method of the imputation", "11"), "."),
         f"{capital(cases(view))} that lacked {lacked} or an outcome were left out."
         if spec.missing == "exclude"
@@ -170,17 +169,17 @@ def prespecification(view: ReportView) -> Blocks:
     subject, lock = view.subject, view.subject.lock
     yield Heading("Prespecification")
     if subject.status == "exploratory":
-        yield passage(lock_status.status(subject)[1])
+        yield passage(lock_status.status(subject, view.verb)[1])
         return
     explored = [long_date(entry.moment[0]) for entry in lock.readings if entry.exploratory]
     period = subject.period
     yield passage(
         [_dated(view, entry) for entry in lock.entries if entry.plan],
-        lock_status.status(subject)[1],
+        lock_status.status(subject, view.verb)[1],
         explored and f"Outcomes were read in an exploratory analysis, first on {explored[0]}.",
         period and f"For {view.period_name(period)}: {inline(registration(subject, period))}.",
-        lock_status.evidence(subject),
-        f"The plan’s SHA-256 fingerprint begins {subject.fingerprint[:12]}",
+        lock_status.evidence(subject, view.verb),
+        f"The plan’s SHA-256 fingerprint began with {subject.fingerprint[:12]}",
         (See((), printed(plan(view))[-1:]), "."),  # its history
         Blank("whether any author had seen these outcomes before the plan was locked"),
     )

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from reporter.report.manuscript.names import event, every, for_event, observed, the_model, variable
+from reporter.report.manuscript.names import every, for_event, observed, the_model
 from reporter.report.view import Key, ReportView, Role, Row
 from reporter.results.conclusions import LIGHTS, Finding, binding
 from reporter.results.review import Review
@@ -52,10 +52,18 @@ def events(view: ReportView) -> str:
     if not spec.is_probability:
         return f"The outcome was other than zero in {count}."
     if spec.outcome.is_exhaustive:
-        return f"There were {every(f'{n} in {event(view, t.event)}' for t, n in known.items())}."
+        each = (f"{n} in {view.event_in_a_sentence(t.event)}" for t, n in known.items())
+        return f"There were {every(each)}."
     clusters = view.having_events(Key(target=first))
-    parts = [joined(event(view, first.event), "occurred in", count, clusters and f"({clusters})")]
-    parts += [f"{event(view, target.event)} in {n}" for target, n in others]
+    parts = [
+        joined(
+            view.event_in_a_sentence(first.event),
+            "occurred in",
+            count,
+            clusters and f"({clusters})",
+        )
+    ]
+    parts += [f"{view.event_in_a_sentence(target.event)} in {n}" for target, n in others]
     return f"{capital(joined(view.horizon and f'within {view.horizon},', every(parts)))}."
 
 
@@ -161,7 +169,7 @@ def _place(view: ReportView, key: Key) -> str:
     if key.bin:
         return f"in {view.bin_name(key)}"
     if key.level:
-        return f"where {variable(view, key.subgroup)} was {view.quoted_level(key)}"
+        return f"where {view.variable(key.subgroup)} was {view.quoted_level(key)}"
     return "overall"
 
 
@@ -169,7 +177,7 @@ def level_gaps(view: ReportView, gaps: Sequence[Finding]) -> Iterator[str]:
     for gap in gaps[:_MOST_NAMED]:
         key, numbers = gap.key, findings.evidence(view, row_of(view, gap))
         model = the_model(view, key.model)
-        claim = f"{capital(model)} {_ERRED[gap.answer]} {event(view, key.event)}"
+        claim = f"{capital(model)} {_ERRED[gap.answer]} {view.event_in_a_sentence(key.event)}"
         yield from (f"{claim} {_place(view, key)} ({numbers}).", _qualified(view, gap))
     if rest := gaps[_MOST_NAMED:]:
         yield f"A gap was shown in {counted(len(rest), 'further level')}."
@@ -180,7 +188,7 @@ def subgroups(view: ReportView, key: Key) -> Iterator[str]:
 
     def by(some: list[Finding], last: str) -> str:
         return every(
-            (f"by {variable(view, f.key.subgroup)} ({adjusted_p(view, f)})" for f in some), last
+            (f"by {view.variable(f.key.subgroup)} ({adjusted_p(view, f)})" for f in some), last
         )
 
     if differing := [test for test in own.values() if test.is_shown]:
@@ -189,7 +197,7 @@ def subgroups(view: ReportView, key: Key) -> Iterator[str]:
         among = any(test.among_many for test in quiet) and "allowing for all the questions asked,"
         yield f"{capital(joined(among, what))} was not shown to differ {by(quiet, 'or')}"
         yield ", which does not rule out a difference."
-    if rest := [variable(view, name) for name in own if own[name] not in (*differing, *quiet)]:
+    if rest := [view.variable(name) for name in own if own[name] not in (*differing, *quiet)]:
         yield f"No test could be given of whether {what} differed by {every(rest, 'or')}."
     yield from level_gaps(view, found(view, "level_gap", key))
 
@@ -197,7 +205,7 @@ def subgroups(view: ReportView, key: Key) -> Iterator[str]:
 def pooled(view: ReportView, key: Key) -> Iterator[str]:
     typical, new = (view.table.get(name, key) for name in ("pooled_oe_ratio", "new_level_oe_ratio"))
     what = f"the pooled {view.label(Role.RATIO)}{for_event(view, key)}"
-    yield estimate(view, typical, f"over the levels of {variable(view, key.subgroup)}, {what}")
+    yield estimate(view, typical, f"over the levels of {view.variable(key.subgroup)}, {what}")
     if interval := new.lower is not None and view.notation([new]).interval(new):
         yield f"The 95% prediction interval for a new level was {interval}."
 

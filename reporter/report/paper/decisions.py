@@ -79,7 +79,7 @@ def _judgements(view: ReportView) -> tuple[str, str]:
     return rating or joined("Not rated.", opinion and f"Opinion: {opinion}"), decision
 
 
-def tables(every: Sequence[Matter]) -> Blocks:
+def tables(every: Sequence[Matter], time: str | None) -> Blocks:
     if not every:
         return
     rows = []
@@ -106,5 +106,5 @@ def tables(every: Sequence[Matter]) -> Blocks:
         columns = issue_columns([(matter.view, issue) for matter, issue in listed])
         under = [cut(matter.name, 110) for matter, _ in listed]
         closed = "" if all(issue.is_open for _, issue in listed) else ", and those just closed"
-        note = "Overdue is by the date of this paper."
+        note = words.as_of((issue for _, issue in listed), time, "paper")
         yield PrintedTable(f"Open issues{closed}", columns, under, note=note)

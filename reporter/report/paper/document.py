@@ -20,6 +20,7 @@ from reporter.report.sections.groups import over_time
 from reporter.report.view import Blocks, ReportView, Role
 from reporter.results.assessment import Assessment
 from reporter.results.conclusions import Light
+from reporter.results.issues import IssueStanding
 from reporter.results.recorded import as_first_judged
 from reporter.spec.presentation import Look
 from reporter.wording import (
@@ -113,6 +114,7 @@ class _Item(NamedTuple):
 @dataclass
 class Paper(Outline):
     time: str | None
+    issues: list[IssueStanding]
     logo: str | None
     lines: list[Line]
     decisions: list[Decision]
@@ -132,7 +134,7 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
     lines = [item.line for item in items]
     reading: list[Block] = [Text(_READING[lead], f"{lead}.", "small_print") for lead in _READING]
     chapters = [
-        Chapter("decisions", "For decision", list(decisions.tables(matters))),
+        Chapter("decisions", "For decision", list(decisions.tables(matters, time))),
         Chapter("overview", "Evidence" if matters else "Overview", [_overview(lines)]),
         *(Chapter(a, i.line.name, i.account) for a, i in zip(anchors, items, strict=True)),
         Chapter("sign_off", "Sign-off", [blocks.SignOff(look.sign_off)] if look.sign_off else []),
@@ -142,7 +144,8 @@ def paper(reports: Sequence[Verified | Failed], title: str | None = None) -> Pap
     logo = logos.pop() if len(logos) == 1 else None
     in_brief = list(map(decisions.in_words, matters))
     filled = [chapter for chapter in chapters if chapter.blocks]
-    return Paper("summary", look, [page], filled, time, logo, lines, in_brief)
+    issues = [issue for matter in matters for issue in matter.issues]
+    return Paper("summary", look, [page], filled, time, issues, logo, lines, in_brief)
 
 
 def _shared_look(reports: Sequence[Assessment]) -> Look:

@@ -35,12 +35,15 @@ def figure_files(
         svgs = slice(formats.index("svg"), None, len(formats))
         contents[svgs] = with_font(contents[svgs], Templates())
     panels, seen = Counter(block.number for block, _ in charts), Counter[str]()
+    prefix = "" if document.name == "report" else f"{document.name}-"
     each_content, files = iter(contents), []
     for block, chart in charts:
         seen[block.number] += 1
         # The panel's number keeps names apart, whatever is left of the level's.
         panel = f"-{seen[block.number]:02}" if panels[block.number] > 1 else ""
-        stem = f"figure-{block.number.lower():0>2}{panel}-{chart.kind}{_ending(chart.level)}"
+        stem = (
+            f"{prefix}figure-{block.number.lower():0>2}{panel}-{chart.kind}{_ending(chart.level)}"
+        )
         about = f"{block.label}. {chart.subject}"
         files += [FigureFile(f"{stem}.{each}", about, next(each_content)) for each in formats]
     if not painter.missing_characters or formats == ["svg"]:

@@ -120,7 +120,7 @@ def _about(view: ReportView) -> list[tuple[str, object]]:
     flow, review = assessment.flow, assessment.review
     counts = {
         "Rows received": flow.received,
-        **{f"Left out: {view.exclusion(why)}": count for why, count in flow.excluded.items()},
+        **{view.not_analysed(why): count for why, count in flow.excluded.items()},
         "Rows analysed": flow.analysed,
     }
     look = assessment.spec.report

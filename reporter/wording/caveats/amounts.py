@@ -15,7 +15,8 @@ def heavy_tail(voice: Speaker, plain: Sequence[float] = (), is_ratio: bool = Fal
     what = voice.label(Role.RATIO if is_ratio else Role.OBSERVED)
     shown = " to ".join(fixed(limit, 2) if is_ratio else number(limit) for limit in plain)
     return joined(
-        "The largest amounts fall away slowly and show no sign of a limit, so upper limits allow "
+        f"The largest amounts {voice.verb('fall')} away slowly and {voice.verb('show')} no sign of "
+        f"a limit, so upper limits {voice.verb('allow')} "
         "for larger ones not yet seen. Where one is ∞, these data cannot show that a model is high "
         "enough.",
         shown and f"From the amounts seen alone, the interval ({what}) would be {shown}.",
@@ -25,8 +26,12 @@ def heavy_tail(voice: Speaker, plain: Sequence[float] = (), is_ratio: bool = Fal
 
 @titled("A few rows dominate")
 def dominant_rows(voice: Speaker, shares: Sequence[float] = ()) -> Said:
-    fact = "The largest row holds {:.0%} of the total, and the five largest {:.0%}."
-    yield fact.format(*shares) if shares else "A few rows hold much of the total."
+    fact = "The largest row {} {:.0%} of the total, and the five largest {:.0%}."
+    yield (
+        fact.format(voice.verb("holds"), *shares)
+        if shares
+        else f"A few rows {voice.verb('hold')} much of the total."
+    )
     yield "The results turn on whether such amounts happened to occur."
     yield "" if voice.spec.outcome.row_cap else _CAP_ADVICE
 
@@ -36,7 +41,8 @@ def capped_amounts(voice: Speaker, rows: float, excess: float, share: float) -> 
     cap, unit = voice.spec.outcome.row_cap, f" {voice.unit}".rstrip()
     return (
         f"In {counted(rows, 'row')} the amount was above the cap of {cap:,.12g}{unit}. "
-        f"The excess, {number(excess)}{unit} or {share:.1%} of the total, is in no other result. "
+        f"The excess, {number(excess)}{unit} or {share:.1%} of the total, {voice.verb('is')} in no "
+        "other result. "
         "Unless the predictions too are of capped amounts, the model seems higher than it is, and "
         "its verdicts do not hold."
     )

@@ -21,11 +21,14 @@ def offsetting_subgroups(
         size = counted_cases(voice, voice.table.value(Role.SIZE, key))
         return f"{name} ({joined(*gaps[:1], size, by=', ')})"
 
-    yield f"The result for {place_of(voice, pool)} hides errors that cancel:"
+    yield (
+        f"The result for {place_of(voice, pool)} {voice.verb('hides')} errors that "
+        f"{voice.verb('cancel')}:"
+    )
     whose = model_of(voice, pool)
     yield f"{whose} predicted more than was seen in {part(over)} and less in {part(under)}."
     if also := [joined(model_of(voice, k), k.level and f"in {place_of(voice, k)}") for k in others]:
-        yield f"Errors also cancel for {listed(also)}."
+        yield f"Errors also {voice.verb('cancel')} for {listed(also)}."
 
 
 SENTENCES["offsetting_bins"] = "Bin errors cancel", offsetting_subgroups
@@ -38,6 +41,6 @@ def unplanned_gap(voice: Speaker) -> Said:
         shown = [fixed(ratio, 2) for ratio in ratios if ratio is not None]
         numbers = f": {shown[0]} against {shown[1]}" if len(shown) == 2 else ""
         what = f"observed ÷ predicted for {model_of(voice, found.inside.ratio.key)}"
-        yield f"{where(voice, found)}, {what} differs from elsewhere{numbers}."
+        yield f"{where(voice, found)}, {what} {voice.verb('differs')} from elsewhere{numbers}."
     yield CONFIRMED
-    yield "It changes no verdict, and is a candidate for the next plan."
+    yield f"It {voice.verb('changes')} no verdict, and is a candidate for the next plan."

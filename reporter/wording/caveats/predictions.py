@@ -15,7 +15,10 @@ def inverted_ranking(voice: Speaker, keys: list[Key]) -> str:
         value = fixed(voice.table.value(Role.RANKING, key) or 0, 2)
         values.append(f"{value} for {model_of(voice, key)} in {place_of(voice, key)}")
     label = voice.metric(Role.RANKING).label
-    fact = f"Higher predictions go with lower outcomes: the {label} is {listed(values)}."
+    fact = (
+        f"Higher predictions {voice.verb('go')} with lower outcomes: the {label} "
+        f"{voice.verb('is')} {listed(values)}."
+    )
     if keys[0].subgroup:
         return f"{fact} Nothing was flipped."
     cause = voice.terms.inversion
@@ -29,8 +32,8 @@ def inverted_ranking(voice: Speaker, keys: list[Key]) -> str:
 @titled("Constant prediction")
 def constant_prediction(voice: Speaker, keys: list[Key]) -> Said:
     models = listed([model_of(voice, key) for key in keys])
-    yield f"Every {voice.words.case} has the same prediction from {models}."
-    yield "There is nothing to rank, and no slope or curve to fit."
+    yield f"Every {voice.words.case} {voice.verb('has')} the same prediction from {models}."
+    yield f"There {voice.verb('is')} nothing to rank, and no slope or curve to fit."
 
 
 @titled("Predictions of 0 or 1")
@@ -40,16 +43,18 @@ def extreme_predictions(voice: Speaker, keys: list[Key]) -> str:
         f"{counted_cases(voice, count)} by {model_of(voice, key)}" for key, count in counts.items()
     ]
     return (
-        f"A risk of exactly 0 or 1 is given to {listed(extreme)}. To fit the intercept, slope and "
-        "curve, these risks are moved slightly away from 0 and 1, which can sway those results. "
-        "Every other result uses them as they are."
+        f"A risk of exactly 0 or 1 {voice.verb('is')} given to {listed(extreme)}. To fit the "
+        "intercept, slope and "
+        f"curve, these risks {voice.verb('are')} moved slightly away from 0 and 1, which can sway "
+        "those results. "
+        f"Every other result {voice.verb('uses')} them as they {voice.verb('are')}."
     )
 
 
 @titled("Risk falls with time")
 def falling_risk(voice: Speaker, keys: list[Key]) -> Said:
     models = listed([model_of(voice, key) for key in keys])
-    yield f"Some risks are lower than at the horizon before, from {models}."
+    yield f"Some risks {voice.verb('are')} lower than at the horizon before, from {models}."
     yield "A risk by a later time cannot be lower."
     yield "Check that each column is cumulative, and stands under its own horizon."
 
@@ -57,5 +62,5 @@ def falling_risk(voice: Speaker, keys: list[Key]) -> Said:
 @titled("Unstable ratio")
 def unstable_ratio(voice: Speaker, keys: list[Key]) -> Said:
     places = listed([f"{model_of(voice, key)} in {place_of(voice, key)}" for key in keys])
-    yield f"The predicted total is negative, zero or close to zero for {places}."
+    yield f"The predicted total {voice.verb('is')} negative, zero or close to zero for {places}."
     yield "An O/E ratio means little there: read the residual."

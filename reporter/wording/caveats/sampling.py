@@ -15,7 +15,10 @@ def unused_design(voice: Speaker, columns: list[list[str]]) -> Said:
     looks = {"weight": "a sampling weight", "imputation": "the number of an imputation"}
     for column, key in columns:
         name = voice.name(column)
-        yield f"The column “{name}” looks like {looks[key]}, and the plan does not use it."
+        yield (
+            f"The column “{name}” {voice.verb('looks')} like {looks[key]}, and the plan "
+            f"{voice.verb('does')} not use it."
+        )
         yield f"Name it in design.{key} or, if it is not one, in design.ignore."
     yield "Until then any number may be wrong, and no criterion is met."
 
@@ -23,9 +26,15 @@ def unused_design(voice: Speaker, columns: list[list[str]]) -> Said:
 @titled("Few clusters")
 def few_clusters(voice: Speaker, clusters: int | None = None) -> str:
     if clusters == 1:
-        return "All rows are in one cluster, so they are treated as independent."
+        return (
+            f"All rows {voice.verb('are')} in one cluster, so they {voice.verb('are')} treated as "
+            "independent."
+        )
     count = joined(clusters is None and "few", voice.clusters(clusters))
-    return f"Every interval rests on only {count}, so its own width is uncertain."
+    return (
+        f"Every interval {voice.verb('rests')} on only {count}, so its own width "
+        f"{voice.verb('is')} uncertain."
+    )
 
 
 @titled("Check the units")
@@ -34,10 +43,12 @@ def implausible_scale(
 ) -> str:
     if times:
         faults = {
-            "too_long": f"Taken as {voice.unit}, most of the times are over {years} years.",
-            "too_short": "Every time is under a tenth of the horizon.",
-            "too_late": "Most events come long after the horizon, and far fewer before it than "
-            "predicted.",
+            "too_long": (
+                f"Taken as {voice.unit}, most of the times {voice.verb('are')} over {years} years."
+            ),
+            "too_short": f"Every time {voice.verb('is')} under a tenth of the horizon.",
+            "too_late": f"Most events {voice.verb('come')} long after the horizon, and far fewer "
+            "before it than predicted.",
         }
         advice = "Check that the times and the horizon are in the unit that the spec gives."
         return joined(faults[times], advice, BLOCKED)
@@ -48,4 +59,4 @@ def implausible_scale(
         advice = "Check the outcome's codes, and whether the risks are percentages (data.risks)"
     elif voice.has_exposure:
         advice += ", and whether each is a rate or a total (outcome.observed, outcome.predictions)"
-    return f"Observed ÷ predicted is {found}. {advice}. {BLOCKED}"
+    return f"Observed ÷ predicted {voice.verb('is')} {found}. {advice}. {BLOCKED}"

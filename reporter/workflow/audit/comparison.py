@@ -16,6 +16,8 @@ _RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE = 1e-7, 1e-12
 # What only the release that built a report is sure to work out and word alike.
 _PARTS: dict[str, Callable[[Assessment], Any]] = {
     "rows received and left out": lambda a: (a.flow.received, a.flow.excluded, a.flow.analysed),
+    "reasons for ineligibility": lambda a: a.flow.ineligible,
+    "numbers of imputations": lambda a: a.flow.imputations,
     "outcomes of the rows left out": lambda a: (a.flow.outcomes, a.provenance.get("left_out")),
     "counts of missing values": lambda a: a.flow.missing,
     "comparisons with stored results": lambda a: a.flow.reconciled,

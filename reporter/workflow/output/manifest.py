@@ -26,7 +26,7 @@ FileName = Annotated[str, StringConstraints(pattern=r"^[^/\\\x00]*[^/\\\x00.][^/
 
 
 def is_figure(name: str) -> bool:
-    return bool(re.fullmatch(r"figure-s?\d+-[a-z0-9-]+\.(pdf|svg|png|tiff)", name))
+    return bool(re.fullmatch(r"(manuscript-)?figure-s?\d+-[a-z0-9-]+\.(pdf|svg|png|tiff)", name))
 
 
 def formats_among(names: Collection[str]) -> list[str]:

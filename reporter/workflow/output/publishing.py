@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 from reporter.errors import InputError
 from reporter.files import AnyPath, file_errors, replace_files, reserved
+from reporter.protocol.history import today
 from reporter.protocol.store import LOCK_SUFFIX, lock_path, read_lock
 from reporter.report.formats import DEFAULT_FORMATS, FILE_NAMES, RESULTS, checked_formats
 from reporter.report.ingredients import logo_file
 from reporter.report.outputs import plan_files, report_files
 from reporter.results.assessment import Assessment, Projection
 from reporter.spec.model import Spec
+from reporter.wording.issues import fallen_due
 from reporter.workflow.finishing import with_readings_in
 from reporter.workflow.output import overwriting
 from reporter.workflow.output.manifest import AS_BUILT, MANIFEST, Manifest, is_figure, listed_in
@@ -72,7 +74,13 @@ def render(
         (content,) = files.values()
         path, files = path.parent, {path.name: content}
     write_loose(path, files, results.spec)
+    if isinstance(results, Assessment):
+        warnings += _fallen_due(results)
     return Written(tuple(path / name for name in files), tuple(warnings))
+
+
+def _fallen_due(results: Assessment) -> list[str]:
+    return fallen_due(results.issues, results.date, today(), "report")
 
 
 def _is_superseded(results: Assessment) -> bool:
@@ -106,7 +114,9 @@ def _write_report(
         outdated, notices = overwriting.outdated_files(spec, path, settled, not is_same)
         files[MANIFEST] = manifest.to_bytes()
         replace_files(path, files, removed + outdated)
-    return Written(tuple(path / name for name in files), (*warnings, *notices))
+    return Written(
+        tuple(path / name for name in files), (*warnings, *notices, *_fallen_due(assessment))
+    )
 
 
 def _copies(

@@ -10,10 +10,12 @@ from urllib.parse import quote
 
 from reporter.errors import InputError
 from reporter.files import AnyPath, file_errors, replace_files, reserved
+from reporter.protocol.history import today
 from reporter.report.formats import FILE_NAMES, RESULTS
 from reporter.report.outputs import paper_files
 from reporter.report.paper.document import Failed, FullReport, Line, Verified, paper
 from reporter.wording import joined
+from reporter.wording.issues import fallen_due
 from reporter.workflow.audit.opening import Verification, open_report
 from reporter.workflow.output import paper_record
 from reporter.workflow.output.disclosure import may_disclose, undecided
@@ -79,6 +81,7 @@ def summary(
         _check_destination(path)  # again, now that no other command can write there
         # Without Pango, an earlier PDF must not stay beside the new page.
         replace_files(path, files, {PAPER_PDF} - files.keys())
+    warnings += fallen_due(document.issues, document.time, today(), "paper")
     for name in disclosing:
         warnings.append(f"Before it can be emailed: {undecided(f'the report “{name}”')}")
     if is_ours(path / PAPER_EMAIL):

@@ -83,7 +83,9 @@ def _by_level(view: ReportView, key: Key, levels: list[Key]) -> Blocks:
 
 def _censoring(view: ReportView) -> PrintedTable:
     def between(key: Key) -> str:
-        return f"Levels of {view.subgroup_name(key)}" if key.subgroup else view.titled("Bins", key)
+        return (
+            f"Levels of {view.variable(key.subgroup)}" if key.subgroup else view.titled("Bins", key)
+        )
 
     keys = [Key(target=view.any_event, subgroup=name) for name in view.protocol.levels]
     return view.tabulated(_EVEN, keys + view.forecasts, {"Between": between}, Role.LOSS_TESTS)

@@ -172,9 +172,7 @@ def part_name(view: ReportView, verdict: Verdict) -> str:
     """Say where a part lies, or nothing if it is the whole cohort's and has no fellows."""
     key = verdict.row.key
     fellows = [v for v in view.subject.criteria if v.criterion == verdict.criterion]
-    level = (
-        f"{inline(view.subgroup_name(key))} “{cut(view.level_name(key), 50)}”" if key.level else ""
-    )
+    level = f"{view.variable(key.subgroup)} “{cut(view.level_name(key), 50)}”" if key.level else ""
     place = _place(view, verdict, _varying(fellows), view.spec, level)
     return place.removeprefix(view.words.cohort).removeprefix(", ")
 

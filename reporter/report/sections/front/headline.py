@@ -24,7 +24,7 @@ def headline(view: ReportView) -> str:
     own, claim = list(lights(view.subject.criteria).values()), _claim(view)
     worst = min(own, key=LIGHTS.index, default=None)
     is_of_the_model = claim.whose == view.spec.primary_model
-    model, clause = _the_model(view, view.spec.primary_model), _clause(view, claim)
+    model, clause = view.model_in_full(view.spec.primary_model), _clause(view, claim)
     if worst is None:
         return f"{capital(clause or _no_fault(view))}."
     count, has_fault = own.count(worst), bool(_blocker(view) or _fault(view))
@@ -64,13 +64,8 @@ def _of_all(count: int, total: int) -> str:
     )
 
 
-def _the_model(view: ReportView, model: str) -> str:
-    name = view.the_model(Key(model))
-    return name if name.startswith("the ") or "model" in name.casefold() else f"the {name} model"
-
-
 def _clause(view: ReportView, claim: Claim) -> str:
-    return joined(claim.whose and _the_model(view, claim.whose), claim.text)
+    return joined(claim.whose and view.model_in_full(claim.whose), claim.text)
 
 
 def _claim(view: ReportView) -> Claim:

@@ -36,7 +36,7 @@ def issues(view: ReportView) -> Blocks:
             "These are the author’s judgements, and no result of the analysis.",
             any(each.issue.retest for each in every)
             and "A retest is the verdict of a criterion; only the author closes an issue.",
-            any(each.overdue for each in every) and "Overdue is by the date of this report.",
+            words.as_of(every, view.subject.date, "report"),
         )
     )
     columns = issue_columns([(view, each) for each in every])

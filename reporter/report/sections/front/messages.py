@@ -12,7 +12,6 @@ from reporter.wording import (
     cut,
     drift,
     findings,
-    inline,
     joined,
     listed,
     periods,
@@ -79,7 +78,7 @@ def _fault(view: ReportView, finding: Finding) -> KeyMessage | None:
         return told("Overall", findings.level(view, key), "horizons") if is_worst else None
     if key.subgroup:
         text = subgroups.subgroup(view, pool, key.subgroup, in_brief=True)
-        return told(f"By {cut(inline(view.subgroup_name(key)), 40)}", text, "subgroups")
+        return told(f"By {cut(view.variable(key.subgroup), 40)}", text, "subgroups")
     if key.versus:
         text = findings.comparison(view, pool, key.versus, in_brief=True)
         if key.model == view.spec.updated_model:

@@ -9,14 +9,14 @@ from reporter.wording import CI
 def sites(view: ReportView) -> Blocks:
     for name in (subgroup.label for subgroup in view.spec.subgroups if subgroup.pool):
         leads = [key._replace(subgroup=name) for key in view.leads]
-        over, ratio = f"over the levels of {view.name(name)}", view.metric(Role.RATIO)
+        over, ratio = f"over the levels of {view.variable(name)}", view.metric(Role.RATIO)
         for key in leads:
             pooled, new = (view.table.get(m, key) for m in _by_measure(view)[ratio][:2])
             if pooled.estimate is not None and new.lower is not None:
                 yield Text(
                     f"For {view.outcome(key)}, the {view.label(ratio)} of a typical "
-                    f"{view.name(name)} is {view.in_brackets(pooled)}. In a new one like these it "
-                    f"is expected to lie from {view.notation([new]).interval(new)}."
+                    f"{view.variable(name)} is {view.in_brackets(pooled)}. In a new one like these "
+                    f"it is expected to lie from {view.notation([new]).interval(new)}."
                 )
             yield pooled_table(view, key, f"Summary {over}")
         others = [key._replace(subgroup=name) for key in view.forecasts if key not in view.leads]

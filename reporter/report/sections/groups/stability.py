@@ -75,9 +75,9 @@ def _of_subgroups(view: ReportView, review: Review) -> Blocks:
             yield table(few)
         for name in view.subgroups_with_many_levels:
             yield Text(f"By {heading(whole[name])}.")
-            yield from folded(f"Mix by {view.name(name)}", [table([name])])
+            yield from folded(f"Mix by {view.variable(name)}", [table([name])])
     every, shift = review.periods, view.having(Role.SHIFT)
-    trends = (by_period(view, every, whole[n], f"PSI of {view.name(n)}", shift) for n in whole)
+    trends = (by_period(view, every, whole[n], f"PSI of {view.variable(n)}", shift) for n in whole)
     yield from folded("PSI of each subgroup by period", trends)
 
 

@@ -86,7 +86,7 @@ def _many_levels(view: ReportView, key: Key) -> Blocks:
         yield Figure(chart.subject, [chart], note, anchor=view.anchor("subgroups", key))
     if gaps:
         some = f"{_MOST_LISTED} of the {len(gaps):,}" if len(gaps) > _MOST_LISTED else "the"
-        of = f"in {some} levels of {view.name(name)} that stand out"
+        of = f"in {some} levels of {view.variable(name)} that stand out"
         yield _forest(view, [pool, *gaps[:_MOST_LISTED]], of)
 
 

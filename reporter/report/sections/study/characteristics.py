@@ -57,13 +57,14 @@ def characteristics_table(view: ReportView) -> PrintedTable:
         own = [line.cell(among) for line in lines]
         is_narrow = len(groups) > _MOST_WIDE_GROUPS
         columns.append(TableColumn(heading, list(map(_stacked, own)) if is_narrow else own))
-    hidden = [view.name(c) for c in spec.describe if all(column != c for column, _, _ in cells)]
+    hidden = [view.variable(c) for c in spec.describe if all(column != c for column, _, _ in cells)]
     weighting = "No weights are used."  # by release 0.2.0
     if any(cell.share is not None for cell in cells.values()):
         but = ", but for the outcomes and the rows left out" if LEFT_OUT in groups else ""
         weighting = f"Counts are of sampled rows. All else is weighted{but}."
     note = joined(
         "Levels have their count and share.",
+        view.subject.flow.ineligible and "Rows that were not eligible are not described.",
         view.horizon and f"Outcomes are those seen within {view.horizon}.",
         spec.design.weight and weighting,
         spec.design.imputation and "The values are those of the first imputation.",
@@ -148,7 +149,8 @@ def _lacking(cell: Characteristic) -> TableCell:
 
 def _outcomes(view: ReportView) -> Iterator[_Line]:
     """Give the events of the rows analysed and left out, as shares of the known outcomes."""
-    seen = view.subject.flow.outcomes
+    flow = view.subject.flow
+    seen = [each for each in flow.outcomes if each.reason not in flow.ineligible]
 
     def cell(event: str, is_total: bool, among: str) -> TableCell:
         if among not in (EVERYONE, LEFT_OUT):
@@ -163,7 +165,7 @@ def _outcomes(view: ReportView) -> Iterator[_Line]:
             else TableCell(f"{events:,}", f"({percent(events / known)})")
         )
 
-    if seen:
+    if any(each.reason for each in seen):
         yield _Line("Outcome", "Known", partial(cell, view.spec.events[0], True))
         for event in view.spec.events:
             label = capital(view.name(event)) if view.spec.is_probability else "Not zero"

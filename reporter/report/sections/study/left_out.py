@@ -20,7 +20,7 @@ def outcomes_left_out(view: AnyView) -> Blocks:
     columns = [
         TableColumn.of_text(
             "Rows",
-            (f"Left out: {view.exclusion(s.reason)}" if s.reason else "Analysed" for s in seen),
+            (view.not_analysed(s.reason) if s.reason else "Analysed" for s in seen),
         ),
         TableColumn("Outcome known", [view.count(each.known) for each in seen]),
         TableColumn(
@@ -38,8 +38,9 @@ def outcomes_left_out(view: AnyView) -> Blocks:
         others and "For the other reasons, no outcome is known or none was read.",
     )
     totals = [place for place, each in enumerate(seen) if each.reason is None]
+    which = "not analysed" if flow.ineligible else "left out"
     headings = measures if len(spec.events) > 1 else ()
-    yield PrintedTable("Outcomes of the rows left out", columns, headings, totals, note)
+    yield PrintedTable(f"Outcomes of the rows {which}", columns, headings, totals, note)
 
 
 def _estimate(view: AnyView, seen: SeenOutcome) -> TableCell:
@@ -54,7 +55,7 @@ def missing_values(view: AnyView) -> Blocks:
     if not (counts := view.subject.flow.missing):
         return
     when = " before imputation" if view.spec.design.imputation else ""
-    complete = [view.name(each.column) for each in counts if each.missing == 0]
+    complete = [view.variable(each.column) for each in counts if each.missing == 0]
     note = joined(
         complete
         and f"No value of {listed(complete, last='or', most=len(complete))} was missing{when}.",

@@ -83,7 +83,7 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     yield "Periods", _periods(view)
     yield "Source of data", about.source
     times = list(map(plain, sorted(filter(None, spec.outcome.horizons))))
-    when = f"each of {listed(times, most=len(times))} {view.unit}" if times[1:] else view.horizon
+    when = f"{listed(times, most=len(times))} {view.unit}" if times[1:] else view.horizon
     yield "Outcome", spec.outcome.described(when, partial(_event_or_column, view))
     if isinstance(spec.outcome, TimedOutcome):
         yield "Censoring", _censoring(view, spec.outcome)
@@ -111,11 +111,13 @@ def _thresholds(view: AnyView) -> str:
 
 
 def _names(view: AnyView, names: Iterable[str], between: str = ", ") -> str:
-    return between.join(map(view.name, names))
+    return between.join(map(view.variable, names))
 
 
 def _event_or_column(view: AnyView, name: str) -> str:
-    return view.name(name) if name in view.spec.outcome.event_names else view.column_name(name)
+    if name not in view.spec.outcome.event_names:
+        return view.column_name(name)
+    return view.event_in_a_sentence(name)
 
 
 def _each(parts: Sequence[str]) -> str:
@@ -153,7 +155,7 @@ def _sampling(view: AnyView) -> str:
 
 
 def _censoring(view: AnyView, outcome: TimedOutcome) -> str:
-    coded = f"Status {quoted(outcome.censored)}."
+    coded = f"A status of {quoted(outcome.censored)} means censored."
     if outcome.censoring == "refuse":
         return f"{coded} None is allowed before the horizon: every outcome must be known."
     if outcome.covariates:

@@ -35,9 +35,12 @@ def flow(view: AnyView) -> Blocks:
 
 def _received(view: AnyView) -> Blocks:
     rows = view.subject.flow
-    excluded = {f"Left out: {view.exclusion(why)}": n for why, n in rows.excluded.items()}
-    steps = {"Received": rows.received, **(excluded or {"Left out": 0}), "Analysed": rows.analysed}
-    total = [len(steps) - 1]
+    steps = {"Received": rows.received}
+    steps |= {view.not_analysed(why): rows.excluded[why] for why in rows.ineligible}
+    steps |= {"Eligible": rows.eligible} if rows.ineligible and rows.left_out else {}
+    steps |= {view.not_analysed(why): count for why, count in rows.left_out.items()}
+    steps |= ({} if rows.excluded else {"Left out": 0}) | {"Analysed": rows.analysed}
+    total = [place for place, step in enumerate(steps) if step in ("Eligible", "Analysed")]
     if rows.unmatched_outcomes != 0:
         steps["Outcome rows with no prediction, not counted above"] = rows.unmatched_outcomes
     if len(steps) == 3 and not rows.excluded and rows.analysed is not None:
