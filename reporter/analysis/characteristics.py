@@ -7,7 +7,7 @@ import numpy as np
 from reporter.analysis.outcomes.kind import LOST, NO_EVENT, UNPREDICTED_EVENT
 from reporter.analysis.rows import AnalysedRows
 from reporter.data.cohort.checked import Described
-from reporter.data.factor import MISSING_LEVEL, Covariate, Factor
+from reporter.data.factor import Covariate, Factor
 from reporter.results.characteristics import (
     CENSORED,
     COMPETING,
@@ -16,7 +16,7 @@ from reporter.results.characteristics import (
     WITHOUT,
     Characteristic,
 )
-from reporter.spec.base import IMPUTED, fold
+from reporter.spec.base import IMPUTED, MISSING_LEVEL, fold
 from reporter.stats.arrays.vectors import Flags, Floats, Integers
 
 _QUARTILES = np.array([0.25, 0.5, 0.75])

@@ -14,7 +14,7 @@ from reporter.analysis.updating import FOLDS, Update, out_of_fold
 from reporter.protocol.bins import bin_codes
 from reporter.protocol.groups import level_codes
 from reporter.protocol.plan import Run
-from reporter.spec.model import REFERENCE
+from reporter.spec.base import REFERENCE
 from reporter.spec.outcome import Target
 from reporter.stats.arrays.lazy import lazy
 from reporter.stats.arrays.vectors import Integers

@@ -6,10 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from reporter.spec.base import MISSING_LEVEL
-
-__all__ = ["MISSING_LEVEL", "Covariate", "Factor"]
-
 
 @dataclass(frozen=True)
 class Factor:

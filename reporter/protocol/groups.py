@@ -6,11 +6,12 @@ from math import prod
 
 import numpy as np
 
-from reporter.data.cohort import MISSING_LEVEL, Factor, Predictions
+from reporter.data.cohort import Predictions
+from reporter.data.factor import Factor
 from reporter.errors import InputError
 from reporter.protocol.plan import Protocol
 from reporter.spec.analysis import Subgroup
-from reporter.spec.base import MAX_COVARIATES, MAX_LEVELS, fold
+from reporter.spec.base import MAX_COVARIATES, MAX_LEVELS, MISSING_LEVEL, fold
 from reporter.spec.labels import check_level_labels
 from reporter.spec.model import Spec
 from reporter.stats.arrays.vectors import Flags, Integers

@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 from reporter.errors import InputError
 from reporter.spec import analysis, base
 from reporter.spec.analysis import Subgroup
-from reporter.spec.base import REFERENCE, SUM_SLACK, TREAT_ALL, Name, Prose, Section, Share, fold
+from reporter.spec.base import REFERENCE, Name, Prose, Section, Share, fold
 from reporter.spec.by_target import ByTarget, is_by_event, is_score, of_event, of_target
 from reporter.spec.checks import check_spec
 from reporter.spec.outcome import Outcome, Target
@@ -22,7 +22,6 @@ from reporter.spec.source import Data, Eligibility, Periods, Sampling
 if TYPE_CHECKING:
     from reporter.spec.equations import Equations
 
-__all__ = ["REFERENCE", "SUM_SLACK", "TREAT_ALL", "KeyPath", "Origin", "Spec"]
 
 MAX_MODELS = 20
 MAX_SUBGROUPS = 50

@@ -1,6 +1,6 @@
 """Results in words, which decides nothing. Here are the numbers, lists and labels of a sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 from math import floor, log10
 
@@ -51,6 +51,12 @@ def listed(
         shown.append(f"{len(items) - most:,} more")
     before_last = f" {last} " if separator == ", " else separator
     return separator.join(shown[:-1]) + before_last + shown[-1] if shown[1:] else shown[0]
+
+
+def listed_in_full(phrases: Iterable[str], separator: str = ", ", last: str = "and") -> str:
+    """Join phrases as `listed` does, with none left out."""
+    items = list(phrases)
+    return listed(items, separator, last, most=len(items))
 
 
 def inline(label: str) -> str:

@@ -6,7 +6,7 @@ from reporter.results.impact import share_of
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Row
-from reporter.wording import listed
+from reporter.wording import listed_in_full
 from reporter.wording.findings import Speaker
 
 _MOST_MODELS = 4
@@ -45,5 +45,5 @@ def largest_change(voice: Speaker, pool: Key) -> str:
         return ""
     rows = max(missed, key=change)
     each = [f"{voice.in_brackets(row, 1)} under {voice.the_model(row.key)}" for row in rows]
-    ratios = f"the {voice.label(Role.RATIO)} is {listed(each, most=len(each))}"
+    ratios = f"the {voice.label(Role.RATIO)} is {listed_in_full(each)}"
     return f"For {voice.named_level(rows[0].key)}, {ratios}."

@@ -9,8 +9,9 @@ from reporter.results.assessment import Assessment
 from reporter.results.conclusions import LIGHTS, RULINGS, Light, Ruling, Verdict, light, worst
 from reporter.results.metric import Role
 from reporter.spec.analysis import Criterion
-from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
-from reporter.wording import is_or_are, joined, listed, plain
+from reporter.spec.base import REFERENCE, TREAT_ALL
+from reporter.spec.model import Spec
+from reporter.wording import is_or_are, joined, listed, listed_in_full, plain
 from reporter.wording.voice import AnyVoice, Voice
 
 WORDS = {ruling: ruling.replace("_", " ").capitalize() for ruling in RULINGS}
@@ -164,4 +165,4 @@ def headline(judged: Sequence[Judged]) -> str:
         return f"{every} acceptance criteria are {in_words(criteria[0].light)}"
     found = [(counts[light], in_words(light)) for light in LIGHTS if counts[light]]
     parts = [f"{count:,} {is_or_are(count)} {word}" for count, word in found]
-    return f"Of {len(criteria):,} acceptance criteria, {listed(parts, most=len(parts))}"
+    return f"Of {len(criteria):,} acceptance criteria, {listed_in_full(parts)}"

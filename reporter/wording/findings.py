@@ -6,10 +6,11 @@ from reporter.results.impact import has_money
 from reporter.results.key import Key
 from reporter.results.metric import MetricRef, Role
 from reporter.results.table import Row, Table
-from reporter.spec.model import REFERENCE
+from reporter.spec.base import REFERENCE
 from reporter.wording import CI, NBSP, capital, inline, joined, listed, plain, plainly
 from reporter.wording.criteria import all_periods
 from reporter.wording.search import CONFIRMED, where
+from reporter.wording.tense import Tense, present
 from reporter.wording.voice import Voice
 
 Speaker = Voice[Assessment]
@@ -69,7 +70,7 @@ def money(voice: Speaker, key: Key) -> str:
     return joined("The", what, whose, f"is {voice.in_brackets(row)}.")
 
 
-def why_minor(voice: Speaker, finding: Finding) -> str:
+def why_minor(voice: Speaker, finding: Finding, tense: Tense = present) -> str:
     if finding.concern == "none" and voice.spec.design.asset_correlation is not None:
         is_of_a_period = finding.question == "level" and finding.key.horizon == voice.spec.horizon
         return "At the plan’s asset correlation, that could be chance." if is_of_a_period else ""
@@ -77,8 +78,8 @@ def why_minor(voice: Speaker, finding: Finding) -> str:
         return ""
     least = voice.spec.caveats.material_gap
     if finding.size < least:
-        return f"That is off by under {plain(100 * least)}%, too little to be material."
-    return "That is within the plan’s tolerance."
+        return f"That {tense('is')} off by under {plain(100 * least)}%, too little to be material."
+    return f"That {tense('is')} within the plan’s tolerance."
 
 
 def scope(voice: Speaker, gap: Finding) -> str:
@@ -119,11 +120,11 @@ def level(voice: Speaker, key: Key) -> str:
     lay = "close to" if is_close else "above" if row.estimate > mark else "below"
     if row.estimate == mark:
         lay = "equal to"
-    estimate, limits = voice.with_limits(row, mark)
+    estimate = voice.with_limits(row, mark)[0]
     whose = f" of {voice.the_model(key)}" if key.model != voice.spec.primary_model else ""
     label, counts = inline(voice.label(gap.metric)), voice.counts(key)
     seen = f"{lay} the prediction{whose} ({joined(both, f'{label} {estimate}', by=', ')})"
-    reach = f"the true {label} could be anywhere from {limits.partition(' ')[2]} ({CI})"
+    reach = f"the true {label} could be anywhere from {voice.span(row, mark)} ({CI})"
     return (
         f"For {outcome}, the result was {seen}, but {joined(counts and f'with {counts}', reach)}."
     )
@@ -219,12 +220,12 @@ def is_better(voice: Speaker, finding: Finding) -> bool:
 
 
 def _predicate(voice: Speaker, finding: Finding) -> str:
-    """What stands between the names of the two models."""
+    """Say how one model compares, without naming either."""
     is_score = finding.question == "score"
     if not finding.is_shown:
-        return f"is not shown to {'differ in accuracy' if is_score else 'rank differently'} from"
+        return f"is not shown to {'differ in accuracy' if is_score else 'rank differently'}"
     word = _PLAINLY[finding.question][not is_better(voice, finding)]
-    return f"{'is' if is_score else 'ranks'} {word} than"
+    return f"{'is' if is_score else 'ranks'} {word}"
 
 
 def other_model(voice: Speaker, model: str | None) -> str:
@@ -233,7 +234,8 @@ def other_model(voice: Speaker, model: str | None) -> str:
 
 def _comparison_claim(voice: Speaker, finding: Finding, of: str) -> str:
     model = voice.the_model(finding.key)
-    return f"{model} {_predicate(voice, finding)} {other_model(voice, finding.key.versus)}{of}"
+    other = f"{'than' if finding.is_shown else 'from'} {other_model(voice, finding.key.versus)}"
+    return f"{model} {_predicate(voice, finding)} {other}{of}"
 
 
 def difference(voice: Speaker, finding: Finding) -> str:
@@ -274,7 +276,7 @@ def comparison(voice: Speaker, key: Key, versus: str, in_brief: bool = False) ->
     if not rest:
         return f"{said}."
     second = rest[0]
-    more = f"{_predicate(voice, second).rpartition(' ')[0]} {quote(voice, second)}"
+    more = f"{_predicate(voice, second)} {quote(voice, second)}"
     if second.is_shown and is_better(voice, first) != is_better(voice, second):
         return f"The measures disagree. {said}, but {more}."
     return f"{said}, {'and' if first.is_shown == second.is_shown else 'but'} {more}."

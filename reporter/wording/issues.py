@@ -7,7 +7,7 @@ from reporter.protocol.statements import given_for
 from reporter.results.assessment import Assessment
 from reporter.results.issues import IssueStanding
 from reporter.spec.presentation import SEVERITIES, Issue, Look
-from reporter.wording import counted, cut, joined, listed, long_date, sentence
+from reporter.wording import counted, cut, is_or_are, joined, listed, long_date, sentence
 from reporter.wording.voice import Voice
 
 
@@ -80,7 +80,7 @@ def fallen_due(
         return []
     dated = f"is dated {long_date(time)}" if time else "has no date"
     return [
-        f"{listed(late)} {'are' if late[1:] else 'is'} now overdue, which the {document} does not "
+        f"{listed(late)} {is_or_are(len(late))} now overdue, which the {document} does not "
         f"show: it {dated}. A locked build takes a new date when an issue or data.as_of changes."
     ]
 

@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 
 from reporter.results.assessment import Assessment, Projection
 from reporter.spec.analysis import Subgroup
-from reporter.spec.base import MISSING_LEVEL, fold
+from reporter.spec.base import MISSING_LEVEL, REFERENCE, TREAT_ALL, fold
 from reporter.spec.labels import column_names
-from reporter.spec.model import REFERENCE, TREAT_ALL
 from reporter.wording.calendar import calendar_labels
 
 BASELINES = {REFERENCE: "Reference", TREAT_ALL: "Flag all"}

@@ -14,7 +14,16 @@ from reporter.results.recorded import (
     recorded_verdicts,
 )
 from reporter.results.review import Period, Review, is_across
-from reporter.wording import capital, cut, inline, joined, listed, long_date, sentence
+from reporter.wording import (
+    capital,
+    cut,
+    inline,
+    joined,
+    listed,
+    listed_in_full,
+    long_date,
+    sentence,
+)
 from reporter.wording.criteria import all_periods, called, in_words, tally
 from reporter.wording.findings import Speaker, found, gap_claim, row_of, side_by_side, unclaimed
 
@@ -106,7 +115,7 @@ def _verdicts(voice: Speaker, review: Review, previous: str) -> str:
     moves = [form.format(criterion_in_brief(voice, n), was, became) for n, was, became in moved]
     rest = _not_compared(voice, now, previous)
     if moves:
-        return joined(f"{capital(listed(moves, '; ', most=len(moves)))}.", rest)
+        return joined(f"{capital(listed_in_full(moves, '; '))}.", rest)
     if not now:
         return rest
     return joined(rest, f"No {'other ' if rest else ''}criterion’s overall verdict changed.")
@@ -133,7 +142,7 @@ def _ahead(voice: Speaker, review: Review) -> str:
         return ""
     judged = lights(latest.criteria)
     said = [f"{criterion_in_brief(voice, n)} is {in_words(light)}" for n, light in judged.items()]
-    there = f"; there, {listed(said, most=len(said))}" if said else ""
+    there = f"; there, {listed_in_full(said)}" if said else ""
     name = voice.period_name(latest.name)
     if latest.open_until:
         return f"The window of {name} is open until {long_date(latest.open_until)}{there}."

@@ -339,8 +339,12 @@ class Voice(Generic[Spoken]):
         """An estimate with its unit, and its interval, which shows on which side `mark` lies."""
         assert row.estimate is not None
         estimate = joined(self.spoken(row, row.estimate), self.unit_name(row), by=NBSP)
+        return estimate, "" if row.lower is None else f"{CI} {self.span(row, mark)}"
+
+    def span(self, row: Row, mark: float | None = None) -> str:
+        """Say a row's limits, as in "0.67 to 0.97"."""
         low, high = (self.spoken(row, end, mark).rstrip("%") for end in (row.lower, row.upper))
-        return estimate, "" if row.lower is None else f"{CI} {low} to {high}"
+        return f"{low} to {high}"
 
     def in_brackets(self, row: Row, mark: float | None = None) -> str:
         estimate, limits = self.with_limits(row, mark)

@@ -2,9 +2,9 @@
 
 from reporter.analysis.caveats.rules import Evidence, Raised, groups, rule
 from reporter.analysis.verdicts.criteria import scarcer_class
-from reporter.data.cohort import MISSING_LEVEL
 from reporter.results.key import Key
 from reporter.results.metric import Role
+from reporter.spec.base import MISSING_LEVEL
 from reporter.spec.outcome import Target
 
 

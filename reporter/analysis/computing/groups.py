@@ -15,7 +15,7 @@ from reporter.analysis.rows import AnalysedRows, Arranged
 from reporter.analysis.series import target_series
 from reporter.results.key import Key
 from reporter.results.series import Series
-from reporter.spec.model import REFERENCE, TREAT_ALL
+from reporter.spec.base import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Target
 from reporter.stats.arrays.partition import Partition, Selection, batches
 from reporter.stats.arrays.vectors import Integers

@@ -16,12 +16,12 @@ from reporter.analysis.metrics.sites import Sites
 from reporter.analysis.metrics.subgroups import Level, Levels, SubgroupTests
 from reporter.analysis.metrics.term_structure import steps
 from reporter.analysis.rows import AnalysedRows, Arranged
-from reporter.data.cohort import MISSING_LEVEL
 from reporter.protocol.plan import Protocol
 from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.spec.analysis import Criterion
-from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
+from reporter.spec.base import MISSING_LEVEL, REFERENCE, TREAT_ALL
+from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 
 # Other rows and verdicts are made from these.

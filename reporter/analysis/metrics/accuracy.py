@@ -9,7 +9,7 @@ from reporter.analysis.cells import Forecast
 from reporter.analysis.metrics.definition import always, metric, numeric, probability, untimed_risk
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
-from reporter.spec.model import REFERENCE
+from reporter.spec.base import REFERENCE
 from reporter.spec.outcome import Numeric
 from reporter.stats.arrays.branching import require
 from reporter.stats.arrays.vectors import Floats

@@ -11,7 +11,7 @@ from reporter.analysis.metrics.ranking import chance_value
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
-from reporter.spec.model import REFERENCE
+from reporter.spec.base import REFERENCE
 from reporter.stats.arrays.branching import require
 from reporter.stats.arrays.partition import Selection
 from reporter.stats.arrays.ranks import Ranks

@@ -9,7 +9,7 @@ from reporter.analysis.cells import Decision
 from reporter.analysis.metrics.definition import Scope, always, metric, outside_finance
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
-from reporter.spec.model import TREAT_ALL
+from reporter.spec.base import TREAT_ALL
 from reporter.stats.arrays.branching import alike, require
 from reporter.stats.arrays.vectors import Floats, Numbers
 from reporter.stats.inference import intervals

@@ -9,7 +9,7 @@ from reporter.analysis.metrics.definition import metric, on_request
 from reporter.analysis.rows import AnalysedRows
 from reporter.analysis.value import Value, skewed
 from reporter.results.metric import Discloses, Role
-from reporter.spec.model import REFERENCE
+from reporter.spec.base import REFERENCE
 from reporter.spec.outcome import Target
 from reporter.stats.arrays.vectors import Floats, Integers
 from reporter.stats.inference.design import Design

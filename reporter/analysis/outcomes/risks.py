@@ -8,7 +8,7 @@ from reporter.analysis.cells import LEAST_EVENTS_TO_FIT, Cell, Forecast
 from reporter.analysis.outcomes.kind import NO_EVENT, UNPREDICTED_EVENT, OutcomeKind, Rows
 from reporter.analysis.series import finite
 from reporter.results.series import Series
-from reporter.spec.model import TREAT_ALL
+from reporter.spec.base import TREAT_ALL
 from reporter.spec.outcome import Target
 from reporter.stats.arrays.vectors import Floats, Integers
 from reporter.stats.calibration.curve import SmoothCurve

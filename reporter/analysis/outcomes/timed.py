@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from reporter.analysis.cells import Cell
 from reporter.analysis.outcomes.kind import LOST, NO_EVENT, Rows
 from reporter.analysis.outcomes.risks import RiskCell, Risks
-from reporter.data.cohort import Factor
+from reporter.data.factor import Factor
 from reporter.protocol.bins import bin_by_edges, quantile_edges
 from reporter.protocol.groups import strata_factor
 from reporter.spec.model import Spec

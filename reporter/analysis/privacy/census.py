@@ -12,7 +12,8 @@ from reporter.analysis.characteristics import described_factors
 from reporter.analysis.outcomes.kind import NO_EVENT
 from reporter.analysis.privacy.complements import Identity
 from reporter.analysis.rows import AnalysedRows
-from reporter.data.cohort import Factor, Predictions
+from reporter.data.cohort import Predictions
+from reporter.data.factor import Factor
 from reporter.protocol.bins import bin_codes
 from reporter.protocol.groups import level_codes
 from reporter.protocol.plan import Protocol

@@ -15,8 +15,8 @@ from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.table import Table
 from reporter.spec.analysis import Criterion
-from reporter.spec.base import repeated
-from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
+from reporter.spec.base import REFERENCE, TREAT_ALL, repeated
+from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 
 BINS = "bins"

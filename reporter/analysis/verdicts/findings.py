@@ -39,7 +39,8 @@ from reporter.results.key import Key
 from reporter.results.metric import Role
 from reporter.results.review import Period, Review
 from reporter.results.table import Row, Table
-from reporter.spec.model import REFERENCE, TREAT_ALL, Spec
+from reporter.spec.base import REFERENCE, TREAT_ALL
+from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 from reporter.stats.inference.intervals import ALPHA
 from reporter.stats.inference.testing import weighted_holm

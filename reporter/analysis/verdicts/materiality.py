@@ -12,7 +12,7 @@ from reporter.results.conclusions import (
 from reporter.results.impact import aspect, impact, mean_outcome, share_of
 from reporter.results.key import Key
 from reporter.results.metric import Role
-from reporter.spec.model import REFERENCE
+from reporter.spec.base import REFERENCE
 
 
 def tolerated(subject: Assessment, finding: Finding) -> Finding:

@@ -23,14 +23,13 @@ from reporter.data.cohort.imputations import (
     unimputed_copy,
 )
 from reporter.data.cohort.missing_values import count_missing
-from reporter.data.factor import MISSING_LEVEL
 from reporter.data.parsing.ids import check_ids, read_ids, simplest, sorting
 from reporter.data.parsing.levels import LevelReader, in_interval_order
 from reporter.data.parsing.numbers import NumberReader, quotient
 from reporter.data.parsing.selection import Selection
 from reporter.errors import InputError
-from reporter.spec.base import MAX_BINS, MAX_LEVELS, fold
-from reporter.spec.model import REFERENCE, Spec
+from reporter.spec.base import MAX_BINS, MAX_LEVELS, MISSING_LEVEL, REFERENCE, fold
+from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 
 if TYPE_CHECKING:

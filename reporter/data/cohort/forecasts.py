@@ -7,8 +7,8 @@ import numpy as np
 from reporter.data.arrays import Floats
 from reporter.data.parsing.numbers import LARGEST, NumberReader, Numbers, quotient
 from reporter.data.parsing.selection import Selection
-from reporter.spec.base import fold
-from reporter.spec.model import SUM_SLACK, Spec
+from reporter.spec.base import SUM_SLACK, fold
+from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 
 _ROUNDING = 2.5e-7  # two steps of a 32-bit float above 1

@@ -9,10 +9,9 @@ import numpy as np
 from reporter.data.arrays import Mask
 from reporter.data.cohort.exclusions import UNDECIDED
 from reporter.data.cohort.imputations import first_copy
-from reporter.data.factor import MISSING_LEVEL
 from reporter.data.parsing.ids import find, read_ids
 from reporter.data.parsing.selection import Selection
-from reporter.spec.base import fold
+from reporter.spec.base import MISSING_LEVEL, fold
 from reporter.tallies import MissingCount
 
 if TYPE_CHECKING:

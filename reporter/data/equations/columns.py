@@ -9,13 +9,13 @@ import pyarrow.compute as pc
 
 from reporter.data.arrays import ArrowColumn, Mask, Rows, from_numpy, from_texts
 from reporter.data.equations.evaluating import evaluate, void
-from reporter.data.factor import MISSING_LEVEL, Covariate, Factor
+from reporter.data.factor import Covariate, Factor
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.stored_values import as_text
 from reporter.data.parsing.levels import LevelReader
 from reporter.data.parsing.numbers import NumberReader, Numbers, to_digits
 from reporter.data.parsing.selection import Selection
-from reporter.spec.base import fold
+from reporter.spec.base import MISSING_LEVEL, fold
 from reporter.spec.expressions import Kind, Node
 from reporter.spec.model import Spec
 

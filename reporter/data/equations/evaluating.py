@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporter.data.arrays import Floats, Mask
-from reporter.data.factor import MISSING_LEVEL, Covariate, Factor
+from reporter.data.factor import Covariate, Factor
 from reporter.data.parsing.label_rules import level_key, plain_number
 from reporter.data.parsing.numbers import LARGEST
+from reporter.spec.base import MISSING_LEVEL
 from reporter.spec.equations import Equations
 from reporter.spec.expressions import Kind, Literals, Node, is_no_value
 

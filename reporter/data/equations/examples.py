@@ -9,9 +9,9 @@ import numpy as np
 
 from reporter.data.arrays import Mask
 from reporter.data.equations.evaluating import evaluate, text_key
-from reporter.data.factor import MISSING_LEVEL, Covariate, Factor
+from reporter.data.factor import Covariate, Factor
 from reporter.errors import InputError
-from reporter.spec.base import fold
+from reporter.spec.base import MISSING_LEVEL, fold
 from reporter.spec.expressions import Kind, is_no_value
 from reporter.spec.model import Spec
 

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from reporter.data import arrays
 from reporter.data.arrays import ArrowColumn, Mask, Rows, matches, select, to_mask, to_numpy
-from reporter.data.factor import MISSING_LEVEL
 from reporter.data.formats import stored_values
 from reporter.data.formats.stored_values import MIXED, as_text, decoded, is_blank, tidy
 from reporter.data.parsing.label_rules import LabelRules
 from reporter.data.parsing.selection import Selection
+from reporter.spec.base import MISSING_LEVEL
 
 _KEEP_ONE = "Keep one row for each id"
 _UNTIDY = r"[^!-~ ]|^ | $|  "

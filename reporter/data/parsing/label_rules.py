@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 from reporter.data.arrays import ArrowColumn
-from reporter.data.factor import MISSING_LEVEL
 from reporter.data.formats.raw_table import RawTable
 from reporter.data.formats.stored_values import NULL_MARKS, means_missing, narrow, tidy
 from reporter.data.formats.unpack import USUAL_ENCODINGS
-from reporter.spec.base import fold
+from reporter.spec.base import MISSING_LEVEL, fold
 
 # As programs print a number: 1.000000, 0E-10 or 1.0e+00. Fewer decimals may belong to a code, as
 # in 250.10, and three may be thousands.

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reporter.data.arrays import Mask
-from reporter.data.factor import MISSING_LEVEL, Covariate, Factor
+from reporter.data.factor import Covariate, Factor
 from reporter.data.formats.stored_values import distinct, is_error, means_missing, tidy
 from reporter.data.parsing.label_rules import are_numbers, level_key, plain_number, plain_numbers_in
 from reporter.data.parsing.numbers import NumberReader
 from reporter.data.parsing.selection import Selection
-from reporter.spec.base import MAX_LEVELS
+from reporter.spec.base import MAX_LEVELS, MISSING_LEVEL
 
 # Spellings are merged in Python, which would be slow for a column of ids.
 _MOST_SPELLINGS = 20 * MAX_LEVELS

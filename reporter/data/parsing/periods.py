@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reporter.data.factor import MISSING_LEVEL, Factor
+from reporter.data.factor import Factor
 from reporter.data.parsing.dates import read_dates
 from reporter.data.parsing.levels import LevelReader
 from reporter.data.parsing.selection import Selection
 from reporter.errors import InputError
-from reporter.spec.base import MAX_PERIODS, fold
+from reporter.spec.base import MAX_PERIODS, MISSING_LEVEL, fold
 
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*"

@@ -8,7 +8,7 @@ from reporter.report.charts.calibration import framed, marks_axis, with_zeros
 from reporter.report.charts.chart import MOST_MODELS_DRAWN, Axis, Chart, Mark, Pen, axis, known
 from reporter.report.view import Key, ReportView, Target
 from reporter.results.series import Series, SeriesKind
-from reporter.spec.model import TREAT_ALL
+from reporter.spec.base import TREAT_ALL
 from reporter.wording import findings
 from reporter.wording.notation import Notation
 

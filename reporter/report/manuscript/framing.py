@@ -4,11 +4,20 @@ from collections.abc import Iterator
 
 from reporter.report.blocks import Heading
 from reporter.report.manuscript import told
-from reporter.report.manuscript.names import AUC_IN_FULL, every, predicted, the_model
+from reporter.report.manuscript.names import AUC_IN_FULL, predicted, the_model
 from reporter.report.manuscript.passages import Blank, Tells, given, passage
 from reporter.report.sections.front.headline import focus, headline
 from reporter.report.view import Blocks, ReportView, Role
-from reporter.wording import counted, criteria, inline, joined, listed, lock_status, sentence
+from reporter.wording import (
+    counted,
+    criteria,
+    inline,
+    joined,
+    listed,
+    listed_in_full,
+    lock_status,
+    sentence,
+)
 
 _MOST_EVENTS, _MOST_FAILURES = 2, 3  # that an abstract names
 _DECLARATIONS = {
@@ -52,7 +61,7 @@ def abstract(view: ReportView) -> Blocks:
     yield passage(Blank("why this matters", "2"), f"We aimed to {_aim(view)}.", lead="Background.")
     yield passage(
         Blank("the design, setting, participants and dates", "2"),
-        f"We assessed {every(_assessed(view))}",
+        f"We assessed {listed_in_full(_assessed(view))}",
         ", with 95% confidence intervals (CI).",
         view.spec.design.imputation and "Results were pooled over multiple imputations.",
         lock_status.status(subject, view.verb)[1]

@@ -3,16 +3,10 @@
 from collections.abc import Iterable
 
 from reporter.report.view import Key, ReportView
-from reporter.spec.model import REFERENCE
-from reporter.wording import findings, joined, listed, plain
+from reporter.spec.base import REFERENCE
+from reporter.wording import findings, joined, listed_in_full, plain
 
 AUC_IN_FULL = "area under the receiver operating characteristic curve"
-
-
-def every(phrases: Iterable[str], last: str = "and") -> str:
-    """List some phrases, with none left out."""
-    items = list(phrases)
-    return listed(items, last=last, most=len(items))
 
 
 def cases(view: ReportView) -> str:
@@ -27,7 +21,7 @@ def the_model(view: ReportView, model: str | None = None) -> str:
 
 
 def variables(view: ReportView, names: Iterable[str]) -> str:
-    return every(map(view.variable, names))
+    return listed_in_full(map(view.variable, names))
 
 
 def for_event(view: ReportView, key: Key) -> str:
@@ -41,10 +35,10 @@ def predicted(view: ReportView) -> str:
     if spec.outcome.is_exhaustive:
         return f"which of {len(spec.outcome.event_names)} classes a {view.words.case} was in"
     times = list(map(plain, sorted(filter(None, spec.outcome.horizons))))
-    when = f"{every(times)} {view.unit}" if times[1:] else view.horizon
+    when = f"{listed_in_full(times)} {view.unit}" if times[1:] else view.horizon
     per = view.has_exposure and f"per {view.exposure_unit}"
     return joined(
-        every(view.event_in_a_sentence(name) for name in spec.events),
+        listed_in_full(view.event_in_a_sentence(name) for name in spec.events),
         when and f"within {when}",
         per,
     )

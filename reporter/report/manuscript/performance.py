@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reporter.report.blocks import PrintedTable, TableCell, TableColumn
 from reporter.report.manuscript.names import AUC_IN_FULL, the_model
 from reporter.report.view import Key, Metric, ReportView, Role, Row, Target
-from reporter.spec.model import TREAT_ALL
+from reporter.spec.base import TREAT_ALL
 from reporter.wording import capital, joined, listed
 from reporter.wording.criteria import yardstick
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reporter.report.blocks import Heading
 from reporter.report.manuscript import told
 from reporter.report.manuscript.flow import flow_diagram
-from reporter.report.manuscript.names import cases, every, for_event
+from reporter.report.manuscript.names import cases, for_event
 from reporter.report.manuscript.passages import Blank, See, Tells, passage, printed, series
 from reporter.report.manuscript.performance import performance_table
 from reporter.report.manuscript.statistics import MOST_CRITERIA_NAMED
@@ -24,8 +24,8 @@ from reporter.report.sections.study.equations import reconciliation
 from reporter.report.sections.study.left_out import missing_values, outcomes_left_out
 from reporter.report.view import Blocks, Key, ReportView, Role
 from reporter.results.conclusions import LIGHTS, PASSING
-from reporter.spec.model import REFERENCE
-from reporter.wording import counted, inline, joined, listed, number, percent
+from reporter.spec.base import REFERENCE
+from reporter.wording import counted, inline, joined, listed, listed_in_full, number, percent
 from reporter.wording import criteria as verdicts
 from reporter.wording.findings import found
 from reporter.wording.left_out import differences, with_counts
@@ -163,7 +163,10 @@ def _subgroups(view: ReportView) -> Blocks:
     by_level = [ranking_by_level(view, key) for key in leads if view.subgroups_with_few_levels]
     if roles := [role for role, own in ((Role.RATIO, forests), (Role.RANKING, by_level)) if own]:
         yield passage(
-            (Tells("23a"), f"We estimated the {every(map(view.label, roles))} in each subgroup"),
+            (
+                Tells("23a"),
+                f"We estimated the {listed_in_full(map(view.label, roles))} in each subgroup",
+            ),
             (See(forests, by_level), "."),
             [told.subgroups(view, key) for key in leads if key in view.calibrated_leads],
         )

@@ -3,19 +3,13 @@
 from collections.abc import Iterator
 
 from reporter.report.blocks import Heading
-from reporter.report.manuscript.names import (
-    AUC_IN_FULL,
-    cases,
-    every,
-    the_model,
-    variables,
-)
+from reporter.report.manuscript.names import AUC_IN_FULL, cases, the_model, variables
 from reporter.report.manuscript.passages import Blank, Cite, Tells, passage, series
 from reporter.report.manuscript.performance import measures
 from reporter.report.sections.study.plan_history import censoring_strata
 from reporter.report.view import Blocks, Key, ReportView, Role
 from reporter.spec.outcome import TimedOutcome
-from reporter.wording import inline, joined, lock_status, sentence
+from reporter.wording import inline, joined, listed_in_full, lock_status, sentence
 from reporter.wording.criteria import by_criterion
 
 MOST_CRITERIA_NAMED = 6
@@ -104,7 +98,7 @@ def _use(view: ReportView) -> _Parts:
         yield Cite("Vickers and Elkin 2006"), "."
     if named := [view.threshold_name(Key(threshold=each)) for each in spec.all_thresholds]:
         yield "Sensitivity, specificity and net benefit were estimated at"
-        yield f"{'thresholds' if named[1:] else 'a threshold'} of {every(named)}"
+        yield f"{'thresholds' if named[1:] else 'a threshold'} of {listed_in_full(named)}"
         yield Blank("the reason for each threshold", "15"), "."
 
 

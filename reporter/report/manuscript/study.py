@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reporter.protocol.history import Entry
 from reporter.report.blocks import Exhibit, Heading
 from reporter.report.manuscript import names
-from reporter.report.manuscript.names import cases, every, the_model
+from reporter.report.manuscript.names import cases, the_model
 from reporter.report.manuscript.passages import Blank, See, Tells, given, passage, printed
 from reporter.report.sections.study.equations import equations
 from reporter.report.sections.study.plan_history import plan
@@ -13,7 +13,16 @@ from reporter.report.view import Blocks, ReportView
 from reporter.spec.base import MISSING_LEVEL
 from reporter.spec.published import WITHHELD
 from reporter.spec.source import Eligibility
-from reporter.wording import capital, counted, inline, joined, lock_status, long_date, plain
+from reporter.wording import (
+    capital,
+    counted,
+    inline,
+    joined,
+    listed_in_full,
+    lock_status,
+    long_date,
+    plain,
+)
 from reporter.wording.periods import registration, versions
 
 
@@ -41,7 +50,7 @@ def _selection(view: ReportView) -> Iterator[object]:
         yield "The unit of analysis was a row of the data"
         yield Blank("say what a row is, and use that word throughout"), "."
     if rules := [_rule(view, rule) for rule in every_rule if rule.none_of != (WITHHELD,)]:
-        yield Tells("6b"), f"{capital(cases(view))} were eligible if {every(rules)}."
+        yield Tells("6b"), f"{capital(cases(view))} were eligible if {listed_in_full(rules)}."
     if len(rules) < len(every_rule):
         yield f"Some {cases(view)} were left out by their identifiers."
     if review := view.subject.review:
@@ -55,7 +64,7 @@ def _rule(view: ReportView, rule: Eligibility) -> str:
         named = (
             f"“{view.name(rule.column, n)}”" if n != MISSING_LEVEL else "missing" for n in levels
         )
-        return every(named, "or")
+        return listed_in_full(named, last="or")
 
     conditions = (
         rule.one_of and either(rule.one_of),
@@ -84,7 +93,7 @@ def _outcome(view: ReportView) -> Iterator[object]:
         "The outcomes were" if spec.is_timed and spec.events[1:] else "The outcome was",
     )
     yield names.predicted(view)
-    yield kind.is_exhaustive and f"({every(map(view.name, kind.event_names), 'or')})"
+    yield kind.is_exhaustive and f"({listed_in_full(map(view.name, kind.event_names), last='or')})"
     yield not spec.is_probability and view.unit and f", in {view.unit}", "."
     if kind.row_cap:
         yield f"Each {view.words.case}’s amount was capped at {plain(kind.row_cap)}."
@@ -93,7 +102,7 @@ def _outcome(view: ReportView) -> Iterator[object]:
     if spec.events[1:]:
         yield "Only the first event counted, so each competed with the others."
     if competing := [view.event_in_a_sentence(n) for n in kind.event_names if n not in spec.events]:
-        yield capital(every(competing))
+        yield capital(listed_in_full(competing))
         yield "were competing events." if competing[1:] else "was a competing event."
     if kind.horizons[1:]:
         yield f"Results are at {view.horizon} unless another time is named."
@@ -107,7 +116,7 @@ def models(view: ReportView) -> Blocks:
     stored, derived = [m for m in own if m in read], [m for m in own if m not in read]
 
     def predictions(some: list[str]) -> str:
-        whose = some != own and f"of {every(the_model(view, model) for model in some)}"
+        whose = some != own and f"of {listed_in_full(the_model(view, model) for model in some)}"
         return joined("the predictions", whose)
 
     yield Heading("Models and predictors" if own[1:] else "Model and predictors")
@@ -137,9 +146,10 @@ def models(view: ReportView) -> Blocks:
 
 def _comparisons(view: ReportView, others: list[str]) -> Iterator[object]:
     if others:
-        yield f"We compared {the_model(view)} with {every(the_model(view, m) for m in others)}."
+        rivals = listed_in_full(the_model(view, model) for model in others)
+        yield f"We compared {the_model(view)} with {rivals}."
     if scores := [the_model(view, model) for model in view.spec.scores]:
-        yield f"We assessed {every(scores)} for discrimination alone, as"
+        yield f"We assessed {listed_in_full(scores)} for discrimination alone, as"
         yield "they were scores." if scores[1:] else "it was a score."
     if view.spec.reference is not None:
         yield "A reference forecast served as a benchmark", Blank("what it is, and its source"), "."

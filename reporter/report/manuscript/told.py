@@ -3,15 +3,26 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from reporter.report.manuscript.names import every, for_event, observed, the_model
+from reporter.report.manuscript.names import for_event, observed, the_model
 from reporter.report.view import Key, ReportView, Role, Row
 from reporter.results.conclusions import LIGHTS, Finding, binding
 from reporter.results.review import Review
-from reporter.wording import capital, counted, criteria, findings, inline, joined, listed, plain
+from reporter.wording import (
+    capital,
+    counted,
+    criteria,
+    findings,
+    inline,
+    joined,
+    listed,
+    listed_in_full,
+    plain,
+)
 from reporter.wording.drift import onsets
 from reporter.wording.findings import found, row_of
 from reporter.wording.reasons import text_of
 from reporter.wording.subgroups import adjusted_p, tests
+from reporter.wording.tense import past
 
 _ERRED = {"above": "underpredicted", "below": "overpredicted"}
 # Of two models: no difference shown, the worse, and the better.
@@ -40,7 +51,7 @@ def _qualified(view: ReportView, finding: Finding) -> str:
         return "Among so many questions, that could have been chance."
     if finding.answer == "too_few":
         return "There were too few outcomes to trust this interval."
-    return findings.why_minor(view, finding).replace("That is", "That was", 1)
+    return findings.why_minor(view, finding, past)
 
 
 def events(view: ReportView) -> str:
@@ -53,7 +64,7 @@ def events(view: ReportView) -> str:
         return f"The outcome was other than zero in {count}."
     if spec.outcome.is_exhaustive:
         each = (f"{n} in {view.event_in_a_sentence(t.event)}" for t, n in known.items())
-        return f"There were {every(each)}."
+        return f"There were {listed_in_full(each)}."
     clusters = view.having_events(Key(target=first))
     parts = [
         joined(
@@ -64,7 +75,7 @@ def events(view: ReportView) -> str:
         )
     ]
     parts += [f"{view.event_in_a_sentence(target.event)} in {n}" for target, n in others]
-    return f"{capital(joined(view.horizon and f'within {view.horizon},', every(parts)))}."
+    return f"{capital(joined(view.horizon and f'within {view.horizon},', listed_in_full(parts)))}."
 
 
 def ranking(view: ReportView, key: Key) -> str:
@@ -130,7 +141,8 @@ def calibration(view: ReportView, key: Key) -> Iterator[str]:
     yield from slope(view, key)
     asked = {"overall level": found(view, "level", key), "slope": found(view, "slope", key)}
     if quiet := [name for name, own in asked.items() if any(f.answer == "undecided" for f in own)]:
-        yield f"No fault was shown in the {every(quiet, 'or')}, which does not rule one out."
+        which = listed_in_full(quiet, last="or")
+        yield f"No fault was shown in the {which}, which does not rule one out."
 
 
 def comparison(view: ReportView, key: Key, versus: str) -> str:
@@ -145,7 +157,9 @@ def comparison(view: ReportView, key: Key, versus: str) -> str:
     ]
     rival = the_model(view, versus) + for_event(view, key)
     return (
-        f"Compared with {rival}, {the_model(view, key.model)} {every(clauses)}." if clauses else ""
+        f"Compared with {rival}, {the_model(view, key.model)} {listed_in_full(clauses)}."
+        if clauses
+        else ""
     )
 
 
@@ -187,8 +201,8 @@ def subgroups(view: ReportView, key: Key) -> Iterator[str]:
     own, what = tests(view, key), f"the {view.label(Role.RATIO)}{for_event(view, key)}"
 
     def by(some: list[Finding], last: str) -> str:
-        return every(
-            (f"by {view.variable(f.key.subgroup)} ({adjusted_p(view, f)})" for f in some), last
+        return listed_in_full(
+            (f"by {view.variable(f.key.subgroup)} ({adjusted_p(view, f)})" for f in some), last=last
         )
 
     if differing := [test for test in own.values() if test.is_shown]:
@@ -198,7 +212,8 @@ def subgroups(view: ReportView, key: Key) -> Iterator[str]:
         yield f"{capital(joined(among, what))} was not shown to differ {by(quiet, 'or')}"
         yield ", which does not rule out a difference."
     if rest := [view.variable(name) for name in own if own[name] not in (*differing, *quiet)]:
-        yield f"No test could be given of whether {what} differed by {every(rest, 'or')}."
+        which = listed_in_full(rest, last="or")
+        yield f"No test could be given of whether {what} differed by {which}."
     yield from level_gaps(view, found(view, "level_gap", key))
 
 
@@ -238,7 +253,7 @@ def tally(judged: Sequence[criteria.Judged]) -> str:
         return f"{each} acceptance criteria were {criteria.in_words(next(iter(counts)))}"
     own = ((counts[light], criteria.in_words(light)) for light in LIGHTS if counts[light])
     parts = (f"{count:,} {'were' if count > 1 else 'was'} {word}" for count, word in own)
-    return f"Of {counts.total():,} acceptance criteria, {every(parts)}"
+    return f"Of {counts.total():,} acceptance criteria, {listed_in_full(parts)}"
 
 
 def originally(view: ReportView) -> str:

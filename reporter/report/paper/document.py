@@ -32,6 +32,7 @@ from reporter.wording import (
     is_or_are,
     joined,
     listed,
+    listed_in_full,
     long_date,
     sentence,
 )
@@ -162,7 +163,7 @@ def _headline(items: Sequence[_Item]) -> str:
     parts = [f"{counts[s]:,} {said[counts[s] > 1]}" for s, said in _STANDINGS.items() if counts[s]]
     doubtful = sum(item.line.plan.is_warning for item in items)
     return joined(
-        f"Of {counted(len(items), 'report')}, {listed(parts, most=len(parts))}.",
+        f"Of {counted(len(items), 'report')}, {listed_in_full(parts)}.",
         doubtful and f"{doubtful:,} {is_or_are(doubtful)} not wholly prespecified.",
     )
 

@@ -9,7 +9,7 @@ from reporter.results.assessment import Assessment
 from reporter.results.metric import Role
 from reporter.results.review import is_across
 from reporter.results.table import Row
-from reporter.spec.model import REFERENCE, TREAT_ALL
+from reporter.spec.base import REFERENCE, TREAT_ALL
 from reporter.spec.outcome import Numeric
 from reporter.workflow.replication.columns import horizon_number, prediction_column, target_number
 

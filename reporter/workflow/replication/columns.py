@@ -16,7 +16,8 @@ from reporter.analysis.rows import AnalysedRows
 from reporter.data.factor import Factor
 from reporter.report.records import Records, csv_of
 from reporter.results.assessment import Assessment
-from reporter.spec.model import REFERENCE, Spec
+from reporter.spec.base import REFERENCE
+from reporter.spec.model import Spec
 from reporter.spec.outcome import Target
 from reporter.stats.censoring.kaplan_meier import KaplanMeier
 

@@ -11,7 +11,7 @@ from reporter.results.conclusions import LIGHTS, PASSING, Light, Verdict
 from reporter.results.review import is_across
 from reporter.spec.analysis import Criterion
 from reporter.spec.model import Spec
-from reporter.wording import CI, capital, cut, inline, joined, listed, plain
+from reporter.wording import CI, capital, cut, inline, joined, listed, listed_in_full, plain
 from reporter.wording import criteria as verdicts
 from reporter.wording.notation import is_difference
 from reporter.wording.reasons import text_of
@@ -88,7 +88,7 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         if len(some) == 1 or not is_one_scale:
             return "; ".join(map(name, some))
         labels, bins = view.bin_labels(key), sorted(v.row.key.bin or 0 for v in some)
-        return f"{view.bin_word(key)}s {listed([labels[n - 1] for n in bins], most=len(bins))}"
+        return f"{view.bin_word(key)}s {listed_in_full([labels[n - 1] for n in bins])}"
 
     passing, ranked = verdicts.WORDS[judged.outcome], worst_first(parts, limits)
     by_light = {light: list(some) for light, some in groupby(ranked, lambda part: part.light)}

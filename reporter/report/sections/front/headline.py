@@ -7,7 +7,7 @@ from reporter.report.sections.front.acceptance import breach, part_name, worst_f
 from reporter.report.view import Key, ReportView, Role
 from reporter.results.conclusions import LIGHTS, Answer, Finding, Light, Verdict, binding, lights
 from reporter.results.impact import aspect, impact
-from reporter.wording import capital, claims, criteria, cut, inline, joined, plainly
+from reporter.wording import capital, claims, criteria, cut, inline, is_or_are, joined, plainly
 from reporter.wording.findings import found, other_model, row_of
 
 _LONGEST_CLAIM = 220
@@ -36,9 +36,7 @@ def headline(view: ReportView) -> str:
             said = f"{model} fails no acceptance criterion"
         said = joined(said, claim.text if is_of_the_model else clause, by=", but ")
     else:
-        said = (
-            f"{_of_all(count, len(own))} {'are' if count > 1 else 'is'} {criteria.in_words(worst)}"
-        )
+        said = f"{_of_all(count, len(own))} {is_or_are(count)} {criteria.in_words(worst)}"
         said = joined(said, clause, by=", and " if has_fault and worst != "not_met" else ": ")
     return f"{capital(said)}."
 

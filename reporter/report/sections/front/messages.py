@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from reporter.report.page_one import KeyMessage
 from reporter.report.view import Key, ReportView
 from reporter.results.conclusions import Finding, Question
-from reporter.spec.model import REFERENCE
+from reporter.spec.base import REFERENCE
 from reporter.wording import (
     capital,
     claims,

@@ -11,7 +11,7 @@ from reporter.report.blocks import (
 )
 from reporter.report.charts.curves import ranking_chart
 from reporter.report.view import Blocks, Key, ReportView, Role, Row, Target, result_section
-from reporter.spec.model import REFERENCE, TREAT_ALL
+from reporter.spec.base import REFERENCE, TREAT_ALL
 from reporter.wording import CI, findings, joined, plain
 
 _MOST_CHALLENGERS_IN_WORDS = 4

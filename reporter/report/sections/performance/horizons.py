@@ -7,7 +7,7 @@ from reporter.report.charts.trends import marginal_chart, time_charts
 from reporter.report.sections.performance.calibration import READING
 from reporter.report.sections.performance.discrimination import model_columns
 from reporter.report.view import Blocks, Key, ReportView, Role, Target, result_section
-from reporter.spec.model import REFERENCE
+from reporter.spec.base import REFERENCE
 from reporter.wording import joined
 
 _MOST_PRINTED, _MOST_DRAWN = 12, 4

@@ -11,7 +11,7 @@ from reporter.report.sections.performance.discrimination import model_columns
 from reporter.report.sections.performance.dislocation import dislocation
 from reporter.report.view import Blocks, Key, ReportView, Role, Target, result_section
 from reporter.results.conclusions import binding, light
-from reporter.spec.model import TREAT_ALL
+from reporter.spec.base import TREAT_ALL
 from reporter.wording import capital, criteria, findings, inline, joined
 
 _MOST_THRESHOLDS = 3  # across a page

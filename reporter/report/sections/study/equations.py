@@ -14,7 +14,7 @@ from reporter.report.blocks import (
 from reporter.report.view import AnyView, Blocks
 from reporter.results.table import HIDDEN
 from reporter.spec.base import fold
-from reporter.wording import DASH, joined, listed, number
+from reporter.wording import DASH, joined, listed_in_full, number
 
 _MEANINGS = {
     "log": "log is the natural logarithm.",
@@ -42,7 +42,7 @@ def equations(view: AnyView) -> Blocks:
         joined(
             "They are worked out in this order, for each row.",
             *dict.fromkeys(meaning for does, meaning in _MEANINGS.items() if does in used),
-            labels and f"Here {listed(labels, '; ', most=len(labels))}.",
+            labels and f"Here {listed_in_full(labels, '; ')}.",
             spec.data.risks == "percent" and "Risks are in percent.",
         ),
         role="small_print",

@@ -4,7 +4,7 @@ from reporter.report.blocks import PrintedTable, TableCell, TableColumn, Text
 from reporter.report.view import AnyView, Blocks
 from reporter.results.left_out import SeenOutcome
 from reporter.results.table import HIDDEN
-from reporter.wording import DASH, capital, joined, listed, percent
+from reporter.wording import DASH, capital, joined, listed_in_full, percent
 from reporter.wording.left_out import amount, measure
 
 
@@ -57,8 +57,7 @@ def missing_values(view: AnyView) -> Blocks:
     when = " before imputation" if view.spec.design.imputation else ""
     complete = [view.variable(each.column) for each in counts if each.missing == 0]
     note = joined(
-        complete
-        and f"No value of {listed(complete, last='or', most=len(complete))} was missing{when}.",
+        complete and f"No value of {listed_in_full(complete, last='or')} was missing{when}.",
         view.spec.eligibility and "Rows that are known to be ineligible are not counted.",
     )
     if not (lacking := [each for each in counts if each.missing != 0]):

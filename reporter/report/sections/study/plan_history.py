@@ -11,7 +11,17 @@ from reporter.results.assessment import Assessment
 from reporter.spec.outcome import Numeric, TimedOutcome, quoted
 from reporter.spec.published import WITHHELD
 from reporter.spec.source import Eligibility
-from reporter.wording import inline, joined, listed, lock_status, moment, periods, plain, sentence
+from reporter.wording import (
+    inline,
+    joined,
+    listed,
+    listed_in_full,
+    lock_status,
+    moment,
+    periods,
+    plain,
+    sentence,
+)
 from reporter.wording.issues import issue_entry, stated
 
 _ACTIONS = {
@@ -83,7 +93,7 @@ def _definitions(view: AnyView) -> Iterator[tuple[str, str | None]]:
     yield "Periods", _periods(view)
     yield "Source of data", about.source
     times = list(map(plain, sorted(filter(None, spec.outcome.horizons))))
-    when = f"{listed(times, most=len(times))} {view.unit}" if times[1:] else view.horizon
+    when = f"{listed_in_full(times)} {view.unit}" if times[1:] else view.horizon
     yield "Outcome", spec.outcome.described(when, partial(_event_or_column, view))
     if isinstance(spec.outcome, TimedOutcome):
         yield "Censoring", _censoring(view, spec.outcome)

@@ -9,7 +9,7 @@ from reporter.report.sections.study.population import flow
 from reporter.report.view import Blocks, Key, Role, View
 from reporter.results.assessment import Projection, Prospect
 from reporter.spec.model import Spec
-from reporter.wording import DASH, counted, cut, inline, joined, listed
+from reporter.wording import DASH, counted, cut, inline, is_or_are, joined, listed
 from reporter.wording import criteria as verdicts
 from reporter.wording.reasons import text_of
 
@@ -121,7 +121,7 @@ def _plan_headline(view: PlanView) -> str:
     """Lead with the criteria, since they decide; a plan without any is judged by its groups."""
     (small, total), told = _small_groups(view), _told(view)
     if doubtful := sorted(p.criterion for p in told if _chance_of(p) < _UNLIKELY):
-        which = f"{_named(view, *doubtful)} {'are' if doubtful[1:] else 'is'}"
+        which = f"{_named(view, *doubtful)} {is_or_are(len(doubtful))}"
         return f"Even if the model is right, {which} unlikely to be met"
     if told:
         least, which = told[0], _named(view, told[0].criterion)
