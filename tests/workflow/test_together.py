@@ -1,0 +1,18 @@
+"""Features drawn together at random give a report that verifies, and pages with no slip."""
+
+import pytest
+from workflow.together import faults, slips, without_drawing
+
+SLOW = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 15)]
+
+
+@pytest.mark.parametrize("seed", [0, *SLOW])
+def test_a_random_study_goes_through_every_step(seed, tmp_path):
+    with without_drawing():
+        assert faults(seed, tmp_path, "html,manuscript" if seed % 2 else "html") == []
+
+
+@pytest.mark.parametrize("slip", ["for None", "nan%", "was not_met", '<a href="#gone">see</a>'])
+def test_a_slip_would_be_noticed(slip, tmp_path):
+    (page := tmp_path / "page.html").write_text(f"<p>The AUC {slip}</p>")
+    assert len(slips(page)) == 1
