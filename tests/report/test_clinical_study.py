@@ -120,6 +120,14 @@ def test_a_labelled_model_is_named(label, said):
     assert view.variable(view.spec.subgroups[-1].label) == "age (years) × sex"
 
 
+def test_a_rule_with_no_reason_names_its_levels_by_their_labels():
+    frame = {"p": [0.2, 0.4, 0.3], "y": [0, 1, 1], "g": list("ffm")}
+    look = {"labels": {"g": {"label": "Sex", "levels": {"f": "Female"}}}}
+    found = findings_of("binary", frame, report=look, eligibility=[{"column": "g", "one_of": "f"}])
+    (reason,) = found.flow.ineligible
+    assert ReportView(found).not_analysed(reason) == "Not eligible: Sex must be one of Female"
+
+
 def test_the_plan_describes_the_outcome_in_sentences(built):
     facts = dict(next(iter(plan(ReportView(built[0])))).items)
     assert facts["Outcome"] == (
