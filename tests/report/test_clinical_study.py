@@ -63,6 +63,7 @@ def test_the_count_that_falls_short_is_given(built):
     *_, page, paper = built
     counts = "on only 121 events in 228 patients, with 65 known to be without one, so they"
     assert f"rest {counts} are imprecise" in page
+    assert "Small numbers: Age, years. The results were imprecise in “<55”" in paper.text
     assert f"rested {counts} were imprecise" in paper.text
 
 
@@ -71,6 +72,12 @@ def test_a_withheld_count_of_the_censored_is_not_given_back():
     found = findings_of("survival", frame, privacy={"min_cell": 11})
     said = next(caveat.message for caveat in found.caveats if caveat.code == "small_group")
     assert "with at most 69 known" in said and "65" not in said
+
+
+def test_withheld_comparisons_are_still_counted():
+    frame = {"p": 0.2, "y": ([1] + [0] * 19) * 25, "g": np.repeat(range(25), 20)}
+    found = findings_of("binary", frame, subgroups=[{"column": "g"}], privacy={"min_cell": 5})
+    assert any(c.code == "many_comparisons" and c.facts for c in found.caveats)
 
 
 def test_the_ineligible_and_those_left_out_are_told_apart(built):

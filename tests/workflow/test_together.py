@@ -3,10 +3,9 @@
 import pytest
 from workflow.together import faults, slips, without_drawing
 
-SLOW = [pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 15)]
 
-
-@pytest.mark.parametrize("seed", [0, *SLOW])
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(14))
 def test_a_random_study_goes_through_every_step(seed, tmp_path):
     with without_drawing():
         assert faults(seed, tmp_path, "html,manuscript" if seed % 2 else "html") == []

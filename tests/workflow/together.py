@@ -104,6 +104,13 @@ def drawn(seed):
         "subgroups": [{"column": "g"} | maybe({"pool": True}), {"column": "age", "cuts": [55]}],
         "privacy": {"min_cell": int(rng.choice([0, 5, 11]))},
     }
+    plan["subgroups"] += [{"cross": ["g", "age"]}] * (rng.random() < 0.2)
+    plan |= maybe({"reference": {"a": 0.3}}, 0.4 * (kind != "multiclass"))
+    plan |= maybe({"initial_auc": 0.8}, 0.4 * (kind == "binary"))
+    outcome |= maybe({"cap": 2}, 0.3 * (not is_risk))
+    outcome |= maybe({"censoring": [{"strata": ["st"]}, {"cox": ["age"]}][seed % 2]}, is_timed / 3)
+    models["p"] |= maybe({"b": "other{horizon}"}, 0.5 * (kind == "competing_risks"))
+    look |= maybe({"detail": "full"}, 0.2) | maybe({"clusters": "patients"}, "cluster" in design)
     n = int(rng.choice([12, 40, 120, 400]))
     frames = [_period(kind, rng, n, number) for number in range(1, 4 if "periods" in plan else 2)]
     frame = pd.concat(frames, ignore_index=True).assign(id=lambda rows: rows.index)
@@ -117,6 +124,7 @@ def drawn(seed):
     for name in "pq":
         frame[f"not_{name}"] = 1 - frame[name]
         frame[f"{name}2"], frame[f"{name}5"] = frame[name] / 2, frame[name]
+    frame = frame.assign(other2=frame.age / 2000, other5=frame.age / 1000)
     frame = frame.assign(base=frame.p, stored=frame[own[-1]] * rng.choice([1, 0.9]))
     frame = frame.drop(columns=list(plan.get("derive", ())))
     return settings(kind, models, outcome, data=data, design=design, report=look, **plan), frame
