@@ -1,6 +1,7 @@
 """Where the data are, how they are written, and which rows belong."""
 
 import re
+from collections.abc import Callable
 from datetime import date
 from typing import Annotated, Literal, Self
 
@@ -93,11 +94,11 @@ class Eligibility(Section):
             raise SpecProblem("'at_least' is above 'at_most', so no row could stay", "at_least")
         return self
 
-    @property
-    def conditions(self) -> str:
+    def conditions(self, named: Callable[[str], str] = str) -> str:
+        """Say what a value must be, given the reader's name for a level."""
         conditions = (
-            self.one_of and f"one of {', '.join(self.one_of)}",
-            self.none_of and f"none of {', '.join(self.none_of)}",
+            self.one_of and f"one of {', '.join(map(named, self.one_of))}",
+            self.none_of and f"none of {', '.join(map(named, self.none_of))}",
             self.at_least is not None and f"at least {self.at_least:.15g}",
             self.at_most is not None and f"at most {self.at_most:.15g}",
         )
@@ -105,7 +106,7 @@ class Eligibility(Section):
 
     @property
     def stated_reason(self) -> str:
-        return self.reason or f"Not eligible: {self.column} must be {self.conditions}"
+        return self.reason or f"Not eligible: {self.column} must be {self.conditions()}"
 
     @property
     def only_needs_a_value(self) -> bool:

@@ -14,7 +14,7 @@ _TEXTS = {
     Why.FEW_AMOUNTS: "Too few outcomes other than zero",
     Why.FEW_VALUES: "Needs at least two values",
     Why.FEW_LEVELS: "Fewer than two levels can be estimated",
-    Why.FEW_TO_POOL: "Fewer than {} can be estimated",
+    Why.FEW_TO_POOL: "There are fewer than {} estimates to pool",
     Why.FEW_LOSSES: "Too few cases are censored to compare levels",
     Why.FEW_CENSORED: "Fewer than half would have been censored",
     Why.FEW_PERIODS: "Needs outcomes in at least two periods",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
 from typing import Generic, TypeVar
 
@@ -106,7 +106,8 @@ class Voice(Generic[Spoken]):
         """Say why rows were not analysed. A rule with no reason of its own gives its conditions."""
         for rule in self.spec.eligibility:
             if not rule.reason and reason == rule.stated_reason:
-                return f"{capital(self.variable(rule.column))} must be {rule.conditions}"
+                needed = rule.conditions(partial(self.name, rule.column))
+                return f"{capital(self.variable(rule.column))} must be {needed}"
         return reason
 
     def not_analysed(self, reason: str) -> str:

@@ -45,12 +45,7 @@ def excluded_rows(evidence: Evidence, _: str | None) -> Raised | None:
     flow = evidence.flow
     if not flow.left_out and flow.unmatched_outcomes == 0:
         return None
-    if flow.received is None or flow.analysed is None:
-        return Raised({})
-    at_most = flow.received - sum(flow.excluded[why] or 0 for why in flow.ineligible)
-    # Where counts are withheld, this tells only which kind of reason had the most of them.
-    lost = sum(evidence.rows.cohort.accounting.excluded[why] for why in flow.left_out)
-    return Raised({}, major=flow.analysed < 0.95 * at_most and 2 * lost >= at_most - flow.analysed)
+    return Raised({}, major=(flow.analysed or 1) < 0.95 * (flow.eligible or 0))
 
 
 @rule("cohort")
@@ -93,7 +88,8 @@ def no_reference(evidence: Evidence, _: str | None) -> Raised | None:
 @rule("general")
 def many_comparisons(evidence: Evidence, _: str | None) -> Raised | None:
     residual = evidence.table.metrics.name(Role.RESIDUAL)
-    count = sum(row.metric == residual and row.lower is not None for row in evidence.table)
+    own = (row for row in evidence.table if row.metric == residual)
+    count = sum(row.lower is not None or row.is_withheld for row in own)
     return Raised({"count": count}) if count > evidence.spec.caveats.max_comparisons else None
 
 

@@ -3,7 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reporter.report.blocks import Block, Chapter, Exhibit, Figure, Folded, Heading, Text
+from reporter.report.blocks import (
+    Block,
+    Chapter,
+    Exhibit,
+    Figure,
+    Folded,
+    Heading,
+    Text,
+    caveat_title,
+)
 from reporter.report.charts.chart import Chart
 from reporter.report.manuscript import framing, study
 from reporter.report.manuscript.passages import Cite, Passage, See
@@ -67,7 +76,10 @@ def manuscript(assessment: Assessment) -> Manuscript:
     for figure in (each for each in (*main, *supplement) if isinstance(each, Figure)):
         figure.panels = _filling_a_page(figure.panels)
     if minor := [c for c in view.caveats if not c.major and c.code not in _TOLD_IN_THE_TEXT]:
-        supplement += [Heading("Further caveats"), *(Text(c.message, f"{c.title}.") for c in minor)]
+        supplement += [
+            Heading("Further caveats"),
+            *(Text(c.message, f"{caveat_title(c)}.") for c in minor),
+        ]
     chapters = [
         *text,
         Chapter("references", "References", numbered(works)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from reporter.report.blocks import Heading
+from reporter.report.blocks import Heading, caveat_title
 from reporter.report.manuscript import told
 from reporter.report.manuscript.names import AUC_IN_FULL, predicted, the_model
 from reporter.report.manuscript.passages import Blank, Tells, given, passage
@@ -107,7 +107,7 @@ def discussion(view: ReportView) -> Blocks:
         Blank("your interpretation, beside earlier studies and with regard to fairness", "25"),
     )
     yield Heading("Limitations")
-    yield from (passage(c.message, lead=f"{c.title}.") for c in view.caveats if c.major)
+    yield from (passage(c.message, lead=f"{caveat_title(c)}.") for c in view.caveats if c.major)
     yield passage(
         [caveat.message for caveat in view.caveats if caveat.code == "scope"],
         " ".join(look.prose.get("caveats", "").split()),

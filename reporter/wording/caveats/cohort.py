@@ -17,7 +17,7 @@ def small_group(
     voice: Speaker, subgroup: str | None, weak: list[Key], sound: list[Key], bins: int, few: int
 ) -> Said:
     spec, limits, noun = voice.spec, voice.spec.caveats, voice.terms.event
-    rest, are = voice.verb("rest"), voice.verb("are")
+    rest, are, named = voice.verb("rest"), voice.verb("are"), voice.event_in_a_sentence
 
     def counts(key: Key) -> str:
         n, seen, lost = (voice.table.value(r, key) for r in (Role.SIZE, Role.EVENTS, Role.LOST))
@@ -33,13 +33,13 @@ def small_group(
         return joined(f"{said}, with", bound, f"{without:,.0f}" if without else "none", known)
 
     for event, keys in groupby(weak, lambda key: str(key.event)):
-        results = f"The results for {voice.name(event)}" if len(spec.events) > 1 else "The results"
+        results = joined("The results", spec.events[1:] and f"for {named(event)}")
         if subgroup:
             places = listed([f"{voice.quoted_level(key)} ({counts(key)})" for key in keys])
             yield f"{results} {are} imprecise in {places}."
         else:
             yield f"{results} {rest} on only {counts(next(keys))}, so they {are} imprecise."
-    yield from (f"Those for {voice.event_name(key)} {rest} on {counts(key)}." for key in sound)
+    yield from (f"Those for {named(key.event)} {rest} on {counts(key)}." for key in sound)
     if weak:
         events = f"{limits.min_events:,} {voice.terms.enough}"
         yield (
@@ -148,7 +148,7 @@ def withheld_cells(voice: Speaker) -> Said:
 def no_reference(voice: Speaker, events: list[str]) -> str:
     return (
         f"The plan {voice.verb('has')} no frozen reference forecast for "
-        f"{listed(list(map(voice.name, events)))}, "
+        f"{listed(list(map(voice.event_in_a_sentence, events)))}, "
         "so the report cannot say whether the model does better than a simple rule fixed in "
         "advance."
     )
