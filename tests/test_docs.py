@@ -105,6 +105,7 @@ def test_a_page_can_be_followed(tmp_path, monkeypatch, name, lessons, written):
     assert (tmp_path / written).exists()
 
 
+@pytest.mark.slow
 def test_the_tour_adds_a_metric_a_caveat_and_a_section(tmp_path):
     (tmp_path / "cohort.csv").write_text("p,y\n0.2,0\n0.6,1\n")
     (tmp_path / "spec.yaml").write_text(
@@ -195,6 +196,7 @@ def test_each_example_runs(tmp_path, name):
     )
 
 
+@pytest.mark.slow
 def test_a_new_kind_of_outcome_is_one_class(tmp_path):
     package = shutil.copytree(ROOT / "reporter", tmp_path / "reporter")
     shutil.copytree(ROOT / "templates", package / "templates")

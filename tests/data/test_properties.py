@@ -106,6 +106,7 @@ def test_any_table_ends_in_a_cohort_or_a_clear_refusal(rows, damage, keys, form)
     assert cohort or damage or keys["eligibility"] or form == "joined"
 
 
+@pytest.mark.slow
 @settings(SEEDED, max_examples=60)
 @given(ROWS, KEYS, st.data())
 def test_the_order_of_rows_changes_nothing(rows, keys, data):

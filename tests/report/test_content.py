@@ -131,6 +131,7 @@ def test_the_checklist_leaves_what_is_missing_to_the_author(findings):
     assert ["5b", "Dates of the data", "Not covered", "All of it"] in Page(html_of(clinical)).rows
 
 
+@pytest.mark.slow
 def test_very_many_levels_are_left_to_the_csv(tmp_path):
     frame = pd.concat([block(f"site {number}", 0.2, 4, 1) for number in range(310)])
     page = Page(html_of(analysed(tmp_path, frame)))

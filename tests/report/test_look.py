@@ -25,6 +25,7 @@ def test_the_documented_override_works(findings, tmp_path):
     assert b"h1 { color: #123456 }" in html
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [

@@ -167,6 +167,7 @@ def test_only_our_blanks_are_marked_and_only_our_citations_numbered(loans):
     assert items["24"] == ["Not done in this analysis", ""]
 
 
+@pytest.mark.slow
 def test_it_is_reproduced_verified_packed_and_never_overwritten(loans, tmp_path):
     results, out, _ = loans
     content = (out / "manuscript.docx").read_bytes()
@@ -227,6 +228,7 @@ def test_its_numbers_are_those_of_the_results(each_kind):
     assert sum(map(int, re.findall(r"\d+", outcomes))) == 600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("demo", "phrases"),
     [
@@ -243,6 +245,7 @@ def test_each_design_is_told(tmp_path, demo, phrases):
     assert [phrase for phrase in phrases if phrase not in paper.prose] == []
 
 
+@pytest.mark.slow
 def test_many_models_and_horizons_share_one_table(tmp_path):
     rng, horizons = np.random.default_rng(2), range(1, 8)
     rate = rng.uniform(0.05, 0.3, 400)

@@ -96,6 +96,7 @@ def committee(books):
     return books[0].parents[1] / "paper"
 
 
+@pytest.mark.slow
 def test_a_new_failure_then_a_larger_gap_come_first_however_they_are_given(books, committee):
     reporter.summary(books[::-1], other := committee.with_name("other"))
     for name in ("summary.html", "summary.json"):

@@ -9,6 +9,7 @@ from report.samples import html_of
 from reporter.report.outputs import report_files
 
 
+@pytest.mark.slow
 def test_the_same_findings_give_the_same_bytes(built, findings):
     files, _ = report_files(findings, ["pdf", "html", "csv", "xlsx"], None)
     assert files.keys() >= {"report.html", "results.csv", "results.xlsx"}

@@ -86,6 +86,7 @@ def periodic(review, tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 def test_words_verdicts_have_colour_and_it_needs_no_compatibility_mode(periodic):
     file = docx.Document(periodic)
     places = [cell for table in file.tables for row in table.rows for cell in row.cells]
@@ -160,6 +161,7 @@ def test_they_are_listed_and_drawn_again_alike(study):
     assert sum("byte for byte" in line for line in verified.checked) == 2
 
 
+@pytest.mark.slow
 def test_a_co_authors_edits_are_never_replaced(study, copy, tmp_path):
     file = docx.Document(copy / "report.docx")
     file.add_paragraph("My own words")

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import settings
+from helpers import seeds, settings
 
 import reporter
 from reporter.report.view import ReportView
@@ -167,7 +167,7 @@ class Model:
             assert results.review[self.name(k)].criteria[0].verdict == self.first_light[k]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", seeds(8, quick=1))
 def test_any_sequence_of_steps_agrees_with_who_has_seen_what(seed):
     model = Model(rng := random.Random(seed))
     steps = {model.add: 4, model.build: 5, model.change_the_limit: 2, model.rename: 1}
@@ -180,6 +180,7 @@ def test_any_sequence_of_steps_agrees_with_who_has_seen_what(seed):
         step()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("criteria", "changes"),
     [
@@ -203,6 +204,7 @@ def test_a_change_to_what_is_pooled_stays_late(criteria, changes):
     assert reporter.verify("out", "d.csv").faults == []
 
 
+@pytest.mark.slow
 def test_an_honest_change_stays_blind_and_repaints_nothing():
     save(Q1, Q2, Q3)
     build(spec(each(STRICT), {"metric": "brier", "below": 0.001}, pooled(8)))
@@ -219,6 +221,7 @@ def test_an_honest_change_stays_blind_and_repaints_nothing():
     assert reporter.verify("out", "d.csv").faults == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("edit", ["dropped", "blank", "partly blank", "rows removed"])
 def test_outcomes_never_vanish_unremarked(edit):
     save(Q1, Q2, Q3, Q4)
@@ -298,6 +301,7 @@ def test_an_old_review_is_rebuilt_as_it_stood():
     assert "outcomes_changed" in codes(build(period="2024Q3"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("baseline", [None, "2024Q3"])
 def test_a_report_on_a_period_reads_no_later_outcome(baseline):
     save(Q1, Q2, Q3, Q4)

@@ -33,6 +33,7 @@ def study(folder, frame, derive=DERIVE, **more):
     return write_spec(folder, plan | {"worked_examples": [{"x": 2, "g": "c", "p": "0.50"}]})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("more", [{}, {"periods": {"column": "q"}}])
 def test_a_locked_equation_is_printed_and_verified_and_names_no_row(tmp_path, frame, more):
     spec = study(tmp_path, frame, **more)

@@ -190,6 +190,7 @@ def test_closed_false_leaves_an_issue_open(book):
     assert issue(book.build(), "state") == ("open",)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "look",
     [

@@ -33,6 +33,7 @@ criteria: [{{metric: auc, above: 0.5}}]
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_ids_and_comments_stay_in_the_spec(study, line_end):
     text = SPEC.format(folder=study.folder)
@@ -125,6 +126,7 @@ def test_the_report_names_the_data_that_it_read(study):
     assert reporter.load_spec("out/spec.yaml").data.file == "(data frame)"
 
 
+@pytest.mark.slow
 def test_deliveries_go_when_counts_are_first_withheld(study):
     study.lock()
     study.build(formats="html")
@@ -140,6 +142,7 @@ def test_deliveries_go_when_counts_are_first_withheld(study):
     assert {"submission.zip", "report.eml", "reply.eml"} & set(study.files()) == {"reply.eml"}
 
 
+@pytest.mark.slow
 def test_an_archive_of_an_earlier_plan_is_kept_and_named(study):
     study.save(privacy={"min_cell": 11})
     study.lock()

@@ -191,6 +191,7 @@ def test_a_spec_changed_in_python_is_reported_as_it_was_run(study):
     assert reporter.verify("out", study.cohort).passed
 
 
+@pytest.mark.slow
 def test_builds_at_once_record_one_reading(study):
     study.lock()
     command = [sys.executable, "-m", "reporter", "build", "spec.yaml", "--format", "json", "-o"]

@@ -159,6 +159,7 @@ def test_data_expose_a_page_changed_along_with_its_manifest(study, name, other_l
     assert f"{name} is not what" in study.run("verify", "out", "--data", "cohort.csv", status=1)
 
 
+@pytest.mark.slow
 def test_pages_with_a_logo_and_house_templates(study):
     (study.folder / "house").mkdir()
     (study.folder / "house/house.css").write_text("h1 { color: green }")
@@ -175,6 +176,7 @@ def test_pages_with_a_logo_and_house_templates(study):
     assert "other templates" in study.run(*verify, "--templates", "house", status=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n"])
 def test_line_ends_that_git_converted_are_no_edit(study, line_end):
     study.lock()

@@ -61,6 +61,7 @@ def test_one_named_file_replaces_its_earlier_self(study, extension):
     assert path.read_bytes() != first
 
 
+@pytest.mark.slow
 def test_a_plan_and_an_archive_replace_only_their_own_kind(study):
     (study.folder / "plan.html").write_text("<p>Mine</p>")
     with pytest.raises(reporter.InputError, match="did not write it"):
@@ -92,6 +93,7 @@ def test_a_file_that_cannot_be_moved_rolls_all_back(study, monkeypatch, failing)
     assert study.files() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step", "count"), [("fsync", 2), ("replace", 3), ("replace", 7)])
 def test_the_next_build_clears_up_after_a_killed_one(study, step, count):
     study.lock()

@@ -145,6 +145,7 @@ def test_data_that_change_between_readings_write_nothing(study, monkeypatch):
     assert not (study.folder / "again").exists()
 
 
+@pytest.mark.slow
 def test_the_rows_are_never_sent(study):
     study.save(privacy={"min_cell": 0})
     study.lock()

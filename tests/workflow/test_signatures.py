@@ -139,6 +139,7 @@ def test_the_built_pdf_has_an_empty_signature_field_for_each_role(home):
     assert [(f["/FT"], f["/TU"], f.get("/V")) for f in found] == [("/Sig", r, None) for r in roles]
 
 
+@pytest.mark.slow
 def test_two_signers_are_listed_and_the_report_is_still_recomputed(home):
     pdfs = [(home / name / "report.pdf").read_bytes() for name in ("built", "once", "twice")]
     assert pdfs[2].startswith(pdfs[1]) and pdfs[1].startswith(pdfs[0])
@@ -226,6 +227,7 @@ def test_a_password_reaches_no_error_log_or_file(home, copy, caplog, study, monk
     assert after == before
 
 
+@pytest.mark.slow
 def test_a_name_that_no_font_has_is_left_to_the_certificate_even_in_a_notebook(home, copy):
     async def cell(folder):
         return sign(folder, home, "open", password=None), reporter.verify(folder, **root)
@@ -342,6 +344,7 @@ def attached(draft):
     return pdf.get_payload(decode=True)
 
 
+@pytest.mark.slow
 def test_an_archive_and_an_email_carry_the_signed_report(home, copy, tmp_path):
     signed = ((folder := copy("twice")) / "report.pdf").read_bytes()
     assert attached(reporter.email(folder)) == signed
@@ -362,6 +365,7 @@ def plan(home):
     return sign(home / "plan", home).files[0]
 
 
+@pytest.mark.slow
 def test_a_plan_is_signed_verified_and_kept(home, plan):
     outcome = reporter.verify(plan.parent, certificate=home / "root.pem")
     assert outcome.passed and f"plan.pdf was signed by {ANA}" in repr(outcome)
@@ -371,6 +375,7 @@ def test_a_plan_is_signed_verified_and_kept(home, plan):
         reporter.verify(plan.parent, home / "cohort.csv")
 
 
+@pytest.mark.slow
 def test_a_plan_does_not_vouch_for_a_report_beside_it(home, plan, copy):
     shutil.copy(home / "built/report.pdf", folder := copy("plan"))
     assert reporter.verify(folder / "plan.pdf").passed
@@ -384,6 +389,7 @@ def paper(home):
     return sign(home / "paper", home, role="Approved by").files[0]
 
 
+@pytest.mark.slow
 def test_a_paper_on_signed_reports_is_signed_verified_kept_and_emailed(home, paper, copy):
     outcome = reporter.verify(paper.parent, certificate=home / "root.pem")
     assert outcome.passed and f"summary.pdf was signed by {ANA}" in repr(outcome)

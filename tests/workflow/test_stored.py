@@ -136,6 +136,7 @@ def test_changed_outcomes_are_noticed_under_an_old_lock(tmp_path):
     assert "outcomes_changed" in set(build(study).caveats_frame().code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["format-1-dates", "format-2", "format-2-periods"])
 def test_an_old_report_can_be_packed_and_mailed(name, tmp_path):
     report = copied(name, tmp_path) / "report"
@@ -146,6 +147,7 @@ def test_an_old_report_can_be_packed_and_mailed(name, tmp_path):
     assert b"Subject: Validation report: Simulated" in draft.read_bytes()
 
 
+@pytest.mark.slow
 def test_old_reports_can_be_summarised_together(tmp_path):
     written = reporter.summary(sorted(STORED.glob("*/report")), tmp_path)
     assert written.failed == ()

@@ -94,6 +94,7 @@ def test_a_timestamp_with_a_chain_holds_under_its_own_root_only(study, authority
     assert "does not hold" in said
 
 
+@pytest.mark.slow
 def test_a_signed_report_with_a_timestamp_takes_both_roots(study, authority):
     pytest.importorskip("pyhanko")
     url, folder = authority

@@ -36,6 +36,7 @@ def numbers(panel, name, **options):
     return [(panel.folder / name / f"results.{kind}").read_bytes() for kind in ("json", "csv")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("plan", PLANS)
 def test_an_executor_changes_no_byte(panel, plan):
     panel.plan(**PLANS[plan])
