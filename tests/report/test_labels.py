@@ -203,4 +203,5 @@ def test_the_caveat_on_rows_left_out_labels_the_column_of_their_rule():
     plan = {"eligibility": [{"column": "RIDAGEYR", "at_least": 40}]}
     found = findings_of("binary", frame, report={"labels": {"RIDAGEYR": "Age"}}, **plan)
     text = Page(html_of(found).decode().partition('<section id="record"')[0]).text
-    assert "in those left out as “not eligible: Age must be at least 40”" in text
+    assert "in those left out as “age must be at least 40”" in text
+    assert "RIDAGEYR" not in text
