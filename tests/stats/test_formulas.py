@@ -88,3 +88,10 @@ def test_large_levels_differ_as_the_g_test_says():
     tallies = [heterogeneity.Tally(e, 0.2 * n, n) for e, n in zip(events, sizes, strict=True)]
     expected = stats.chi2_contingency([events, sizes - events], lambda_="log-likelihood").pvalue
     assert heterogeneity.deviance_p(tallies) == pytest.approx(expected)
+
+
+def test_a_singular_matrix_is_inverted_without_a_warning():
+    from reporter.stats.calibration.regression import _inverse
+
+    singular, empty = _inverse(np.array([np.ones((2, 2)), np.zeros((2, 2))]))
+    assert singular == pytest.approx(np.full((2, 2), 0.25)) and np.isnan(empty).all()

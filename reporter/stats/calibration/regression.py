@@ -263,5 +263,6 @@ def _inverse(matrices: Floats, otherwise: Floats | None = None) -> Floats:
     if otherwise is not None and not (is_convex := values[:, 0] > 0).all():
         return _inverse(np.where(is_convex[:, None, None], matrices, otherwise))
     is_told = abs(values) * _LARGEST_CONDITION > abs(values).max(axis=1, keepdims=True)
-    reciprocals = np.where(is_told, 1 / values, np.where(is_usable[:, None], 0, np.nan))
+    untold = np.where(is_usable[:, None], np.inf, np.nan)
+    reciprocals = 1 / np.where(is_told, values, untold)
     return np.asarray((vectors * reciprocals[:, None]) @ vectors.mT / scales)
