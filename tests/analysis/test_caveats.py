@@ -38,7 +38,6 @@ FAULTS = {
     "constant_prediction": lambda: (cohort().assign(p=0.3), {}),
     "extreme_predictions": lambda: (with_first("p", 1), {}),
     "excluded_rows": lambda: (with_first("p", None), {"missing": "exclude"}),
-    "ineligible_rows": lambda: (cohort(), {"eligibility": [{"column": "p", "at_most": 0.6}]}),
     "missing_subgroup": lambda: (with_first("g", None), {}),
     "withheld_cells": lambda: (with_first("g", "rare"), {"privacy": {"min_cell": 11}}),
     "implausible_scale": lambda: (cohort().assign(p=lambda f: f.p / 100), {}),

@@ -48,12 +48,10 @@ def majors(found):
 def test_ineligible_rows_define_the_population_and_are_not_described():
     frame = rows((100, 20, {}), (300, 150, {"age": 9}), (2, 1, {"p": None, "age": 70}))
     found = findings_of("binary", frame, missing="exclude", describe=["age"], **ADULTS)
-    assert majors(found) == {"excluded_rows": False, "ineligible_rows": False}
-    assert message(found).startswith(
-        "2 of 102 eligible rows did not enter the analysis (missing prediction: 2). The results"
-    )
-    said = message(found, "ineligible_rows")
+    assert majors(found) == {"excluded_rows": False}
+    said = message(found)
     assert said.startswith("300 of 402 rows did not meet the rules of eligibility (child: 300).")
+    assert "2 of 102 eligible rows did not enter the analysis (missing prediction: 2). The" in said
     sizes = {cell.level: cell.size for cell in found.characteristics if cell.among == "(left out)"}
     assert {level: size for level, size in sizes.items() if size} == {None: 2, "70": 2}
 
@@ -61,7 +59,7 @@ def test_ineligible_rows_define_the_population_and_are_not_described():
 @pytest.mark.parametrize("least", [0, 11])
 @pytest.mark.parametrize(
     ("children", "lacking", "is_major"),
-    [(300, 2, False), (3000, 20, True), (2, 20, True), (300, 0, None)],
+    [(300, 2, False), (3000, 20, True), (2, 20, True), (300, 0, False)],
 )
 def test_rows_left_out_count_against_the_eligible(children, lacking, is_major, least):
     frame = rows((200, 60, {}), (children, 0, {"age": 9}), (lacking, 0, {"p": None}))

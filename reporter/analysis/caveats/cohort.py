@@ -43,14 +43,9 @@ def small_group(evidence: Evidence, subgroup: str | None) -> Raised | None:
 @rule("cohort")
 def excluded_rows(evidence: Evidence, _: str | None) -> Raised | None:
     flow = evidence.flow
-    if not flow.left_out and flow.unmatched_outcomes == 0:
+    if not flow.excluded and flow.unmatched_outcomes == 0:
         return None
     return Raised({}, major=(flow.analysed or 1) < 0.95 * (flow.eligible or 0))
-
-
-@rule("cohort")
-def ineligible_rows(evidence: Evidence, _: str | None) -> Raised | None:
-    return Raised({}) if evidence.flow.ineligible else None
 
 
 @rule("cohort")

@@ -70,18 +70,14 @@ def _their_outcomes(voice: Speaker, reasons: Collection[str]) -> Said:
         yield from (f"Their outcomes {voice.verb('differ')}.", *unlike)
 
 
-@titled("Eligible population")
-def ineligible_rows(voice: Speaker) -> Said:
-    flow = voice.subject.flow
-    rows = _some_of(flow.received, flow.eligible, "row")
-    yield f"{rows} did not meet the rules of eligibility ({with_counts(voice, flow.ineligible)})."
-    yield from _their_outcomes(voice, flow.ineligible)
-    yield "The results are for the population that those rules define."
-
-
 @titled("Rows left out")
 def excluded_rows(voice: Speaker) -> Said:
     flow = voice.subject.flow
+    if rules := flow.ineligible:
+        rows = _some_of(flow.received, flow.eligible, "row")
+        yield f"{rows} did not meet the rules of eligibility ({with_counts(voice, rules)})."
+        yield from _their_outcomes(voice, rules)
+        yield "The results are for the population that those rules define."
     if reasons := flow.left_out:
         row = "eligible row" if flow.ineligible else "row"
         rows = _some_of(flow.eligible, flow.analysed, row)
