@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -56,16 +57,17 @@ def test_a_worker_killed_midway_changes_no_byte(panel):
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **where) as cluster,
         distributed.Client(cluster) as client,
     ):
-        killed = []
+        killed, workers = [], client.get_executor(pure=False)
 
-        def kill_a_busy_worker(share):
-            busy = [worker for worker, jobs in client.processing().items() if jobs]
-            if busy and not killed:
-                killed.append(client.run(os.getpid, workers=busy)[busy[0]])
-                os.kill(killed[0], signal.SIGTERM)
+        def submit_and_kill(*job):
+            future = workers.submit(*job)
+            while not (killed or future.done()):
+                if busy := [worker for worker, jobs in client.processing().items() if jobs]:
+                    killed.append(client.run(os.getpid, workers=busy)[busy[0]])
+                    os.kill(killed[0], signal.SIGTERM)
+            return future
 
-        workers = client.get_executor(pure=False)
-        assert numbers(panel, "there", executor=workers, progress=kill_a_busy_worker) == here
+        assert numbers(panel, "there", executor=SimpleNamespace(submit=submit_and_kill)) == here
         assert killed
 
         command = [sys.executable, "-m", "reporter", "build", "spec.yaml", "-o", "typed"]
