@@ -121,8 +121,10 @@ def test_a_bins_rate_under_weights_and_clusters():
     m = r * (1 - r) / variance * (stats.norm.ppf(0.975) / stats.t.ppf(0.975, freedom)) ** 2
 
     def limit(a, level):
-        kind = w[y == a]
-        c = max(stated(text, "c is at least #,"), m / n * (kind**2).sum() / kind.sum())
+        stated(text, "takes the whole cohort’s Σw² ÷ Σw, if that is larger")
+        kinds = w[y == a], frame.w[frame.y == a] / own.w.mean()
+        heavy = max((kind**2).sum() / kind.sum() for kind in kinds)
+        c = max(stated(text, "c is at least #,"), m / n * heavy)
         stated(text, "u(1 − u)(m + c)² ÷ (m(r(1 − r) + (u − r)²) + c²(a − u)²)")
         u = (r * m + a * c) / (m + c)
         size = u * (1 - u) * (m + c) ** 2 / (m * (r * (1 - r) + (u - r) ** 2) + (c * (a - u)) ** 2)
@@ -208,9 +210,9 @@ STATED = {
     "analysis.planning.outlook._MOST_COPIES": "and at most {}. The i-th",
     "analysis.planning.outlook._CURVE_DRAWS": "instead, {} times",
     "analysis.planning.outlook._MOST_CURVE_ROWS": "on up to {} rows",
-    "analysis.verdicts.margins._MANY_EVENTS": "(m/{})².",
+    "analysis.verdicts.margins._MANY_IF_WEIGHTED": "or under weights, read {}.",
     "analysis.verdicts.margins._MANY_AMOUNTS": "has m < {} amounts",
-    "analysis.verdicts.margins._LEAST_AMOUNTS": "none if m < {}.",
+    "analysis.verdicts.margins._MANY_FOR_A_LOSS": "For a loss, read {},",
     "analysis.outcomes.amounts._MANY_AMOUNTS": "a cell has under {} amounts",
     "analysis.metrics.shape._MANY_EVENTS": "With under {} events",
 }
