@@ -59,7 +59,7 @@ class Verdict(NamedTuple):
 
     @property
     def light(self) -> Light:
-        return light([self])
+        return "amber" if self.watch and self.verdict in PASSING else self.verdict
 
     def to_dict(self) -> dict[str, Any]:
         fields = {k: v for k, v in self._asdict().items() if v is not None or k not in IF_USED}

@@ -1,6 +1,7 @@
 """The step from the analysis's codes to the texts that results.json and the API give."""
 
 from dataclasses import replace
+from functools import cache
 
 from reporter.results.assessment import Assessment, Projection
 from reporter.results.candidates import Candidate
@@ -64,12 +65,14 @@ def _table(table: Table) -> Table:
 
 
 def _verdicts(voice: _Literal, verdicts: tuple[Verdict, ...], spec: Spec) -> tuple[Verdict, ...]:
+    asked_by = cache(lambda number: requirement(voice, spec.criteria[number - 1], spec))
+
     def in_words(verdict: Verdict) -> Verdict:
         verdict = verdict._replace(row=_row(verdict.row), note=text_of(verdict.note))
         if verdict.criterion > len(spec.criteria):  # it was dropped
             return verdict
         criterion = spec.criteria[verdict.criterion - 1]
-        asked = verdict.requirement or requirement(voice, criterion, spec)
+        asked = verdict.requirement or asked_by(verdict.criterion)
         return verdict._replace(requirement=asked, name=criterion.name, source=criterion.source)
 
     return tuple(map(in_words, verdicts))

@@ -8,7 +8,7 @@ from reporter.report.manuscript import names
 from reporter.report.manuscript.names import cases, the_model
 from reporter.report.manuscript.passages import Blank, See, Tells, given, passage, printed
 from reporter.report.sections.study.equations import equations
-from reporter.report.sections.study.plan_history import plan
+from reporter.report.sections.study.plan_history import conditions, plan
 from reporter.report.view import Blocks, ReportView
 from reporter.spec.base import MISSING_LEVEL
 from reporter.spec.published import WITHHELD
@@ -66,13 +66,7 @@ def _rule(view: ReportView, rule: Eligibility) -> str:
         )
         return listed_in_full(named, last="or")
 
-    conditions = (
-        rule.one_of and either(rule.one_of),
-        rule.none_of and f"not {either(rule.none_of)}",
-        rule.at_least is not None and f"at least {plain(rule.at_least)}",
-        rule.at_most is not None and f"at most {plain(rule.at_most)}",
-    )
-    return f"{view.variable(rule.column)} was {joined(*conditions, by=' and ')}"
+    return f"{view.variable(rule.column)} was {conditions(rule, either)}"
 
 
 def outcome(view: ReportView) -> Blocks:

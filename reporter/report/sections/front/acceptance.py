@@ -67,7 +67,7 @@ def result_cell(view: ReportView, verdict: Verdict, criterion: Criterion) -> Tab
 def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
     """Give page one the number or, of several parts, the worst one's and the others' names."""
     criterion, parts = view.spec.criteria[judged.number - 1], judged.verdicts
-    limits = criterion.limits
+    limits, varying = criterion.limits, _varying(parts)
     is_one_scale = parts[0].row.key.bin and len({part.row.key.pool for part in parts}) == 1
 
     def number(verdict: Verdict) -> str:
@@ -75,13 +75,13 @@ def in_brief(view: ReportView, judged: verdicts.Judged) -> str:
         return cell.reason or f"{cell.text} {cell.interval}".strip()
 
     def name(verdict: Verdict) -> str:
-        return part_name(view, verdict) or view.words.cohort.lower()
+        return _part_name(view, verdict, varying) or view.words.cohort.lower()
 
     def names(some: list[Verdict]) -> str:
         key = some[0].row.key
         if key.level and not key.bin and len({v.row.key._replace(level=None) for v in some}) == 1:
             others = (f"“{cut(view.level_name(v.row.key), 50)}”" for v in some[1:])
-            if not (any(_varying(parts)) or key.threshold):
+            if not (any(varying) or key.threshold):
                 return listed([name(some[0]), *others])
         if not key.bin:
             return listed(list(map(name, some)), "; ")
@@ -170,10 +170,14 @@ def breach(verdict: Verdict, limits: Sequence[float | None], in_full: bool = Fal
 
 def part_name(view: ReportView, verdict: Verdict) -> str:
     """Say where a part lies, or nothing if it is the whole cohort's and has no fellows."""
-    key = verdict.row.key
     fellows = [v for v in view.subject.criteria if v.criterion == verdict.criterion]
+    return _part_name(view, verdict, _varying(fellows))
+
+
+def _part_name(view: ReportView, verdict: Verdict, varying: tuple[bool, bool]) -> str:
+    key = verdict.row.key
     level = f"{view.variable(key.subgroup)} “{cut(view.level_name(key), 50)}”" if key.level else ""
-    place = _place(view, verdict, _varying(fellows), view.spec, level)
+    place = _place(view, verdict, varying, view.spec, level)
     return place.removeprefix(view.words.cohort).removeprefix(", ")
 
 

@@ -1,6 +1,7 @@
 """The one sentence that says what matters most: a failed criterion, or else a material fault."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from reporter.report.sections.front.acceptance import breach, part_name, worst_first
@@ -105,13 +106,11 @@ def _leads(view: ReportView, finding: Finding) -> bool:
 
 def _parts(view: ReportView, light: Light) -> list[Verdict]:
     """The parts that have this light, from the worst of the first criterion."""
-    own = [verdict for verdict in binding(view.subject.criteria) if verdict.light == light]
+    own = (verdict for verdict in binding(view.subject.criteria) if verdict.light == light)
     return [
         part
-        for number in dict.fromkeys(verdict.criterion for verdict in own)
-        for part in worst_first(
-            [v for v in own if v.criterion == number], view.spec.criteria[number - 1].limits
-        )
+        for number, parts in groupby(own, lambda verdict: verdict.criterion)
+        for part in worst_first(list(parts), view.spec.criteria[number - 1].limits)
     ]
 
 

@@ -1,6 +1,6 @@
 """What was planned, and the lock's history."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from reporter.protocol.history import Entry
@@ -226,13 +226,18 @@ def _rule(view: AnyView, rule: Eligibility) -> str:
     reason = f" ({rule.reason})" if rule.reason else ""
     if rule.none_of == (WITHHELD,):
         return f"Some cases are left out by their id{reason}."
-    conditions = (
-        rule.one_of and quoted(rule.one_of),
-        rule.none_of and f"not {quoted(rule.none_of)}",
+    return f"Column {view.column_name(rule.column)} is {conditions(rule, quoted)}{reason}."
+
+
+def conditions(rule: Eligibility, either: Callable[[tuple[str, ...]], str]) -> str:
+    """Say what a rule asks of a value, given a way to name some levels as alternatives."""
+    return joined(
+        rule.one_of and either(rule.one_of),
+        rule.none_of and f"not {either(rule.none_of)}",
         rule.at_least is not None and f"at least {plain(rule.at_least)}",
         rule.at_most is not None and f"at most {plain(rule.at_most)}",
+        by=" and ",
     )
-    return f"Column {view.column_name(rule.column)} is {joined(*conditions, by=' and ')}{reason}."
 
 
 def _bins(view: AnyView) -> str:
