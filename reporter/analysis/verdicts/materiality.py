@@ -19,7 +19,8 @@ def tolerated(subject: Assessment, finding: Finding) -> Finding:
     """Make a fault minor if the plan judges it, and has room for it."""
     if not finding.is_material or finding.question == "search_gap":
         return finding
-    metrics, planned = subject.table.metrics, binding(subject.criteria)
+    metrics, level = subject.table.metrics, finding.key.level
+    planned = binding(v for v in subject.criteria if level is None or v.row.key.level == level)
     levels = (v for v in planned if aspect(metrics[v.row.metric]) == "level")
     is_judged = any(verdict.row.key == finding.key for verdict in levels)
 
